@@ -1,0 +1,44 @@
+"""An embeddable runtime for GS game scripts. Only the names here are public."""
+
+from gsruntime.errors import AnswerError, GSError, InputError, Problem, ScriptError, StorageError
+from gsruntime.limits import Limits
+from gsruntime.play.outbox import current_act_id
+from gsruntime.play.results import Message, Prompt, Roll, Run
+from gsruntime.runtime import Runtime
+from gsruntime.source import Source
+from gsruntime.text import printable
+from gsruntime.values.kinds import WORLD, Avatar, Character, Group, Response
+from gsruntime.values.plain import as_text, type_name
+from gsruntime.world.host import Host
+from gsruntime.world.store import Letter, RunStore, StoredRun
+from gsruntime.world.world import World
+
+__all__ = [
+    "WORLD",
+    "AnswerError",
+    "Avatar",
+    "Character",
+    "GSError",
+    "Group",
+    "Host",
+    "InputError",
+    "Letter",
+    "Limits",
+    "Message",
+    "Problem",
+    "Prompt",
+    "Response",
+    "Roll",
+    "Run",
+    "RunStore",
+    "Runtime",
+    "ScriptError",
+    "Source",
+    "StorageError",
+    "StoredRun",
+    "World",
+    "as_text",
+    "current_act_id",
+    "printable",
+    "type_name",
+]

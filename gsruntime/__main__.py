@@ -1,0 +1,3 @@
+from gsruntime.cli import main
+
+main(prog_name="gsr")

@@ -1,0 +1,12 @@
+"""The one table of builtins. The checker, the compiler, odds, help and the docs all read it."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from gsruntime.builtins import chance, collections, keys, language, numbers, people
+from gsruntime.builtins.table import Builtin
+
+GROUPS = (chance.group, numbers.group, collections.group, keys.group, people.group, language.group)
+BUILTINS: Mapping[str, Builtin] = MappingProxyType(
+    {builtin.name: builtin for group in GROUPS for builtin in group.builtins}
+)

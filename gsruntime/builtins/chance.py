@@ -1,0 +1,112 @@
+"""Rolls. The odds engine has a distribution for each, and shares these checks of arguments."""
+
+from gsruntime.builtins.context import Context
+from gsruntime.builtins.table import BuiltinGroup, Effect
+from gsruntime.dice.rolling import Rolled
+from gsruntime.errors import Fault
+from gsruntime.limits import Meter, breach
+from gsruntime.values.containers import map_of, new_list
+from gsruntime.values.convert import in_range
+from gsruntime.values.kinds import List, Map, Value
+
+group = BuiltinGroup("Chance")
+hidden = BuiltinGroup("Dice literals")
+
+
+def check_range(low: int, high: int) -> None:
+    if high < low:
+        raise Fault(f"There is no number from {low} up to {high}.", "The lower bound comes first.")
+
+
+def check_chance(times: int, out_of: int) -> None:
+    if out_of < 1 or not 0 <= times <= out_of:
+        hint = "gsChance(n, d) needs d of at least 1, and n from 0 to d."
+        raise Fault(f"{times} in {out_of} is not a chance.", hint)
+
+
+def check_pick(items: List) -> None:
+    if not items.items:
+        raise Fault("There is nothing to pick from an empty List.")
+
+
+def check_dice(meter: Meter, count: int, sides: int) -> None:
+    if count > meter.limits.dice:
+        raise breach(meter.limits, "dice")
+    if count < 0:
+        raise Fault(f"There is no way to roll {count} dice.")
+    if sides < 1:
+        raise Fault(f"A die cannot have {sides} sides.")
+
+
+@group("gsRand", Effect.ROLLS)
+def rand(run: Context, low: int, high: int) -> int:
+    """A number from `low` to `high`, both included."""
+    check_range(low, high)
+    return run.roll(low, high)
+
+
+@group("gsChance", Effect.ROLLS)
+def chance(run: Context, n: int, d: int) -> int:
+    """1 with probability `n`/`d`, else 0."""
+    check_chance(n, d)
+    return int(run.draw(d) < n)
+
+
+@group("gsPick", Effect.ROLLS)
+def pick(run: Context, items: List) -> Value:
+    """One of the items, each place as likely as any other."""
+    check_pick(items)
+    return items.items[run.draw(len(items.items))]
+
+
+@group("gsShuffle", Effect.ROLLS, fails=False)
+def shuffle(run: Context, items: List) -> List:
+    """The items in a random order."""
+    order = items.items.copy()
+    for last in range(len(order) - 1, 0, -1):
+        other = run.draw(last + 1)
+        order[last], order[other] = order[other], order[last]
+    return List(order, items.size, items.depth)
+
+
+def _rolled(run: Context, text: str) -> Rolled:
+    notation = run.notation(text)
+    run.pay(6 * notation.terms)
+
+    def roll_die(low: int, high: int) -> int:
+        run.pay(2)
+        return run.roll(low, high)
+
+    return Rolled(notation, roll_die)
+
+
+@group("gsRoll", Effect.ROLLS)
+def roll(run: Context, notation: str) -> int:
+    """The total of dice notation, such as `"4d6kh3+2"`."""
+    return _rolled(run, notation).total
+
+
+@group("gsRollDetail", Effect.ROLLS)
+def roll_detail(run: Context, notation: str) -> Map:
+    """Rolls as gsRoll does. Gives `total`, the kept `dice`, and a `text` that shows every die."""
+    done = _rolled(run, notation)
+    dice, text = new_list(run, done.dice), run.new_text(done.text)
+    return map_of(run, "total", done.total, "dice", dice, "text", text)
+
+
+@group("gsPool", Effect.ROLLS)
+def pool(run: Context, count: int, sides: int) -> List:
+    """`count` dice, highest first."""
+    check_dice(run, count, sides)
+    return new_list(run, sorted([run.roll(1, sides) for _ in range(count)], reverse=True))
+
+
+@hidden("dice", Effect.ROLLS)
+def dice(run: Context, count: int, sides: int) -> int:
+    """A literal such as 2d6. The checker has checked its numbers."""
+    if count == 1:
+        return run.roll(1, sides)
+    return in_range(sum([run.roll(1, sides) for _ in range(count)]))
+
+
+(DICE,) = hidden.builtins

@@ -1,0 +1,120 @@
+"""All that a builtin can ask of the run that calls it. Play and odds each implement this."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from gsruntime.dice.notation import Notation, parse_notation
+from gsruntime.errors import Fault
+from gsruntime.limits import Limits, Meter, breach
+from gsruntime.text import listed, loosely, printable, quoted
+from gsruntime.values.kinds import Avatar, Character, Value
+from gsruntime.world.host import Game
+
+PromptKind = Literal["choice", "character", "text", "wait"]
+_STEPS_PER_PARSED_CHARACTER = 25
+
+
+class Question(NamedTuple):
+    """A prompt as a script puts it. `anyone` lets a character be named who is not offered."""
+
+    kind: PromptKind
+    to: Character | None
+    text: str
+    options: Sequence[str | Character] = ()
+    default: str | None = None
+    anyone: bool = False
+    seconds: int | None = None
+
+    def match(self, answer: str | Character, game: Game) -> str | Character | None:
+        """What an answer means: an option by its text or its number, if any."""
+        if isinstance(answer, Character) and self.kind == "character":
+            return answer if self.anyone or answer in self.options else None
+        answer = str(answer)
+        if self.kind == "text":
+            return answer
+        for option in self.options:
+            if str(option) == answer:
+                return option
+        wanted = loosely(answer)
+        for option in self.options:
+            if loosely(str(option)) == wanted:
+                return option
+        if wanted.isdecimal() and len(wanted) < 9 and 0 < int(wanted) <= len(self.options):
+            return self.options[int(wanted) - 1]
+        return game.find(answer.strip()) if self.anyone else None
+
+    def refusal(self, answer: str) -> str:
+        if self.anyone:
+            return f"There is no character named {quoted(answer)}."
+        return f"{quoted(answer)} is not an option. Answer {listed(map(str, self.options))}."
+
+
+class Context(Meter):
+    def __init__(self, limits: Limits, game: Game, caller: Character) -> None:
+        Meter.__init__(self, limits)
+        self.game, self.caller = game, caller
+        self._notations: dict[str, Notation] = {}
+
+    def avatar(self) -> Avatar:
+        found: list[Avatar] = self.observe("player", self._players, self.caller).items
+        return found[0] if found else Avatar(self.caller.id, self.caller.name)
+
+    def _players(self, character: Character) -> list[Avatar]:
+        player = self.game.player(character)
+        return [player] if player else []
+
+    def notation(self, text: str) -> Notation:
+        """Parsing is paid for once in a run, whatever other runs have cached."""
+        self.pay_characters(len(text))
+        if text not in self._notations:
+            self.pay(len(text) * _STEPS_PER_PARSED_CHARACTER)
+            self._notations[text] = parse_notation(text, self.limits)
+        return self._notations[text]
+
+    def folded_key(self, key: str) -> str:
+        if len(key) > self.limits.key_length:
+            raise breach(self.limits, "key_length")
+        return key.casefold()
+
+    def check_write(self, character: Character, key: str) -> None:
+        if not key.strip() or not key.isprintable():
+            raise Fault(f"{quoted(printable(key))} cannot be the name of a key.")
+        if self.game.may_write and not self.observe("may", self.game.may_write, character, key):
+            raise Fault(f"Scripts may not change {key} of {character}.")
+
+    def roll(self, low: int, high: int) -> int:
+        """A die or a gsRand, which a test can fix."""
+        raise NotImplementedError
+
+    def draw(self, count: int) -> int:
+        """Any other chance: a number from 0 to `count - 1`."""
+        raise NotImplementedError
+
+    def own_key(self, character: Character, key: str) -> str | None:
+        raise NotImplementedError
+
+    def default_key(self, key: str) -> str | None:
+        raise NotImplementedError
+
+    def key_names(self, character: Character) -> Iterable[str]:
+        """For hints in errors only: this is not journalled."""
+        return (*self.game.keys(character), *self.game.defaults())
+
+    def set_key(self, character: Character, key: str, value: str | None) -> None:
+        raise NotImplementedError
+
+    def observe(
+        self, name: str, read: Callable[..., object], *arguments: object, steady: bool = False
+    ) -> Value:
+        """What the host gives for `read(*arguments)`. If `steady`, it must hold at the commit."""
+        raise NotImplementedError
+
+    def say(self, kind: Literal["say", "hud", "private"], character: Character, text: str) -> None:
+        raise NotImplementedError
+
+    def act(self, name: str, arguments: Sequence[Value]) -> None:
+        """Have the host's function of this name called after the commit."""
+        raise NotImplementedError
+
+    def ask(self, question: Question) -> Value:
+        raise NotImplementedError

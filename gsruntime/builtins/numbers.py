@@ -1,0 +1,106 @@
+"""Builtins on numbers."""
+
+import math
+import struct
+from collections.abc import Callable, Sequence
+
+from gsruntime.builtins.table import BuiltinGroup, like_first
+from gsruntime.errors import Fault
+from gsruntime.limits import Meter
+from gsruntime.values.convert import finite, in_range, wrong_type
+from gsruntime.values.kinds import ANY, NUMBERS, List, Value
+
+group = BuiltinGroup("Numbers")
+
+
+def numbers_in(meter: Meter, name: str, items: List) -> set[type]:
+    """The types of a list's items, which must all be numbers."""
+    meter.pay_items(len(items.items))
+    kinds = set(map(type, items.items))
+    if not kinds.issubset(NUMBERS):
+        other = next(type(item) for item in items.items if type(item) not in NUMBERS)
+        raise wrong_type(other, NUMBERS, f"Each item given to {name}")
+    return kinds
+
+
+def _widest(arguments: Sequence[type]) -> type:
+    if len(arguments) == 1 or not set(arguments).issubset(NUMBERS):
+        return ANY
+    return float if float in arguments else int
+
+
+def _extreme(meter: Meter, name: str, choose: Callable[..., Value], a: Value, b: Value) -> Value:
+    if (type(a) is List) != (b is None):
+        raise Fault(f"{name} takes two numbers, or one List of numbers.")
+    if b is not None:
+        return choose(a, b) if type(a) is type(b) else float(choose(a, b))
+    if not a.items:
+        raise Fault(f"{name} needs at least one number, and the List is empty.")
+    return float(choose(a.items)) if float in numbers_in(meter, name, a) else choose(a.items)
+
+
+@group("gsMin", narrow=_widest)
+def least(meter: Meter, a: int | float | List, b: int | float | None = None) -> int | float:
+    """The least of two numbers, or of a list. An Integer if all are."""
+    number: int | float = _extreme(meter, "gsMin", min, a, b)
+    return number
+
+
+@group("gsMax", narrow=_widest)
+def greatest(meter: Meter, a: int | float | List, b: int | float | None = None) -> int | float:
+    """The greatest of two numbers, or of a list. An Integer if all are."""
+    number: int | float = _extreme(meter, "gsMax", max, a, b)
+    return number
+
+
+@group("gsAbs", fails=False, narrow=like_first)
+def absolute(x: int | float) -> int | float:
+    """The number without its sign."""
+    return in_range(abs(x)) if type(x) is int else abs(x)
+
+
+@group("gsPow")
+def power(x: float, y: float) -> float:
+    """`x` to the power `y`."""
+    try:
+        return math.pow(x, y)
+    except OverflowError:
+        return finite(math.inf)
+    except ValueError:
+        raise Fault(f"{x} to the power {y} is not a number.") from None
+
+
+@group("gsSqrt")
+def square_root(x: float) -> float:
+    """The square root."""
+    if x < 0:
+        raise Fault(f"{x} is negative, so it has no square root.")
+    return math.sqrt(x)
+
+
+@group("gsFloor", fails=False)
+def floor(x: int | float) -> int:
+    """Rounds down."""
+    return in_range(math.floor(x))
+
+
+@group("gsCeil", fails=False)
+def ceiling(x: int | float) -> int:
+    """Rounds up. Integer division has already truncated, so write `gsCeil(n / 2.0)`."""
+    return in_range(math.ceil(x))
+
+
+@group("gsRound", fails=False)
+def nearest(x: int | float) -> int:
+    """The nearest Integer; ties round away from zero."""
+    whole = math.trunc(x)
+    return in_range(whole + (x - whole >= 0.5) - (x - whole <= -0.5))
+
+
+@group("gsFloat32", fails=False)
+def float32(x: float) -> float:
+    """The nearest 32-bit float, for porting rules that compute in those."""
+    try:
+        return finite(struct.unpack("<f", struct.pack("<f", x))[0])
+    except OverflowError:
+        raise Fault(f"{x} is too large for a 32-bit float.") from None

@@ -1,0 +1,73 @@
+"""Links gsAPI's commands, each as a function of the actor, the command's name and its texts."""
+
+from typing import TYPE_CHECKING
+
+from gsruntime.check import operations as op
+from gsruntime.check import tree as t
+from gsruntime.check.request import Command
+from gsruntime.source import Source, Span
+from gsruntime.values.kinds import ANY, VOID, Character, List
+
+if TYPE_CHECKING:
+    from gsruntime.check.program import Checker
+
+_NOWHERE = Span(Source("", "stdlib/_command"), 0, 0)
+
+
+class Commands:
+    def __init__(self, checker: "Checker") -> None:
+        self.checker, self.known = checker, checker.environment.commands
+        self._linked: dict[str | None, t.Function] = {}
+
+    def function(self, name: t.Expression) -> t.Function:
+        """A name that is written out links that command alone; any other links them all."""
+        key = None
+        if isinstance(name, t.Literal) and name.type is str:
+            key = name.value.strip().casefold()
+            if key not in self.known:
+                fault = op.no_such_command(self._names(), name.value)
+                self.checker.report.warn(name.span, fault.message, fault.hint)
+        if key not in self._linked:
+            self._linked[key] = self._link([each for each in self.known if key in (each, None)])
+        return self._linked[key]
+
+    def _names(self) -> tuple[str, ...]:
+        return tuple(command.name for command in self.known.values())
+
+    def _link(self, keys: list[str]) -> t.Function:
+        parameters = (
+            t.Variable("actor", Character),
+            t.Variable("name", str),
+            t.Variable("texts", List),
+        )
+        actor, name, texts = (t.load(parameter, _NOWHERE) for parameter in parameters)
+        key, result = t.Variable("", str), t.Variable("", ANY)
+        body: t.Block = [t.assign(key, t.Apply(str, _NOWHERE, (name,), op.COMMAND_KEY))]
+        for each in keys:
+            if call := self._call(self.known[each], result, (actor, texts)):
+                test = t.Compare(
+                    int, _NOWHERE, (t.load(key, _NOWHERE), t.literal(each, _NOWHERE)), "=="
+                )
+                leave = t.Return(_NOWHERE, (), (t.load(result, _NOWHERE),))
+                body.append(t.If(_NOWHERE, (), (test,), [call, leave], []))
+        refusal = t.Apply(
+            VOID, _NOWHERE, (t.literal(self._names(), _NOWHERE), name), op.REFUSE_COMMAND
+        )
+        body.append(t.Assign(_NOWHERE, (), (refusal,)))
+        return t.Function("gsAPI", _NOWHERE, parameters, ANY, body)
+
+    def _call(
+        self, command: Command, result: t.Variable, operands: tuple[t.Expression, ...]
+    ) -> t.Statement | None:
+        """None if the module lacks it, as one pinned by a run from an older release may."""
+        if not isinstance(command.body, str):
+            return t.Perform(_NOWHERE, (result,), operands, command.body)
+        module_name, _, name = command.body.partition(".")
+        module = self.checker.modules.named(module_name, None)
+        if module is None or name not in module.functions:
+            return None
+        function = self.checker.function(module, name)
+        if [parameter.type for parameter in function.parameters] != [Character, List]:
+            message = f"As the command {command.name}, {name} must take a Character and a List."
+            self.checker.report.error(function.span, message)
+        return t.Call(_NOWHERE, (result,), operands, function)

@@ -1,0 +1,171 @@
+"""The state of one function while it is lowered: its statements so far, and what is assigned."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+from attrs import evolve
+
+from gsruntime.builtins.table import Builtin, Effect
+from gsruntime.check import operations as op
+from gsruntime.check import tree as t
+from gsruntime.check.modules import Module, span_of
+from gsruntime.check.scope import Scope
+from gsruntime.check.walk import applies
+from gsruntime.source import Source, Span
+from gsruntime.syntax import nodes as n
+from gsruntime.values.kinds import VOID
+
+if TYPE_CHECKING:
+    from gsruntime.check.program import Checker
+
+# `assigned` is a bit set. Where no path leads, everything counts as assigned.
+UNREACHABLE = -1
+_DEEPEST_EXPRESSION = 16
+_ARMS_PER_GROUP = 8
+_DEEPEST_GROUPS = 24
+
+
+class Arm(NamedTuple):
+    """One test of a ladder: the statements that prepare it, and those that it guards."""
+
+    before: t.Block
+    test: t.Expression
+    then: t.Block
+
+
+class Emitter:
+    def __init__(
+        self, checker: "Checker", module: Module, source: Source, scope: Scope, function: t.Function
+    ) -> None:
+        self.checker, self.module, self.source = checker, module, source
+        self.scope, self.function = scope, function
+        self.report, self.limits = checker.report, checker.environment.limits
+        self.out = function.body
+        self.assigned = 0
+        self.nesting = 0
+        self.script_calls = 0
+        self.is_top_level = self.is_constant = False
+        self._bits: dict[t.Variable, int] = {}
+        self._unset: set[t.Variable] = set()
+
+    def span(self, place: n.Node | n.Word) -> Span:
+        return span_of(self.source, place)
+
+    @contextmanager
+    def block(self) -> Iterator[t.Block]:
+        """Collects what is emitted inside."""
+        outer, self.out = self.out, []
+        yield self.out
+        self.out = outer
+
+    def mark_assigned(self, variable: t.Variable) -> None:
+        self.assigned |= 1 << self._bits.setdefault(variable, len(self._bits))
+
+    def is_assigned(self, variable: t.Variable) -> bool:
+        return bool(self.assigned >> self._bits.get(variable, len(self._bits)) & 1)
+
+    def read(self, variable: t.Variable, span: Span, *, checked: bool = True) -> t.Load:
+        sure = self.is_assigned(variable)
+        if not sure and variable not in self._unset:
+            self._unset.add(variable)
+            self.function.unset.append(variable)
+        return t.Load(variable.type, span, (), variable, checked and not sure)
+
+    def temporary(self, value: t.Expression) -> t.Load:
+        variable = t.Variable("", value.type)
+        self.out.append(t.assign(variable, value))
+        return t.load(variable, value.span)
+
+    def settled(self, value: t.Expression, *, variables_change: bool = False) -> t.Expression:
+        """Evaluate now. What comes back cannot fail."""
+        if isinstance(value, t.Literal | t.Constant):
+            return value
+        if isinstance(value, t.Concat) or applies(value, op.JOIN) or applies(value, op.ADD_TO_TEXT):
+            # The join itself waits, so that `log = log + "a" + f()` can still append in place.
+            parts = (
+                self.settled(part, variables_change=variables_change) for part in value.operands
+            )
+            return evolve(value, operands=tuple(parts))
+        if isinstance(value, t.Load) and not (variables_change and value.variable.name):
+            if value.checked:
+                self.out.append(t.Assign(value.span, (), (value,)))
+            return t.Load(value.type, value.span, (), value.variable)
+        return self.temporary(value)
+
+    def shallow(self, value: t.Expression) -> t.Expression:
+        return self.temporary(value) if value.depth > _DEEPEST_EXPRESSION else value
+
+    def lower(self, node: n.Expression) -> t.Expression:
+        raise NotImplementedError
+
+    def in_order(
+        self, done: Sequence[t.Expression], nodes: Sequence[n.Expression]
+    ) -> list[t.Expression]:
+        """Lower the nodes. What is to the left of one that needs statements is evaluated first."""
+        values, waiting_from = list(done), 0
+        for node in nodes:
+            calls = self.script_calls
+            with self.block() as needed:
+                value = self.lower(node)
+            if needed:
+                changes = self.script_calls > calls
+                for at in range(0 if changes else waiting_from, len(values)):
+                    values[at] = self.settled(values[at], variables_change=changes)
+                waiting_from = len(values)
+                self.out += needed
+            values.append(value)
+        return values
+
+    def use(
+        self, builtin: Builtin, result: type, span: Span, *operands: t.Expression
+    ) -> t.Expression:
+        if builtin.effect is Effect.PURE:
+            return t.Apply(result, span, operands, builtin)
+        self.forbid_in_constant(span)
+        target = t.Variable("", result)
+        self.out.append(t.Perform(span, (target,), operands, builtin))
+        return t.load(target, span)
+
+    def forbid_in_constant(self, span: Span) -> None:
+        if self.is_constant:
+            hint = "It is made of literals, operators, pure builtins and earlier constants."
+            self.report.error(span, "A constant cannot depend on this.", hint)
+
+    def discard(self, value: t.Expression) -> None:
+        if (
+            value.operands
+            or isinstance(value, t.Apply)
+            or (isinstance(value, t.Load) and value.checked)
+        ):
+            self.out.append(t.Assign(value.span, (), (value,)))
+
+    def nothing(self, span: Span) -> t.Expression:
+        return t.Literal(VOID, span, (), None)
+
+    @contextmanager
+    def ladder(self, length: int) -> Iterator[Callable[[Sequence[Arm], t.Block], None]]:
+        """Lower the arms of an `else if` chain inside this, then emit them with what it gives.
+
+        Arms nest in small groups, and a flag leads from one group to the next, so that the
+        chain's length does not become depth.
+        """
+        size = min(length, _ARMS_PER_GROUP if self.nesting < _DEEPEST_GROUPS else 1)
+
+        def emit(arms: Sequence[Arm], otherwise: t.Block) -> None:
+            span = arms[0].test.span
+            pending = t.Variable("", int)
+            for start in range(0, len(arms), size):
+                goes_on = start + size < len(arms)
+                group: t.Block = [t.assign(pending, t.literal(1, span))] if goes_on else otherwise
+                for before, test, then in reversed(arms[start : start + size]):
+                    group = [*before, t.If(test.span, (), (test,), then, group)]
+                if goes_on:
+                    group.insert(0, t.assign(pending, t.literal(0, span)))
+                self.out += (
+                    [t.If(span, (), (t.load(pending, span),), group, [])] if start else group
+                )
+
+        self.nesting += size + 1
+        yield emit
+        self.nesting -= size + 1

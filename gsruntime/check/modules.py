@@ -1,0 +1,119 @@
+"""Finds and parses the files of a program, and lists what each defines."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from attrs import Factory, define
+
+from gsruntime.check import tree as t
+from gsruntime.check.report import Report
+from gsruntime.check.request import Environment, Finder
+from gsruntime.errors import ScriptError
+from gsruntime.source import Source, Span
+from gsruntime.syntax import nodes as n
+from gsruntime.syntax.parser import parse
+from gsruntime.values.kinds import TYPES
+
+ALWAYS_THERE = ("CALLER", "AVATAR", "WORLD")
+
+
+class Definition(NamedTuple):
+    source: Source
+    node: n.Function
+
+
+@define(eq=False)
+class Module:
+    """`body` is the top level without its definitions."""
+
+    source: Source
+    body: list[n.Statement] = Factory(list)
+    functions: dict[str, Definition] = Factory(dict)
+    constants: dict[str, t.Expression] = Factory(dict)
+    imports: dict[str, "Module | None"] = Factory(dict)
+
+
+def span_of(source: Source, place: n.Node | n.Word) -> Span:
+    return Span(source, place.start, place.end)
+
+
+def check_new_name(report: Report, span: Span) -> None:
+    name = span.text
+    if name in TYPES or name == "void":
+        report.error(span, f"{name} is a type, so it cannot be a name.")
+    elif name in ALWAYS_THERE:
+        report.error(span, f"{name} is given by the runtime, and cannot be set.")
+
+
+class Modules:
+    def __init__(
+        self,
+        environment: Environment,
+        find: Finder,
+        report: Report,
+        lower_constant: Callable[[Module, Source, n.Constant], t.Expression],
+    ) -> None:
+        self.environment, self.find, self.report = environment, find, report
+        self.lower_constant = lower_constant
+        self.loaded: dict[Source, Module] = {}
+        self._loading: list[Source] = []
+
+    def named(self, name: str, seen_from: Source | None) -> Module | None:
+        source = self.find(name, seen_from)
+        return (self.loaded.get(source) or self.load(source)) if source else None
+
+    def load(self, source: Source, earlier: Sequence[Source] = ()) -> Module:
+        module = self.loaded[source] = Module(source)
+        self._loading.append(source)
+        for each in earlier:
+            self._define(module, each)
+        module.body = self._define(module, source)
+        self._loading.pop()
+        return module
+
+    def _define(self, module: Module, source: Source) -> list[n.Statement]:
+        """Add a text's definitions to the module, and give its other statements."""
+        try:
+            statements = parse(source, self.environment.limits)
+        except ScriptError as error:
+            for problem in error.problems:
+                self.report.add(problem)
+            self.report.finish()
+            raise
+        seen: set[tuple[type, str]] = set()
+        for statement in statements:
+            if isinstance(statement, n.Import):
+                module.imports[statement.name.text] = self._import(span_of(source, statement.name))
+            elif isinstance(statement, n.Function | n.Constant):
+                name = statement.name.text
+                check_new_name(self.report, span := span_of(source, statement.name))
+                if (type(statement), name) in seen:
+                    self.report.error(span, f"{name} is defined twice.")
+                seen.add((type(statement), name))
+                if isinstance(statement, n.Function):
+                    self._check_function_name(span)
+                    module.functions[name] = Definition(source, statement)
+        for statement in statements:
+            if isinstance(statement, n.Constant):
+                module.constants[statement.name.text] = self.lower_constant(
+                    module, source, statement
+                )
+        return [statement for statement in statements if not isinstance(statement, n.DEFINITIONS)]
+
+    def _check_function_name(self, span: Span) -> None:
+        if span.text.startswith("gs"):
+            self.report.error(span, "Functions whose names start with gs belong to the runtime.")
+
+    def _import(self, span: Span) -> Module | None:
+        source = self.find(span.text, span.source)
+        if source is None:
+            hint = f"Put {span.text}.gs beside this script, or on the script path."
+            self.report.error(span, f"There is no module {span.text}.", hint)
+            return None
+        if source in self._loading:
+            cycle = [each.name for each in self._loading[self._loading.index(source) :]]
+            self.report.error(
+                span, f"These imports form a cycle: {' → '.join([*cycle, source.name])}."
+            )
+            return None
+        return self.loaded.get(source) or self.load(source)

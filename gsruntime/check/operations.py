@@ -1,0 +1,70 @@
+"""The builtins that have no name in GS: what operators, conversions and literals lower to."""
+
+from collections.abc import Callable
+
+from gsruntime.builtins.context import Context
+from gsruntime.builtins.table import Builtin, Effect
+from gsruntime.errors import Fault
+from gsruntime.limits import Meter
+from gsruntime.text import did_you_mean, quoted
+from gsruntime.values import containers, convert, operators
+from gsruntime.values.kinds import ANY, List, Response, Value
+
+
+def _operation(
+    function: Callable[..., Value],
+    *,
+    metered: bool = True,
+    fails: bool = True,
+    effect: Effect = Effect.PURE,
+) -> Builtin:
+    return Builtin(function.__name__, function, (), (ANY,), effect, metered, fails)
+
+
+def _is_defined(meter: Meter, names: dict[str, int], name: str, *flags: int) -> int:
+    meter.pay_characters(len(name))
+    return flags[names[name]] if name in names else 0
+
+
+def _command_arguments(meter: Meter, items: List) -> List:
+    meter.pay(len(items.items) + items.size // 16)
+    texts = (convert.to_text(meter, item).strip() for item in items.items)
+    return containers.new_list(meter, ["" if text == "-" else text for text in texts])
+
+
+def command_key(meter: Meter, name: str) -> str:
+    meter.pay_characters(len(name))
+    return name.strip().casefold()
+
+
+def no_such_command(names: tuple[str, ...], name: str) -> Fault:
+    return Fault(f"There is no command {quoted(name)}.", did_you_mean(name, names))
+
+
+def _refuse_command(names: tuple[str, ...], name: str) -> None:
+    raise no_such_command(names, name)
+
+
+def _response(meter: Meter, result: Value, error: str) -> Response:
+    if error:
+        return Response(f"Error: {error}", error=True)
+    return Response(convert.to_text(meter, "" if result is None else result))
+
+
+TO_TEXT = _operation(convert.to_text, fails=False)
+TO_INTEGER = _operation(convert.to_integer)
+TO_FLOAT = _operation(convert.to_float)
+CONVERT = _operation(convert.convert)
+EXPECT = _operation(convert.expect, metered=False)
+NEGATE = _operation(operators.negate, metered=False)
+ADD_TO_TEXT = _operation(operators.add_to_text, fails=False)
+JOIN = _operation(containers.join, fails=False)
+LIST_OF = _operation(containers.list_of, fails=False)
+MAP_OF = _operation(containers.map_of, fails=False)
+LOOP_ITEMS = _operation(containers.loop_items)
+IS_DEFINED = _operation(_is_defined, fails=False)
+COMMAND_ARGUMENTS = _operation(_command_arguments, fails=False)
+COMMAND_KEY = _operation(command_key, fails=False)
+REFUSE_COMMAND = _operation(_refuse_command, metered=False)
+RESPONSE = _operation(_response, fails=False)
+AVATAR = _operation(Context.avatar, fails=False, effect=Effect.READS)

@@ -1,0 +1,41 @@
+"""What the checker is given."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from gsruntime.builtins.table import Builtin
+from gsruntime.limits import Limits
+from gsruntime.source import Source
+
+# The module of this name, as seen from a script, or from the runtime itself if that is None.
+Finder = Callable[[str, Source | None], Source | None]
+
+
+class Command(NamedTuple):
+    """What gsAPI runs: a host's function, or a GS one written as `module.function`."""
+
+    name: str
+    body: Builtin | str
+
+
+class Environment(NamedTuple):
+    """`declared` are the variables that the host may give. `commands` are by folded name."""
+
+    limits: Limits
+    builtins: Mapping[str, Builtin]
+    commands: Mapping[str, Command]
+    declared: Mapping[str, type]
+
+
+class Request(NamedTuple):
+    """A script, and all else that decides how it compiles.
+
+    `settings` replace first values. `earlier` is a session's entries so far, whose definitions
+    still stand, or None outside a session. `result` is evaluated where the script ends.
+    """
+
+    source: Source
+    inputs: tuple[tuple[str, type], ...] = ()
+    settings: tuple[tuple[str, str], ...] = ()
+    earlier: tuple[Source, ...] | None = None
+    result: Source | None = None

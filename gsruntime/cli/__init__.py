@@ -1,0 +1,50 @@
+"""The `gsr` command. Each subcommand is imported only when it is used, to start quickly."""
+
+import io
+import json
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from gsruntime import GSError, InputError, ScriptError, StorageError, printable
+
+_COMMANDS = ("run", "check", "roll")
+
+FAILED, WRONG_USAGE, WAITING = 1, 2, 3
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"gsruntime.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="replace")
+        wants_json = "--json" in ctx.args
+        try:
+            return super().invoke(ctx)
+        except GSError as error:
+            is_script = isinstance(error, ScriptError)
+            click.echo(str(error) if is_script else f"gsr: {printable(str(error))}", err=True)
+            if wants_json:
+                click.echo(json.dumps({"status": "failed", "error": _usage_error(error)}))
+            ctx.exit(WRONG_USAGE if isinstance(error, InputError | StorageError) else FAILED)
+
+
+def _usage_error(error: GSError) -> dict[str, object]:
+    return {"kind": "usage", "message": str(error), "file": None, "line": None, "column": None}
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="gsruntime")
+def main() -> None:
+    """Play, check and test GS game scripts, and work out their exact odds."""

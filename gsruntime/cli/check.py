@@ -1,0 +1,54 @@
+"""`gsr check`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from gsruntime import InputError, Problem, Runtime, Source, World
+from gsruntime.cli import FAILED, WRONG_USAGE
+from gsruntime.cli.output import problem_json, show, show_json, show_problems
+from gsruntime.cli.setup import json_option, path_option, script_named
+
+
+def _scripts(paths: Sequence[str]) -> Iterator[str | Path | Source]:
+    for path in paths:
+        if not Path(path).is_dir():
+            yield script_named(path)
+        elif found := sorted(Path(path).rglob("*.gs")):
+            yield from found
+        else:
+            raise InputError(f"There are no .gs files in {path}.")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@click.command("check")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@path_option
+@json_option
+def command(paths: Sequence[str], path: Sequence[str], as_json: bool) -> None:
+    """Report the errors and warnings of files and folders, without running them."""
+    runtime = Runtime(World(), path=path)
+    problems: dict[str, Problem] = {}
+    unreadable, checked = [], 0
+    for script in _scripts(paths):
+        try:
+            problems |= {str(problem): problem for problem in runtime.check(script)}
+            checked += 1
+        except InputError as error:
+            unreadable.append(str(error))
+            show(f"gsr: {error}", err=True)
+    errors = [problem for problem in problems.values() if problem.kind != "warning"]
+    warnings = [problem for problem in problems.values() if problem.kind == "warning"]
+    if as_json:
+        found = {"errors": errors, "warnings": warnings}
+        report = {name: [problem_json(each) for each in found[name]] for name in found}
+        show_json({**report, "unreadable": unreadable})
+    elif checked:
+        show_problems(problems.values(), err=False)
+        counts = f"{plural(len(errors), 'error')}, {plural(len(warnings), 'warning')}"
+        show(f"Checked {plural(checked, 'file')}: {counts}.")
+    raise SystemExit(WRONG_USAGE if unreadable else FAILED if errors else 0)

@@ -1,0 +1,92 @@
+"""Shows runs and problems, for people and as JSON."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import click
+
+from gsruntime import WORLD, Message, Problem, Run, World, as_text, printable, type_name
+
+_MOST_VARIABLE_TEXT = 2_000_000
+
+
+def show(text: object, *, err: bool = False, **style: Any) -> None:
+    """Print plain text. No script can send the terminal a control character through this."""
+    click.secho(printable(str(text)), err=err, **style)
+
+
+def show_problems(problems: Iterable[Problem], *, err: bool = True) -> None:
+    for problem in problems:
+        first, _, rest = str(problem).partition("\n")
+        show(first, err=err, bold=True, fg="yellow" if problem.kind == "warning" else "red")
+        if rest:
+            show(rest, err=err)
+
+
+def show_messages(messages: Iterable[Message]) -> None:
+    for message in messages:
+        show(f"(to {message.to}) {message}" if message.to else message)
+
+
+def show_json(data: object) -> None:
+    click.echo(json.dumps(data))
+
+
+def problem_json(problem: Problem) -> dict[str, object]:
+    names = ("kind", "message", "file", "line", "column", "hint")
+    return {name: getattr(problem, name) for name in names}
+
+
+def _value_json(value: object) -> dict[str, str]:
+    return {"type": type_name(value), "text": as_text(value)}
+
+
+def _variables_json(variables: Mapping[str, object]) -> dict[str, object]:
+    """Many variables can share one large value, so the listing stops once it is long."""
+    listed: dict[str, object] = {}
+    room = _MOST_VARIABLE_TEXT
+    for name in variables:
+        if room < 0:
+            break
+        listed[name] = shown = _value_json(variables[name])
+        room -= len(shown["text"])
+    return listed
+
+
+def _name(character: object) -> str | None:
+    return None if character is None else str(character)
+
+
+def run_json(
+    run: Run | None, messages: Sequence[Message], problems: Sequence[Problem], world: World
+) -> dict[str, object]:
+    """`run` is None if the script was refused."""
+    errors = [problem for problem in problems if problem.kind != "warning"]
+    prompt = run.prompt if run else None
+    keys = {character.name: dict(world.sheet(character)) for character in world.characters()}
+    return {
+        "status": run.status if run else "failed",
+        "value": _value_json(run.value) if run and run.status == "done" else None,
+        "variables": _variables_json(run.variables if run else {}),
+        "messages": [
+            {
+                "kind": each.kind,
+                "speaker": _name(each.speaker),
+                "to": _name(each.to),
+                "text": each.text,
+            }
+            for each in messages
+        ],
+        "kv": keys | ({WORLD.name: dict(world.keys(WORLD))} if world.keys(WORLD) else {}),
+        "prompt": prompt
+        and {
+            "id": prompt.id,
+            "to": _name(prompt.to),
+            "text": prompt.text,
+            "options": prompt.options,
+        },
+        "error": problem_json(errors[0]) if errors else None,
+        "errors": [problem_json(problem) for problem in errors],
+        "warnings": [problem_json(problem) for problem in problems if problem.kind == "warning"],
+    }

@@ -1,0 +1,93 @@
+"""Plays a run to its end from the command line: with given answers, then at the terminal."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable
+
+from gsruntime import AnswerError, InputError, Message, Prompt, Run, Runtime, printable
+from gsruntime.cli.output import show, show_messages
+
+
+class SkippingClock:
+    """The time in a world that ends with the command, where nobody wants to sit out a gsWait."""
+
+    def __init__(self) -> None:
+        self.now = time.time()
+
+    def __call__(self) -> float:
+        return self.now
+
+
+def question(prompt: Prompt) -> str:
+    default = "" if prompt.default is None else f"  (Enter: {prompt.default})"
+    return printable(f"To {prompt.to}: {prompt}{default}")
+
+
+def ask_at_terminal(prompt: Prompt) -> str | None:
+    """None if nobody can be asked."""
+    if not sys.stdin.isatty():
+        return None
+    show(question(prompt), err=True, bold=True)
+    sys.stderr.write(printable(f"{prompt.to}> "))
+    sys.stderr.flush()
+    line = sys.stdin.readline()
+    return line.rstrip("\r\n") if line else None
+
+
+class Player:
+    """With no `clock` to move on, a gsWait leaves the run waiting."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        clock: SkippingClock | None,
+        answers: Iterable[str] = (),
+        ask: Callable[[Prompt], str | None] = ask_at_terminal,
+        *,
+        quiet: bool = False,
+    ) -> None:
+        self.runtime, self.clock, self.ask, self.quiet = runtime, clock, ask, quiet
+        self.answers = list(answers)
+        self.messages: list[Message] = []
+
+    def play(self, run: Run) -> Run:
+        while True:
+            self.messages += run.messages
+            if not self.quiet:
+                show_messages(run.messages)
+            following = self._go_on(run.prompt) if run.prompt else None
+            if following is None:
+                return run
+            run = following
+
+    def _go_on(self, prompt: Prompt) -> Run | None:
+        if prompt.to is None:
+            return self._skip_to(prompt)
+        if self.answers:
+            answer = self.answers.pop(0)
+            if not self.quiet:
+                show(f"{question(prompt)}\n{prompt.to}> {answer}", err=True, dim=True)
+            try:
+                return self.runtime.answer(prompt.id, answer, prompt.to)
+            except AnswerError as error:
+                raise InputError(f"{prompt.to} was asked {prompt.text!r}. {error}") from None
+        while (typed := self.ask(prompt)) is not None:
+            if not typed and prompt.default is not None:
+                if self.clock:
+                    return self._skip_to(prompt)
+                typed = prompt.default
+            try:
+                return self.runtime.answer(prompt.id, typed, prompt.to)
+            except AnswerError as error:
+                show(error, err=True, fg="red")
+                if not self.runtime.prompt(prompt.id):
+                    break
+        return None
+
+    def _skip_to(self, prompt: Prompt) -> Run | None:
+        if self.clock is None:
+            return None
+        if prompt.to is None and not self.quiet:
+            show(f"… {prompt.deadline - self.clock.now:,.0f} s later", err=True, dim=True)
+        self.clock.now = max(self.clock.now, prompt.deadline)
+        return next((run for run in self.runtime.tick() if run.id == prompt.run), None)

@@ -1,0 +1,34 @@
+"""`gsr roll`."""
+
+from collections.abc import Sequence
+
+import click
+
+from gsruntime import Runtime, ScriptError, World
+from gsruntime.cli import FAILED
+from gsruntime.cli.output import problem_json, show, show_json, show_problems
+from gsruntime.cli.run import chance_options, fixed_rolls
+from gsruntime.cli.setup import json_option
+
+
+# A roll may start with a minus.
+@click.command(
+    "roll", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
+)
+@click.argument("notation", nargs=-1, required=True)
+@chance_options
+@json_option
+def command(notation: Sequence[str], seed: int | None, rolls: str, as_json: bool) -> None:
+    """Roll dice, such as 4d6kh3+2, and show each die."""
+    try:
+        roll = Runtime(World()).roll(" ".join(notation), seed=seed, rolls=fixed_rolls(rolls))
+    except ScriptError as error:
+        if as_json:
+            show_json({"error": problem_json(error.problem)})
+        else:
+            show_problems(error.problems)
+        raise SystemExit(FAILED) from None
+    if as_json:
+        show_json(roll._asdict())
+    else:
+        show(roll.text)

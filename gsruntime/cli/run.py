@@ -1,0 +1,96 @@
+"""`gsr run`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn
+
+import click
+
+from gsruntime import WORLD, Character, InputError, Run, ScriptError, World, as_text
+from gsruntime.cli import FAILED, WAITING
+from gsruntime.cli.output import run_json, show, show_json, show_problems
+from gsruntime.cli.player import Player, SkippingClock, question
+from gsruntime.cli.setup import Stage, script_named, script_options, split_assignment, with_options
+
+Sheets = Mapping[Character, Mapping[str, str]]
+
+chance_options = with_options(
+    click.option("--seed", type=int, metavar="N", help="Make chance repeatable."),
+    click.option(
+        "--rolls", default="", metavar="17,4,6", help="The first dice and gsRand results."
+    ),
+)
+
+
+def fixed_rolls(text: str) -> list[int]:
+    try:
+        return [int(number) for number in text.replace(",", " ").split()]
+    except ValueError:
+        raise InputError(f"--rolls takes whole numbers, such as 17,4,6, not {text!r}.") from None
+
+
+def sheets(world: World) -> Sheets:
+    return {each: world.sheet(each) for each in (*world.characters(), WORLD)}
+
+
+def show_changes(before: Sheets, world: World) -> None:
+    for character, keys in sheets(world).items():
+        for key, value in keys.items():
+            old = before.get(character, {}).get(key)
+            if old != value:
+                change = value if old is None else f"{old} → {value}"
+                show(f"{character}.{key}: {change}", err=True, dim=True)
+
+
+def finish(run: Run, player: Player, world: World, before: Sheets) -> NoReturn:
+    """Play on from a run's first slice, report, and exit."""
+    if not player.quiet:
+        show_problems(run.warnings)
+    run = player.play(run)
+    errors = [run.error] if run.error else []
+    if player.quiet:
+        show_json(run_json(run, player.messages, [*run.warnings, *errors], world))
+    else:
+        if run.status == "done" and (run.value != 0 or not player.messages):
+            show(as_text(run.value))
+        show_changes(before, world)
+        show_problems(errors)
+        if run.prompt:
+            show(f"{question(run.prompt)}\nNobody can be asked here: add --answer TEXT.", err=True)
+    if player.answers and run.status == "done":
+        show(f"gsr: no prompt was left for --answer {player.answers[0]}", err=True)
+    raise SystemExit({"done": 0, "failed": FAILED, "waiting": WAITING}[run.status])
+
+
+@click.command("run")
+@script_options
+@chance_options
+def command(
+    script: str | None,
+    code: str | None,
+    answers: Sequence[str],
+    assignments: Sequence[str],
+    as_json: bool,
+    seed: int | None,
+    rolls: str,
+    **options: Any,
+) -> None:
+    """Play a script.
+
+    SCRIPT is a file, - for standard input, or a module's name, such as combat.
+    """
+    chosen, stage = script_named(script, code), Stage.from_options(**options)
+    settings, keys = stage.sort_assignments([split_assignment(text) for text in assignments])
+    stage.world.commit(keys)
+    clock, before = SkippingClock(), sheets(stage.world)
+    runtime = stage.runtime(clock=clock)
+    try:
+        run = runtime.start(
+            chosen, stage.caller, settings=settings, seed=seed, rolls=fixed_rolls(rolls)
+        )
+    except ScriptError as error:
+        if as_json:
+            show_json(run_json(None, (), error.problems, stage.world))
+        else:
+            show_problems(error.problems)
+        raise SystemExit(FAILED) from None
+    finish(run, Player(runtime, clock, answers, quiet=as_json), stage.world, before)

@@ -1,0 +1,118 @@
+"""The options that say which script runs, in which world and as whom."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from attrs import frozen
+
+from gsruntime import WORLD, Character, InputError, Limits, Runtime, Source, World
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def with_options(*options: Callable[[F], F]) -> Callable[[F], F]:
+    def add(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+path_option = click.option("--path", multiple=True, metavar="FOLDER", help="Look here for modules.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+world_options = with_options(
+    click.option("--world", metavar="FILE", help="Characters and keys, as TOML. Never written to."),
+    click.option(
+        "--as", "caller", metavar="NAME", help="The CALLER. Default: the first character."
+    ),
+    path_option,
+    click.option("--max-steps", type=click.IntRange(min=0), metavar="N", help="The step limit."),
+)
+script_options = with_options(
+    click.argument("script", required=False),
+    click.option("-e", "code", metavar="CODE", help="The source, in place of SCRIPT."),
+    world_options,
+    click.option(
+        "--answer", "answers", multiple=True, metavar="TEXT", help="Answer the next prompt."
+    ),
+    click.option(
+        "--set",
+        "assignments",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="Replace a first value, or set a key, as Bram.Characters.Block=2.",
+    ),
+    json_option,
+)
+
+
+def script_named(script: str | None, code: str | None = None) -> str | Path | Source:
+    if (script is None) == (code is None):
+        raise click.UsageError("Give either SCRIPT or -e CODE.")
+    if script is None:
+        return Source(code or "", "<code>", Path(), entry=True)
+    if script == "-":
+        try:
+            text = sys.stdin.buffer.read(2 * Limits().source_bytes + 4).decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise InputError("Standard input is not UTF-8 text.") from None
+        return Source(text, "<stdin>", Path())
+    if not script.isidentifier() or Path(script).is_file():
+        return Path(script)
+    return Path(f"{script}.gs") if Path(f"{script}.gs").is_file() else script
+
+
+def split_assignment(text: str, option: str = "--set") -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals or not name.strip():
+        raise InputError(f"{option} takes NAME=VALUE, not {text!r}.")
+    return name.strip(), value
+
+
+def key_named(world: World, name: str) -> tuple[Character, str]:
+    """The character and key of `Bram.Characters.Block`. A name may have dots of its own."""
+    parts = name.split(".")
+    for count in range(1, len(parts)):
+        owner, key = ".".join(parts[:count]), ".".join(parts[count:])
+        if character := WORLD if owner == WORLD.name else world.find(name=owner):
+            return character, key
+    return world.character(parts[0]), ""
+
+
+@frozen
+class Stage:
+    """A world, and how to run scripts in it."""
+
+    world: World
+    caller: Character
+    path: Sequence[str]
+    limits: Limits
+
+    @classmethod
+    def from_options(
+        cls, *, world: str | None, caller: str | None, path: Sequence[str], max_steps: int | None
+    ) -> "Stage":
+        made = World().load(world) if world else World().load_sample()
+        everyone = made.characters()
+        if not everyone:
+            raise InputError(f"{world} has no characters. Add one: [characters.Ada]")
+        limits = Limits() if max_steps is None else Limits(steps=max_steps)
+        return cls(made, made.character(caller) if caller else everyone[0], path, limits)
+
+    def runtime(self, **options: Any) -> Runtime:
+        return Runtime(self.world, path=self.path, limits=self.limits, **options)
+
+    def sort_assignments(
+        self, assignments: Sequence[tuple[str, str]]
+    ) -> tuple[dict[str, str], dict[Character, dict[str, str]]]:
+        """The settings of variables, and the keys."""
+        keys: dict[Character, dict[str, str]] = {}
+        for name, value in assignments:
+            if "." in name:
+                character, key = key_named(self.world, name)
+                keys.setdefault(character, {})[key] = value
+        return {name: value for name, value in assignments if "." not in name}, keys

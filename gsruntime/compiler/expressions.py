@@ -1,0 +1,231 @@
+"""Compiles pure expressions, for play and for odds alike.
+
+The common cases are inline, with a helper for the rest.
+"""
+
+import ast
+from typing import Any
+
+from gsruntime.check import operations as op
+from gsruntime.check import tree as t
+from gsruntime.compiler import templates as py
+from gsruntime.compiler.integers import Unchecked, combine
+from gsruntime.compiler.ranges import Facts
+from gsruntime.compiler.unit import Unit
+from gsruntime.source import Span
+from gsruntime.values.kinds import ANY, NUMBERS, Handle, List, Map
+
+# Text shorter than this is made for the price of its statement.
+SHORT_TEXT = 80
+# An f-string is made before its size is checked, so it may join only a few strings.
+_MOST_JOINED_STRINGS = 6
+
+
+def is_simple(value: t.Expression) -> bool:
+    """Whether it cannot fail, and costs nothing to evaluate twice."""
+    return isinstance(value, t.Literal | t.Constant) or (
+        type(value) is t.Load and not value.checked
+    )
+
+
+class ExpressionWriter:
+    def __init__(self, unit: Unit, function_name: str) -> None:
+        self.unit, self.function_name = unit, function_name
+        self.facts = Facts()
+        self.temporaries = 0
+        self.short_text = min(SHORT_TEXT, unit.limits.value_size)
+
+    def line(self, span: Span) -> int:
+        return self.unit.line(self.function_name, span)
+
+    def code(self, template: str, span: Span, **holes: Any) -> ast.expr:
+        return py.expression(template, self.line(span), **holes)
+
+    def constant(self, value: object, span: Span) -> Any:
+        if type(value) in (int, float, str) or value is None:
+            return py.located(ast.Constant, self.line(span), value)
+        return py.name(self.unit.hold(value), self.line(span))
+
+    def temporary(self) -> str:
+        self.temporaries += 1
+        return f"t{self.temporaries}"
+
+    def once(self, value: t.Expression) -> tuple[ast.expr, ast.expr]:
+        """Code that evaluates it, and code that gives the same value again afterwards."""
+        node = self.value(value)
+        return (node, node) if is_simple(value) else self.named(node, value.span)
+
+    def named(self, node: ast.expr, span: Span) -> tuple[ast.expr, ast.expr]:
+        name = self.temporary()
+        return self.code("(T := X)", span, T=name, X=node), py.name(name, self.line(span))
+
+    def value(self, value: t.Expression) -> ast.expr:
+        span = value.span
+        match value:
+            case t.Load():
+                name = self.unit.name(value.variable)
+                if not value.checked:
+                    return py.name(name, self.line(span))
+                label = self.constant(value.variable.name, span)
+                return self.code("X if X is not None else unassigned(N)", span, X=name, N=label)
+            case t.Literal():
+                literal: ast.expr = self.constant(value.value, span)
+                return literal
+            case t.Arithmetic():
+                return self._arithmetic(value)
+            case t.Compare() | t.Logic() | t.IsSet():
+                return self.code("1 if X else 0", span, X=self.test(value))
+            case t.Apply():
+                return self._apply(value)
+            case t.Index():
+                return self._index(value)
+            case t.Concat():
+                most = self.constant(self.short_text, span)
+                template = "T if len(T := X) <= N else rt.new_text(T)"
+                return self.code(
+                    template, span, T=self.temporary(), X=self.joined(value.operands), N=most
+                )
+            case t.Choose():
+                test, yes, no = value.operands
+                return self.code(
+                    "A if X else B", span, X=self.test(test), A=self.value(yes), B=self.value(no)
+                )
+            case t.Constant():
+                return self.value(t.literal(self.unit.constants[value.function], span))
+            case _:
+                return self.code("rt.caller", span)
+
+    def test(self, value: t.Expression) -> ast.expr:
+        """Code that is true when the Integer is not 0."""
+        span = value.span
+        if isinstance(value, t.Compare):
+            return self._compare(value)
+        if isinstance(value, t.IsSet):
+            return self.code("X is not None", span, X=self.value(value.operands[0]))
+        if not isinstance(value, t.Logic):
+            return self.value(value)
+        tests = [self.test(operand) for operand in value.operands]
+        if value.symbol == "!":
+            return self.code("not X", span, X=tests[0])
+        operator = ast.And() if value.symbol == "&&" else ast.Or()
+        return py.located(ast.BoolOp, self.line(span), operator, tests) if tests[1:] else tests[0]
+
+    def joined(self, parts: tuple[t.Expression, ...] | list[t.Expression]) -> ast.expr:
+        span = parts[0].span
+        nodes = [self.value(part) for part in parts]
+        if (
+            sum(p.type is str and not isinstance(p, t.Literal) for p in parts)
+            > _MOST_JOINED_STRINGS
+        ):
+            return self.code("joined_text(rt, X)", span, X=nodes)
+        for at, part in enumerate(parts):
+            if issubclass(part.type, Handle):
+                nodes[at] = self.code("X.name", span, X=nodes[at])
+            if not (isinstance(part, t.Literal) and part.type is str):
+                nodes[at] = py.located(ast.FormattedValue, self.line(span), nodes[at], -1)
+        text: ast.expr = py.located(ast.JoinedStr, self.line(span), nodes)
+        return text
+
+    def _compare(self, value: t.Compare) -> ast.expr:
+        symbol, span, (left, right) = value.symbol, value.span, value.operands
+        kinds = {left.type, right.type}
+        short = any(isinstance(each, t.Literal) and each.type is str for each in value.operands)
+        equality = symbol in ("==", "!=")
+        scalar = any(kind in NUMBERS or issubclass(kind, Handle) for kind in kinds)
+        if (
+            kinds.issubset(NUMBERS)
+            or (equality and scalar)
+            or (short and (equality or kinds == {str}))
+        ):
+            if symbol in ("==", "!=") and isinstance(right, t.Literal) and right.value == 0:
+                return self.code(f"A {symbol} 0", span, A=self._up_to_sign(left))
+            return self.code(f"A {symbol} B", span, A=self.value(left), B=self.value(right))
+        if not kinds.issubset((int, ANY)):
+            operands = [self.value(left), self.value(right)]
+            return self.code(f"compare(rt, '{symbol}', X)", span, X=operands)
+        both, a, b = self._both_integers(value)
+        template = f"A {symbol} B if X else compare(rt, '{symbol}', A, B)"
+        return self.code(template, span, A=a, B=b, X=both)
+
+    def _up_to_sign(self, value: t.Expression) -> ast.expr:
+        """For a comparison with 0, where Python's remainder will do."""
+        if isinstance(value, t.Arithmetic) and (value.symbol, value.type) == ("%", int):
+            left, right = value.operands
+            if self.facts.bounds(right).low > 0:
+                return self.code("A % B", value.span, A=self.value(left), B=self.value(right))
+        return self.value(value)
+
+    def _both_integers(self, value: t.Expression) -> tuple[ast.expr, ast.expr, ast.expr]:
+        """A test that evaluates both operands, and code for each of them afterwards."""
+        evaluated = [self.once(operand) for operand in value.operands]
+        unsure = [
+            first
+            for (first, _), operand in zip(evaluated, value.operands, strict=True)
+            if not (operand.type is int and is_simple(operand))
+        ]
+        template = "type(A) is type(B) is int" if unsure[1:] else "type(A) is int"
+        return (
+            self.code(template, value.span, A=unsure[0], B=unsure[-1]),
+            evaluated[0][1],
+            evaluated[1][1],
+        )
+
+    def integer(self, value: t.Expression) -> Unchecked:
+        if isinstance(value, t.Arithmetic) and value.type is int:
+            left, right = map(self.integer, value.operands)
+            return combine(self, value.symbol, left, right, value.span)
+        return Unchecked(self.value(value), self.facts.bounds(value), value.span)
+
+    def _arithmetic(self, value: t.Arithmetic) -> ast.expr:
+        symbol, span, (left, right) = value.symbol, value.span, value.operands
+        kinds = {left.type, right.type}
+        bounds = self.facts.bounds(left), self.facts.bounds(right)
+        if kinds == {int}:
+            return self.integer(value).checked(self)
+        if kinds.issubset((int, ANY)):
+            both, a, b = self._both_integers(value)
+            operands = Unchecked(a, bounds[0], span), Unchecked(b, bounds[1], span)
+            fast = combine(self, symbol, *operands, span).checked(self)
+            return self.code(
+                f"F if X else arithmetic(rt, '{symbol}', A, B)", span, F=fast, X=both, A=a, B=b
+            )
+        holes = {"A": self.value(left), "B": self.value(right)}
+        if not kinds.issubset(NUMBERS):
+            return self.code(f"arithmetic(rt, '{symbol}', A, B)", span, **holes)
+        if symbol in "/%":
+            helper = "divide_floats" if symbol == "/" else "remainder_of_floats"
+            return self.code("F(A, B)", span, F=helper, **holes)
+        template = f"T if -1e308 < (T := A {symbol} B) < 1e308 else finite(T)"
+        return self.code(template, span, T=self.temporary(), **holes)
+
+    def _index(self, value: t.Index) -> ast.expr:
+        span, (container, index) = value.span, value.operands
+        known = container.type is List and is_simple(container)
+        if index.type is not int or not (known or is_simple(index)):
+            return self.code("item(rt, C, I)", span, C=self.value(container), I=self.value(index))
+        (first, held), (position, again) = self.once(container), self.once(index)
+        inside = "" if known else "type(F) is List and "
+        inside += (
+            "P < len(C.items)"
+            if self.facts.bounds(index).low >= 0
+            else "P >= 0 and I < len(C.items)"
+        )
+        template = f"C.items[I] if {inside} else item(rt, C, I)"
+        return self.code(template, span, F=first, C=held, P=position, I=again)
+
+    def _apply(self, value: t.Apply) -> ast.expr:
+        builtin, span, operands = value.builtin, value.span, value.operands
+        kinds = [operand.type for operand in operands]
+        if builtin.name == "gsLength" and kinds[0] in (str, List, Map):
+            template = "len(X)" if kinds[0] is str else "len(X.items)"
+            return self.code(template, span, X=self.value(operands[0]))
+        if builtin.name in ("gsMin", "gsMax") and kinds == [int, int]:
+            (x, a), (y, b) = map(self.once, operands)
+            template = "A if X < Y else B" if builtin.name == "gsMin" else "A if X > Y else B"
+            return self.code(template, span, X=x, Y=y, A=a, B=b)
+        helper = self.unit.hold(builtin.function)
+        if builtin is op.TO_INTEGER and kinds[0] is ANY:
+            first, again = self.once(operands[0])
+            return self.code("A if type(X) is int else F(rt, A)", span, X=first, A=again, F=helper)
+        arguments = [self.value(operand) for operand in operands]
+        return self.code("F(rt, X)" if builtin.metered else "F(X)", span, F=helper, X=arguments)

@@ -1,0 +1,207 @@
+"""Compiles statements and functions, and decides where steps are paid.
+
+Steps are paid ahead: on entering a function, at each turn of a loop, and again wherever the
+straight code since the last payment grows long. A short branch is paid for by the code around
+it, at the price of the dearer side; a long one pays for itself.
+"""
+
+import ast
+from collections.abc import Callable, Sequence
+
+from gsruntime.check import tree as t
+from gsruntime.check.walk import appended, expressions_in, own_jumps
+from gsruntime.compiler import templates as py
+from gsruntime.compiler.ownership import OwnershipWriter
+from gsruntime.compiler.unit import Unit
+from gsruntime.source import Span
+from gsruntime.values.kinds import NUMBERS, VOID
+
+# Statements, and the steps that the code before them must pay for them.
+Priced = tuple[list[ast.stmt], int]
+
+_LONGEST_UNPAID = 16
+_DEAREST_UNPAID_BRANCH = 6
+_EIGHTHS_OF_A_STEP = {t.Apply: 6, t.Concat: 16, t.Index: 2, t.Compare: 2}
+_PAY = "steps -= N\nif steps < 0: rt.out_of_steps()"
+_ENTER = "nonlocal steps\nsteps -= N\nd -= 1\nif steps < 0 or d < 0: stop(rt, d)"
+# CPython 3.11 never specialises `while test:` in a function that is called once.
+_LOOP = "while True:\n if not X: break\n BODY"
+# With a `continue`, the step goes at the top, so that its code is not repeated.
+_STEP_FIRST = "F = False\nwhile True:\n if F: STEP\n F = True\n if not X: break\n BODY"
+
+
+def _price(statement: t.Statement) -> int:
+    eighths = 0
+    for value in expressions_in(statement.operands):
+        eighths += _EIGHTHS_OF_A_STEP.get(type(value), 1)
+        if isinstance(value, t.Literal) and value.type is str:
+            eighths += len(value.value) // 64
+    return max(1, eighths // 8)
+
+
+class StatementWriter(OwnershipWriter):
+    """`link` gives the Python name of a function that is called, and has it compiled."""
+
+    def __init__(
+        self, unit: Unit, function_name: str, body: t.Block, link: Callable[[t.Function], str]
+    ) -> None:
+        super().__init__(unit, function_name, body)
+        self.link = link
+        self.loops = 0
+
+    def function(self, function: t.Function) -> ast.stmt:
+        span, name = function.span, self.unit.name
+        body, price = self.block(function.body)
+        # A frame with many variables is slow to set up.
+        price += (len(function.parameters) + len(function.unset) + len(self.flags)) // 8
+        start = self.lines(_ENTER, span, N=self.constant(price + len(body) // 64, span))
+        start += self.release(self.flags, span)
+        for variable in function.unset:
+            if variable not in function.parameters:
+                start += self.lines("X = None", span, X=name(variable))
+        parameters = ["d", *map(name, function.parameters)]
+        return py.function(name(function), parameters, start + body, self.line(span))
+
+    def paid(self, code: Priced, span: Span) -> list[ast.stmt]:
+        return self.lines(_PAY, span, N=self.constant(max(code[1], 1), span)) + code[0]
+
+    def block(self, block: t.Block) -> Priced:
+        runs: list[Priced] = [([], 0)]
+        starts = []
+        for statement in block:
+            code, price = runs[-1]
+            if price > _LONGEST_UNPAID:
+                code, price = [], 0
+                runs.append((code, price))
+                starts.append(statement.span)
+            self.temporaries = 0
+            more, extra = self.statement(statement)
+            code += more
+            runs[-1] = code, price + extra + _price(statement)
+        for run, span in zip(runs[1:], starts, strict=True):
+            runs[0][0].extend(self.paid(run, span))
+        return runs[0]
+
+    def statement(self, statement: t.Statement) -> Priced:
+        match statement:
+            case t.If():
+                return self._if(statement)
+            case t.Loop():
+                return self._loop(statement), 0
+            case t.ForEach():
+                return self._for_each(statement), 0
+            case t.Assign() if growth := appended(statement):
+                code = self.append(*growth, statement.span)
+            case t.Assign():
+                code = self.store(statement, self.value(statement.operands[0]), keeps=True)
+            case t.Put():
+                code = self.put(statement)
+            case t.Perform():
+                code = self.perform(statement)
+            case t.Call():
+                code = self.call(statement)
+            case t.OddsOf():
+                function = self.unit.hold(statement.function)
+                odds = self.code(
+                    "rt.odds(F, (X,))", statement.span, F=function, X=self.values(statement)
+                )
+                code = self.store(statement, odds, keeps=True)
+            case _:
+                code = self.leave(statement)
+        self.facts.after(statement)
+        return code, 0
+
+    def values(self, statement: t.Statement) -> list[ast.expr]:
+        return [self.value(operand) for operand in statement.operands]
+
+    def tupled(self, nodes: Sequence[ast.expr], span: Span, *, store: bool = False) -> ast.expr:
+        """One node as it is, or else a tuple of them."""
+        context = ast.Store() if store else ast.Load()
+        return (
+            nodes[0]
+            if len(nodes) == 1
+            else py.located(ast.Tuple, self.line(span), [*nodes], context)
+        )
+
+    def store(self, statement: t.Statement, value: ast.expr, *, keeps: bool) -> list[ast.stmt]:
+        """Set the targets. `keeps` says that the operands' values may outlive the statement."""
+        span = statement.span
+        names = [
+            py.name(self.unit.name(each), self.line(span), store=True) for each in statement.targets
+        ]
+        code = self.lines(
+            "X = V", span, X=self.tupled(names, span, store=True) if names else "_", V=value
+        )
+        if keeps:
+            code += self.escape(statement.operands, span)
+        return code + self.release(statement.targets, span)
+
+    def perform(self, statement: t.Perform) -> list[ast.stmt]:
+        helper = self.unit.hold(statement.builtin.function)
+        call = self.code("F(rt, X)", statement.span, F=helper, X=self.values(statement))
+        return self.store(statement, call, keeps=False)
+
+    def call(self, statement: t.Call) -> list[ast.stmt]:
+        template = "rt.attempt(F, d, X)" if statement.catches else "F(d, X)"
+        call = self.code(
+            template, statement.span, F=self.link(statement.function), X=self.values(statement)
+        )
+        # A function can keep an argument only by returning it.
+        keeps = any(target.type not in (*NUMBERS, VOID) for target in statement.targets)
+        return self.store(statement, call, keeps=keeps)
+
+    def leave(self, statement: t.Statement) -> list[ast.stmt]:
+        span = statement.span
+        if isinstance(statement, t.Return):
+            return self.lines("return X", span, X=self.tupled(self.values(statement), span))
+        return self.lines("break" if isinstance(statement, t.Break) else "continue", span)
+
+    def _if(self, statement: t.If) -> Priced:
+        (condition,), span = statement.operands, statement.span
+        test, before = self.test(condition), self.facts
+        branches, ends, price = [], [], 0
+        for block, holds in ((statement.then, True), (statement.otherwise, False)):
+            self.facts = before.given(condition, holds)
+            code, cost = self.block(block)
+            if cost > _DEAREST_UNPAID_BRANCH:
+                code, cost = self.paid((code, cost), block[0].span), 0
+            branches.append(code)
+            price = max(price, cost)
+            if not (block and isinstance(block[-1], t.Return | t.Break | t.Continue)):
+                ends.append(self.facts)
+        self.facts = ends[0].joined(ends[-1]) if ends else before
+        template = "if X: A\nelse: B" if branches[1] else "if X: A"
+        return self.lines(template, span, X=test, A=branches[0], B=branches[1]), price
+
+    def _loop(self, loop: t.Loop) -> list[ast.stmt]:
+        (condition,), span = loop.operands, loop.span
+        self.facts = always = self.facts.throughout(loop)
+        test = self.test(condition)
+        self.facts = always.given(condition, True)
+        self.loops += 1
+        body, price = self.block(loop.body)
+        continues = any(isinstance(jump, t.Continue) for jump in own_jumps(loop.body))
+        if continues:
+            self.facts = always.given(condition, True).throughout(t.If(span, (), (), loop.body, []))
+        step, step_price = self.block(loop.step)
+        self.loops -= 1
+        self.facts = always
+        body = self.paid((body, price + step_price + _price(loop) - bool(step)), span)
+        if continues and step:
+            return self.lines(
+                _STEP_FIRST, span, F=f"again{self.loops}", STEP=step, X=test, BODY=body
+            )
+        return self.lines(_LOOP, span, X=test, BODY=body + step)
+
+    def _for_each(self, loop: t.ForEach) -> list[ast.stmt]:
+        span, items = loop.span, self.value(loop.operands[0])
+        always = self.facts.throughout(loop)
+        self.facts = always.copy()
+        self.loops += 1
+        body = self.paid(self.block(loop.body), span)
+        self.loops -= 1
+        self.facts = always
+        item = self.unit.name(loop.targets[0])
+        return self.escape(loop.operands, span) + self.lines(
+            "for X in L.items: BODY", span, X=item, L=items, BODY=body
+        )

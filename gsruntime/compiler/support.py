@@ -1,0 +1,56 @@
+"""The names that generated code can see. It has no others, and no Python builtins."""
+
+from typing import NoReturn
+
+from gsruntime.errors import Fault
+from gsruntime.limits import Meter, breach
+from gsruntime.values import containers, convert, operators
+from gsruntime.values.kinds import List
+
+
+def _unassigned(name: str) -> NoReturn:
+    hint = f'Give it a value on every path to here, or test gsDefined("{name}").'
+    raise Fault(f"{name} has no value yet.", hint)
+
+
+def _stop(meter: Meter, depth_left: int) -> None:
+    if depth_left < 0:
+        raise breach(meter.limits, "call_depth")
+    meter.out_of_steps()
+
+
+def _grown(meter: Meter, text: str, paid_for: int) -> int:
+    """Pay for an append, and a little ahead. Gives the length that is now paid for."""
+    meter.check_size(len(text))
+    ahead = min(len(text) + len(text) // 8, meter.limits.value_size)
+    meter.pay_characters(ahead - paid_for + 16)
+    return ahead
+
+
+def namespace() -> dict[str, object]:
+    return {
+        "__builtins__": {},
+        "len": len,
+        "type": type,
+        "int": int,
+        "List": List,
+        "unassigned": _unassigned,
+        "stop": _stop,
+        "grown": _grown,
+        "in_range": convert.in_range,
+        "finite": convert.finite,
+        "to_text": convert.to_text,
+        "divide": operators.divide,
+        "remainder": operators.remainder,
+        "divide_floats": operators.divide_floats,
+        "remainder_of_floats": operators.remainder_of_floats,
+        "arithmetic": operators.arithmetic,
+        "compare": operators.compare,
+        "joined_text": operators.joined_text,
+        "add_to_text": operators.add_to_text,
+        "item": containers.item,
+        "put": containers.put,
+        "copy": containers.copy,
+        "extend": containers.extend,
+        "fit": containers.fit,
+    }

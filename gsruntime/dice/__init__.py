@@ -1,0 +1,1 @@
+"""Dice notation, as players type it."""

@@ -1,0 +1,1 @@
+"""Starting and resuming runs: slices, the journal, prompts and messages."""

@@ -1,0 +1,113 @@
+"""Hands messages and acts to the host after the commit, at least once.
+
+They are stored with the slice and discarded once handed over. Any that a crash or a failed
+delivery leaves behind are taken up by `retry`, in whichever process calls it.
+"""
+
+import json
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+
+from gsruntime.builtins.hosted import HostFunction
+from gsruntime.errors import Fault, StorageError
+from gsruntime.play.record import FORMAT, decoded, dumps, message_data, message_from
+from gsruntime.play.results import Message
+from gsruntime.play.slice import Act
+from gsruntime.world.host import Game
+from gsruntime.world.store import Letter
+
+log = logging.getLogger("gsruntime")
+_act_id: ContextVar[str | None] = ContextVar("act_id", default=None)
+
+# Long enough for the process that committed a letter to deliver it itself.
+RETRY_SECONDS = 30
+_BATCH = 200
+
+
+def current_act_id() -> str | None:
+    """Inside an `acts` builtin: an id that is the same if a crash makes the act run again."""
+    return _act_id.get()
+
+
+def _letter(item: Message | Act, now: float) -> Letter:
+    body = {"act": item._asdict()} if isinstance(item, Act) else {"message": message_data(item)}
+    return Letter(item.id, now, dumps({"format": FORMAT, **body}))
+
+
+class Outbox:
+    def __init__(
+        self,
+        game: Game,
+        deliver: Callable[[Message], object] | None,
+        acts: Mapping[str, HostFunction],
+    ) -> None:
+        self.game, self.acts = game, acts
+        self.deliver = deliver or getattr(game.host, "deliver", None)
+        self._post: Callable[[Sequence[Message]], object] | None = getattr(game.host, "post", None)
+        self._under_way: set[str] = set()
+
+    def store(self, items: Sequence[Message | Act]) -> list[Message | Act]:
+        """Call this in the slice's transaction. Gives what to `send` after it."""
+        if self._post and (messages := [item for item in items if isinstance(item, Message)]):
+            self._post(messages)
+        kept = [item for item in items if self.deliver or isinstance(item, Act)]
+        if kept:
+            now = self.game.now()
+            self.game.runs.post([_letter(item, now) for item in kept])
+        return kept
+
+    def send(self, items: Sequence[Message | Act]) -> list[str]:
+        """Gives the reason for each act that failed."""
+        if not items:
+            return []
+        ids = [item.id for item in items]
+        done: list[str] = []
+        failures: list[str] = []
+        self._under_way.update(ids)
+        try:
+            done += (item.id for item in items if self._hand_over(item, failures))
+            with self.game.transaction():
+                self.game.runs.discard(done)
+        except StorageError:
+            log.warning(
+                "Delivered messages could not be marked, and will be sent again", exc_info=True
+            )
+        finally:
+            self._under_way.difference_update(ids)
+        return failures
+
+    def _hand_over(self, item: Message | Act, failures: list[str]) -> bool:
+        if isinstance(item, Act):
+            return self._perform(item, failures)
+        if not self.deliver:
+            return False
+        try:
+            self.deliver(item)
+        except Exception:
+            log.exception("Message %s could not be delivered, and will be tried again", item.id)
+            return False
+        return True
+
+    def _perform(self, act: Act, failures: list[str]) -> bool:
+        if act.name not in self.acts:
+            return False
+        token = _act_id.set(act.id)
+        try:
+            self.acts[act.name].call([decoded(value) for value in act.arguments])
+        except Fault as fault:
+            log.error("Act %s: %s", act.id, fault.message)
+            failures.append(fault.message)
+        finally:
+            _act_id.reset(token)
+        return True
+
+    def retry(self) -> None:
+        now = self.game.now()
+        with self.game.transaction():
+            letters = self.game.runs.unsent(now - RETRY_SECONDS, _BATCH)
+            if letters:
+                self.game.runs.post([letter._replace(sent=now) for letter in letters])
+        bodies = [json.loads(each.body) for each in letters if each.id not in self._under_way]
+        readable = (body for body in bodies if body["format"] <= FORMAT)
+        self.send([Act(**b["act"]) if "act" in b else message_from(b["message"]) for b in readable])

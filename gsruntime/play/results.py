@@ -1,0 +1,124 @@
+"""What the embedder gets back: runs, prompts and messages."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from gsruntime.builtins.context import PromptKind
+from gsruntime.errors import Problem
+from gsruntime.text import printable
+from gsruntime.values.kinds import Character, Value
+from gsruntime.values.plain import to_python
+
+MessageKind = Literal["say", "hud", "private", "notice", "prompt"]
+
+
+class Prompt(NamedTuple):
+    """A question that a run waits on. A `wait` is to nobody, and ends at its deadline."""
+
+    id: str
+    kind: PromptKind
+    to: Character | None
+    text: str
+    options: tuple[str, ...]
+    default: str | None
+    deadline: float
+    run: str
+    caller: Character
+    context: str
+
+    def __str__(self) -> str:
+        """The question and its numbered options, free of control characters."""
+        options = "  ".join(f"[{at}] {option}" for at, option in enumerate(self.options, 1))
+        return printable(f"{self.text}  {options}".strip())
+
+
+class Message(NamedTuple):
+    """Plain text for people. With no `to`, it is for the `speaker` and everyone near them.
+
+    A `notice` tells a player that a run ended badly. A `prompt` message carries a new prompt.
+    """
+
+    id: str
+    kind: MessageKind
+    text: str
+    speaker: Character | None
+    to: Character | None
+    context: str
+    prompt: Prompt | None = None
+
+    def __str__(self) -> str:
+        """The message as lines for a plain-text display, free of control characters."""
+        text = self.text
+        if self.kind == "say":
+            emote = text[:4] in ("/me", "/me ", "/me'")
+            text = f"{self.speaker}{_spaced(text[3:])}" if emote else f"{self.speaker}: {text}"
+        return printable(str(self.prompt) if self.prompt else text)
+
+
+def _spaced(action: str) -> str:
+    return action if action.startswith("'") else f" {action.lstrip()}"
+
+
+# Answers a prompt at once, or gives None to leave it to a player.
+Answerer: TypeAlias = Callable[[Prompt], "str | Character | None"]
+
+
+class Roll(NamedTuple):
+    """`dice` are the kept ones; `text` shows every die."""
+
+    total: int
+    dice: list[int]
+    text: str
+
+
+class _PlainValues(Mapping[str, Any]):
+    """Converts on demand: many variables can share one large value."""
+
+    def __init__(self, values: Mapping[str, Value]) -> None:
+        self.held = values
+
+    def __getitem__(self, name: str) -> Any:
+        return to_python(self.held[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.held)
+
+    def __len__(self) -> int:
+        return len(self.held)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+class Run:
+    """A run as one slice left it. `messages` and `notices` are from that slice alone."""
+
+    def __init__(self, id: str, warnings: tuple[Problem, ...] = ()) -> None:
+        self.id, self.warnings = id, warnings
+        self.prompt: Prompt | None = None
+        self.error: Problem | None = None
+        self.messages: tuple[Message, ...] = ()
+        self.notices: tuple[Message, ...] = ()
+        self._value: Value = None
+        self._variables: Callable[[], Mapping[str, Value]] = dict
+
+    @property
+    def status(self) -> Literal["done", "waiting", "failed"]:
+        return "failed" if self.error else "waiting" if self.prompt else "done"
+
+    @cached_property
+    def value(self) -> Any:
+        """What the script returned, as a plain Python value. None unless it is done."""
+        return to_python(self._value)
+
+    @cached_property
+    def variables(self) -> Mapping[str, Any]:
+        """The top level's variables, at the end or at the prompt. A failed run has none."""
+        return _PlainValues(self._variables())
+
+    def __repr__(self) -> str:
+        detail = (
+            self.error.summary if self.error else self.prompt.text if self.prompt else self.value
+        )
+        return f"<Run {self.id} {self.status}: {detail!r}>"

@@ -1,0 +1,309 @@
+"""One attempt at a slice: from a run's start, through its journal, to the next prompt or the end.
+
+While the journal has entries left, the run is being replayed: rolls, reads and answers come from
+the journal, and writes and messages are only counted, since they are already committed. After
+the last entry, always an answer, the run is live. It then reads the host through an overlay of
+its own writes, and nothing outside this object changes until the engine commits it.
+"""
+
+import logging
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from gsruntime.builtins.context import Context, Question
+from gsruntime.check import tree as t
+from gsruntime.errors import Fault, GSError, StorageError
+from gsruntime.limits import breach
+from gsruntime.play.chance import Chance
+from gsruntime.play.programs import Loaded
+from gsruntime.play.record import Record
+from gsruntime.play.results import Answerer, Message, Prompt
+from gsruntime.text import quoted, shorten
+from gsruntime.values.kinds import Character, Value, size_of
+from gsruntime.values.plain import decode, encode, from_python
+from gsruntime.world.host import Game
+from gsruntime.world.keys import Keys
+
+log = logging.getLogger("gsruntime")
+
+OddsSolver = Callable[["Slice", t.Function, Sequence[Value]], Value]
+# A character's id and a folded key.
+Place = tuple[str, str]
+
+# Each of these makes a journal entry, and may call the host.
+_STEPS_PER_ROLL = 1
+_STEPS_PER_ACCESS = 4
+_STEPS_PER_CHARACTER = 50
+
+
+class Act(NamedTuple):
+    """A call of a host's function, with its arguments in their stored form."""
+
+    id: str
+    name: str
+    arguments: list[Any]
+
+
+class Suspension(Exception):
+    def __init__(self, prompt: Prompt, question: Question) -> None:
+        self.prompt, self.question = prompt, question
+
+
+class Slice(Context):
+    def __init__(
+        self, game: Game, loaded: Loaded, record: Record, npc: Answerer | None, solve: OddsSolver
+    ) -> None:
+        Context.__init__(self, loaded.environment.limits, game, record.caller)
+        self.loaded, self.record = loaded, record
+        self.journal = record.journal.copy()
+        self.writes: dict[Place, tuple[Character, str, str | None]] = {}
+        self.outgoing: list[Message | Act] = []
+        self.players = {record.caller.id: record.caller}
+        self._npc, self._solve = npc, solve
+        self._to_replay = len(self.journal)
+        self._chance = Chance(record.seed)
+        self._sheets: dict[str, tuple[Character, Keys, set[str]]] = {}
+        self._defaults: Keys | None = None
+        self._steady: dict[tuple[object, ...], tuple[Callable[..., object], object]] = {}
+        self._last_seen: dict[Place, str | None] = {}
+        self._written: set[Place] = set()
+        self._rolls = self._sent = self._prompts = 0
+
+    @property
+    def replaying(self) -> bool:
+        return self._to_replay > 0
+
+    def mismatch(self) -> StorageError:
+        return StorageError(f"The journal of run {self.record.id} does not fit its script.")
+
+    def _next_entry(self) -> Any:
+        self._to_replay -= 1
+        return self.journal[-1 - self._to_replay]
+
+    def _replayed(self, name: str) -> Any:
+        entry = self._next_entry()
+        if type(entry) is not list or entry[0] != name:
+            raise self.mismatch()
+        return entry[1]
+
+    def _number(self, low: int, high: int, fixed: int | None = None) -> int:
+        self.pay(_STEPS_PER_ROLL)
+        if self._to_replay:
+            number = self._next_entry()
+            if type(number) is not int or not low <= number <= high:
+                raise self.mismatch()
+            return number
+        if fixed is not None and not low <= fixed <= high:
+            raise Fault(f"The fixed roll {fixed} is not from {low} to {high}.")
+        number = low + self._chance.below(high - low + 1) if fixed is None else fixed
+        self.journal.append(number)
+        return number
+
+    def roll(self, low: int, high: int) -> int:
+        self._rolls += 1
+        fixed = self.record.rolls
+        return self._number(
+            low, high, fixed[self._rolls - 1] if self._rolls <= len(fixed) else None
+        )
+
+    def draw(self, count: int) -> int:
+        return self._number(0, count - 1)
+
+    def sheet(self, character: Character) -> tuple[Character, Keys, set[str]]:
+        """The host's keys for a character, and which of them this slice depends on."""
+        if character.id not in self._sheets:
+            self._sheets[character.id] = character, self.game.keys(character), set()
+        return self._sheets[character.id]
+
+    def current(self, character: Character, folded: str) -> str | None:
+        """A key's value now, without a journal entry."""
+        if write := self.writes.get((character.id, folded)):
+            return write[2]
+        _, keys, read = self.sheet(character)
+        read.add(folded)
+        return keys.value(folded)
+
+    def current_default(self, folded: str) -> str | None:
+        if self._defaults is None:
+            self._defaults = self.game.defaults()
+        return self._defaults.value(folded)
+
+    def _pay_for_text(self, text: str | None) -> None:
+        self.check_size(len(text or ""))
+        self.pay(_STEPS_PER_ACCESS + len(text or "") // 16)
+
+    def own_key(self, character: Character, key: str) -> str | None:
+        folded = self.folded_key(key)
+        value: str | None
+        if self._to_replay:
+            value = self._replayed("key")
+        else:
+            self.journal.append(["key", value := self.current(character, folded)])
+        self._pay_for_text(value)
+        self._last_seen[character.id, folded] = value
+        return value
+
+    def default_key(self, key: str) -> str | None:
+        value: str | None
+        if self._to_replay:
+            value = self._replayed("default")
+        else:
+            self.journal.append(["default", value := self.current_default(key.casefold())])
+        self._pay_for_text(value)
+        return value
+
+    def set_key(self, character: Character, key: str, value: str | None) -> None:
+        place = character.id, self.folded_key(key)
+        self._pay_for_text(value)
+        self.check_write(character, key)
+        self._written.add(place)
+        if len(self._written) > self.limits.keys_written:
+            raise breach(self.limits, "keys_written")
+        if place in self._last_seen:
+            if not self._to_replay and self.current(character, place[1]) != self._last_seen[place]:
+                message = f"{shorten(key)} of {character} changed while the script was waiting."
+                raise Fault(message, "Read it again after the prompt, or use gsAddKV.", "conflict")
+            self._last_seen[place] = value
+        if not self._to_replay:
+            earlier = self.writes.get(place)
+            self.writes[place] = character, earlier[1] if earlier else key, value
+
+    def observe(
+        self, name: str, read: Callable[..., object], *arguments: object, steady: bool = False
+    ) -> Value:
+        self.pay(_STEPS_PER_CHARACTER if steady else _STEPS_PER_ACCESS)
+        if self._to_replay:
+            if (data := self._replayed(name)) is None:
+                raise Fault(self._replayed("failed"))
+            return self._paid_for(decode(self, data))
+        try:
+            value = self._paid_for(from_python(self, self.look(name, read, arguments, steady)))
+        except Fault as fault:
+            # gsAPI can catch this, and then a replay must meet it too.
+            self.journal += ([name, None], ["failed", fault.message])
+            raise
+        self.journal.append([name, encode(value)])
+        return value
+
+    def look(
+        self, name: str, read: Callable[..., object], arguments: Sequence[object], steady: bool
+    ) -> object:
+        """Ask the host, without a journal entry."""
+        if not steady:
+            return read(*arguments)
+        if (key := (name, *arguments)) not in self._steady:
+            self._steady[key] = read, read(*arguments)
+        return self._steady[key][1]
+
+    def _paid_for(self, value: Value) -> Value:
+        self.pay_items(size_of(value))
+        return value
+
+    def odds(self, function: t.Function, arguments: Sequence[Value]) -> Value:
+        return self.observe("gsOdds", self._solve, self, function, arguments)
+
+    def _next_id(self, size: int) -> str:
+        self._sent += 1
+        if self._sent > self.limits.messages:
+            raise breach(self.limits, "messages")
+        self.pay(_STEPS_PER_ACCESS + size // 16)
+        return f"{self.record.id}:{self._sent}"
+
+    def say(self, kind: Literal["say", "hud", "private"], character: Character, text: str) -> None:
+        message_id = self._next_id(len(text))
+        if not self._to_replay:
+            speaker, to = (None, character) if kind == "private" else (character, None)
+            self.outgoing.append(Message(message_id, kind, text, speaker, to, self.record.context))
+
+    def act(self, name: str, arguments: Sequence[Value]) -> None:
+        act_id = self._next_id(sum(map(size_of, arguments)))
+        if not self._to_replay:
+            self.outgoing.append(Act(act_id, name, [encode(value) for value in arguments]))
+
+    def ask(self, question: Question) -> Value:
+        self._prompts += 1
+        if self._prompts > self.limits.prompts:
+            raise breach(self.limits, "prompts")
+        self._pay_for_text(question.text)
+        if question.to:
+            self.players[question.to.id] = question.to
+        if self.record.seed is not None:
+            self._chance = Chance(self.record.seed, self._prompts)
+        if self._to_replay:
+            return decode(self, self._replayed("answer"))
+        prompt = self._prompt(question)
+        answer = self._answer_at_once(prompt, question) if self._npc and question.to else None
+        if answer is None:
+            raise Suspension(prompt, question)
+        self.journal.append(["answer", encode(answer)])
+        return answer
+
+    def _prompt(self, question: Question) -> Prompt:
+        kind, to, text, options, default, _, seconds = question
+        deadline = self.game.now() + (self.limits.prompt_seconds if seconds is None else seconds)
+        record, shown = self.record, tuple(map(str, options))
+        prompt_id = f"{record.id}-{self._prompts}"
+        return Prompt(
+            prompt_id,
+            kind,
+            to,
+            text,
+            shown,
+            default,
+            deadline,
+            record.id,
+            self.caller,
+            record.context,
+        )
+
+    def _answer_at_once(self, prompt: Prompt, question: Question) -> str | Character | None:
+        assert self._npc is not None
+        try:
+            given = self._npc(prompt)
+        except GSError:
+            raise
+        except Exception as error:
+            log.info("The npc hook raised", exc_info=True)
+            raise Fault(
+                f"The host failed to answer for {prompt.to}: {quoted(repr(error))}."
+            ) from None
+        if given is None:
+            return None
+        answer = question.match(given, self.game)
+        if answer is None:
+            raise Fault(
+                f"The host's answer for {prompt.to} was refused. {question.refusal(str(given))}"
+            )
+        return answer
+
+    def attempt(self, command: Callable[..., Value], *arguments: Value) -> tuple[Value, str]:
+        """Run a command for gsAPI. If it fails, undo it and give the message."""
+        self.pay(_STEPS_PER_ACCESS + len(self._last_seen) // 4 + len(self._written) // 4)
+        writes, seen, sent = self.writes.copy(), self._last_seen.copy(), len(self.outgoing)
+        try:
+            return command(*arguments), ""
+        except Fault as fault:
+            if fault.kind != "runtime":
+                raise
+            self.writes, self._last_seen = writes, seen
+            del self.outgoing[sent:]
+            return "", fault.message
+
+    def still_holds(self) -> bool:
+        """Whether all that this slice read is unchanged. Call it in the host's transaction."""
+        for character, keys, read in self._sheets.values():
+            if read and (now := self.game.keys(character)) is not keys:
+                if any(now.value(folded) != keys.value(folded) for folded in read):
+                    return False
+        return all(read(*key[1:]) == value for key, (read, value) in self._steady.items())
+
+    def changes(self) -> dict[Character, dict[str, str | None]]:
+        """The writes, with each key spelled as the host already has it."""
+        changes: dict[Character, dict[str, str | None]] = {}
+        spellings: dict[str, Keys] = {}
+        for (owner, folded), (character, key, value) in self.writes.items():
+            if owner not in spellings:
+                spellings[owner] = self.game.keys(character)
+            known = spellings[owner].folded.get(folded) or self.game.defaults().folded.get(folded)
+            changes.setdefault(character, {})[known[0] if known else key] = value
+        return changes

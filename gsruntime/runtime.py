@@ -1,0 +1,247 @@
+"""`Runtime`: the embedder's one way in."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from os import PathLike
+from typing import Any, TypeVar
+
+from gsruntime.builtins import BUILTINS
+from gsruntime.builtins.commands import COMMANDS
+from gsruntime.builtins.hosted import HostEffect, HostFunction, gs_types
+from gsruntime.builtins.table import Effect
+from gsruntime.check import tree as t
+from gsruntime.check.modules import ALWAYS_THERE
+from gsruntime.check.request import Command, Environment
+from gsruntime.errors import Fault, InputError, Problem, ScriptError
+from gsruntime.limits import Limits, Meter
+from gsruntime.play import record as records
+from gsruntime.play.engine import Engine
+from gsruntime.play.library import Library, Script
+from gsruntime.play.outbox import Outbox
+from gsruntime.play.programs import Loaded, Programs
+from gsruntime.play.record import Record
+from gsruntime.play.results import Answerer, Message, Prompt, Roll, Run
+from gsruntime.play.slice import Slice
+from gsruntime.source import Source
+from gsruntime.text import quoted
+from gsruntime.values.kinds import WORLD, Character, Value
+from gsruntime.values.plain import from_python
+from gsruntime.world.host import Game, Host
+from gsruntime.world.keys import key_text
+
+F = TypeVar("F", bound=Callable[..., object])
+
+_NAME = r"(?:[^\W\d]|\$)[\w$]*"
+_ROLL = Source("return gsRollDetail(notation);")
+# What GPHUD's objects, NPCs and items give their scripts.
+_DECLARED: dict[str, type] = {
+    "TARGET": Character,
+    **dict.fromkeys(("CALLERDISTANCE", "TARGETDISTANCE"), float),
+    **dict.fromkeys(("CALLERUUID", "TARGETUUID", "OBJECTNAME", "OBJECTTYPE", "OBJECTKEY"), str),
+    **dict.fromkeys(("ITEMNAME", "ITEMVERB", "INVENTORY"), str),
+}
+
+
+class Runtime:
+    """Runs scripts against a host. It may be used from several threads.
+
+    A script is a module's name (looked up on `path`, then in the standard library), a `Path`,
+    or a `Source`. `deliver` is given each message after its commit, and `npc` each prompt.
+    `declare` names the variables that `start` may be given, so that scripts may read them.
+    """
+
+    def __init__(
+        self,
+        host: Host,
+        *,
+        path: Iterable[str | PathLike[str]] = (),
+        limits: Limits | None = None,
+        defaults: Mapping[str, object] | None = None,
+        declare: Mapping[str, type] | None = None,
+        deliver: Callable[[Message], object] | None = None,
+        npc: Answerer | None = None,
+        clock: Callable[[], float] | None = None,
+    ) -> None:
+        self.host, self.limits = host, limits or Limits()
+        self._game = Game(host, defaults or {}, clock)
+        self._builtins = dict(BUILTINS)
+        self._commands = {name.casefold(): Command(name, body) for name, body in COMMANDS.items()}
+        self._acts: dict[str, HostFunction] = {}
+        declared = {name: gs_types(kind, name)[0] for name, kind in (declare or {}).items()}
+        environment = Environment(self.limits, self._builtins, self._commands, _DECLARED | declared)
+        folders = [path] if isinstance(path, str | PathLike) else path
+        self._programs = Programs(Library(folders, self.limits), environment)
+        outbox = Outbox(self._game, deliver, self._acts)
+        self._engine = Engine(self._game, self._programs, outbox, npc, _odds_in_a_run)
+
+    def start(
+        self,
+        script: Script,
+        caller: Character,
+        *,
+        variables: Mapping[str, object] | None = None,
+        settings: Mapping[str, object] | None = None,
+        context: str = "",
+        npc: Answerer | None = None,
+        seed: int | None = None,
+        rolls: Sequence[int] = (),
+    ) -> Run:
+        """Play to the first prompt or the end. Raises ScriptError if the script is refused.
+
+        `settings` replace the first values of top-level variables and constants. `context` comes
+        back on each of the run's prompts and messages. `rolls` fixes the first dice.
+        """
+        loaded, inputs = self._load(script, variables, settings)
+        record = Record(
+            os.urandom(6).hex(), _character(caller), inputs, context, seed, tuple(rolls)
+        )
+        return self._engine.advance(loaded, record, npc)
+
+    def answer(
+        self, prompt_id: str, answer: str | Character, by: Character, *, npc: Answerer | None = None
+    ) -> Run:
+        """Play on to the next prompt or the end. Raises AnswerError if the answer is refused."""
+        return self._engine.answer(prompt_id, answer, _character(by), npc)
+
+    def call(self, function: str, *arguments: object, caller: Character = WORLD) -> Any:
+        """Call `module.function` with plain Python values. Raises ScriptError if it fails."""
+        variables = {f"argument{at + 1}": value for at, value in enumerate(arguments)}
+
+        def refuse(prompt: Prompt) -> None:
+            raise InputError(f"{function} has a prompt, so it needs start(), not call().")
+
+        run = self.start(_calling(function, variables), caller, variables=variables, npc=refuse)
+        if run.error:
+            raise ScriptError(run.error)
+        if run.prompt:
+            self.cancel(run.id)
+            raise InputError(f"{function} calls gsWait, so it needs start(), not call().")
+        return run.value
+
+    def roll(self, notation: str, *, seed: int | None = None, rolls: Sequence[int] = ()) -> Roll:
+        """Roll dice notation as a player typed it. Raises ScriptError if it cannot be read."""
+        run = self.start(_ROLL, WORLD, variables={"notation": notation}, seed=seed, rolls=rolls)
+        if run.error:
+            raise ScriptError(Problem(run.error.kind, run.error.message, hint=run.error.hint))
+        return Roll(**run.value)
+
+    def check(self, script: Script) -> tuple[Problem, ...]:
+        """The script's errors and warnings, without running it."""
+        try:
+            return self._load(script, None, None)[0].program.warnings
+        except ScriptError as error:
+            return error.problems
+
+    def scripts(self, *, stdlib: bool = True) -> list[str]:
+        """The names of the scripts on the path."""
+        return self._programs.library.names(stdlib=stdlib)
+
+    def prompts(self, character: Character) -> list[Prompt]:
+        """What waits for this character's answer, oldest first."""
+        with self._game.transaction():
+            stored = self._game.runs.waiting_for(character.id)
+        now = self._game.now()
+        return [prompt for prompt in records.prompts_of(stored) if prompt.deadline > now]
+
+    def waiting(self, caller: Character) -> list[Prompt]:
+        """The prompts and waits of the runs that this character started."""
+        with self._game.transaction():
+            return records.prompts_of(self._game.runs.started_by(caller.id))
+
+    def prompt(self, prompt_id: str) -> Prompt | None:
+        """The prompt of this id, if it still waits."""
+        stored = self._engine.stored(prompt_id.partition("-")[0])
+        prompt = records.prompt_of(stored) if stored else None
+        return prompt if prompt and prompt.id == prompt_id else None
+
+    def cancel(self, run_id: str) -> bool:
+        """End a waiting run and tell its players. False if there was none."""
+        return self._engine.cancel(run_id)
+
+    def tick(self) -> list[Run]:
+        """Fire the deadlines that are due and resend lost messages. Call it about once a second."""
+        self._engine.outbox.retry()
+        return self._engine.fire_deadlines()
+
+    def builtin(self, effect: HostEffect, *, name: str | None = None) -> Callable[[F], F]:
+        """Decorator: let scripts call a function, whose annotations give its GS signature."""
+
+        def register(function: F) -> F:
+            called = name or function.__name__
+            if not re.fullmatch(r"gs\w+", called) or called in BUILTINS:
+                raise InputError(
+                    f"A builtin needs a new name that starts with gs, unlike {called}."
+                )
+            self._builtins[called] = self._hosted(called, function, effect).as_builtin()
+            self._programs.clear()
+            return function
+
+        return register
+
+    def command(self, name: str, effect: HostEffect) -> Callable[[F], F]:
+        """Decorator: let gsAPI run a function. Its first parameter is the acting Character."""
+
+        def register(function: F) -> F:
+            self._add_command(Command(name, self._hosted(name, function, effect).as_command()))
+            return function
+
+        return register
+
+    def script_command(self, name: str, function: str) -> None:
+        """Let gsAPI run `module.function`, a GS function of a Character and a List of texts."""
+        problems = self.check(_calling(function, ["CALLER", "[]"]))
+        if any(problem.kind != "warning" for problem in problems):
+            raise ScriptError(*problems)
+        self._add_command(Command(name, function))
+
+    def _add_command(self, command: Command) -> None:
+        self._commands[command.name.casefold()] = command
+        self._programs.clear()
+
+    def _hosted(
+        self, name: str, function: Callable[..., object], effect: HostEffect
+    ) -> HostFunction:
+        hosted = HostFunction(name, function, effect)
+        if hosted.effect is Effect.ACTS:
+            self._acts[name] = hosted
+        return hosted
+
+    def _load(
+        self,
+        script: Script,
+        variables: Mapping[str, object] | None,
+        settings: Mapping[str, object] | None,
+        *more: object,
+    ) -> tuple[Loaded, list[Value]]:
+        if not variables and not settings:
+            return self._programs.load(script, (), (), *more), []
+        inputs = {name: self._input(name, value) for name, value in (variables or {}).items()}
+        types = tuple((name, type(value)) for name, value in inputs.items())
+        texts = tuple((name, key_text(value)) for name, value in (settings or {}).items())
+        return self._programs.load(script, types, texts, *more), list(inputs.values())
+
+    def _input(self, name: str, value: object) -> Value:
+        if not re.fullmatch(_NAME, name) or name in ALWAYS_THERE:
+            raise InputError(f"{quoted(name)} cannot be the name of a variable.")
+        try:
+            return from_python(Meter(self.limits), value)
+        except Fault as fault:
+            raise InputError(f"Cannot pass {name}. {fault.message}") from None
+
+
+def _calling(function: str, arguments: Iterable[str]) -> Source:
+    if not re.fullmatch(rf"{_NAME}\.{_NAME}", function):
+        raise InputError(f"{quoted(function)} is not of the form module.function.")
+    text = f"import {function.partition('.')[0]}; {function}({', '.join(arguments)})"
+    return Source(text, "<call>", entry=True)
+
+
+def _character(given: object) -> Character:
+    if not isinstance(given, Character):
+        raise InputError(f"A Character is needed, not {given!r}. world.character(name) finds one.")
+    return given
+
+
+def _odds_in_a_run(run: Slice, function: t.Function, arguments: Sequence[Value]) -> Value:
+    raise NotImplementedError

@@ -1,0 +1,58 @@
+"""The text of a script, and positions in it."""
+
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+from attrs import field, frozen
+
+
+def _clean(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+@frozen(cache_hash=True)
+class Source:
+    """A script given as text. `name` is what errors call it; its imports start in `folder`.
+
+    In an `entry`, as typed at a REPL, the last `;` may be left out and a last bare expression
+    is the result.
+    """
+
+    text: str = field(converter=_clean)
+    name: str = "<script>"
+    folder: Path | None = None
+    entry: bool = field(default=False, kw_only=True)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and column of a character, both counted from 1."""
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    def line(self, number: int) -> str:
+        return self.text[self._line_starts[number - 1] : self._line_starts[number] - 1]
+
+    @property
+    def internal(self) -> bool:
+        """Whether this implements builtins, so that errors in it are shown at the caller."""
+        return self.name.startswith("stdlib/_")
+
+
+class Span(NamedTuple):
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def line(self) -> int:
+        return self.source.position(self.start)[0]
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]

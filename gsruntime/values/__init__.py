@@ -1,0 +1,1 @@
+"""GS values and what can be done with them, the same in play and in odds."""

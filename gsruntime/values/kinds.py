@@ -1,0 +1,178 @@
+"""The types of GS. Each is the Python class of its values; `ANY` is known only at run time."""
+
+from collections.abc import Hashable, Iterable
+from fractions import Fraction
+from types import NoneType
+from typing import Any, TypeAlias
+
+from attrs import field, frozen
+
+MIN_INTEGER = -(2**63)
+MAX_INTEGER = 2**63 - 1
+
+# Generated code has checked the types by the time it calls a helper; mypy cannot see that.
+Value: TypeAlias = Any
+
+
+@frozen(cache_hash=True)
+class Handle:
+    """Something that the host owns. The `id` is stable; the name may change."""
+
+    id: str = field(converter=str)
+    name: str = field(eq=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Character(Handle):
+    """A player's character or an NPC."""
+
+    __slots__ = ()
+
+
+class Avatar(Handle):
+    """The person who plays a character."""
+
+    __slots__ = ()
+
+
+class Group(Handle):
+    """A faction, guild or party."""
+
+    __slots__ = ()
+
+
+WORLD = Character("@world", "WORLD")
+
+
+@frozen
+class Response:
+    """The result of a host command."""
+
+    message: str
+    error: bool = False
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Container:
+    """A List or Map. It changes only while one variable owns it, and is hashed only after that.
+
+    `size` and `depth` count through nesting. Python's `==` is strict here (1 differs from 1.0,
+    and a map's order counts) because odds merge the states that it finds equal.
+    """
+
+    __slots__ = ("_hash", "_identity", "depth", "items", "size")
+    items: Any
+
+    def __init__(self, items: Any, size: int, depth: int = 1) -> None:
+        self.items = items
+        self.size = size
+        self.depth = depth
+        self._identity: Hashable = None
+        self._hash = 0
+
+    def _parts(self) -> Iterable[Value]:
+        raise NotImplementedError
+
+    def __hash__(self) -> int:
+        if self._identity is None:
+            self._identity = tuple([(x.hex(),) if type(x) is float else x for x in self._parts()])
+            self._hash = hash(self._identity)
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            type(other) is type(self)
+            and hash(self) == hash(other)
+            and self._identity == other._identity
+        )
+
+
+class List(Container):
+    __slots__ = ()
+    items: list[Value]
+
+    def _parts(self) -> Iterable[Value]:
+        return self.items
+
+
+class Map(Container):
+    __slots__ = ()
+    items: dict[str, Value]
+
+    def _parts(self) -> Iterable[Value]:
+        return (*self.items, *self.items.values())
+
+
+class Odds:
+    """What `gsOdds` gives: whole-number weights of ascending outcomes, out of `total`."""
+
+    __slots__ = ("_hash", "outcomes", "size", "total", "weights")
+
+    def __init__(self, outcomes: List, weights: Iterable[int], total: int) -> None:
+        self.outcomes, self.weights, self.total = outcomes, tuple(weights), total
+        self.size = outcomes.size + len(self.weights) * (1 + total.bit_length() // 64)
+        self._hash = hash((outcomes, self.weights, total))
+
+    @property
+    def unresolved(self) -> Fraction:
+        return Fraction(self.total - sum(self.weights), self.total)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            type(other) is Odds
+            and (self.total, self.weights) == (other.total, other.weights)
+            and self.outcomes == other.outcomes
+        )
+
+
+ANY: type = object
+VOID: type = NoneType
+NUMBERS = (int, float)
+
+TYPES: dict[str, type] = {
+    "Integer": int,
+    "Float": float,
+    "String": str,
+    "List": List,
+    "Map": Map,
+    "Character": Character,
+    "Avatar": Avatar,
+    "Group": Group,
+    "Response": Response,
+    "Odds": Odds,
+}
+TYPE_NAMES = {kind: name for name, kind in TYPES.items()} | {ANY: "any", VOID: "void"}
+
+
+def a_type(kind: type) -> str:
+    """The type's name as it stands in a sentence: `an Integer`."""
+    if kind is ANY:
+        return "a value"
+    name = TYPE_NAMES[kind]
+    return f"{'an' if name[0] in 'AIO' else 'a'} {name}"
+
+
+def size_of(value: Value) -> int:
+    """The characters and items that a value holds, through nesting."""
+    kind = type(value)
+    if kind is int or kind is float:
+        return 0
+    if kind is str:
+        return len(value)
+    if kind is List or kind is Map or kind is Odds:
+        size: int = value.size
+        return size
+    return len(str(value))
+
+
+def depth_of(value: Value) -> int:
+    if type(value) is Odds:
+        return value.outcomes.depth
+    return value.depth if isinstance(value, Container) else 0

@@ -1,0 +1,101 @@
+"""GS values as plain Python values, and as JSON that keeps their types."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from gsruntime.errors import Fault
+from gsruntime.limits import Meter, breach
+from gsruntime.values.containers import new_list, new_map
+from gsruntime.values.convert import in_range, show
+from gsruntime.values.kinds import (
+    TYPE_NAMES,
+    TYPES,
+    Handle,
+    List,
+    Map,
+    Odds,
+    Response,
+    Value,
+)
+
+
+def from_python(meter: Meter, value: object, depth: int = 1) -> Value:
+    if isinstance(value, int):
+        return in_range(int(value))
+    if isinstance(value, str):
+        return meter.new_text(str.__str__(value))
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
+    if isinstance(value, Handle | Response | Odds) and type(value) in TYPE_NAMES:
+        return value
+    if not isinstance(value, list | tuple | Mapping):
+        what = repr(value) if value is None or isinstance(value, float) else type(value).__name__
+        raise Fault(f"GS has no value for {what}.")
+    if depth > meter.limits.value_depth:
+        raise breach(meter.limits, "value_depth")
+    meter.pay(1 + len(value) // 2)
+    if not isinstance(value, Mapping):
+        return new_list(meter, [from_python(meter, item, depth + 1) for item in value])
+    if not all(type(key) is str for key in value):
+        raise Fault("A Map's keys must be text.")
+    return new_map(meter, {key: from_python(meter, value[key], depth + 1) for key in value})
+
+
+def to_python(value: Value) -> Any:
+    if type(value) is List:
+        return [to_python(item) for item in value.items]
+    if type(value) is Map:
+        return {key: to_python(item) for key, item in value.items.items()}
+    return value
+
+
+def type_name(value: object) -> str:
+    """The name of the GS type of a value that a run gave."""
+    if isinstance(value, list | dict):
+        return "List" if isinstance(value, list) else "Map"
+    return TYPE_NAMES[type(value)]
+
+
+def as_text(value: object) -> str:
+    """A value that a run gave, as GS shows it."""
+    return show(_unmeasured(value))
+
+
+def _unmeasured(value: object) -> Value:
+    if isinstance(value, list | tuple):
+        return List([_unmeasured(item) for item in value], 0)
+    if isinstance(value, Mapping):
+        return Map({key: _unmeasured(item) for key, item in value.items()}, 0)
+    return value
+
+
+def encode(value: Value) -> Any:
+    """The stored form: a JSON number, string or list, or an object that names the type."""
+    kind = type(value)
+    if kind is List:
+        return [encode(item) for item in value.items]
+    if kind is Map:
+        return {"Map": {key: encode(item) for key, item in value.items.items()}}
+    if kind is Response:
+        return {"Response": [value.message, value.error]}
+    if kind is Odds:
+        # Python refuses to read or write decimal numbers of over 4,300 digits.
+        return {"Odds": [encode(value.outcomes), *map(hex, (value.total, *value.weights))]}
+    if isinstance(value, Handle):
+        return {TYPE_NAMES[kind]: [value.id, value.name]}
+    return value
+
+
+def decode(meter: Meter, data: Any) -> Value:
+    if type(data) is list:
+        return new_list(meter, [decode(meter, item) for item in data])
+    if type(data) is not dict:
+        return data
+    ((name, parts),) = data.items()
+    if name == "Map":
+        return new_map(meter, {key: decode(meter, item) for key, item in parts.items()})
+    if name == "Odds":
+        total, *weights = (int(number, 16) for number in parts[1:])
+        return Odds(decode(meter, parts[0]), weights, total)
+    return TYPES[name](*parts)

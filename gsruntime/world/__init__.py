@@ -1,0 +1,1 @@
+"""Where characters, keys and waiting runs live."""

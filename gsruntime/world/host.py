@@ -1,0 +1,77 @@
+"""What a game must supply, and the defaults for all that it may leave out."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+from gsruntime.errors import InputError
+from gsruntime.text import listed
+from gsruntime.values.kinds import WORLD, Avatar, Character
+from gsruntime.world.keys import BUILT_IN_DEFAULTS, Changes, Keys
+from gsruntime.world.store import MemoryStore, RunStore
+
+
+class Host(Protocol):
+    """The four methods that a game needs. `Game` lists the optional ones."""
+
+    def find(self, *, name: str | None = None, id: str | None = None) -> Character | None:
+        """The character of this name (in any case) or of this id. One of the two is given."""
+
+    def near(self, character: Character) -> Iterable[Character]:
+        """The characters in the same place. It may include the one asked about."""
+
+    def keys(self, character: Character) -> Mapping[str, object]:
+        """The character's own keys, without defaults. `WORLD` is asked about too."""
+
+    def commit(self, changes: Changes) -> None:
+        """Write all of these keys or none. A value of None removes a key; storing None will do."""
+
+
+class Game:
+    """A host, with every optional part filled in."""
+
+    def __init__(
+        self, host: Host, defaults: Mapping[str, object], clock: Callable[[], float] | None
+    ) -> None:
+        missing = [name for name in ("find", "near", "keys", "commit") if not hasattr(host, name)]
+        if missing:
+            raise InputError(f"The host lacks {listed(missing, 'and')}.")
+        self.host = host
+        lock = threading.RLock()
+
+        def optional(name: str, default: object) -> Any:
+            return getattr(host, name, default)
+
+        self.transaction: Callable[[], AbstractContextManager[object]]
+        self.transaction = optional("transaction", lambda: lock)
+        self.runs: RunStore = optional("runs", MemoryStore())
+        self.now: Callable[[], float] = clock or optional("now", time.time)
+        self.may_write: Callable[[Character, str], bool] | None = optional("may_write", None)
+        self.online: Callable[[Character], bool] = optional("online", lambda _: True)
+        self.player: Callable[[Character], Avatar | None] = optional("player", lambda _: None)
+        self._host_defaults: Callable[[], Mapping[str, object]] = optional("defaults", Keys)
+        self._own_defaults = Keys(defaults)
+        self._defaults: tuple[object, Keys] = (None, Keys())
+
+    def defaults(self) -> Keys:
+        """The built-in defaults, under the runtime's, under the host's."""
+        hosts = self._host_defaults()
+        merged_from, merged = self._defaults
+        if hosts is not merged_from or type(hosts) is not Keys:
+            merged = Keys(BUILT_IN_DEFAULTS, self._own_defaults, hosts)
+            self._defaults = hosts, merged
+        return merged
+
+    def keys(self, character: Character) -> Keys:
+        keys = self.host.keys(character)
+        return keys if type(keys) is Keys else Keys(keys)
+
+    def find(self, name: str) -> Character | None:
+        return self.host.find(name=name)
+
+    def near(self, character: Character) -> list[Character]:
+        if character.id == WORLD.id:
+            return []
+        return [other for other in self.host.near(character) if other.id != character.id]

@@ -1,0 +1,110 @@
+"""The store for waiting runs and for messages not yet delivered."""
+
+import heapq
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+
+class StoredRun(NamedTuple):
+    """A waiting run. `caller` and `to` are character ids; the last three are opaque text."""
+
+    id: str
+    caller: str
+    to: str | None
+    deadline: float
+    program: str
+    prompt: str
+    record: str
+
+
+class Letter(NamedTuple):
+    """A message or an act, kept until it is handed over. `sent` is when that was last tried."""
+
+    id: str
+    sent: float
+    body: str
+
+
+class RunStore(Protocol):
+    """The runtime calls these only inside the host's transaction."""
+
+    def save(self, run: StoredRun, sources: str) -> None:
+        """Add a run, and keep `sources` under `run.program` while any run names that."""
+
+    def remove(self, run_id: str) -> None: ...
+
+    def load(self, run_id: str) -> StoredRun | None: ...
+
+    def sources(self, program: str) -> str | None: ...
+
+    def waiting_for(self, character_id: str) -> Sequence[StoredRun]:
+        """The runs whose prompt is to this character, oldest first."""
+
+    def started_by(self, character_id: str) -> Sequence[StoredRun]: ...
+
+    def due(self, now: float, most: int) -> Sequence[StoredRun]:
+        """Runs whose deadline is not after `now`, earliest first."""
+
+    def post(self, letters: Sequence[Letter]) -> None:
+        """Add letters, or replace those of the same id."""
+
+    def unsent(self, before: float, most: int) -> Sequence[Letter]:
+        """Letters whose `sent` is not after `before`, in the order first posted."""
+
+    def discard(self, letter_ids: Sequence[str]) -> None: ...
+
+
+class MemoryStore:
+    """The default store. A crash loses it."""
+
+    def __init__(self) -> None:
+        self._runs: dict[str, StoredRun] = {}
+        self._by_addressee: dict[str | None, dict[str, StoredRun]] = {}
+        self._by_caller: dict[str | None, dict[str, StoredRun]] = {}
+        self._sources: dict[str, str] = {}
+        self._users: Counter[str] = Counter()
+        self._letters: dict[str, Letter] = {}
+
+    def save(self, run: StoredRun, sources: str) -> None:
+        self._runs[run.id] = run
+        self._by_addressee.setdefault(run.to, {})[run.id] = run
+        self._by_caller.setdefault(run.caller, {})[run.id] = run
+        self._sources.setdefault(run.program, sources)
+        self._users[run.program] += 1
+
+    def remove(self, run_id: str) -> None:
+        run = self._runs.pop(run_id)
+        for index, key in ((self._by_addressee, run.to), (self._by_caller, run.caller)):
+            del index[key][run_id]
+            if not index[key]:
+                del index[key]
+        self._users[run.program] -= 1
+        if not self._users[run.program]:
+            del self._users[run.program], self._sources[run.program]
+
+    def load(self, run_id: str) -> StoredRun | None:
+        return self._runs.get(run_id)
+
+    def sources(self, program: str) -> str | None:
+        return self._sources.get(program)
+
+    def waiting_for(self, character_id: str) -> Sequence[StoredRun]:
+        return list(self._by_addressee.get(character_id, {}).values())
+
+    def started_by(self, character_id: str) -> Sequence[StoredRun]:
+        return list(self._by_caller.get(character_id, {}).values())
+
+    def due(self, now: float, most: int) -> Sequence[StoredRun]:
+        late = (run for run in self._runs.values() if run.deadline <= now)
+        return heapq.nsmallest(most, late, key=lambda run: run.deadline)
+
+    def post(self, letters: Sequence[Letter]) -> None:
+        self._letters.update((letter.id, letter) for letter in letters)
+
+    def unsent(self, before: float, most: int) -> Sequence[Letter]:
+        return [letter for letter in self._letters.values() if letter.sent <= before][:most]
+
+    def discard(self, letter_ids: Sequence[str]) -> None:
+        for letter_id in letter_ids:
+            self._letters.pop(letter_id, None)
