@@ -1,0 +1,46 @@
+// rolls: 1, 3, 4, 1, 6
+return [2d6, gsPool(3, 6), 0d6]; // => List 3[4,3[6,4,1],0]
+
+// rolls: 2, 6, 1, 5
+return gsRollDetail("4D6kh3[str] + 2 # strength");
+// => Map {total:15,dice:3[2,6,5],text:4D6kh3 [2, 6, (1), 5] [str] + 2 = 15 # strength}
+
+// rolls: 1, 6, 2, 3, 6, 1
+return gsRollDetail("2d6r<3!")["text"]; // => String 2d6r<3! [1→2→3, 6!6!1] = 16
+
+// rolls: 1, 5, 2
+return gsRoll("2d6ro<=2"); // => Integer 7
+
+// rolls: 2, 5, 3, 2, 5, 3, 2, 5, 3, 2, 5, 3, 2, 5, 3
+return [gsRoll("3d6k"), gsRoll("3d6kl2"), gsRoll("3d6dh"), gsRoll("3d6d9"), gsRoll("3d6>=3")];
+// => List 5[5,5,5,0,2]
+
+// rolls: 100, -1, 1, 1, 7, 3
+return [gsRoll("d%"), gsRoll("3dF"), gsRoll("(d20+-2) / 2 * 3"), gsRoll("1d6 − 1")];
+// => List 4[100,1,6,2]
+
+return gsRoll("1d20 khan attacks"); // error runtime: at "khan attacks" (character 6)
+
+return gsRoll("4d6 kh3"); // error runtime: Modifiers follow the dice with no space
+
+return gsRoll("2d6+"); // error runtime: ends too soon
+
+return gsRoll("1d1!"); // error runtime: could never stop
+
+return gsRoll("1d6r<7"); // error runtime: could never stop
+
+return gsRoll("1d0"); // error runtime: no sides
+
+return gsRoll("1d6/0"); // error runtime: divides by zero
+
+// rolls: 7
+return 1d6; // error runtime: The fixed roll 7 is not from 1 to 6
+
+return gsRand(6, 1); // error runtime: The lower bound comes first
+
+return [gsChance(0, 3), gsChance(3, 3), gsPick([7]), gsSort(gsShuffle([2, 3, 1]))];
+// => List 4[0,1,7,3[1,2,3]]
+
+return gsChance(4, 3); // error runtime: 4 in 3 is not a chance
+
+return gsPick([]); // error runtime: empty List

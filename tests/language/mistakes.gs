@@ -1,0 +1,68 @@
+int x = 5; // error type: Did you mean Integer?
+Integer y = gsrand(1, 6); // error type: Did you mean gsRand?
+return yy + helth; // error type: Nothing here is named yy // error type: helth
+
+Integer a = 1 // error syntax: A ; is missing here
+Integer b = 2 // error syntax: A ; is missing here
+b = 3;
+
+if (1 and 2) {} // error syntax: Write && for and
+
+if (not 1) {} // error syntax: Write ! for not
+
+Integer a = 1; if (a = 2) {} // error syntax: To compare, write ==
+
+String s = “hi”; // error syntax: straight quote
+
+String s = 'hi'; // error syntax: double quotes
+
+if (1) {
+  if (2) {
+    gsFail("x"); // error syntax: It closes the { on line 2
+  return 1;
+}
+
+gsSayAsChar(CALLER, "x"; // error syntax: A ) is missing here
+
+return [1, 2; // error syntax: A ] is missing here
+
+gsSayAsChar(CALLER "x"); // error syntax: A comma or an operator is missing
+
+return "a" CALLER; // error syntax: Join text with +
+
+return 1 ? 2; // error syntax: A : is missing
+
+return 1 +; // error syntax: A value is missing after +
+
+Integer x; // error syntax: x needs a first value
+
+whlie (1) {} // error syntax: Did you mean while?
+
+for (x in [1]) {} // error syntax: x needs a type
+
+Integer f(a, b) {} // error syntax: Each parameter needs a type
+
+Integer in = 1; // error syntax: in is a keyword
+
+} // error syntax: closes nothing
+
+else {} // error syntax: This else has no if
+
+return 1; /* // error syntax: This comment is never closed
+
+return "abc; // error syntax: This text is never closed
+
+return d20; // error type: For a die, write 1d20
+
+return gsGetKV(CALLER, "Charcters.Attack"); // error runtime: Did you mean Characters.Attack?
+
+return gsGetKV(CALLER, "Characters.Attack") * 2; // error type: Integer variable
+
+return gsGetKV(CALLER, "Characters.Attack") + 3; // warning: joins text // => String 33
+
+return gsCeil(5/2); // warning: Divide by a Float // => Integer 2
+
+return 1;
+return 2; // warning: This can never run
+
+return CALLER == "Ada"; // warning: A Character never equals a String // => Integer 0

@@ -1,0 +1,38 @@
+"""Drives a command through a real pseudo-terminal."""
+
+import os
+import pty
+import select
+import subprocess
+import sys
+
+
+class Terminal:
+    def __init__(self, *arguments, **environment):
+        self.master, slave = pty.openpty()
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "gsruntime", *arguments],
+            stdin=slave,
+            stdout=slave,
+            stderr=slave,
+            env=os.environ | environment,
+        )
+        os.close(slave)
+        self.unread = b""
+
+    def expect(self, text):
+        while text.encode() not in self.unread:
+            assert select.select([self.master], [], [], 30)[0], self.unread.decode()
+            self.unread += os.read(self.master, 4096)
+        self.unread = self.unread.partition(text.encode())[2]
+
+    def type(self, text):
+        os.write(self.master, text.encode())
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        os.close(self.master)

@@ -1,0 +1,51 @@
+"""Runs the examples in the docs.
+
+A `gs` block is checked against its inline expectations. A page's `python` blocks run in order in
+one namespace. A `console` block's commands must print what is shown. A block whose first line is
+a comment with a file's name is saved as that file first.
+"""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from docs.generate import pages
+from tests.inline import check_inline
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def trimmed(text):
+    return [line.rstrip() for line in text.strip().splitlines()]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_and_links(page, gsr, tmp_path):
+    text = page.read_text(encoding="utf-8")
+    shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
+    namespace = {"__name__": "example"}
+    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+        if named := re.match(r"(?://|#) ([\w/]+\.\w+)\n", code):
+            (tmp_path / named[1]).write_text(code, encoding="utf-8")
+        elif language == "gs":
+            check_inline(code, tmp_path)
+        elif language == "python":
+            exec(compile(code, page.name, "exec"), namespace)
+        elif language == "console":
+            for command, shown in re.findall(
+                r"^\$ gsr (.*)\n((?:(?!\$ ).*\n)*)", code, re.MULTILINE
+            ):
+                assert trimmed(gsr(*shlex.split(command)).output) == trimmed(shown)
+    for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
+        assert (page.parent / link).exists()
+
+
+def test_generated_pages_are_current():
+    for name, text in pages().items():
+        assert (ROOT / "docs" / name).read_text(encoding="utf-8") == text, (
+            "run python -m docs.generate"
+        )

@@ -1,0 +1,154 @@
+"""Each limit at its value, and one past it."""
+
+import pytest
+
+from gsruntime import AnswerError, InputError, Limits, Runtime, ScriptError, Source
+
+DEFAULT = Limits()
+
+
+def outcome(world, text, **limits):
+    """The error's message, or None."""
+    runtime = Runtime(world, limits=Limits(**limits), npc=lambda prompt: "1")
+    try:
+        error = runtime.start(Source(text), world.character("Ada")).error
+    except ScriptError as refusal:
+        error = refusal.problem
+    assert error is None or (error.kind == "limit" and error.line), str(error)
+    return error and error.message
+
+
+def text_of(length):
+    return f'String s = "x"; while (gsLength(s) < {length}) s += gsSlice(s, 0, {length} - gsLength(s));'
+
+
+def list_of(length):
+    return (
+        f"List s = [0]; while (gsLength(s) < {length}) s += gsSlice(s, 0, {length} - gsLength(s));"
+    )
+
+
+def times(count, statement):
+    return f"for (Integer i = 0; i < {count}; i++) {statement}"
+
+
+SCRIPTS = [
+    ("call_depth", lambda n: f"Integer f(Integer n) {{ return n == 1 ? 1 : f(n - 1); }} f({n});"),
+    ("value_size", text_of),
+    ("value_size", list_of),
+    ("value_size", lambda n: text_of(n - 3) + 'Map m = {"k": [s]};'),
+    ("value_size", lambda n: text_of(n - 2) + 'List l = [0, "abc"]; l[1] = 0; l[0] = s;'),
+    ("value_size", lambda n: list_of(n - 1) + "s += 1;"),
+    ("value_depth", lambda n: "List a = [];" + times(n - 1, "a = [a];")),
+    ("value_depth", lambda n: "List a = [[[[0]]]]; a[0] = 0;" + times(n - 1, "a = [a];")),
+    ("value_depth", lambda n: f'gsFromJson("{"[" * n}{"]" * n}");'),
+    ("source_bytes", lambda n: "//é" + "x" * (n - 4)),
+    ("nesting", lambda n: f"return {'(' * n}1{')' * n};"),
+    ("nesting", lambda n: f"return {'(1+' * n}1d1{')' * n};"),
+    ("nesting", lambda n: f"Integer x = 1; return {'!' * n}x;"),
+    ("nesting", lambda n: f"Integer f(Integer x) {{ return x; }} return {'f(' * n}1{')' * n};"),
+    ("nesting", lambda n: "if (1d2 == 3) {} else if (1d1) {" * n + "}" * n),
+    ("nesting", lambda n: f'gsRoll("{"(" * n}1{")" * n}");'),
+    ("nested_loops", lambda n: "while (0) " * n + "{}"),
+    ("dice", lambda n: f"return {n}d6;"),
+    ("dice", lambda n: f"return gsPool({n}, 6);"),
+    ("dice", lambda n: f'return gsRoll("1d4+{n - 1}d6");'),
+    ("messages", lambda n: times(n, 'gsSayAsChar(CALLER, "hi");')),
+    (
+        "keys_written",
+        lambda n: times(n, '{ gsSetKV(CALLER, "k" + i, 1); gsSetKV(CALLER, "K0", 2); }'),
+    ),
+    ("prompts", lambda n: times(n, 'gsGetText(CALLER, "?");')),
+    ("key_length", lambda n: f'gsSetKV(CALLER, "{"k" * n}", 1);'),
+    ("wait_seconds", lambda n: f"gsWait({n});"),
+]
+
+
+@pytest.mark.parametrize(("limit", "script"), SCRIPTS)
+def test_at_the_limit_and_past_it(world, limit, script):
+    most = getattr(DEFAULT, limit)
+    assert outcome(world, script(most), steps=10**7) is None
+    assert f"the {limit} limit" in outcome(world, script(most + 1), steps=10**7)
+
+
+def test_steps_at_the_limit_and_past_it(world):
+    script = times(100, "{}")
+    needed = next(steps for steps in range(1000) if outcome(world, script, steps=steps) is None)
+    assert 100 <= needed <= 300
+    assert "the steps limit" in outcome(world, script, steps=needed - 1)
+
+
+def test_steps_are_counted_over_all_slices(world, ada):
+    runtime = Runtime(world, limits=Limits(steps=1000))
+    run = runtime.start(Source(f'while (1) {{ {times(200, "{}")} gsGetText(CALLER, "?"); }}'), ada)
+    answers = 0
+    while run.prompt:
+        run, answers = runtime.answer(run.prompt.id, "", ada), answers + 1
+    assert (run.error.kind, 1 < answers < 5) == ("limit", True)
+
+
+def test_waiting_runs_at_the_limit_and_past_it(runtime, world, ada, bram):
+    script = Source('gsAddKV(CALLER, "Health.Health", 1); gsGetText(CALLER, "?");')
+    runs = [runtime.start(script, ada) for _ in range(DEFAULT.waiting_runs + 1)]
+    assert [run.status for run in runs] == ["waiting"] * DEFAULT.waiting_runs + ["failed"]
+    assert "waiting_runs" in runs[-1].error.message
+    assert world.sheet(ada)["Health.Health"] == str(10 + DEFAULT.waiting_runs)
+    assert runtime.start(script, bram).status == "waiting"
+
+
+def test_answer_length_at_the_limit_and_past_it(runtime, ada):
+    prompt = runtime.start(Source('gsGetText(CALLER, "?");'), ada).prompt
+    with pytest.raises(AnswerError, match="1,024"):
+        runtime.answer(prompt.id, "x" * (DEFAULT.answer_length + 1), ada)
+    assert runtime.answer(prompt.id, "x" * DEFAULT.answer_length, ada).status == "done"
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("Integer x = 1; return " + "+".join(["x"] * 5000) + ";", 5000),
+        ("return " + "+".join(["1d1"] * 2000) + ";", 2000),
+        ('String x = "a"; return gsLength(' + "+".join(["x"] * 2000) + ");", 2000),
+        ("return " + "&&".join(["1d1"] * 2000) + ";", 1),
+        (
+            "Integer x = 4999;" + " else ".join(f"if (x == {n}) return {n};" for n in range(5000)),
+            4999,
+        ),
+        (
+            "Integer x = 1999; return " + "".join(f"x == {n} ? {n} : " for n in range(2000)) + "0;",
+            1999,
+        ),
+    ],
+    ids=["sum", "rolls", "text", "and", "else-if", "conditional"],
+)
+def test_long_flat_code_is_not_nesting(runtime, ada, text, value):
+    assert runtime.start(Source(text), ada).value == value
+
+
+@pytest.mark.parametrize(
+    "growth",
+    [
+        's += "ab" + i;',
+        's = s + "a" + 1d6 + "b" + 1d6;',
+        "s += xs[0];",
+        "xs += i;",
+        'm["" + i] = i;',
+    ],
+)
+def test_appending_pays_only_for_what_is_added(world, growth):
+    assert (
+        outcome(world, 'String s = ""; List xs = [1]; Map m = {};' + times(30_000, growth)) is None
+    )
+
+
+@pytest.mark.parametrize(
+    "shared", ['String t = s; s += "x";', "List ys = xs; xs[0] = 1;", "s == s + 1;"]
+)
+def test_copies_are_paid_for(world, shared):
+    start = text_of(100_000) + list_of(20_000).replace(" s", " xs").replace("(s", "(xs")
+    assert "the steps limit" in outcome(world, start + times(1000, f"{{ {shared} }}"))
+
+
+def test_a_limit_must_be_a_whole_number():
+    with pytest.raises(InputError, match="steps"):
+        Limits(steps=1e6)
