@@ -1,0 +1,44 @@
+"""Writes the pages that are made from the code: `python -m docs.generate`."""
+
+from pathlib import Path
+
+from gsruntime.builtins import GROUPS
+
+_BUILTINS = """# Builtins
+
+Generated from the table in `gsruntime/builtins/` by `python -m docs.generate`.
+
+Arguments are not converted, except Integer to Float. A `?` marks one that may be left out. No
+builtin changes its arguments. Only `pure` builtins may stand in a constant. The names and
+behaviour that GPHUD also has are GPHUD's; [commands](language.md#commands) are listed with the
+language.
+"""
+
+
+def _row(*cells: str) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def _builtins() -> str:
+    lines = [_BUILTINS]
+    for group in GROUPS:
+        lines += [
+            f"## {group.title}",
+            "",
+            _row("Builtin", "Effect", "Gives or does"),
+            _row(*["---"] * 3),
+        ]
+        lines += [
+            _row(f"`{b.signature}`", b.effect.name.lower(), b.description) for b in group.builtins
+        ]
+        lines.append("")
+    return "\n".join(lines)
+
+
+def pages() -> dict[str, str]:
+    return {"builtins.md": _builtins()}
+
+
+if __name__ == "__main__":
+    for name, text in pages().items():
+        Path(__file__).with_name(name).write_text(text, encoding="utf-8")
