@@ -1,13 +1,15 @@
 """An embeddable runtime for GS game scripts. Only the names here are public."""
 
+from gsruntime.builtins.odds import fraction_text
 from gsruntime.errors import AnswerError, GSError, InputError, Problem, ScriptError, StorageError
 from gsruntime.limits import Limits
+from gsruntime.odds.distribution import Distribution, Outcome
 from gsruntime.play.outbox import current_act_id
 from gsruntime.play.results import Message, Prompt, Roll, Run
 from gsruntime.runtime import Runtime
 from gsruntime.source import Source
 from gsruntime.text import printable
-from gsruntime.values.kinds import WORLD, Avatar, Character, Group, Response
+from gsruntime.values.kinds import WORLD, Avatar, Character, Group, Odds, Response
 from gsruntime.values.plain import as_text, type_name
 from gsruntime.world.host import Host
 from gsruntime.world.store import Letter, RunStore, StoredRun
@@ -18,6 +20,7 @@ __all__ = [
     "AnswerError",
     "Avatar",
     "Character",
+    "Distribution",
     "GSError",
     "Group",
     "Host",
@@ -25,6 +28,8 @@ __all__ = [
     "Letter",
     "Limits",
     "Message",
+    "Odds",
+    "Outcome",
     "Problem",
     "Prompt",
     "Response",
@@ -39,6 +44,7 @@ __all__ = [
     "World",
     "as_text",
     "current_act_id",
+    "fraction_text",
     "printable",
     "type_name",
 ]

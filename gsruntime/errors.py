@@ -1,7 +1,7 @@
 """What can go wrong, and how it is shown to the person who can mend it."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from attrs import frozen
@@ -135,11 +135,21 @@ class StorageError(GSError):
 
 
 class Fault(Exception):
-    """Fails a running script. Whoever catches it adds the position, from the traceback."""
+    """Fails a running script. Whoever catches it adds the position, from the traceback.
 
-    def __init__(self, message: str, hint: str | None = None, kind: Kind = "runtime") -> None:
+    A hint that is slow to find is given as a function, since gsAPI catches faults and drops it.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        hint: str | Callable[[], str | None] | None = None,
+        kind: Kind = "runtime",
+    ) -> None:
         super().__init__(message)
         self.message, self.hint, self.kind = message, hint, kind
 
     def at(self, span: Span | None, stack: tuple[Frame, ...] = ()) -> Problem:
-        return Problem(self.kind, self.message, span, self.hint, stack)
+        return Problem(
+            self.kind, self.message, span, self.hint() if callable(self.hint) else self.hint, stack
+        )

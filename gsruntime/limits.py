@@ -35,6 +35,13 @@ class Limits:
     waiting_runs: int = 20
     key_length: int = 200
     answer_length: int = 1_024
+    # All of one run's gsOdds together: about a second's work, and 100 MB.
+    odds_steps: int = 1_500_000
+    odds_states: int = 200_000
+    # One series of Runtime.odds: about half a minute, and 1 GB.
+    analysis_steps: int = 40_000_000
+    analysis_states: int = 2_000_000
+    series: int = 32
     # Waiting runs end by themselves.
     prompt_seconds: int = 15 * 60
     wait_seconds: int = 366 * 24 * 60 * 60

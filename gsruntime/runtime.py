@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from gsruntime.check.modules import ALWAYS_THERE
 from gsruntime.check.request import Command, Environment
 from gsruntime.errors import Fault, InputError, Problem, ScriptError
 from gsruntime.limits import Limits, Meter
+from gsruntime.odds.distribution import Distribution
 from gsruntime.play import record as records
 from gsruntime.play.engine import Engine
 from gsruntime.play.library import Library, Script
@@ -24,7 +26,7 @@ from gsruntime.play.record import Record
 from gsruntime.play.results import Answerer, Message, Prompt, Roll, Run
 from gsruntime.play.slice import Slice
 from gsruntime.source import Source
-from gsruntime.text import quoted
+from gsruntime.text import listed, quoted
 from gsruntime.values.kinds import WORLD, Character, Value
 from gsruntime.values.plain import from_python
 from gsruntime.world.host import Game, Host
@@ -118,6 +120,56 @@ class Runtime:
             self.cancel(run.id)
             raise InputError(f"{function} calls gsWait, so it needs start(), not call().")
         return run.value
+
+    def odds_series(
+        self,
+        script: Script,
+        caller: Character = WORLD,
+        *,
+        of: str | None = None,
+        answers: Sequence[str] = (),
+        always: Mapping[str, Sequence[str]] | None = None,
+        variables: Mapping[str, object] | None = None,
+        settings: Mapping[str, object] | None = None,
+        keys: Mapping[Character, Mapping[str, object]] | None = None,
+        sample: int | None = None,
+        seed: int | None = None,
+        progress: Callable[[float], object] | None = None,
+    ) -> list[Distribution]:
+        """The exact odds of the script's result, for each way of answering its prompts.
+
+        `of` is an expression to evaluate where the script ends. `answers` go to the first prompts;
+        `always` gives, by character name, the options to prefer. `keys` are supposed, not written.
+        `sample` estimates from that many plays. `progress` is told the share of the budget used.
+        """
+        from gsruntime.odds.analysis import Analysis
+        from gsruntime.odds.policies import Answers
+        from gsruntime.odds.series import Inquiry
+
+        if sample is not None and sample < 1:
+            raise InputError("A sample needs at least one play.")
+        ending = None if of is None else Source(of, "<of>", entry=True)
+        loaded, inputs = self._load(script, variables, settings, None, ending)
+        world = Slice(self._game, loaded, Record("", _character(caller)), None, _odds_in_a_run)
+        world.suppose(keys or {})
+        budget = self.limits.analysis_steps, self.limits.analysis_states
+        analysis = partial(Analysis, world, loaded.constants, loaded.odds_plans, *budget, progress)
+        sampled = (loaded.compiled, sample, seed) if sample else None
+        inquiry = Inquiry(loaded.program.main, inputs, analysis, sampled, of is not None)
+        preferred = {
+            str(who): [x] if isinstance(x, str) else x for who, x in (always or {}).items()
+        }
+        return inquiry.series(Answers(answers, preferred), self.limits)
+
+    def odds(self, script: Script, caller: Character = WORLD, **options: Any) -> Distribution:
+        """As `odds_series`, for a script whose prompts leave only one series."""
+        first, *others = self.odds_series(script, caller, **options)
+        if others:
+            labels = listed((each.label for each in (first, *others)), "and")
+            raise InputError(
+                f"The prompts give several series: {labels}. Pass answers, or use odds_series."
+            )
+        return first
 
     def roll(self, notation: str, *, seed: int | None = None, rolls: Sequence[int] = ()) -> Roll:
         """Roll dice notation as a player typed it. Raises ScriptError if it cannot be read."""
@@ -243,5 +295,11 @@ def _character(given: object) -> Character:
     return given
 
 
-def _odds_in_a_run(run: Slice, function: t.Function, arguments: Sequence[Value]) -> Value:
-    raise NotImplementedError
+def _odds_in_a_run(
+    run: Slice, function: t.Function, arguments: Sequence[Value], spent: int
+) -> tuple[Value, int]:
+    from gsruntime.odds.analysis import odds_in_a_run
+
+    return odds_in_a_run(
+        run, run.loaded.constants, run.loaded.odds_plans, function, arguments, spent
+    )

@@ -3,10 +3,18 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from gsruntime.builtins import chance, collections, keys, language, numbers, people
+from gsruntime.builtins import chance, collections, keys, language, numbers, odds, people
 from gsruntime.builtins.table import Builtin
 
-GROUPS = (chance.group, numbers.group, collections.group, keys.group, people.group, language.group)
+GROUPS = (
+    chance.group,
+    odds.group,
+    numbers.group,
+    collections.group,
+    keys.group,
+    people.group,
+    language.group,
+)
 BUILTINS: Mapping[str, Builtin] = MappingProxyType(
     {builtin.name: builtin for group in GROUPS for builtin in group.builtins}
 )

@@ -89,9 +89,12 @@ def roll(run: Context, notation: str) -> int:
 @group("gsRollDetail", Effect.ROLLS)
 def roll_detail(run: Context, notation: str) -> Map:
     """Rolls as gsRoll does. Gives `total`, the kept `dice`, and a `text` that shows every die."""
-    done = _rolled(run, notation)
-    dice, text = new_list(run, done.dice), run.new_text(done.text)
-    return map_of(run, "total", done.total, "dice", dice, "text", text)
+    return detail_of(run, _rolled(run, notation))
+
+
+def detail_of(meter: Meter, done: Rolled) -> Map:
+    dice, text = new_list(meter, done.dice), meter.new_text(done.text)
+    return map_of(meter, "total", done.total, "dice", dice, "text", text)
 
 
 @group("gsPool", Effect.ROLLS)

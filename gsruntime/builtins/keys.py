@@ -15,10 +15,9 @@ def base_value(run: Context, character: Character, key: str) -> str | None:
     return run.default_key(key) if own is None else own
 
 
-def no_such_key(run: Context, character: Character, key: str) -> Fault:
-    hint = did_you_mean(key, run.key_names(character))
-    fallback = 'Set it, give it a default, or pass a fallback: gsGetKV(who, key, "0").'
-    return Fault(f"{character} has no key {shorten(key)}.", hint or fallback)
+def no_such_key(run: Context, character: Character, key: str, advice: str) -> Fault:
+    message = f"{character} has no key {shorten(key)}."
+    return Fault(message, lambda: did_you_mean(key, run.key_names(character)) or advice)
 
 
 @group("gsGetKV", Effect.READS)
@@ -28,7 +27,8 @@ def get(run: Context, character: Character, key: KeyName, fallback: Value = None
     if value is not None:
         return value
     if fallback is None:
-        raise no_such_key(run, character, key)
+        advice = 'Set it, give it a default, or pass a fallback: gsGetKV(who, key, "0").'
+        raise no_such_key(run, character, key, advice)
     return to_text(run, fallback)
 
 
@@ -50,10 +50,7 @@ def add(run: Context, character: Character, key: KeyName, n: int) -> int:
     """Adds to the key's current whole number and gives the new one. It never conflicts."""
     text = base_value(run, character, key)
     if text is None:
-        fault = no_such_key(run, character, key)
-        if not did_you_mean(key, run.key_names(character)):
-            fault.hint = "Set it with gsSetKV, or give it a default in the world."
-        raise fault
+        raise no_such_key(run, character, key, "Set it with gsSetKV, or give it a default.")
     number = parse_integer(text)
     if number is None:
         raise Fault(f"{key} of {character} is {quoted(text)}, which is not a whole number.")

@@ -24,8 +24,10 @@ def get_character(run: Context, name: str) -> Character:
     """The character of this name, wherever they are."""
     if found := _named(run, name):
         return found
-    hint = did_you_mean(name, map(str, (run.caller, *run.game.near(run.caller))))
-    raise Fault(f"There is no character named {quoted(name)}.", hint)
+    message = f"There is no character named {quoted(name)}."
+    raise Fault(
+        message, lambda: did_you_mean(name, map(str, (run.caller, *run.game.near(run.caller))))
+    )
 
 
 @group("gsIsCharacter", Effect.READS, fails=False)

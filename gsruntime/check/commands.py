@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from attrs import evolve
+
 from gsruntime.check import operations as op
 from gsruntime.check import tree as t
 from gsruntime.check.request import Command
@@ -26,7 +28,7 @@ class Commands:
             key = name.value.strip().casefold()
             if key not in self.known:
                 fault = op.no_such_command(self._names(), name.value)
-                self.checker.report.warn(name.span, fault.message, fault.hint)
+                self.checker.report.add(evolve(fault.at(name.span), kind="warning"))
         if key not in self._linked:
             self._linked[key] = self._link([each for each in self.known if key in (each, None)])
         return self._linked[key]

@@ -11,14 +11,15 @@ from gsruntime.values import containers, convert, operators
 from gsruntime.values.kinds import ANY, List, Response, Value
 
 
-def _operation(
+def operation(
     function: Callable[..., Value],
     *,
     metered: bool = True,
     fails: bool = True,
     effect: Effect = Effect.PURE,
+    name: str = "",
 ) -> Builtin:
-    return Builtin(function.__name__, function, (), (ANY,), effect, metered, fails)
+    return Builtin(name or function.__name__, function, (), (ANY,), effect, metered, fails)
 
 
 def _is_defined(meter: Meter, names: dict[str, int], name: str, *flags: int) -> int:
@@ -38,7 +39,7 @@ def command_key(meter: Meter, name: str) -> str:
 
 
 def no_such_command(names: tuple[str, ...], name: str) -> Fault:
-    return Fault(f"There is no command {quoted(name)}.", did_you_mean(name, names))
+    return Fault(f"There is no command {quoted(name)}.", lambda: did_you_mean(name, names))
 
 
 def _refuse_command(names: tuple[str, ...], name: str) -> None:
@@ -51,20 +52,20 @@ def _response(meter: Meter, result: Value, error: str) -> Response:
     return Response(convert.to_text(meter, "" if result is None else result))
 
 
-TO_TEXT = _operation(convert.to_text, fails=False)
-TO_INTEGER = _operation(convert.to_integer)
-TO_FLOAT = _operation(convert.to_float)
-CONVERT = _operation(convert.convert)
-EXPECT = _operation(convert.expect, metered=False)
-NEGATE = _operation(operators.negate, metered=False)
-ADD_TO_TEXT = _operation(operators.add_to_text, fails=False)
-JOIN = _operation(containers.join, fails=False)
-LIST_OF = _operation(containers.list_of, fails=False)
-MAP_OF = _operation(containers.map_of, fails=False)
-LOOP_ITEMS = _operation(containers.loop_items)
-IS_DEFINED = _operation(_is_defined, fails=False)
-COMMAND_ARGUMENTS = _operation(_command_arguments, fails=False)
-COMMAND_KEY = _operation(command_key, fails=False)
-REFUSE_COMMAND = _operation(_refuse_command, metered=False)
-RESPONSE = _operation(_response, fails=False)
-AVATAR = _operation(Context.avatar, fails=False, effect=Effect.READS)
+TO_TEXT = operation(convert.to_text, fails=False)
+TO_INTEGER = operation(convert.to_integer)
+TO_FLOAT = operation(convert.to_float)
+CONVERT = operation(convert.convert)
+EXPECT = operation(convert.expect, metered=False)
+NEGATE = operation(operators.negate, metered=False)
+ADD_TO_TEXT = operation(operators.add_to_text, fails=False)
+JOIN = operation(containers.join, fails=False)
+LIST_OF = operation(containers.list_of, fails=False)
+MAP_OF = operation(containers.map_of, fails=False)
+LOOP_ITEMS = operation(containers.loop_items)
+IS_DEFINED = operation(_is_defined, fails=False)
+COMMAND_ARGUMENTS = operation(_command_arguments, fails=False)
+COMMAND_KEY = operation(command_key, fails=False)
+REFUSE_COMMAND = operation(_refuse_command, metered=False)
+RESPONSE = operation(_response, fails=False)
+AVATAR = operation(Context.avatar, fails=False, effect=Effect.READS)

@@ -18,9 +18,7 @@ _MOST_PARTS = 48
 
 def _starts_text(left: t.Expression, right: t.Expression) -> bool:
     """Whether `left + right` is text, unless something of a type not yet known is a List."""
-    if left.type is ANY:
-        return applies(left, op.ADD_TO_TEXT)
-    return str in (left.type, right.type)
+    return str in (left.type, right.type) or applies(left, op.ADD_TO_TEXT)
 
 
 class Operators(Emitter):
@@ -116,7 +114,7 @@ class Operators(Emitter):
             if len(left.operands) < _MOST_PARTS:
                 return t.Apply(ANY, span, (*left.operands, right), op.ADD_TO_TEXT)
             return t.Arithmetic(ANY, span, (left, right), "+")
-        if right.type is ANY:
+        if ANY in (left.type, right.type):
             return t.Apply(ANY, span, (left, right), op.ADD_TO_TEXT)
         roomy = isinstance(left, t.Concat) and len(left.operands) < _MOST_PARTS
         return t.Concat(

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from attrs import evolve
+
 from gsruntime.errors import Fault, Problem, ScriptError
 from gsruntime.source import Span
 from gsruntime.text import did_you_mean, listed, shorten
@@ -44,9 +46,7 @@ class Report:
 
     def refuse(self, span: Span, fault: Fault) -> None:
         """Report, before the run, what would be this fault during it."""
-        self.add(
-            Problem("limit" if fault.kind == "limit" else "type", fault.message, span, fault.hint)
-        )
+        self.add(evolve(fault.at(span), kind="limit" if fault.kind == "limit" else "type"))
 
     def warn(self, span: Span, message: str, hint: str | None = None) -> None:
         self.add(Problem("warning", message, span, hint))

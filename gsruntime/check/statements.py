@@ -34,7 +34,7 @@ class Statements(Calls):
         self.statements(body)
         if self.function.result is VOID:
             self.leave(self.nothing(end))
-        else:
+        elif self.assigned != UNREACHABLE:
             message = t.literal(f"{self.function.name} ended without returning a value.", end)
             self.discard(t.Apply(VOID, end, (message,), BUILTINS["gsFail"]))
 
@@ -155,9 +155,11 @@ class Statements(Calls):
         if node.symbol:
             old, amount = self.in_order((), (root, node.value))
             value = self._updated(node, old, amount)
+            # This stores whatever comes out, so a later assignment must not narrow the type.
+            self.scope.untyped -= {variable}
         else:
             value = self.first_value(node, kind)
-        if variable in self.scope.untyped and variable and not node.symbol:
+        if variable and variable in self.scope.untyped:
             self.scope.untyped.remove(variable)
             kind = variable.type = value.type
             hint = None if kind is ANY else f"Write {TYPE_NAMES[kind]} {root.name} = ...;"

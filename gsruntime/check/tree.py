@@ -5,7 +5,10 @@ they may fail, and shallow: a long one has been cut into assignments to temporar
 Conversions are explicit, so a variable's value always has the variable's type.
 """
 
-from attrs import Factory, define, field
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import Factory, define, evolve, field, fields
 
 from gsruntime.builtins.table import Builtin
 from gsruntime.errors import Problem
@@ -111,6 +114,14 @@ class Statement:
     @property
     def blocks(self) -> tuple["Block", ...]:
         return ()
+
+    def with_blocks(self, blocks: Sequence["Block"]) -> "Statement":
+        """A copy with these in place of its `blocks`."""
+        if not blocks:
+            return self
+        names = [each.name for each in fields(type(self)) if each.type is Block]
+        changes: dict[str, Any] = dict(zip(names, blocks, strict=True))
+        return evolve(self, **changes)
 
 
 Block = list[Statement]

@@ -10,7 +10,7 @@ import click
 
 from gsruntime import GSError, InputError, ScriptError, StorageError, printable
 
-_COMMANDS = ("run", "check", "roll")
+_COMMANDS = ("run", "odds", "check", "roll")
 
 FAILED, WRONG_USAGE, WAITING = 1, 2, 3
 

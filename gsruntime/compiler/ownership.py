@@ -41,7 +41,12 @@ def _escaping(values: Iterable[t.Expression]) -> Iterator[t.Variable]:
     for value in values:
         if isinstance(value, t.Load):
             yield value.variable
-        elif value.type not in NUMBERS and not isinstance(value, t.Index | t.Concat):
+        elif isinstance(value, t.Index):
+            # An item of a variable is never changed in place, but `[xs][0]` is the variable.
+            yield from _escaping(
+                each for each in value.operands[:1] if not isinstance(each, t.Load)
+            )
+        elif value.type not in NUMBERS and not isinstance(value, t.Concat):
             yield from _escaping(value.operands)
 
 

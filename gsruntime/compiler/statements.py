@@ -36,7 +36,14 @@ def _price(statement: t.Statement) -> int:
         eighths += _EIGHTHS_OF_A_STEP.get(type(value), 1)
         if isinstance(value, t.Literal) and value.type is str:
             eighths += len(value.value) // 64
+        elif isinstance(value, t.Concat):
+            eighths += 24 * sum(part.type is float for part in value.operands)
     return max(1, eighths // 8)
+
+
+def _may_return_an_operand(statement: t.Statement) -> bool:
+    """That is the only way in which a function or builtin can keep one."""
+    return any(target.type not in (*NUMBERS, VOID) for target in statement.targets)
 
 
 class StatementWriter(OwnershipWriter):
@@ -139,16 +146,14 @@ class StatementWriter(OwnershipWriter):
     def perform(self, statement: t.Perform) -> list[ast.stmt]:
         helper = self.unit.hold(statement.builtin.function)
         call = self.code("F(rt, X)", statement.span, F=helper, X=self.values(statement))
-        return self.store(statement, call, keeps=False)
+        return self.store(statement, call, keeps=_may_return_an_operand(statement))
 
     def call(self, statement: t.Call) -> list[ast.stmt]:
         template = "rt.attempt(F, d, X)" if statement.catches else "F(d, X)"
         call = self.code(
             template, statement.span, F=self.link(statement.function), X=self.values(statement)
         )
-        # A function can keep an argument only by returning it.
-        keeps = any(target.type not in (*NUMBERS, VOID) for target in statement.targets)
-        return self.store(statement, call, keeps=keeps)
+        return self.store(statement, call, keeps=_may_return_an_operand(statement))
 
     def leave(self, statement: t.Statement) -> list[ast.stmt]:
         span = statement.span

@@ -10,6 +10,7 @@ from typing import Any
 
 from gsruntime.check.program import check, too_deep
 from gsruntime.check.request import Environment, Finder, Request
+from gsruntime.check.tree import Function
 from gsruntime.compiler.program import Compiled, evaluate_constants
 from gsruntime.errors import ScriptError, StorageError
 from gsruntime.play.library import Library, Script, Stamp
@@ -29,6 +30,7 @@ class Loaded:
     def __init__(self, request: Request, environment: Environment, find: Finder) -> None:
         self.request, self.environment = request, environment
         self.stamps: list[Stamp] = []
+        self.odds_plans: dict[Function, Any] = {}
         self._links: dict[tuple[str, Source | None], Source | None] = {}
 
         def remembering(name: str, importer: Source | None) -> Source | None:

@@ -7,7 +7,7 @@ its own writes, and nothing outside this object changes until the engine commits
 """
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from gsruntime.builtins.context import Context, Question
@@ -26,14 +26,15 @@ from gsruntime.world.keys import Keys
 
 log = logging.getLogger("gsruntime")
 
-OddsSolver = Callable[["Slice", t.Function, Sequence[Value]], Value]
+# Given the steps that odds have taken so far, gives the Odds or why not, and the steps it took.
+OddsSolver = Callable[["Slice", t.Function, Sequence[Value], int], tuple[Value, int]]
 # A character's id and a folded key.
 Place = tuple[str, str]
 
 # Each of these makes a journal entry, and may call the host.
 _STEPS_PER_ROLL = 1
 _STEPS_PER_ACCESS = 4
-_STEPS_PER_CHARACTER = 50
+_STEPS_PER_SEARCH = 50
 
 
 class Act(NamedTuple):
@@ -42,6 +43,10 @@ class Act(NamedTuple):
     id: str
     name: str
     arguments: list[Any]
+
+
+class Unjournalled(Fault):
+    """A fault that a replay would not meet again, so gsAPI must not catch it."""
 
 
 class Suspension(Exception):
@@ -67,7 +72,7 @@ class Slice(Context):
         self._steady: dict[tuple[object, ...], tuple[Callable[..., object], object]] = {}
         self._last_seen: dict[Place, str | None] = {}
         self._written: set[Place] = set()
-        self._rolls = self._sent = self._prompts = 0
+        self._rolls = self._sent = self._prompts = self._odds_steps = 0
 
     @property
     def replaying(self) -> bool:
@@ -94,7 +99,7 @@ class Slice(Context):
                 raise self.mismatch()
             return number
         if fixed is not None and not low <= fixed <= high:
-            raise Fault(f"The fixed roll {fixed} is not from {low} to {high}.")
+            raise Unjournalled(f"The fixed roll {fixed} is not from {low} to {high}.")
         number = low + self._chance.below(high - low + 1) if fixed is None else fixed
         self.journal.append(number)
         return number
@@ -122,6 +127,12 @@ class Slice(Context):
         _, keys, read = self.sheet(character)
         read.add(folded)
         return keys.value(folded)
+
+    def suppose(self, keys: Mapping[Character, Mapping[str, object]]) -> None:
+        """Read these as if they had been written, in a slice that is never committed."""
+        for character, sheet in keys.items():
+            for key, value in Keys(sheet).items():
+                self.writes[character.id, key.casefold()] = character, key, value
 
     def current_default(self, folded: str) -> str | None:
         if self._defaults is None:
@@ -171,7 +182,7 @@ class Slice(Context):
     def observe(
         self, name: str, read: Callable[..., object], *arguments: object, steady: bool = False
     ) -> Value:
-        self.pay(_STEPS_PER_CHARACTER if steady else _STEPS_PER_ACCESS)
+        self.pay(_STEPS_PER_SEARCH if steady else _STEPS_PER_ACCESS)
         if self._to_replay:
             if (data := self._replayed(name)) is None:
                 raise Fault(self._replayed("failed"))
@@ -200,7 +211,15 @@ class Slice(Context):
         return value
 
     def odds(self, function: t.Function, arguments: Sequence[Value]) -> Value:
-        return self.observe("gsOdds", self._solve, self, function, arguments)
+        def solve() -> list[Value]:
+            result, steps = self._solve(self, function, arguments, self._odds_steps)
+            self._odds_steps += steps
+            if isinstance(result, Fault):
+                raise result
+            return [result, self._odds_steps]
+
+        odds, self._odds_steps = self.observe("gsOdds", solve).items
+        return odds
 
     def _next_id(self, size: int) -> str:
         self._sent += 1
@@ -264,14 +283,14 @@ class Slice(Context):
             raise
         except Exception as error:
             log.info("The npc hook raised", exc_info=True)
-            raise Fault(
+            raise Unjournalled(
                 f"The host failed to answer for {prompt.to}: {quoted(repr(error))}."
             ) from None
         if given is None:
             return None
         answer = question.match(given, self.game)
         if answer is None:
-            raise Fault(
+            raise Unjournalled(
                 f"The host's answer for {prompt.to} was refused. {question.refusal(str(given))}"
             )
         return answer
@@ -283,8 +302,9 @@ class Slice(Context):
         try:
             return command(*arguments), ""
         except Fault as fault:
-            if fault.kind != "runtime":
+            if fault.kind != "runtime" or isinstance(fault, Unjournalled):
                 raise
+            self.pay(_STEPS_PER_SEARCH)
             self.writes, self._last_seen = writes, seen
             del self.outgoing[sent:]
             return "", fault.message

@@ -87,8 +87,9 @@ def item(meter: Meter, container: Value, index: Value) -> Value:
     try:
         return container.items[index]
     except KeyError:
-        hint = did_you_mean(index, container.items) or "gsContains(map, key) tests for a key."
-        raise Fault(f"The Map has no key {quoted(index)}.", hint) from None
+        otherwise = "gsContains(map, key) tests for a key."
+        message = f"The Map has no key {quoted(index)}."
+        raise Fault(message, lambda: did_you_mean(index, container.items) or otherwise) from None
 
 
 def put(meter: Meter, container: Value, path: Sequence[Value], value: Value) -> None:

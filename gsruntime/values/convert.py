@@ -77,7 +77,12 @@ def to_text(meter: Meter, value: Value) -> str:
         return value
     if isinstance(value, Container | Odds):
         meter.pay(size_of(value) // 2)
-        return meter.new_text(show(value))
+        text = show(value)
+        meter.pay(2 * text.count("."))
+        return meter.new_text(text)
+    if type(value) is float:
+        # Finding a float's shortest digits is slow.
+        meter.pay(2)
     return str(value)
 
 

@@ -84,11 +84,11 @@ class Container:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return (
-            type(other) is type(self)
-            and hash(self) == hash(other)
-            and self._identity == other._identity
-        )
+        if type(other) is not type(self):
+            return False
+        if self._identity is None or other._identity is None:
+            hash((self, other))
+        return self._identity == other._identity
 
 
 class List(Container):

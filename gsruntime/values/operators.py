@@ -94,8 +94,8 @@ def joined_text(meter: Meter, *parts: Value) -> str | None:
     return meter.new_text("".join(texts))
 
 
-def add_to_text(meter: Meter, text: str, *parts: Value) -> Value:
-    """`text + parts[0] + parts[1]...`."""
+def add_to_text(meter: Meter, text: Value, *parts: Value) -> Value:
+    """`text + parts[0] + parts[1]...`, where one of the first two is a String."""
     total: Value = joined_text(meter, text, *parts)
     if total is None:
         total = text

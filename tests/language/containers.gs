@@ -62,3 +62,6 @@ return [gsRound(2.5), gsRound(-2.5), gsRound(0.49999999999999994)]; // => List 3
 return gsPow(-8, 0.5); // error runtime: is not a number
 
 gsAssert(1, "fine"); gsAssert(0, "out of arrows"); // error runtime: out of arrows
+
+List a = [1]; a += 2; List picked = gsPick([a]); a += 3; List taken = [a][0]; a += gsShuffle([a]);
+return [picked, taken, a]; // => List 3[2[1,2],3[1,2,3],4[1,2,3,3[1,2,3]]]

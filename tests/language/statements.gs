@@ -79,3 +79,5 @@ Integer hp = 10; List log = [];
 return [hp, wound_twice(), hp, note, log]; // => List 5[10,140,6,hit,2[8,6]]
 
 Integer f() { return wound(); } // error type: called only from the top level
+
+for (Integer i = 0; i < 2; i++) { if (i) x += 0.5; else x = 1; } Integer y = x; return y; // => Integer 1

@@ -75,3 +75,6 @@ Response refused = gsAPI(CALLER, "Health.set", [3]);
 gsSetCharacterKVs(CALLER, ["Health.allowSelfSet", "true", "Health.allowReset", "true"]);
 return [refused, gsAPI(CALLER, "Health.set", [3]), gsAPI(CALLER, "Health.resetHealth", [])];
 // => List 3[Error: Health.allowSelfSet is off.,Ada: set their health to 3,Ada: reset their health to 10]
+
+// rolls: 9
+gsAPI(CALLER, "Roller.roll", [1, 6, 0, "x"]); // error runtime: The fixed roll 9

@@ -1,0 +1,146 @@
+"""One question of odds, from a function and its arguments to a table; and `gsOdds` on top."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from gsruntime.check import tree as t
+from gsruntime.errors import Fault
+from gsruntime.limits import breach
+from gsruntime.odds.context import UNCHANGED, OddsContext, Overlay, Progress, Reader
+from gsruntime.odds.plan import Plan
+from gsruntime.odds.solver import Solver, finish
+from gsruntime.odds.tables import (
+    FAILED,
+    NEVER_ENDS,
+    TOO_DEEP,
+    UNRESOLVED,
+    Table,
+    TooBig,
+    box,
+    failure,
+    unbox,
+)
+from gsruntime.values.containers import new_list
+from gsruntime.values.kinds import Container, Map, Odds, Value
+
+MOST_UNRESOLVED = Fraction(1, 10**12)
+_STEPS_PER_QUESTION = 200
+
+
+def sort_key(value: Value) -> tuple[Any, ...]:
+    """Numbers first, then text and names, then lists and maps."""
+    if type(value) in (int, float):
+        return 0, value, str(value)
+    if not isinstance(value, Container):
+        return 1, str(value)
+    parts = (
+        value.items if type(value) is not Map else [x for pair in value.items.items() for x in pair]
+    )
+    return 2 + (type(value) is Map), [sort_key(part) for part in parts]
+
+
+class Analysis(OddsContext):
+    """`plans` is the program's own cache of compiled functions."""
+
+    def __init__(
+        self,
+        reader: Reader,
+        constants: Mapping[t.Function, Value],
+        plans: dict[t.Function, Any],
+        steps: int,
+        states: int,
+        progress: Progress | None = None,
+    ) -> None:
+        super().__init__(reader, steps, states, progress)
+        self.constants, self.plans = constants, plans
+        self._solvers: dict[t.Function, Solver] = {}
+        self._odds: dict[Table, Odds] = {}
+
+    def table(
+        self, function: t.Function, arguments: Sequence[Value], world: Overlay = UNCHANGED
+    ) -> Table:
+        """Many small cut-offs can add up, so it tries again with a finer tolerance if they do."""
+        if function not in self.plans:
+            self.plans[function] = Plan(function, self.constants, self)
+        plan: Plan = self.plans[function]
+        given = zip((*arguments, world), plan.wanted, strict=True)
+        taken = tuple(box(value) for value, is_wanted in given if is_wanted)
+        while True:
+            self.pay(10)
+            if function not in self._solvers:
+                self.pay(_STEPS_PER_QUESTION)
+                self._solvers[function] = Solver(plan, self)
+            table = finish(self._solvers[function].call(plan.root, taken, 0))
+            ends = table.end_weights()
+            if Fraction(ends.get(UNRESOLVED, 0), table.total) <= MOST_UNRESOLVED:
+                break
+            self.tolerance /= 1000
+            del self._solvers[function]
+        if cut := ends.pop(TOO_DEEP, 0):
+            if Fraction(cut + ends.get(UNRESOLVED, 0), table.total) > MOST_UNRESOLVED:
+                site = min(
+                    (each.span for each in plan.recursive),
+                    key=lambda span: span.start,
+                    default=function.span,
+                )
+                ends[failure(breach(self.limits, "call_depth").at(site))] = cut
+            return Table(table.outcome_weights(), table.total, ends)
+        return table
+
+    def odds(self, function: t.Function, operands: Sequence[Value]) -> Odds:
+        """A gsOdds within odds. The last operand is the overlay."""
+        answer, self.answer = self.answer, None
+        try:
+            table = self.table(function, operands[:-1], operands[-1])
+        finally:
+            self.answer = answer
+        if table not in self._odds:
+            self._odds[table] = self._as_value(table)
+        return self._odds[table]
+
+    def _as_value(self, table: Table) -> Odds:
+        for end, weight in table.end_weights().items():
+            chance = f"with a chance of {weight / table.total:.3g}"
+            if end == NEVER_ENDS:
+                raise Fault(f"The expression in gsOdds never ends, {chance}.")
+            if end[0] == FAILED:
+                where = f" on line {end[1].line}" if end[1].line else ""
+                raise Fault(
+                    f"The expression in gsOdds fails{where}, {chance}: {end[1].message}",
+                    end[1].hint,
+                )
+        self.pay(4 * len(table.outcomes))
+        pairs = [(unbox(value), weight) for (value,), weight in table.outcome_weights().items()]
+        pairs.sort(key=lambda pair: sort_key(pair[0]))
+        odds = Odds(
+            new_list(self, [value for value, _ in pairs]), [w for _, w in pairs], table.total
+        )
+        self.check_size(odds.size)
+        return odds
+
+
+def odds_in_a_run(
+    reader: Reader,
+    constants: Mapping[t.Function, Value],
+    plans: dict[t.Function, Any],
+    function: t.Function,
+    arguments: Sequence[Value],
+    spent: int,
+) -> tuple[Odds | Fault, int]:
+    """The value of a gsOdds in play, or why it has none; and the steps that it took."""
+    limits = reader.limits
+    analysis = Analysis(reader, constants, plans, limits.odds_steps - spent, limits.odds_states)
+    try:
+        return analysis.odds(function, (*arguments, UNCHANGED)), analysis.spent
+    except Fault as fault:
+        return Fault(fault.message, fault.hint, fault.kind), analysis.spent
+    except RecursionError:
+        return breach(limits, "nesting"), analysis.spent
+    except TooBig as too_big:
+        name = f"odds_{too_big.what}"
+        hint = "Ask about something smaller. gsr odds allows far more, and has --sample."
+        problem = too_big.problem(name, getattr(limits, name), function.span, hint)
+        return Fault(
+            problem.message.replace(" here", f" on line {problem.line}"), hint, "limit"
+        ), analysis.spent

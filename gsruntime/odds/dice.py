@@ -1,0 +1,192 @@
+"""Distributions of dice, by convolution and order statistics, never by listing the rolls."""
+
+from collections.abc import Callable
+from math import comb, gcd
+from typing import Any, TypeAlias
+
+from gsruntime.dice.notation import Dice, Faces, Formula, Part, Term
+from gsruntime.errors import Fault
+from gsruntime.odds.context import OddsContext
+from gsruntime.odds.tables import State, Table, cost_of_numbers, failure, summed
+from gsruntime.values.operators import ON_INTEGERS
+
+# Weights by value, and their total. Weight that is missing from the total is unresolved.
+Spread: TypeAlias = tuple[dict[Any, int], int]
+
+
+def uniform(run: OddsContext, faces: Faces) -> Spread:
+    count = faces.high - faces.low + 1
+    run.check_room(count)
+    run.pay(count)
+    return dict.fromkeys(range(faces.low, faces.high + 1), 1), count
+
+
+def _pay_for(run: OddsContext, entries: int, work_each: int, total: int, power: int) -> None:
+    dearness = 1 + (total - 1).bit_length() * power // 1500
+    run.check_room(entries * dearness)
+    run.pay(entries * work_each * dearness // 3)
+
+
+def sum_of(run: OddsContext, die: Spread, count: int) -> Spread:
+    """The die's polynomial to a power, each coefficient from those before it (Miller's rule)."""
+    weights, total = die
+    if count <= 1:
+        return die if count else ({0: 1}, 1)
+    low, high = min(weights), max(weights)
+    gap = gcd(*(value - low for value in weights)) or 1
+    length = (high - low) // gap * count + 1
+    if length > len(weights) ** min(count, 16):
+        return _sum_of_sparse(run, die, count)
+    _pay_for(run, length, len(weights), total, count)
+    terms = sorted(
+        ((value - low) // gap, weight) for value, weight in weights.items() if value != low
+    )
+    made = [weights[low] ** count]
+    for k in range(1, length):
+        earlier = sum([((count + 1) * j - k) * w * made[k - j] for j, w in terms if j <= k])
+        made.append(earlier // (k * weights[low]))
+    return {low * count + k * gap: weight for k, weight in enumerate(made) if weight}, total**count
+
+
+def _sum_of_sparse(run: OddsContext, die: Spread, count: int) -> Spread:
+    weights, total = die
+    sums = {0: 1}
+    for _ in range(count):
+        _pay_for(run, len(sums) * len(weights), 3, total, count)
+        sums = summed((a + b, v * w) for a, v in sums.items() for b, w in weights.items())
+    return sums, total**count
+
+
+def repeated(run: OddsContext, table: Table, count: int) -> Table:
+    """The sum of `count` draws from a table of (0, amount). The first that ends, ends it all."""
+    if count < 1:
+        return Table({(0, 0): 1}, 1)
+    amounts = {amount: weight for (_, amount), weight in table.outcome_weights().items()}
+    if not amounts:
+        return table
+    sums, total = sum_of(run, (amounts, table.total), count)
+    goes_on, ends = sum(amounts.values()), table.end_weights()
+    tries = (total - goes_on**count) // (table.total - goes_on) if ends else 0
+    return Table(
+        {(0, x): w for x, w in sums.items()}, total, {end: w * tries for end, w in ends.items()}
+    )
+
+
+def best_of(
+    run: OddsContext,
+    die: Spread,
+    count: int,
+    kept: int,
+    score: Callable[[int], Any],
+    highest: bool = True,
+) -> Spread:
+    """The sum of the scores of the best `kept` of `count` dice. A score is a number or a tuple.
+
+    Faces are dealt from the best down. A partial deal is finished as soon as `kept` dice have a
+    face, since the others may then show anything worse.
+    """
+    weights, total = die
+    faces = sorted(weights, reverse=highest)
+    worse = sum(weights.values())
+    _pay_for(run, 1, len(faces) * kept, total, count)
+    partial: list[dict[Any, int]] = [{} for _ in range(kept)]
+    finished: dict[Any, int] = {}
+    if not kept:
+        return {score(faces[0]) * 0: 1}, 1
+    partial[0][score(faces[0]) * 0] = 1
+    for face in faces:
+        weight, points = weights[face], score(face)
+        worse -= weight
+        for dealt in range(kept - 1, -1, -1):
+            if not (sums := partial[dealt]):
+                continue
+            left, wanted = count - dealt, kept - dealt
+            _pay_for(run, len(sums) + 1, 3 * wanted, total, count)
+            run.check_room(len(finished))
+            ways = [comb(left, copies) * weight**copies for copies in range(wanted)]
+            too_few = sum(way * worse ** (left - copies) for copies, way in enumerate(ways))
+            steps = [(partial[dealt + c], points * c, ways[c]) for c in range(1, wanted) if worse]
+            steps.append((finished, points * wanted, (weight + worse) ** left - too_few))
+            for into, gained, way in steps:
+                for so_far, chance in sums.items():
+                    into[so_far + gained] = into.get(so_far + gained, 0) + chance * way
+    return finished, total**count
+
+
+def _one_die(run: OddsContext, dice: Dice) -> Spread:
+    faces, sides = uniform(run, dice.faces)
+    weights, total = faces, sides
+    if dice.reroll:
+        again = sum(map(dice.reroll.has, faces))
+        if dice.reroll_once:
+            weights = {face: again + sides * (not dice.reroll.has(face)) for face in faces}
+        else:
+            weights = {face: 1 for face in faces if not dice.reroll.has(face)}
+        total = sum(weights.values())
+    if not (explode := dice.explode):
+        return weights, total
+    settled = {face: weight for face, weight in weights.items() if not explode.has(face)}
+    rolling = {face: weight for face, weight in weights.items() if explode.has(face)}
+    while sum(rolling.values()) / total * dice.number > run.tolerance:
+        _pay_for(run, len(settled) + len(rolling) * sides, 3, total, 1)
+        rolls = [
+            (so_far + face, w, explode.has(face)) for so_far, w in rolling.items() for face in faces
+        ]
+        earlier = [(value, weight * sides) for value, weight in settled.items()]
+        settled = summed(earlier + [(value, w) for value, w, goes_on in rolls if not goes_on])
+        rolling, total = summed((value, w) for value, w, goes_on in rolls if goes_on), total * sides
+    return settled, total
+
+
+def _dice(run: OddsContext, dice: Dice) -> Spread:
+    if not dice.kept:
+        return {0: 1}, 1
+    weights, total = die = _one_die(run, dice)
+
+    def score(value: int) -> int:
+        return int(dice.success.has(value)) if dice.success else value
+
+    if dice.kept < dice.number:
+        return best_of(run, die, dice.number, dice.kept, score, dice.highest)
+    scores = summed((score(value), weight) for value, weight in weights.items())
+    return sum_of(run, (scores, total), dice.number)
+
+
+def notation_table(run: OddsContext, part: Part) -> Table:
+    if isinstance(part, Formula):
+        table = notation_table(run, part.parts[0])
+        for symbol, operand in zip(part.symbols, part.parts[1:], strict=True):
+            table = _combined(run, symbol, table, notation_table(run, operand))
+        return table
+    table = _term(run, part)
+    return _combined(run, "-", Table.of_values({0: 1}, 1), table) if part.sign == "-" else table
+
+
+def _term(run: OddsContext, term: Term) -> Table:
+    if isinstance(term.value, Formula):
+        return notation_table(run, term.value)
+    return Table.of_values(
+        *(_dice(run, term.value) if isinstance(term.value, Dice) else ({term.value: 1}, 1))
+    )
+
+
+def _combined(run: OddsContext, symbol: str, left: Table, right: Table) -> Table:
+    total = left.total * right.total
+    run.pay(5 + len(left.outcomes) * len(right.outcomes) * cost_of_numbers(total))
+    operate, lefts, rights = ON_INTEGERS[symbol], left.outcome_weights(), right.outcome_weights()
+    values: dict[int, int] = {}
+    ends: list[tuple[State, int]] = [
+        (end, w * right.total) for end, w in left.end_weights().items()
+    ]
+    ends += [(end, w * sum(lefts.values())) for end, w in right.end_weights().items() if lefts]
+    for (a,), left_weight in lefts.items():
+        run.check_room(len(values))
+        for (b,), right_weight in rights.items():
+            try:
+                value = operate(a, b)
+            except Fault as fault:
+                run.pay(10)
+                ends.append((failure(fault.at(None)), left_weight * right_weight))
+            else:
+                values[value] = values.get(value, 0) + left_weight * right_weight
+    return Table.of_values(values, total, summed(ends))

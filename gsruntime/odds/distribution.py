@@ -1,0 +1,124 @@
+"""The odds of a script, for Python."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from gsruntime.builtins.odds import square_root
+from gsruntime.errors import InputError, Problem
+from gsruntime.values.convert import show
+from gsruntime.values.kinds import Odds
+from gsruntime.values.plain import to_python
+
+
+class Outcome(NamedTuple):
+    value: Any
+    text: str
+    chance: Fraction
+
+
+class Distribution:
+    """The chances of `outcomes`, of `errors`, of `never_ends` and what is `unresolved` sum to 1.
+
+    With `samples`, they are frequencies in that many plays and not exact. The mean, deviation and
+    quantiles are over the outcomes alone, and None unless those are all numbers.
+    """
+
+    def __init__(
+        self,
+        outcomes: Iterable[Outcome],
+        *,
+        errors: Iterable[tuple[Problem, Fraction]] = (),
+        never_ends: Fraction = Fraction(0),
+        unresolved: Fraction = Fraction(0),
+        samples: int | None = None,
+    ) -> None:
+        self.outcomes, self.errors = tuple(outcomes), tuple(errors)
+        self.never_ends, self.unresolved, self.samples = never_ends, unresolved, samples
+        self.label = ""
+        self.answers: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, odds: Odds) -> "Distribution":
+        """The distribution of an `Odds` value that a script gave."""
+        pairs = zip(odds.outcomes.items, odds.weights, strict=True)
+        outcomes = (Outcome(to_python(x), show(x), Fraction(w, odds.total)) for x, w in pairs)
+        return cls(outcomes, unresolved=odds.unresolved)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return bool(self.outcomes) and all(
+            type(each.value) in (int, float) for each in self.outcomes
+        )
+
+    @cached_property
+    def _weights(self) -> tuple[list[int], int]:
+        """Sums of whole numbers are far quicker than sums of fractions."""
+        total = math.lcm(*{each.chance.denominator for each in self.outcomes})
+        return [
+            each.chance.numerator * (total // each.chance.denominator) for each in self.outcomes
+        ], total
+
+    def _sum(self, factors: Iterable[Any]) -> Fraction:
+        weights, total = self._weights
+        exact = (Fraction(factor) if type(factor) is float else factor for factor in factors)
+        return Fraction(
+            sum(factor * weight for factor, weight in zip(exact, weights, strict=True)), total
+        )
+
+    @cached_property
+    def resolved(self) -> Fraction:
+        """The chance of any outcome at all."""
+        return self._sum(1 for _ in self.outcomes)
+
+    def probability(self, value: object) -> Fraction:
+        return self._sum(each.value == value for each in self.outcomes)
+
+    def _numbers(self) -> list[Any]:
+        if self.outcomes and not self.is_numeric:
+            raise InputError("The outcomes are not all numbers.")
+        return [each.value for each in self.outcomes]
+
+    def at_least(self, number: float) -> Fraction:
+        return self._sum(value >= number for value in self._numbers())
+
+    def at_most(self, number: float) -> Fraction:
+        return self._sum(value <= number for value in self._numbers())
+
+    @cached_property
+    def mean(self) -> Fraction | None:
+        return self._sum(self._numbers()) / self.resolved if self.is_numeric else None
+
+    @cached_property
+    def deviation(self) -> float | None:
+        if self.mean is None:
+            return None
+        variance = self._sum(
+            Fraction(x) ** 2 if type(x) is float else x * x for x in self._numbers()
+        )
+        return square_root(variance / self.resolved - self.mean**2)
+
+    def quantile(self, share: float | Fraction) -> int | float | None:
+        """The least outcome with at least this share of the outcomes at or below it."""
+        if not 0 <= share <= 1:
+            raise InputError("A quantile is from 0 to 1.")
+        if not self.is_numeric:
+            return None
+        weights = self._weights[0]
+        # Through its text, so that 0.1 means a tenth.
+        wanted = math.ceil(Fraction(str(share)) * sum(weights))
+        value: int | float = self.outcomes[bisect_left(list(accumulate(weights)), wanted)].value
+        return value
+
+    @property
+    def margin(self) -> float | None:
+        """For an estimate: each chance is within this of the truth, 95 times in 100."""
+        return 0.98 / math.sqrt(self.samples) if self.samples else None
+
+    def __repr__(self) -> str:
+        mean = "" if self.mean is None else f", mean {float(self.mean):.6g}"
+        return f"<Distribution {self.label!r}: {len(self.outcomes)} outcomes{mean}>"

@@ -1,0 +1,137 @@
+"""Lets weight flow through a loop's graph until all of it has left.
+
+The strongly connected components are taken in order. Within one, the flow is solved for exactly;
+one with no way out never ends. Small components repeat (every round in which both sides miss has
+the same shape), so their solutions are remembered.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import gcd, lcm
+from typing import TYPE_CHECKING, Any
+
+from gsruntime.odds.context import OddsContext
+from gsruntime.odds.graph import components
+from gsruntime.odds.linear import visits
+from gsruntime.odds.tables import NEVER_ENDS, UNRESOLVED, Weights, cost_of_numbers, summed
+
+if TYPE_CHECKING:
+    from gsruntime.odds.chains import Graph
+
+_LARGEST_REMEMBERED = 8
+
+
+class Drain:
+    """Weights stay whole numbers: when a division would not come out, all are scaled up."""
+
+    def __init__(self, run: OddsContext, graph: "Graph", start: dict[int, int], total: int) -> None:
+        self.run, self.graph, self.weights, self.total = run, graph, start, total
+        self._dearness = cost_of_numbers(total)
+        self._scalings: dict[int, int] = {}
+        self._inverses: dict[tuple[Any, ...], tuple[list[list[int]], int]] = {}
+
+    def drained(self) -> Weights:
+        graph, never = self.graph, self.graph.number(NEVER_ENDS)
+        for group in reversed(components(graph.edges, list(self.weights))):
+            node = group[0]
+            if len(group) == 1 and node not in graph.edges[node]:
+                if graph.edges[node]:
+                    weight, total = self.weights.pop(node), graph.tables[node].total
+                    self._send(group, [weight] if total == 1 else self._divided([weight], total))
+            elif not all(map(set(group).issuperset, map(graph.edges.__getitem__, group))):
+                group.sort(key=lambda member: graph.states[member][0])
+                self._send(group, self._circulate(group))
+                for member in group:
+                    self.weights.pop(member, None)
+            else:
+                stuck = sum(self.weights.pop(member, 0) for member in group)
+                self.weights[never] = self.weights.get(never, 0) + stuck
+        ends = (
+            (UNRESOLVED if graph.is_inside(n) else graph.states[n], w)
+            for n, w in self.weights.items()
+        )
+        return Weights(summed(ends), self.total)
+
+    def _send(self, group: list[int], shares: list[int]) -> None:
+        weights, work = self.weights, 0
+        for node, share in zip(group, shares, strict=True):
+            edges = self.graph.edges[node]
+            work += 6 + len(edges)
+            for other, weight in zip(edges, self.graph.tables[node].weights, strict=True):
+                weights[other] = weights.get(other, 0) + share * weight
+        self.run.pay(work * self._dearness // 2)
+
+    def _scale(self, factor: int) -> None:
+        self.total *= factor
+        self._dearness = dearness = cost_of_numbers(self.total)
+        self.run.check_room(len(self.weights) * dearness)
+        self.run.pay(len(self.weights) * dearness * cost_of_numbers(factor**10) // 2)
+        self.weights = {node: weight * factor for node, weight in self.weights.items()}
+
+    def _divided(self, amounts: list[int], divisor: int) -> list[int]:
+        if any(amount % divisor for amount in amounts):
+            factor = divisor // gcd(divisor, *amounts)
+            # A divisor that keeps coming back is allowed for well ahead.
+            self._scalings[divisor] = times = min(2 * self._scalings.get(divisor, 0) + 1, 16)
+            factor *= divisor ** (times - 1 if divisor.bit_length() < 40 else 0)
+            self._scale(factor)
+            amounts = [amount * factor for amount in amounts]
+        return [amount // divisor for amount in amounts]
+
+    def _circulate(self, group: list[int]) -> list[int]:
+        """For each state, the weight that passes through it in all, over its table's total."""
+        graph = self.graph
+        inflow = [self.weights.pop(node, 0) for node in group]
+        local = {node: at for at, node in enumerate(group)}
+        shape = tuple(
+            [
+                (
+                    table.total,
+                    *[
+                        (local[o], w)
+                        for o, w in zip(graph.edges[node], table.weights, strict=True)
+                        if o in local
+                    ],
+                )
+                for node in group
+                for table in [graph.tables[node]]
+            ]
+        )
+        if len(group) > _LARGEST_REMEMBERED:
+            passing = sum(graph.states[node][0] != graph.inside[-1] for node in group)
+            (shares,), divisor = self._solved(shape, [inflow], passing)
+            self._scale(divisor)
+            return shares
+        if shape not in self._inverses:
+            units = [[int(i == j) for j in range(len(group))] for i in range(len(group))]
+            self._inverses[shape] = self._solved(shape, units, 0)
+        inverse, divisor = self._inverses[shape]
+        self.run.pay(10 * len(group))
+        amounts = [0] * len(group)
+        for weight, row in zip(inflow, inverse, strict=True):
+            if weight:
+                amounts = [
+                    amount + weight * factor for amount, factor in zip(amounts, row, strict=True)
+                ]
+        return self._divided(amounts, divisor)
+
+    def _solved(
+        self, shape: Sequence[Any], inflows: list[list[int]], passing: int
+    ) -> tuple[list[list[int]], int]:
+        """The shares for each inflow, as whole numbers over one divisor."""
+        chances = [
+            {to: Fraction(w, total) for to, w in summed(edges).items()} for total, *edges in shape
+        ]
+        shares = [
+            [
+                count / row[0]
+                for count, row in zip(
+                    visits(self.run, chances, inflow, passing), shape, strict=True
+                )
+            ]
+            for inflow in inflows
+        ]
+        divisor = lcm(*{share.denominator for row in shares for share in row})
+        return [
+            [share.numerator * (divisor // share.denominator) for share in row] for row in shares
+        ], divisor

@@ -1,0 +1,149 @@
+"""Cuts a function into places: the points at which its states are collected and merged.
+
+There is a place at each draw, at each loop's head, and where branches join. A place's code is
+plain, and each path through it returns the next state. Places are numbered so that running the
+lowest first merges the most: in source order, with a loop's head after its body.
+"""
+
+from attrs import Factory, define
+
+from gsruntime.check import operations as op
+from gsruntime.check import tree as t
+from gsruntime.check.walk import own_jumps
+from gsruntime.limits import Meter
+from gsruntime.odds.liveness import Live, Liveness, Plainness
+from gsruntime.odds.loops import Cyclic
+from gsruntime.odds.tables import RETURNED, box, unbox
+from gsruntime.source import Span
+from gsruntime.values.kinds import ANY
+
+_BOX, _UNBOX = (op.operation(function, metered=False) for function in (box, unbox))
+
+
+def boxed(value: t.Expression) -> t.Expression:
+    return t.Apply(ANY, value.span, (value,), _BOX) if value.type in (float, ANY) else value
+
+
+def unboxing(variables: tuple[t.Variable, ...], span: Span) -> t.Block:
+    loads = (t.load(each, span) for each in variables if each.type in (float, ANY))
+    return [t.assign(each.variable, t.Apply(each.type, span, (each,), _UNBOX)) for each in loads]
+
+
+@define(eq=False)
+class Place:
+    """With a `draw`, the code runs once for each outcome, with the draw's targets set.
+
+    The head of a loop that can cycle has the lowest number in that loop as `cycle_from`.
+    """
+
+    span: Span
+    variables: tuple[t.Variable, ...]
+    label: t.Literal
+    draw: t.Perform | t.Call | None = None
+    code: t.Block = Factory(list)
+    cycle_from: int | None = None
+    passengers: frozenset[t.Variable] = frozenset()
+
+
+class Flow:
+    """Built backward, so that the code which follows a statement is known when it is reached."""
+
+    def __init__(self, function: t.Function, body: t.Block, plain: Plainness, meter: Meter) -> None:
+        self.plain, self.meter, self.live = plain, meter, Liveness(body, meter)
+        self.places: list[Place] = []
+        self._order: dict[t.Variable, int] = {}
+        self._cycles: list[tuple[Place, Place]] = []
+        span = function.span
+        entry = Place(span, function.parameters, t.literal(0, span))
+        unset = self._in_order(self.live.at_entry.difference(function.parameters))
+        entry.code = [t.assign(each, t.literal(None, span)) for each in unset]
+        entry.code += self._block(body, self._returning(t.Return(span, (), ())), ([], []))
+        self.places = [entry, *reversed(self.places)]
+        for number, place in enumerate(self.places):
+            place.label.value = number
+        for head, first in self._cycles:
+            head.cycle_from = first.label.value
+
+    def _in_order(self, variables: Live) -> tuple[t.Variable, ...]:
+        return tuple(
+            sorted(variables, key=lambda each: self._order.setdefault(each, len(self._order)))
+        )
+
+    def _place(self, span: Span, live: Live) -> Place:
+        self.meter.pay(300 + 20 * len(live))
+        self.places.append(Place(span, self._in_order(live), t.literal(0, span)))
+        return self.places[-1]
+
+    def _going_to(self, place: Place) -> t.Block:
+        values = (boxed(t.load(each, place.span)) for each in place.variables)
+        return [t.Return(place.span, (), (place.label, *values))]
+
+    def _returning(self, statement: t.Statement) -> t.Block:
+        label = t.literal(RETURNED, statement.span)
+        return [t.Return(statement.span, (), (label, *map(boxed, statement.operands)))]
+
+    def _joined(self, code: t.Block, live: Live, span: Span) -> t.Block:
+        """Code that several paths can end with: a jump to a place, unless it is one already."""
+        if len(code) == 1 and isinstance(code[0], t.Return):
+            return code
+        place = self._place(span, live)
+        place.code = code
+        return self._going_to(place)
+
+    def _block(self, block: t.Block, then: t.Block, jumps: tuple[t.Block, t.Block]) -> t.Block:
+        """`then` is the code after the block, and `jumps` that of a break and of a continue."""
+        backward = then[::-1]
+        for statement in reversed(block):
+            if self.plain.statement(statement):
+                backward += reversed(self._plain([statement], jumps))
+            else:
+                backward = self._branching(statement, backward[::-1], jumps)[::-1]
+        return backward[::-1]
+
+    def _plain(self, block: t.Block, jumps: tuple[t.Block, t.Block] | None) -> t.Block:
+        made: t.Block = []
+        for statement in block:
+            if isinstance(statement, t.Return):
+                made += self._returning(statement)
+            elif jumps and isinstance(statement, t.Break | t.Continue):
+                made += jumps[isinstance(statement, t.Continue)]
+            else:
+                inner = jumps if isinstance(statement, t.If) else None
+                made.append(
+                    statement.with_blocks([self._plain(each, inner) for each in statement.blocks])
+                )
+        return made
+
+    def _branching(
+        self, statement: t.Statement, then: t.Block, jumps: tuple[t.Block, t.Block]
+    ) -> t.Block:
+        span, live = statement.span, self.live
+        if isinstance(statement, t.Perform | t.Call):
+            place = self._place(span, live.before[statement])
+            place.draw, place.code = statement, then
+            return self._going_to(place)
+        then = self._joined(then, live.after[statement], span)
+        if isinstance(statement, t.If):
+            otherwise = self._block(statement.otherwise, then, jumps)
+            return [statement.with_blocks([self._block(statement.then, then, jumps), otherwise])]
+        assert isinstance(statement, t.Loop)
+        head = self._place(span, live.before[statement])
+        again = self._block(statement.step, self._going_to(head), jumps)
+        if (
+            any(isinstance(jump, t.Continue) for jump in own_jumps(statement.body))
+            and statement.step
+        ):
+            again = self._joined(again, live.before[statement.step[0]], span)
+        head.code = [
+            t.If(
+                span,
+                (),
+                statement.operands,
+                self._block(statement.body, again, (then, again)),
+                then,
+            )
+        ]
+        if isinstance(statement, Cyclic):
+            head.passengers = statement.passengers
+            self._cycles.append((head, self.places[-1]))
+        return self._going_to(head)

@@ -1,0 +1,73 @@
+"""Which variables are live around each statement of sliced code, and which statements draw."""
+
+from gsruntime.builtins.table import Effect
+from gsruntime.check import tree as t
+from gsruntime.check.walk import loaded
+from gsruntime.limits import Meter
+from gsruntime.odds.loops import Cyclic
+from gsruntime.odds.slicing import Attempt
+
+Live = frozenset[t.Variable]
+
+
+class Liveness:
+    """A loop's `before` is what is live at its head."""
+
+    def __init__(self, body: t.Block, meter: Meter) -> None:
+        self.meter = meter
+        self.before: dict[t.Statement, Live] = {}
+        self.after: dict[t.Statement, Live] = {}
+        self.at_entry = self._block(body, frozenset(), (frozenset(), frozenset()))
+
+    def _block(self, block: t.Block, live: Live, jumps: tuple[Live, Live]) -> Live:
+        for statement in reversed(block):
+            self.meter.pay(4 + len(live) // 8)
+            self.after[statement] = live
+            self.before[statement] = live = self._statement(statement, live, jumps)
+        return live
+
+    def _statement(self, statement: t.Statement, after: Live, jumps: tuple[Live, Live]) -> Live:
+        used = frozenset(loaded(statement.operands))
+        if isinstance(statement, t.Break | t.Continue):
+            return jumps[isinstance(statement, t.Continue)]
+        if isinstance(statement, t.Return):
+            return used
+        if isinstance(statement, t.If):
+            return used.union(*(self._block(block, after, jumps) for block in statement.blocks))
+        if not isinstance(statement, t.Loop | t.ForEach):
+            return after.difference(statement.targets) | used
+        head = self.before.get(statement, frozenset()) | after | used
+        while True:
+            step = (
+                self._block(statement.step, head, jumps) if isinstance(statement, t.Loop) else head
+            )
+            grown = head | self._block(statement.body, step, (after, step)).difference(
+                statement.targets
+            )
+            if grown == head:
+                return head
+            head = grown
+
+
+class Plainness:
+    """Plain code has one way to go and is sure to end, so it runs as ordinary compiled code."""
+
+    def __init__(self, recursive: set[t.Function]) -> None:
+        self._known: dict[t.Function | t.Statement, bool] = dict.fromkeys(recursive, False)
+
+    def is_draw(self, statement: t.Statement) -> bool:
+        if isinstance(statement, t.Call):
+            return isinstance(statement, Attempt) or not self.function(statement.function)
+        return isinstance(statement, t.Perform) and statement.builtin.effect is Effect.ROLLS
+
+    def function(self, function: t.Function) -> bool:
+        if function not in self._known:
+            self._known[function] = all(map(self.statement, function.body))
+        return self._known[function]
+
+    def statement(self, statement: t.Statement) -> bool:
+        if statement not in self._known:
+            inner = (each for block in statement.blocks for each in block)
+            branches = self.is_draw(statement) or isinstance(statement, Cyclic)
+            self._known[statement] = not branches and all(map(self.statement, inner))
+        return self._known[statement]

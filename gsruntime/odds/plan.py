@@ -1,0 +1,144 @@
+"""Compiles a function for odds: a step for each place, and plain functions as they are."""
+
+import ast
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from gsruntime.check import tree as t
+from gsruntime.check.walk import loaded, statements_in
+from gsruntime.compiler import templates as py
+from gsruntime.compiler.statements import StatementWriter
+from gsruntime.compiler.unit import Unit
+from gsruntime.odds.context import OddsContext
+from gsruntime.odds.demand import WHOLE
+from gsruntime.odds.flow import Flow, Place, boxed, unboxing
+from gsruntime.odds.liveness import Liveness, Plainness
+from gsruntime.odds.regions import Outliner
+from gsruntime.odds.slicing import Slicer
+from gsruntime.odds.world import WorldRewrite
+from gsruntime.values.kinds import ANY, Value
+
+_REMEMBER = lru_cache(maxsize=1 << 15)
+_STEPS_TO_COMPILE_A_STATEMENT = 150
+
+
+class Step(NamedTuple):
+    """A compiled place. `code` and `arguments` index the functions that binding the plan gives.
+
+    Draws with the same `source` share their tables. One that `is_fixed` has the same arguments in
+    every state.
+    """
+
+    place: Place
+    code: int
+    arguments: int | None
+    price: int
+    source: object
+    is_fixed: bool
+
+
+class _Writer(StatementWriter):
+    """Arguments always escape here, since a table or a cache may keep them."""
+
+    is_step = False
+
+    def perform(self, statement: t.Perform) -> list[ast.stmt]:
+        return super().perform(statement) + self.escape(statement.operands, statement.span)
+
+    def call(self, statement: t.Call) -> list[ast.stmt]:
+        depth = self.constant(self.unit.limits.call_depth, statement.span)
+        name = self.link(statement.function)
+        call = self.code("F(D, X)", statement.span, F=name, D=depth, X=self.values(statement))
+        return self.store(statement, call, keeps=True)
+
+    def step(
+        self, name: str, place: Place, code: t.Block, targets: tuple[t.Variable, ...]
+    ) -> tuple[ast.stmt, int]:
+        """A function of a state and an outcome, and its price."""
+        self.is_step = True
+        span, line = place.span, self.line(place.span)
+        start = self.lines("nonlocal steps", span) + self.release(self.flags, span)
+        for source, variables in (("state", (place, *place.variables)), ("outcome", targets)):
+            names = [py.name(self.unit.name(each), line, store=True) for each in variables]
+            start += self.lines("(X,) = S", span, X=names, S=source) if names else []
+        body, price = self.block(unboxing((*place.variables, *targets), span) + code)
+        return py.function(name, ["state", "outcome"], start + body, line), price
+
+    def leave(self, statement: t.Statement) -> list[ast.stmt]:
+        if self.is_step and isinstance(statement, t.Return):
+            return self.lines("return (X,)", statement.span, X=self.values(statement))
+        return super().leave(statement)
+
+
+class Plan:
+    """`wanted` says which of the function's arguments, and then the overlay, `root` takes."""
+
+    def __init__(
+        self, function: t.Function, constants: Mapping[t.Function, Value], run: OddsContext
+    ) -> None:
+        self.unit = Unit(run.limits, constants)
+        world = WorldRewrite(function, run)
+        slicer = Slicer(world.root, run)
+        self.root, wants = slicer.slice(world.root, (WHOLE, None))
+        self.wanted = [demand is not None for demand in wants]
+        self.recursive = slicer.recursive
+        self.regions: set[t.Function] = set()
+        self.steps: dict[t.Function, list[Step]] = {}
+        self._plain = Plainness(slicer.recursive)
+        self._definitions: list[ast.stmt] = []
+        self._exported: list[str] = []
+        self._plain_functions: dict[t.Function, None] = {}
+        self._unwritten: list[t.Function] = []
+        queue = [self.root]
+        for each in queue:
+            if each not in self.steps:
+                body = Outliner(each, self._plain, run, self.regions).rewritten()
+                places = Flow(each, body, self._plain, run).places
+                self.steps[each] = [self._step(each, place, run) for place in places]
+                queue += (p.draw.function for p in places if isinstance(p.draw, t.Call))
+        while self._unwritten:
+            self._write_plain(self._unwritten.pop(), run)
+        self.bind: Callable[[OddsContext], Any] = self.unit.build(self._definitions, self._exported)
+
+    def _link(self, function: t.Function) -> str:
+        if function not in self._plain_functions:
+            self._plain_functions[function] = None
+            self._unwritten.append(function)
+        return self.unit.name(function)
+
+    def _writer(self, function: t.Function, code: t.Block, run: OddsContext) -> _Writer:
+        run.pay(_STEPS_TO_COMPILE_A_STATEMENT * sum(1 for _ in statements_in(code)))
+        return _Writer(self.unit, function.name, code, self._link)
+
+    def _write_plain(self, function: t.Function, run: OddsContext) -> None:
+        writer = self._writer(function, function.body, run)
+        function.unset = list(Liveness(function.body, run).at_entry)
+        self._definitions.append(writer.function(function))
+        is_slow = any(
+            isinstance(s, t.Loop | t.ForEach | t.Call | t.Perform)
+            for s in statements_in(function.body)
+        )
+        # The cache would take 1 for 1.0.
+        if is_slow and not any(each.type in (float, ANY) for each in function.parameters):
+            name = self.unit.name(function)
+            self._definitions += writer.lines(
+                "F = R(F)", function.span, F=name, R=self.unit.hold(_REMEMBER)
+            )
+
+    def _step(self, function: t.Function, place: Place, run: OddsContext) -> Step:
+        def write(code: t.Block, targets: tuple[t.Variable, ...]) -> tuple[int, int]:
+            self._exported.append(name := f"step{len(self._exported)}")
+            definition, price = self._writer(function, code, run).step(name, place, code, targets)
+            self._definitions.append(definition)
+            return len(self._exported) - 1, price
+
+        draw, arguments = place.draw, None
+        code, price = write(place.code, draw.targets if draw else ())
+        if draw:
+            arguments, _ = write([t.Return(draw.span, (), tuple(map(boxed, draw.operands)))], ())
+        source: object = draw.builtin.function if isinstance(draw, t.Perform) else draw
+        if type(draw) is t.Call:
+            source = draw.function
+        is_fixed = not (draw and loaded(draw.operands))
+        return Step(place, code, arguments, 1 + price // 8, source, is_fixed)

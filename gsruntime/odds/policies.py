@@ -1,0 +1,121 @@
+"""Answers a script's prompts while its odds are worked out, and finds a series for each choice.
+
+A policy has one option for each prompt in the source and each addressee. The script is first run
+with none; at each prompt that the policy lacks, it starts again with each option in turn.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+from gsruntime.builtins.context import Question
+from gsruntime.errors import Fault, InputError
+from gsruntime.odds.context import OddsContext
+from gsruntime.source import Span
+from gsruntime.text import listed, loosely, printable, quoted
+from gsruntime.values.kinds import Character
+
+T = TypeVar("T")
+Option = str | Character
+Asked = tuple[Span | None, Character | None]
+Choices = tuple[tuple[Asked, Option], ...]
+
+# How many of the given answers a path has used is kept in its overlay, where no key can be.
+_ANSWERS_USED = ("", "")
+
+
+class _Undecided(Exception):
+    pass
+
+
+class Answers(NamedTuple):
+    """`in_order` go to each path's first prompts. `always` is by the name of who is asked."""
+
+    in_order: Sequence[str]
+    always: Mapping[str, Sequence[str]]
+
+
+class Policy:
+    def __init__(self, answers: Answers, choices: Choices) -> None:
+        self.answers, self.choices = answers, dict(choices)
+        self.always = {loosely(name): wanted for name, wanted in answers.always.items()}
+        self.offered: dict[Asked, dict[Option, None]] = {}
+        self.given: dict[object, str] = {}
+        self.refused: dict[object, str] = {}
+
+    def __call__(self, run: OddsContext, question: Question) -> Option:
+        used = int(run.written(_ANSWERS_USED, None) or 0)
+        if used < len(self.answers.in_order):
+            run.write(_ANSWERS_USED, str(used + 1), None)
+            typed = self.answers.in_order[used]
+            answer = question.match(typed, run.game)
+            if answer is None:
+                raise Fault(self.refused.setdefault(used, question.refusal(typed)))
+            self.given[used] = str(answer)
+            return answer
+        asked, name = (run.site, question.to), loosely(str(question.to))
+        for typed in self.always.get(name, ()):
+            if (answer := question.match(typed, run.game)) is not None:
+                self.given[name, str(answer)] = str(answer)
+                return answer
+        if not question.options:
+            line = f"{run.site.source.name}:{run.site.line}" if run.site else "the script"
+            how = f"--answer TEXT or --always {question.to}=TEXT"
+            raise InputError(
+                printable(
+                    f"{question.to} is asked to type an answer at {line}. Give it with {how}."
+                )
+            )
+        self.offered.setdefault(asked, {}).update(dict.fromkeys(question.options))
+        if asked not in self.choices:
+            raise _Undecided(asked)
+        answer = self.choices[asked]
+        if answer not in question.options:
+            raise Fault(f"{question.to} is not offered {quoted(str(answer))} here.")
+        self.given[asked] = str(answer)
+        return answer
+
+    @property
+    def label(self) -> str:
+        """The choices that set this series apart."""
+        real = [
+            (to, x)
+            for (site, to), x in self.choices.items()
+            if len(self.offered.get((site, to), ())) > 1
+        ]
+        several = len({to for to, _ in real}) > 1
+        return ", ".join(f"{to}: {option}" if several else str(option) for to, option in real)
+
+    def check_answers_were_used(self) -> None:
+        for used, refusal in self.refused.items():
+            if used not in self.given:
+                raise InputError(printable(refusal))
+
+
+def each_policy(
+    answers: Answers, most: int, work: Callable[[Policy], T]
+) -> Iterator[tuple[Policy, T]]:
+    untried: list[Choices] = [()]
+    seen, found = set(untried), 0
+    while untried:
+        choices = untried.pop()
+        policy = Policy(answers, choices)
+        asked = [place for place, _ in choices]
+        try:
+            result = work(policy)
+        except _Undecided as undecided:
+            asked += undecided.args
+        else:
+            policy.check_answers_were_used()
+            found += 1
+            yield policy, result
+        # A prompt may offer other options on other paths.
+        for at, place in enumerate(asked):
+            others = [(*choices[:at], (place, option)) for option in policy.offered.get(place, ())]
+            untried += reversed([each for each in others if each not in seen])
+            seen.update(others)
+        if found + len(untried) > most:
+            to, options = asked[-1][1], [str(option) for option in policy.offered[asked[-1]]]
+            how = f"--answer TEXT, or as in --always {to}={options[0]}"
+            offer = f"{to} is offered {listed(options)}."
+            message = f"The prompts make more than {most} series. Answer some with {how}. {offer}"
+            raise InputError(printable(message))

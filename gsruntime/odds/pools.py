@@ -1,0 +1,56 @@
+"""Deals a pool a die at a time when the script only loops over it.
+
+Ten d10 sort into 92,378 pools, but a loop that has seen the top dice needs to know only how many
+are left and what they are below.
+"""
+
+from collections import Counter
+
+from gsruntime.builtins.table import Effect
+from gsruntime.check import operations as op
+from gsruntime.check import tree as t
+from gsruntime.check.walk import assigned_in, read_in
+from gsruntime.odds.loops import Bounded
+from gsruntime.odds.rolls import start_pool
+
+_START = op.operation(start_pool)
+_DEAL = op.operation(start_pool, effect=Effect.ROLLS, name="deal")
+
+
+def deal_pools(body: t.Block) -> t.Block:
+    reads, writes = Counter(read_in(body)), Counter(assigned_in(body))
+
+    def rewritten(block: t.Block) -> t.Block:
+        made: t.Block = []
+        # For each variable that holds a pool, the statements in `made` that put it there.
+        sources: dict[t.Variable, list[int]] = {}
+        for original in block:
+            statement = original.with_blocks([rewritten(inner) for inner in original.blocks])
+            target = next(iter(statement.targets), None)
+            first = next(iter(statement.operands), None)
+            source = sources.get(first.variable) if isinstance(first, t.Load) else None
+            if (
+                target
+                and reads[target] == writes[target] == 1
+                and not isinstance(statement, t.ForEach)
+            ):
+                if isinstance(statement, t.Perform) and statement.builtin.name == "gsPool":
+                    sources[target] = [len(made)]
+                elif source and isinstance(statement, t.Assign):
+                    sources[target] = [*source, len(made)]
+            elif source and isinstance(statement, t.ForEach):
+                statement = _dealt(statement, made, source)
+            made.append(statement)
+        return made
+
+    return rewritten(body)
+
+
+def _dealt(loop: t.ForEach, made: t.Block, sources: list[int]) -> t.Statement:
+    pool, rolled = t.Variable("", tuple), made[sources[0]]
+    for at in sources[1:]:
+        made[at] = t.Assign(rolled.span, (), (t.literal(0, rolled.span),))
+    made[sources[0]] = t.assign(pool, t.Apply(tuple, rolled.span, rolled.operands, _START))
+    left = t.load(pool, rolled.span)
+    deal = t.Perform(rolled.span, (loop.targets[0], pool), (left,), _DEAL)
+    return Bounded(loop.span, (), (left,), [deal, *loop.body], [])

@@ -1,0 +1,286 @@
+"""Turns stretches of code into functions of their own, so that their tables are remembered.
+
+A region starts at a statement that draws, and ends where every variable that it made is dead
+again. `if (1d20 + 5 >= 15) ogre -= 1d8 + 2;` is one. It reads nothing, because a variable that is
+only added to is passed in as 0 and its sum added afterwards. So its nine outcomes are worked out
+once, and not its 160 rolls for each state. A region is made only if some live variable stays
+outside it; otherwise no table would be used twice.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from attrs import define, evolve
+
+from gsruntime.builtins import BUILTINS
+from gsruntime.check import operations as op
+from gsruntime.check import tree as t
+from gsruntime.check.walk import (
+    assigned_in,
+    constant_increment,
+    expressions_in,
+    increments,
+    is_load_of,
+    loaded,
+    read_in,
+    statements_in,
+)
+from gsruntime.limits import Meter
+from gsruntime.odds.demand import may_fail
+from gsruntime.odds.liveness import Liveness, Plainness
+from gsruntime.odds.loops import Bounded, Cyclic, counter_of
+from gsruntime.source import Span
+from gsruntime.values.kinds import ANY, List
+
+_LONGEST_REGION = 40
+_TURNS = op.operation(lambda start, bound, more: max(0, bound - start + more), metered=False)
+
+
+@define(eq=False, repr=False)
+class Repeat(t.Call):
+    """Calls a region as many times as its last operand says, and gives the sum of its sums."""
+
+
+def _added(variable: t.Variable, amount: t.Expression) -> t.Statement:
+    span = amount.span
+    return t.assign(variable, t.Arithmetic(int, span, (t.load(variable, span), amount), "+"))
+
+
+def indexed_loops(block: t.Block, plain: Plainness) -> t.Block:
+    """Give each `for ... in` that draws an index, which can be part of a state."""
+    made: t.Block = []
+    for original in block:
+        if plain.statement(original):
+            made.append(original)
+            continue
+        loop = original.with_blocks([indexed_loops(inner, plain) for inner in original.blocks])
+        if isinstance(loop, t.ForEach):
+            span, items, at = loop.span, t.Variable("", List), t.Variable("", int)
+            length = t.Apply(int, span, (t.load(items, span),), BUILTINS["gsLength"])
+            item = t.assign(
+                loop.targets[0], t.Index(ANY, span, (t.load(items, span), t.load(at, span)))
+            )
+            made += [t.assign(items, loop.operands[0]), t.assign(at, t.literal(0, span))]
+            test = t.Compare(int, span, (t.load(at, span), length), "<")
+            loop = Bounded(span, (), (test,), [item, *loop.body], [_added(at, t.literal(1, span))])
+        made.append(loop)
+    return made
+
+
+def _sums(region: t.Block) -> dict[t.Variable, Span]:
+    """The variables that are only added to, and where that first happens."""
+    statements = list(statements_in(region))
+    operands = [operand for statement in statements for operand in statement.operands]
+    unsure = {
+        each.variable
+        for each in expressions_in(operands)
+        if isinstance(each, t.Load) and each.checked
+    }
+    reads, writes = Counter(loaded(operands)), Counter(assigned_in(region))
+    adding = [statement for statement in statements if increments(statement)]
+    adds = Counter(statement.targets[0] for statement in adding)
+    return {
+        variable: statement.span
+        for statement in reversed(adding)
+        if reads[variable := statement.targets[0]] == writes[variable] == adds[variable]
+        and variable not in unsure
+    }
+
+
+class Outliner:
+    """Rewrites one function. The regions that it makes are rewritten when their turn comes."""
+
+    def __init__(
+        self, function: t.Function, plain: Plainness, meter: Meter, regions: set[t.Function]
+    ) -> None:
+        self.function, self.plain, self.meter, self.regions = function, plain, meter, regions
+        self.body = indexed_loops(function.body, plain)
+        self.live = Liveness(self.body, meter)
+        self.amounts: set[t.Variable] = set()
+
+    def rewritten(self) -> t.Block:
+        return self._block(self.body, None, has_first=self.function in self.regions)
+
+    def _block(
+        self, block: t.Block, loop: t.Statement | None, *, has_first: bool = False
+    ) -> t.Block:
+        """If `has_first`, the first statement that draws must stay, or a region would be itself."""
+        made: t.Block = []
+        at = 0
+        while at < len(block):
+            statement = block[at]
+            if not self.plain.statement(statement):
+                region = [] if has_first else self._region_at(block[at : at + _LONGEST_REGION])
+                if region and (call := self._outlined(region, loop)):
+                    made += call
+                    at += len(region)
+                    continue
+                has_first = False
+                inside = statement if isinstance(statement, t.Loop) else loop
+                statement = statement.with_blocks(
+                    [self._block(each, inside) for each in statement.blocks]
+                )
+                if isinstance(statement, Bounded) and (at_once := self._as_repeat(statement)):
+                    made += at_once
+                    at += 1
+                    continue
+            made.append(statement)
+            at += 1
+        return made
+
+    def _as_repeat(self, loop: Bounded) -> t.Block | None:
+        """A counted loop that only adds one region's sum, the same way each turn, as one draw."""
+        (test,), span = loop.operands, loop.span
+        match [*loop.body, *loop.step]:
+            case [t.Call(targets=(_, amount)) as call, add, step] if call.function in self.regions:
+                terms, counter = increments(add), counter_of(loop)
+            case _:
+                return None
+        if not (counter and isinstance(test, t.Compare) and is_load_of(test.operands[0], counter)):
+            return None
+        adds_it = (
+            terms and len(terms) == 1 and terms[0][0] == "+" and is_load_of(terms[0][1], amount)
+        )
+        changed = set(assigned_in([loop]))
+        is_steady = changed.isdisjoint(loaded(call.operands)) and test.operands[1].type is int
+        if not (
+            adds_it and is_steady and amount in self.amounts and constant_increment(step) == 1
+        ) or step.targets != (counter,):
+            return None
+        turns = t.Variable("", int)
+        left = t.Apply(
+            int, span, (*test.operands, t.literal(int(test.symbol == "<="), span)), _TURNS
+        )
+        repeat = Repeat(
+            call.span, call.targets, (*call.operands, t.load(turns, span)), call.function
+        )
+        return [t.assign(turns, left), repeat, add, _added(counter, t.load(turns, span))]
+
+    def _region_at(self, block: t.Block) -> t.Block:
+        # A temporary that the first statement sets is new, even if that only finishes an `&&`.
+        before = self.live.before[block[0]] - {
+            each for each in assigned_in(block[:1]) if not each.name
+        }
+        for length, last in enumerate(block, 1):
+            if self.live.after[last] <= before:
+                return block[:length] if length > 1 or last.blocks else []
+        return block[:1] if block[0].blocks else []
+
+    def _hoisted(self, region: t.Block) -> tuple[t.Block, t.Block]:
+        """Work out draws' arguments first: `gsMin(3, armies)` has fewer values than `armies`."""
+        first: t.Block = []
+        rest: t.Block = []
+        assigned: set[t.Variable] = set()
+        for statement in region:
+            if self.plain.is_draw(statement):
+                operands = list(statement.operands)
+                for at, operand in enumerate(operands):
+                    if (
+                        operand.operands
+                        and not may_fail(operand)
+                        and assigned.isdisjoint(loaded([operand]))
+                    ):
+                        first.append(t.assign(temporary := t.Variable("", operand.type), operand))
+                        operands[at] = t.load(temporary, operand.span)
+                statement = evolve(statement, operands=tuple(operands))
+            assigned.update(assigned_in([statement]))
+            rest.append(statement)
+        return first, rest
+
+    def _outlined(self, region: t.Block, loop: t.Statement | None) -> t.Block | None:
+        span, live_before = region[0].span, self.live.before[region[0]]
+        first, body = self._hoisted(region)
+        sums = _sums(body)
+        exits = _Exits(self.live, body, self.live.after[region[-1]], sums, span)
+        body = [*(t.assign(each, t.literal(0, span)) for each in sums), *exits.body]
+        reads = Liveness(body, self.meter).at_entry
+        has_loop = any(
+            isinstance(each, t.Loop) and not self.plain.statement(each)
+            for each in statements_in(region)
+        )
+        # Outside any loop, one run of a loop for all states merges more than a run for each input.
+        gains = not live_before <= reads and not (has_loop and reads and not loop)
+        if not gains and not (has_loop and isinstance(loop, Cyclic)):
+            return None
+        parameters = tuple(each for each in dict.fromkeys(read_in(body)) if each in reads)
+        function = t.Function(self.function.name, span, parameters, ANY, body)
+        self.regions.add(function)
+        self.amounts.update(exits.amounts.values())
+        call = t.Call(
+            span, exits.targets, tuple(t.load(each, span) for each in parameters), function
+        )
+        return [*first, call, *exits.after_call()]
+
+
+class _Exits:
+    """Makes every way out of a region a `Return` of its number, the outputs and any result."""
+
+    def __init__(
+        self,
+        live: Liveness,
+        region: t.Block,
+        live_after: frozenset[t.Variable],
+        sums: dict[t.Variable, Span],
+        span: Span,
+    ) -> None:
+        self.live, self.sums, self.span = live, sums, span
+        found = list(self._ways_out(region, nested=False))
+        self.ways = list({type(way): way for way in found}.values())
+        needed = live_after.union(
+            *(live.before[way] for way in found if not isinstance(way, t.Return))
+        )
+        self.outputs = [each for each in dict.fromkeys(assigned_in(region)) if each in needed]
+        returns = [way.operands for way in found if isinstance(way, t.Return)]
+        self.results = [
+            t.Variable("", values[0].type if len({each.type for each in values}) == 1 else ANY)
+            for values in zip(*returns, strict=True)
+        ]
+        self.number = t.Variable("", int)
+        self.amounts = {each: t.Variable("", int) for each in self.outputs if each in sums}
+        self.targets = (self.number, *(self.amounts.get(v, v) for v in self.outputs), *self.results)
+        self.body = [*self._block(region, set(found)), self._leave(0, live_after)]
+
+    def _ways_out(self, block: t.Block, *, nested: bool) -> Iterator[t.Statement]:
+        for statement in block:
+            if isinstance(statement, t.Return) or (
+                isinstance(statement, t.Break | t.Continue) and not nested
+            ):
+                yield statement
+            for inner in statement.blocks:
+                yield from self._ways_out(inner, nested=nested or not isinstance(statement, t.If))
+
+    def _block(self, block: t.Block, ways_out: set[t.Statement]) -> t.Block:
+        made: t.Block = []
+        for statement in block:
+            if statement in ways_out:
+                number = 1 + [type(way) for way in self.ways].index(type(statement))
+                live = (
+                    frozenset() if isinstance(statement, t.Return) else self.live.before[statement]
+                )
+                made.append(self._leave(number, live, statement.operands))
+            else:
+                made.append(
+                    statement.with_blocks(
+                        [self._block(each, ways_out) for each in statement.blocks]
+                    )
+                )
+        return made
+
+    def _leave(
+        self, number: int, live: frozenset[t.Variable], results: Sequence[t.Expression] = ()
+    ) -> t.Return:
+        zero = t.literal(0, self.span)
+        outputs = [t.load(each, self.span) if each in live else zero for each in self.outputs]
+        values = (t.literal(number, self.span), *outputs, *(results or [zero] * len(self.results)))
+        return t.Return(self.span, (), values)
+
+    def after_call(self) -> Iterator[t.Statement]:
+        span = self.span
+        for variable, amount in self.amounts.items():
+            yield _added(variable, t.load(amount, self.sums[variable]))
+        for number, way in enumerate(self.ways, 1):
+            results = tuple(
+                t.load(each, span) for each in self.results if isinstance(way, t.Return)
+            )
+            test = t.Compare(int, span, (t.load(self.number, span), t.literal(number, span)), "==")
+            yield t.If(span, (), (test,), [evolve(way, operands=results)], [])

@@ -1,0 +1,71 @@
+"""Estimates odds by playing the compiled script many times, on a world that is never changed."""
+
+import random
+import sys
+from collections.abc import Callable, Sequence
+from types import FrameType
+
+from attrs import evolve
+
+from gsruntime.builtins.context import Question
+from gsruntime.check import tree as t
+from gsruntime.compiler.program import Compiled
+from gsruntime.errors import Fault
+from gsruntime.limits import Meter
+from gsruntime.odds.analysis import Analysis
+from gsruntime.odds.context import UNCHANGED, OddsContext
+from gsruntime.odds.tables import State, Table, box, failure
+from gsruntime.values.kinds import Value
+
+
+class Sampler(OddsContext):
+    """Each play has the limits of a run. `analysis` does the gsOdds within them."""
+
+    def __init__(self, analysis: Analysis, compiled: Compiled, seed: int | None) -> None:
+        super().__init__(analysis.reader, 0, 0)
+        self.analysis, self.compiled = analysis, compiled
+        self._random = random.Random(seed)
+
+    def table(self, inputs: Sequence[Value], plays: int) -> Table:
+        counts: dict[bool, dict[State, int]] = {True: {}, False: {}}
+        for play in range(plays):
+            self.world, self.steps.cell_contents = UNCHANGED, self.limits.steps
+            try:
+                ended, state = True, (box(self.compiled.run(self, inputs)[0]),)
+            except (Fault, RecursionError) as error:
+                ended, state = False, failure(evolve(self.compiled.unit.problem(error), stack=()))
+            counts[ended][state] = counts[ended].get(state, 0) + 1
+            if self.analysis.progress and play % 64 == 0:
+                self.analysis.progress(play / plays)
+        return Table(counts[True], plays, counts[False])
+
+    def out_of_steps(self) -> None:
+        Meter.out_of_steps(self)
+
+    def roll(self, low: int, high: int) -> int:
+        return low + self.draw(high - low + 1)
+
+    def draw(self, count: int) -> int:
+        self.pay(1)
+        return self._random.randrange(count)
+
+    def ask(self, question: Question) -> Value:
+        frame: FrameType | None = sys._getframe()
+        while frame and frame.f_globals is not self.compiled.unit.globals:
+            frame = frame.f_back
+        self.site = self.compiled.unit.sites[frame.f_lineno - 1].span if frame else None
+        return super().ask(question)
+
+    def odds(self, function: t.Function, arguments: Sequence[Value]) -> Value:
+        self.pay(100)
+        return self.analysis.odds(function, (*arguments, self.world))
+
+    def attempt(self, command: Callable[..., Value], *arguments: Value) -> tuple[Value, str]:
+        world = self.world
+        try:
+            return command(*arguments), ""
+        except Fault as fault:
+            if fault.kind != "runtime":
+                raise
+            self.world = world
+            return "", fault.message

@@ -1,0 +1,273 @@
+"""Drops every variable, statement and argument that cannot reach the result.
+
+It works backward with a set of live (variable, aspect) pairs, kept as bits. A statement stays
+only if it sets something live, or for the parts of it that could fail. A loop is repeated until
+its live set stops growing, so a counter that feeds only itself is dropped too. A function is
+sliced once for each combination of results that its callers want, and then takes only the
+arguments that it still needs. A recursive one takes them all.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from attrs import define, evolve
+
+from gsruntime.builtins.table import Effect
+from gsruntime.check import tree as t
+from gsruntime.check.walk import assigned_in, statements_in
+from gsruntime.odds import rolls
+from gsruntime.odds.context import OddsContext
+from gsruntime.odds.demand import SHAPE, WHOLE, Aspect, Demand, Trimmer
+from gsruntime.odds.graph import components
+from gsruntime.odds.loops import Bounded, Cyclic, counter_of, passengers_of
+from gsruntime.odds.pools import deal_pools
+from gsruntime.odds.world import WORLD
+from gsruntime.values.kinds import Map
+
+# None stands for a value that is not wanted at all.
+Demands = tuple[Demand | None, ...]
+
+
+@define(eq=False, repr=False)
+class Attempt(t.Call):
+    """A call that catches. Its last target is the error; its last operands, one for each other
+    target, are what those get if it fails.
+    """
+
+
+class Sliced(NamedTuple):
+    """`wants` is the demand on each of the original's parameters. The body may just end."""
+
+    function: t.Function
+    wants: Demands
+
+
+class Slicer:
+    def __init__(self, root: t.Function, run: OddsContext) -> None:
+        self.run = run
+        self._done: dict[tuple[t.Function, Demands], Sliced] = {}
+        functions, calls = [root], []
+        number = {root: 0}
+        self._writers: set[t.Function] = set()
+        for function in functions:
+            statements = list(statements_in(function.body))
+            called = [each.function for each in statements if isinstance(each, t.Call)]
+            for each in called:
+                if number.setdefault(each, len(functions)) == len(functions):
+                    functions.append(each)
+            calls.append([number[each] for each in called])
+            if any(isinstance(each, t.Perform) and WORLD in each.targets for each in statements):
+                self._writers.add(function)
+        self._recursive: set[t.Function] = set()
+        for group in components(calls, [0]):
+            if group[1:] or group[0] in calls[group[0]]:
+                self._recursive.update(functions[at] for at in group)
+            if any(functions[each] in self._writers for at in group for each in (at, *calls[at])):
+                self._writers.update(functions[at] for at in group)
+        self.recursive: set[t.Function] = set()
+
+    def writes(self, function: t.Function) -> bool:
+        return function in self._writers
+
+    def slice(self, function: t.Function, results: Demands) -> Sliced:
+        if (key := (function, results)) not in self._done:
+            made = t.Function(function.name, function.span, function.parameters, function.result)
+            if function in self._recursive:
+                self._done[key] = Sliced(made, (WHOLE,) * len(function.parameters))
+                self.recursive.add(made)
+            body = _Body(self, results)
+            made.body = body.block(deal_pools(function.body), at_end=True)
+            if function not in self._recursive:
+                wants = tuple(map(body.demand, function.parameters))
+                made.parameters = tuple(
+                    p for p, w in zip(made.parameters, wants, strict=True) if w is not None
+                )
+                self._done[key] = Sliced(made, wants)
+        return self._done[key]
+
+
+class _Body:
+    def __init__(self, slicer: Slicer, results: Demands) -> None:
+        self.slicer, self.results = slicer, results
+        self.live = self._at_break = self._at_continue = self._count = 0
+        self._bits: dict[t.Variable, dict[Aspect | int | str, int]] = {}
+        self._heads: dict[t.Statement, int] = {}
+        self.trimmer = Trimmer(self._use)
+
+    def _use(self, variable: t.Variable, demand: Demand) -> None:
+        bits = self._bits.setdefault(variable, {})
+        for aspect in (Aspect.SHAPE, *demand):
+            if aspect not in bits:
+                bits[aspect], self._count = 1 << self._count, self._count + 1
+            self.live |= bits[aspect]
+
+    def demand(self, variable: t.Variable) -> Demand | None:
+        aspects = {
+            aspect for aspect, bit in self._bits.get(variable, {}).items() if self.live & bit
+        }
+        if not aspects:
+            return None
+        return WHOLE if Aspect.WHOLE in aspects else frozenset(aspects - {Aspect.SHAPE})
+
+    def _set(self, targets: Sequence[t.Variable]) -> Demands:
+        """Step back over an assignment, and give what was wanted of it."""
+        wanted = tuple(map(self.demand, targets))
+        for target in targets:
+            self.live &= ~sum(self._bits.get(target, {}).values())
+        return wanted
+
+    def _checks(self, values: Sequence[t.Expression]) -> t.Block:
+        parts = [part for value in values for part in self.trimmer.failures(value)]
+        return [t.Assign(part.span, (), (part,)) for part in parts]
+
+    def _wanted(
+        self, values: Sequence[t.Expression], demands: Demands
+    ) -> tuple[t.Block, tuple[t.Expression, ...]]:
+        """The values that are wanted, after statements that keep all failures in their order."""
+        pairs = list(zip(values, demands, strict=True))
+        checks = [self._checks([value]) if demand is None else [] for value, demand in pairs]
+        before: t.Block = []
+        kept = []
+        for (value, demand), check in zip(pairs, checks, strict=True):
+            before += check
+            if demand is not None:
+                kept.append(self.trimmer.trim(value, demand))
+                if any(checks):
+                    before.append(t.assign(temporary := t.Variable("", value.type), kept.pop()))
+                    kept.append(t.load(temporary, value.span))
+        return before, tuple(kept)
+
+    def block(self, block: t.Block, *, at_end: bool = False) -> t.Block:
+        """`at_end` says that the function ends after this block."""
+        kept: t.Block = []
+        for statement in reversed(block):
+            self.slicer.run.pay(15 + self._count // 500)
+            if isinstance(statement, t.Return | t.Break | t.Continue):
+                kept = []
+            kept += reversed(self._statement(statement, at_end and not kept))
+        return kept[::-1]
+
+    def _statement(self, statement: t.Statement, at_end: bool) -> t.Block:
+        match statement:
+            case t.Assign():
+                demand = self._set(statement.targets)[0] if statement.targets else None
+                if demand is None:
+                    return self._checks(statement.operands)
+                return [
+                    evolve(statement, operands=(self.trimmer.trim(statement.operands[0], demand),))
+                ]
+            case t.Put():
+                return self._put(statement)
+            case t.Perform():
+                return self._perform(statement)
+            case t.Call():
+                return self._call(statement)
+            case t.If():
+                return self._if(statement, at_end)
+            case t.Loop() | t.ForEach():
+                return self._loop(statement)
+            case t.Return():
+                self.live = 0
+                before, values = self._wanted(statement.operands, self.results)
+                return (
+                    before
+                    if at_end and not values
+                    else [*before, evolve(statement, operands=values)]
+                )
+            case t.Break() | t.Continue():
+                self.live = self._at_break if isinstance(statement, t.Break) else self._at_continue
+                return [evolve(statement)]
+        self._set(statement.targets)
+        return [evolve(statement, operands=self.trimmer.whole(statement.operands))]
+
+    def _put(self, statement: t.Put) -> t.Block:
+        (target,), (read, *path, value) = statement.targets, statement.operands
+        demand = self.demand(target)
+        if demand is None and target.type is Map and [index.type for index in path] == [str]:
+            return self._checks(statement.operands)
+        if not demand and not path[1:]:
+            operands = (
+                self.trimmer.trim(read, SHAPE),
+                *self.trimmer.whole(path),
+                self.trimmer.blank(value),
+            )
+            return [evolve(statement, operands=operands)]
+        return [evolve(statement, operands=self.trimmer.whole(statement.operands))]
+
+    def _perform(self, statement: t.Perform) -> t.Block:
+        builtin, wanted = statement.builtin, self._set(statement.targets)
+        is_read = any(demand is not None for demand in wanted)
+        if builtin.effect is Effect.ROLLS:
+            tabulate = (
+                rolls.tabulator(builtin.name, wanted[0] or SHAPE)
+                if is_read
+                else rolls.UNREAD.get(builtin.name)
+            )
+            if tabulate is None:
+                return self._checks(statement.operands)
+            builtin = evolve(builtin, function=tabulate)
+        elif not (is_read or builtin.fails):
+            return self._checks(statement.operands)
+        return [evolve(statement, operands=self.trimmer.whole(statement.operands), builtin=builtin)]
+
+    def _call(self, call: t.Call) -> t.Block:
+        results = [*call.targets[:1], WORLD] if call.catches else list(call.targets)
+        writes = self.slicer.writes(call.function)
+        wanted = self._set(results) if writes else (*self._set(results[:-1]), None)
+        targets = tuple(
+            each for each, demand in zip(results, wanted, strict=True) if demand is not None
+        )
+        function, wants = self.slicer.slice(call.function, wanted)
+        if call.catches:
+            self._set(error := call.targets[1:2])
+            if_failed = [
+                t.load(WORLD, call.span) if each is WORLD else t.literal("", call.span)
+                for each in targets
+            ]
+            before, operands = self._wanted(call.operands, wants)
+            operands += self.trimmer.whole(if_failed)
+            return [*before, Attempt(call.span, targets + error, operands, function)]
+        before, operands = self._wanted(call.operands, wants)
+        if function.body or function in self.slicer.recursive:
+            before.append(t.Call(call.span, targets, operands, function))
+        return before
+
+    def _if(self, statement: t.If, at_end: bool) -> t.Block:
+        after = self.live
+        then = self.block(statement.then, at_end=at_end)
+        in_then, self.live = self.live, after
+        otherwise = self.block(statement.otherwise, at_end=at_end)
+        self.live |= in_then
+        if not then and not otherwise:
+            return self._checks(statement.operands)
+        return [t.If(statement.span, (), self.trimmer.whole(statement.operands), then, otherwise)]
+
+    def _loop(self, loop: t.Loop | t.ForEach) -> t.Block:
+        after, outer = self.live, (self._at_break, self._at_continue)
+        head = after | self._heads.get(loop, 0)
+        while True:
+            self.live = head
+            step = self.block(loop.step) if isinstance(loop, t.Loop) else []
+            self._at_break, self._at_continue = after, self.live
+            body = self.block(loop.body)
+            self._set(loop.targets)
+            test = self.trimmer.whole(loop.operands) if isinstance(loop, t.Loop) else ()
+            if self.live | head == head:
+                break
+            head |= self.live
+        self._heads[loop] = head
+        self._at_break, self._at_continue = outer
+        self.live = after
+        if isinstance(loop, t.ForEach):
+            if not body:
+                return self._checks(loop.operands)
+            self.live = head
+            return [t.ForEach(loop.span, loop.targets, self.trimmer.whole(loop.operands), body)]
+        made = t.Loop(loop.span, (), test, body, step)
+        counter = counter_of(made)
+        if counter and len(body + step) == 1 and self.demand(assigned_in([made])[0]) is None:
+            return self._checks(test)
+        self.live = head
+        if counter or isinstance(loop, Bounded):
+            return [Bounded(loop.span, (), test, body, step)]
+        return [Cyclic(loop.span, (), test, body, step, passengers_of(made))]

@@ -1,0 +1,283 @@
+"""Works out a function's table by moving weights forward from place to place.
+
+Equal states merge at each place, and a call's table is remembered by its arguments. Recursion is
+followed to the call depth limit, as in play. A table that is cut off there is remembered only for
+that depth, unless the cut is too small to matter; it then counts as unresolved.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import lcm
+from typing import Any
+
+from attrs import evolve
+
+from gsruntime.check import tree as t
+from gsruntime.errors import Fault, Problem
+from gsruntime.odds.blame import too_many
+from gsruntime.odds.chains import Work, solve_loop
+from gsruntime.odds.context import OddsContext
+from gsruntime.odds.dice import repeated
+from gsruntime.odds.plan import Plan, Step
+from gsruntime.odds.regions import Repeat
+from gsruntime.odds.slicing import Attempt
+from gsruntime.odds.tables import (
+    FAILED,
+    RETURNED,
+    TOO_DEEP,
+    UNRESOLVED,
+    State,
+    Table,
+    TooBig,
+    Weights,
+    cost_of_numbers,
+    failure,
+    summed,
+)
+
+_CERTAIN = Table({(): 1}, 1)
+_CUT_OFF = Table({}, 1, {TOO_DEEP: 1})
+# Recursion that branches squares its totals at each level, so cut-off tables are rounded down.
+_ROUNDED_TOTAL = 2**160
+_STEPS_PER_FAILURE = 40
+_EDGES_PER_BATCH = 10_000
+
+
+def finish(work: Work[Table]) -> Table:
+    """Run work that yields the work that it needs, on a stack of our own."""
+    stack: list[Work[Any]] = [work]
+    result: Any = None
+    error: TooBig | None = None
+    while stack:
+        try:
+            stack.append(stack[-1].throw(error) if error else stack[-1].send(result))
+            result = None
+        except StopIteration as done:
+            stack.pop()
+            result = done.value
+        except TooBig as too_big:
+            stack.pop()
+            error = too_big
+    if error:
+        raise error
+    table: Table = result
+    return table
+
+
+class Solver:
+    def __init__(self, plan: Plan, run: OddsContext) -> None:
+        self.plan, self.run = plan, run
+        self._functions: Sequence[Callable[[State, State], State]] = plan.bind(run)
+        self._tables: dict[object, dict[State, Table]] = {}
+        self._fixed: dict[int, Table] = {}
+        self._cut_tables: dict[tuple[t.Function, State, int], Table] = {}
+
+    def call(self, function: t.Function, arguments: State, depth: int) -> Work[Table]:
+        known = self._tables.setdefault(function, {})
+        table = known.get(arguments) or self._cut_tables.get((function, arguments, depth))
+        if table:
+            return table
+        if depth > self.run.limits.call_depth:
+            return _CUT_OFF
+        ends = yield self._run(self.plan.steps[function], (0, *arguments), depth)
+        if function in self.plan.recursive and (TOO_DEEP in ends.of or UNRESOLVED in ends.of):
+            ends = self._rounded(ends)
+        outcomes = {state[1:]: w for state, w in ends.of.items() if state[0] == RETURNED}
+        others = {state: w for state, w in ends.of.items() if state[0] != RETURNED}
+        table = self._held(Table(outcomes, ends.total, others))
+        if TOO_DEEP in others:
+            self._cut_tables[function, arguments, depth] = table
+        else:
+            known[arguments] = table
+        return table
+
+    def _rounded(self, ends: Weights) -> Weights:
+        weights, total = ends.of, ends.total
+        if weights.get(TOO_DEEP, 0) / total < self.run.tolerance / 1000:
+            weights.pop(TOO_DEEP, None)
+        if total > _ROUNDED_TOTAL**2:
+            self.run.pay(len(weights) * cost_of_numbers(total))
+            shares = {state: weight * _ROUNDED_TOTAL // total for state, weight in weights.items()}
+            return Weights(
+                {state: share for state, share in shares.items() if share}, _ROUNDED_TOTAL
+            )
+        return Weights(weights, total)
+
+    def _held(self, table: Table) -> Table:
+        size = len(table.weights) * cost_of_numbers(table.total)
+        self.run.pay(10 + size)
+        self.run.held_states += 2 + size // 2
+        self.run.check_room(0)
+        return table
+
+    def _run(self, steps: list[Step], start: State, depth: int) -> Work[Weights]:
+        waiting = {0: Weights({start: 1}, 1)}
+        ended = Weights({}, 1)
+        while waiting:
+            step = steps[number := min(waiting)]
+            weights = waiting.pop(number)
+            seen: list[State] = []
+            try:
+                if step.place.cycle_from is None:
+                    moved = yield from self._move(step, weights, depth)
+                else:
+                    expand = partial(self._expand, steps, depth)
+                    moved = yield from solve_loop(self.run, step.place, expand, weights, seen)
+                parts: dict[int, dict[State, int]] = {}
+                for state, weight in moved.of.items():
+                    parts.setdefault(state[0], {})[state] = weight
+                for to, part in parts.items():
+                    arriving = Weights(part, moved.total)
+                    there = ended if to < 0 else waiting.setdefault(to, arriving)
+                    if there is not arriving:
+                        self.run.pay(len(there.of) * cost_of_numbers(there.total) // 4)
+                        there.add(arriving)
+                        self.run.check_room(len(there.of))
+            except TooBig as too_big:
+                too_big.note(
+                    partial(too_many, step.place, seen or list(weights.of)), step.place.span
+                )
+                raise
+        return ended
+
+    def _move(self, step: Step, weights: Weights, depth: int) -> Work[Weights]:
+        groups: dict[Table, list[tuple[State, int]]] = {}
+        if step.is_fixed:
+            table = self._table(step, next(iter(weights.of)), depth)
+            groups[table if isinstance(table, Table) else (yield table)] = list(weights.of.items())
+        else:
+            for item in weights.of.items():
+                table = self._table(step, item[0], depth)
+                groups.setdefault(table if isinstance(table, Table) else (yield table), []).append(
+                    item
+                )
+        scale = lcm(*[table.total for table in groups])
+        dearness = cost_of_numbers(weights.total * scale)
+        edges = sum([(len(table.weights) + 1) * len(items) for table, items in groups.items()])
+        if edges * step.price * dearness > self.run.most_steps - self.run.spent:
+            raise TooBig("steps")
+        moved: dict[State, int] = {}
+        for table, items in groups.items():
+            shares = [weight * (scale // table.total) for weight in table.weights]
+            batch = 1 + _EDGES_PER_BATCH // len(shares)
+            for start in range(0, len(items), batch):
+                self.run.pay(
+                    (len(shares) + 1) * len(items[start : start + batch]) * step.price * dearness
+                )
+                self._spread(step, table, shares, items[start : start + batch], moved)
+                self.run.check_room(len(moved) * dearness)
+        return Weights(moved, weights.total * scale)
+
+    def _spread(
+        self,
+        step: Step,
+        table: Table,
+        shares: list[int],
+        items: list[tuple[State, int]],
+        moved: dict[State, int],
+    ) -> None:
+        """The innermost loop of most problems."""
+        code, so_far = self._functions[step.code], moved.get
+        outcomes = list(zip(table.outcomes, shares, strict=False))
+        for state, weight in items:
+            for outcome, share in outcomes:
+                try:
+                    following = code(state, outcome)
+                except Fault as fault:
+                    following = self._failed(fault)
+                moved[following] = so_far(following, 0) + weight * share
+        for end, share in zip(table.ends, shares[len(outcomes) :], strict=True):
+            placed = self._placed(end, step)
+            moved[placed] = so_far(placed, 0) + share * sum(weight for _, weight in items)
+
+    def _following(self, step: Step, state: State, table: Table) -> list[State]:
+        """The next state for each of the table's weights."""
+        code = self._functions[step.code]
+        self.run.pay((len(table.weights) + 4) * step.price)
+        try:
+            following = [code(state, outcome) for outcome in table.outcomes]
+        except Fault:
+            following = [self._guarded(code, state, outcome) for outcome in table.outcomes]
+        if table.ends:
+            following += [self._placed(end, step) for end in table.ends]
+        return following
+
+    def _guarded(
+        self, code: Callable[[State, State], State], state: State, outcome: State
+    ) -> State:
+        try:
+            return code(state, outcome)
+        except Fault as fault:
+            return self._failed(fault)
+
+    def _failed(self, fault: Fault) -> State:
+        self.run.pay(_STEPS_PER_FAILURE * (50 if callable(fault.hint) else 1))
+        return failure(evolve(self.plan.unit.problem(fault), stack=()))
+
+    def _placed(self, end: State, step: Step) -> State:
+        """A failure inside a roll or a builtin's own code happens where that was called."""
+        if end[0] == FAILED and end[1].span is None and not step.place.span.source.internal:
+            return failure(evolve(end[1], span=step.place.span))
+        return end
+
+    def _expand(self, steps: list[Step], depth: int, state: State) -> Any:
+        step = steps[state[0]]
+        table = self._fixed.get(step.code) or self._table(step, state, depth)
+        if isinstance(table, Table):
+            return self._following(step, state, table), table
+        return self._expand_later(step, state, table)
+
+    def _expand_later(
+        self, step: Step, state: State, work: Work[Table]
+    ) -> Work[tuple[list[State], Table]]:
+        table = yield work
+        return self._following(step, state, table), table
+
+    def _table(self, step: Step, state: State, depth: int) -> Table | Work[Table]:
+        draw = step.place.draw
+        if draw is None or step.arguments is None:
+            return self._fixed.setdefault(step.code, _CERTAIN)
+        try:
+            arguments = self._functions[step.arguments](state, ())
+        except Fault as fault:
+            return Table({}, 1, {self._failed(fault): 1})
+        known = self._tables.setdefault(step.source, {})
+        if isinstance(draw, t.Perform) and arguments not in known:
+            known[arguments] = self._held(self._rolled(draw, arguments))
+        if table := known.get(arguments):
+            return self._fixed.setdefault(step.code, table) if step.is_fixed else table
+        assert isinstance(draw, t.Call)
+        depth += draw.function not in self.plan.regions
+        if isinstance(draw, Attempt):
+            return self._attempt(draw, arguments, depth)
+        if isinstance(draw, Repeat):
+            return self._repeat(draw, arguments, depth)
+        return self.call(draw.function, arguments, depth)
+
+    def _repeat(self, draw: Repeat, operands: State, depth: int) -> Work[Table]:
+        once = (yield self.call(draw.function, operands[:-1], depth)) if operands[-1] else _CERTAIN
+        table = self._held(repeated(self.run, once, operands[-1]))
+        if TOO_DEEP not in table.ends:
+            self._tables[draw][operands] = table
+        return table
+
+    def _rolled(self, draw: t.Perform, arguments: State) -> Table:
+        try:
+            table: Table = draw.builtin.function(self.run, *arguments)
+        except Fault as fault:
+            return Table({}, 1, {failure(fault.at(None)): 1})
+        return table
+
+    def _attempt(self, draw: Attempt, operands: State, depth: int) -> Work[Table]:
+        count = len(draw.function.parameters)
+        table = yield self.call(draw.function, operands[:count], depth)
+        self.run.pay(5 + 2 * len(table.weights))
+        outcomes = [((*outcome, ""), weight) for outcome, weight in table.outcome_weights().items()]
+        ends = {}
+        for end, weight in table.end_weights().items():
+            problem: Problem | None = end[1] if end[0] == FAILED else None
+            if problem and problem.kind == "runtime":
+                outcomes.append(((*operands[count:], problem.message), weight))
+            else:
+                ends[end] = weight
+        return Table(summed(outcomes), table.total, ends)

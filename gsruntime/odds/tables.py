@@ -1,0 +1,115 @@
+"""States, their weights, and the budget that bounds both.
+
+A state is a tuple: the number of a place in the code, then the variables that are live there.
+Negative numbers are the ways to end. Weights are whole numbers over a shared total.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from math import copysign, gcd, lcm
+from typing import Any, TypeAlias
+
+from gsruntime.errors import Problem
+from gsruntime.source import Span
+from gsruntime.values.kinds import Value
+
+State: TypeAlias = tuple[Any, ...]
+
+RETURNED, FAILED = -1, -2
+NEVER_ENDS: State = (-3,)
+UNRESOLVED: State = (-4,)
+TOO_DEEP: State = (-5,)
+
+
+def failure(problem: Problem) -> State:
+    return FAILED, problem
+
+
+def box(value: Value) -> Value:
+    """Python finds 1 equal to 1.0, and 0.0 to -0.0. GS prints them apart, so states must."""
+    return (value, copysign(1, value)) if type(value) is float else value
+
+
+def unbox(value: Value) -> Value:
+    return value[0] if type(value) is tuple else value
+
+
+class TooBig(Exception):
+    """The budget of `what` ran out. Each call in progress adds a note, innermost first."""
+
+    def __init__(self, what: str) -> None:
+        self.what = what
+        self.notes: list[tuple[Callable[[], str], Span]] = []
+
+    def note(self, variables: Callable[[], str], span: Span) -> None:
+        self.notes.append((variables, span))
+
+    def problem(self, limit: str, most: int, fallback: Span, hint: str) -> Problem:
+        notes = [note for note in self.notes if not note[1].source.internal][:4]
+        named = [(names, span) for describe, span in notes if (names := describe())]
+        names, span = named[0] if named else ("", notes[0][1] if notes else fallback)
+        cause = f"the values of {names} multiply here" if names else "there are too many cases here"
+        message = (
+            f"The exact odds need more than {most:,} {self.what}, past the {limit} limit: {cause}."
+        )
+        return Problem("limit", message, span, hint)
+
+
+def cost_of_numbers(total: int) -> int:
+    """How many times dearer than small ones the weights over this total are."""
+    return 1 + total.bit_length() // 1500
+
+
+class Table:
+    """What a roll or a call can give. `weights` has those of the `outcomes`, then of the `ends`."""
+
+    __slots__ = ("ends", "outcomes", "total", "weights")
+
+    def __init__(
+        self, outcomes: Mapping[State, int], total: int, ends: Mapping[State, int] | None = None
+    ) -> None:
+        self.outcomes, self.ends = list(outcomes), list(ends or ())
+        weights = [*outcomes.values(), *(ends or {}).values()]
+        if missing := total - sum(weights):
+            if UNRESOLVED in self.ends:
+                weights[len(outcomes) + self.ends.index(UNRESOLVED)] += missing
+            else:
+                self.ends.append(UNRESOLVED)
+                weights.append(missing)
+        common = gcd(total, *weights)
+        self.weights = weights if common == 1 else [weight // common for weight in weights]
+        self.total = total // common
+
+    @classmethod
+    def of_values(
+        cls, weights: Mapping[Value, int], total: int, ends: Mapping[State, int] | None = None
+    ) -> "Table":
+        return cls({(value,): weight for value, weight in weights.items() if weight}, total, ends)
+
+    def outcome_weights(self) -> dict[State, int]:
+        return dict(zip(self.outcomes, self.weights, strict=False))
+
+    def end_weights(self) -> dict[State, int]:
+        return dict(zip(self.ends, self.weights[len(self.outcomes) :], strict=True))
+
+
+class Weights:
+    __slots__ = ("of", "total")
+
+    def __init__(self, of: dict[State, int], total: int) -> None:
+        self.of, self.total = of, total
+
+    def add(self, other: "Weights") -> None:
+        total = lcm(self.total, other.total)
+        if total != self.total:
+            factor = total // self.total
+            self.of, self.total = {state: w * factor for state, w in self.of.items()}, total
+        mine, factor = self.of, total // other.total
+        for state, weight in other.of.items():
+            mine[state] = mine.get(state, 0) + weight * factor
+
+
+def summed(pairs: Iterable[tuple[Any, int]]) -> dict[Any, int]:
+    sums: dict[Any, int] = {}
+    for key, weight in pairs:
+        sums[key] = sums.get(key, 0) + weight
+    return sums

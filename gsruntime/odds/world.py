@@ -1,0 +1,122 @@
+"""Makes the world a variable, so that later passes need know nothing of it.
+
+A function that reaches the world gets one more parameter, and one more result: the overlay of
+keys written so far. A write that no read in the program can see leaves the overlay alone, so a
+log or a counter that is kept in a key costs nothing.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from attrs import evolve
+
+from gsruntime.builtins.table import Builtin, Effect
+from gsruntime.check import tree as t
+from gsruntime.check.walk import loaded, statements_in
+from gsruntime.odds.context import OddsContext, Overlay
+from gsruntime.source import Span
+from gsruntime.values.kinds import Value
+
+WORLD = t.Variable("the world's keys", frozenset)
+
+
+def _reached(root: t.Function) -> dict[t.Function, list[t.Statement]]:
+    found, queue = {}, [root]
+    for function in queue:
+        if function not in found:
+            found[function] = statements = list(statements_in(function.body))
+            queue += (each.function for each in statements if isinstance(each, t.Call | t.OddsOf))
+    return found
+
+
+def _key_of(statement: t.Perform) -> t.Expression | None:
+    pairs = zip(statement.builtin.parameters, statement.operands, strict=False)
+    return next((operand for parameter, operand in pairs if parameter.role == "key"), None)
+
+
+def _known_start(key: t.Expression) -> str:
+    first = key.operands[0] if isinstance(key, t.Concat) else key
+    return str(first.value).casefold() if isinstance(first, t.Literal) else ""
+
+
+def _may_match(one: t.Expression, other: t.Expression) -> bool:
+    a, b = _known_start(one), _known_start(other)
+    is_whole = isinstance(one, t.Literal), isinstance(other, t.Literal)
+    return a == b or (not is_whole[0] and b.startswith(a)) or (not is_whole[1] and a.startswith(b))
+
+
+def _on_overlay(builtin: Builtin, site: Span, keeps_writes: bool) -> Builtin:
+    def function(run: OddsContext, world: Overlay, *arguments: Value) -> Any:
+        run.world, run.site = world, site
+        result = builtin.function(run, *arguments)
+        return (result, run.world) if keeps_writes else result
+
+    return evolve(builtin, function=function)
+
+
+class WorldRewrite:
+    def __init__(self, root: t.Function, run: OddsContext) -> None:
+        self.run = run
+        reached = _reached(root)
+        statements = [statement for each in reached.values() for statement in each]
+        run.pay(20 * len(statements))
+        used = set(loaded(operand for each in statements for operand in each.operands))
+        self._reads: list[t.Expression] = []
+        self._adds: list[t.Expression] = []
+        for each in statements:
+            if isinstance(each, t.Perform) and (key := _key_of(each)):
+                if each.builtin.name == "gsAddKV" and each.targets[0] not in used:
+                    self._adds.append(key)
+                elif each.builtin.name != "gsSetKV":
+                    self._reads.append(key)
+        self._rewritten = {function: evolve(function, body=[]) for function in reached}
+        for function, made in self._rewritten.items():
+            made.parameters += (WORLD,)
+            made.body = self._block(function.body)
+        self.root = self._rewritten[root]
+
+    def _block(self, block: t.Block) -> t.Block:
+        return [made for statement in block for made in self._statement(statement)]
+
+    def _statement(self, statement: t.Statement) -> Iterator[t.Statement]:
+        world, operands = t.load(WORLD, statement.span), statement.operands
+        match statement:
+            case t.Perform() if statement.builtin.effect is not Effect.ROLLS:
+                yield from self._perform(statement)
+            case t.Call():
+                function = self._rewritten[statement.function]
+                targets = (*statement.targets, WORLD)
+                yield evolve(
+                    statement, targets=targets, operands=(*operands, world), function=function
+                )
+            case t.OddsOf() | t.Return():
+                yield evolve(statement, operands=(*operands, world))
+            case _:
+                yield statement.with_blocks([self._block(inner) for inner in statement.blocks])
+
+    def _perform(self, statement: t.Perform) -> Iterator[t.Statement]:
+        builtin, span, operands = statement.builtin, statement.span, list(statement.operands)
+        unseen = [at for at, each in enumerate(builtin.parameters) if each.role == "speech"]
+        keeps_writes = builtin.effect in (Effect.WRITES, Effect.ASKS)
+        if builtin.name in ("gsSetKV", "gsAddKV") and (key := _key_of(statement)):
+            watchers = self._reads + (self._adds if builtin.name == "gsSetKV" else [])
+            self.run.pay(len(watchers))
+            keeps_writes = any(_may_match(key, other) for other in watchers)
+            if not keeps_writes:
+                unseen.append(2)
+        if builtin.name == "gsGetKV" and operands[2:]:
+            builtin = evolve(builtin, fails=False)
+        if unseen:
+            # The operands are evaluated first and in order, for what in them could fail.
+            for at, operand in enumerate(operands):
+                temporary = t.Variable("", operand.type)
+                yield t.assign(temporary, operand)
+                empty = t.literal(0 if operand.type is int else "", span)
+                operands[at] = empty if at in unseen else t.load(temporary, span)
+        targets = (*statement.targets, WORLD) if keeps_writes else statement.targets
+        yield t.Perform(
+            span,
+            targets,
+            (t.load(WORLD, span), *operands),
+            _on_overlay(builtin, span, keeps_writes),
+        )
