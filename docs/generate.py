@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from gsruntime import Runtime, World
 from gsruntime.builtins import GROUPS
 
 _BUILTINS = """# Builtins
@@ -12,6 +13,12 @@ Arguments are not converted, except Integer to Float. A `?` marks one that may b
 builtin changes its arguments. Only `pure` builtins may stand in a constant. The names and
 behaviour that GPHUD also has are GPHUD's; [commands](language.md#commands) are listed with the
 language.
+"""
+_MODULES = """# The standard library
+
+Generated from the comments in `stdlib/` by `python -m docs.generate`. `:help NAME` in the REPL
+shows the same. `combat` and `pixeldungeon` also run as scripts, against `TARGET` or whomever the
+caller picks. The [example scripts](guide.md#examples-to-copy) use all three.
 """
 
 
@@ -35,8 +42,17 @@ def _builtins() -> str:
     return "\n".join(lines)
 
 
+def _modules() -> str:
+    runtime, lines = Runtime(World()), [_MODULES]
+    for module in map(runtime.describe, runtime.scripts()):
+        lines += [f"## {module.name}", "", module.text, ""]
+        lines += [_row("Member", "Is or does"), _row("---", "---")]
+        lines += [*(_row(f"`{each.signature}`", each.text) for each in module.members), ""]
+    return "\n".join(lines)
+
+
 def pages() -> dict[str, str]:
-    return {"builtins.md": _builtins()}
+    return {"builtins.md": _builtins(), "stdlib.md": _modules()}
 
 
 if __name__ == "__main__":

@@ -6,7 +6,10 @@ from gsruntime.limits import Limits
 from gsruntime.odds.distribution import Distribution, Outcome
 from gsruntime.play.outbox import current_act_id
 from gsruntime.play.results import Message, Prompt, Roll, Run
+from gsruntime.reference import Doc
+from gsruntime.rehearsal import Verdict
 from gsruntime.runtime import Runtime
+from gsruntime.session import Session
 from gsruntime.source import Source
 from gsruntime.text import printable
 from gsruntime.values.kinds import WORLD, Avatar, Character, Group, Odds, Response
@@ -21,6 +24,7 @@ __all__ = [
     "Avatar",
     "Character",
     "Distribution",
+    "Doc",
     "GSError",
     "Group",
     "Host",
@@ -38,9 +42,11 @@ __all__ = [
     "RunStore",
     "Runtime",
     "ScriptError",
+    "Session",
     "Source",
     "StorageError",
     "StoredRun",
+    "Verdict",
     "World",
     "as_text",
     "current_act_id",

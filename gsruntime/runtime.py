@@ -21,16 +21,19 @@ from gsruntime.play import record as records
 from gsruntime.play.engine import Engine
 from gsruntime.play.library import Library, Script
 from gsruntime.play.outbox import Outbox
-from gsruntime.play.programs import Loaded, Programs
+from gsruntime.play.programs import Entry, Loaded, Programs
 from gsruntime.play.record import Record
 from gsruntime.play.results import Answerer, Message, Prompt, Roll, Run
 from gsruntime.play.slice import Slice
+from gsruntime.reference import Doc, builtin_doc, module_doc
+from gsruntime.rehearsal import Rehearsal, Verdict, rehearse
 from gsruntime.source import Source
 from gsruntime.text import listed, quoted
 from gsruntime.values.kinds import WORLD, Character, Value
 from gsruntime.values.plain import from_python
 from gsruntime.world.host import Game, Host
 from gsruntime.world.keys import key_text
+from gsruntime.world.world import World
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -66,7 +69,8 @@ class Runtime:
         clock: Callable[[], float] | None = None,
     ) -> None:
         self.host, self.limits = host, limits or Limits()
-        self._game = Game(host, defaults or {}, clock)
+        self._defaults = defaults or {}
+        self._game = Game(host, self._defaults, clock)
         self._builtins = dict(BUILTINS)
         self._commands = {name.casefold(): Command(name, body) for name, body in COMMANDS.items()}
         self._acts: dict[str, HostFunction] = {}
@@ -79,7 +83,7 @@ class Runtime:
 
     def start(
         self,
-        script: Script,
+        script: Script | Entry,
         caller: Character,
         *,
         variables: Mapping[str, object] | None = None,
@@ -123,7 +127,7 @@ class Runtime:
 
     def odds_series(
         self,
-        script: Script,
+        script: Script | Entry,
         caller: Character = WORLD,
         *,
         of: str | None = None,
@@ -149,7 +153,7 @@ class Runtime:
         if sample is not None and sample < 1:
             raise InputError("A sample needs at least one play.")
         ending = None if of is None else Source(of, "<of>", entry=True)
-        loaded, inputs = self._load(script, variables, settings, None, ending)
+        loaded, inputs = self._load(script, variables, settings, ending)
         world = Slice(self._game, loaded, Record("", _character(caller)), None, _odds_in_a_run)
         world.suppose(keys or {})
         budget = self.limits.analysis_steps, self.limits.analysis_states
@@ -161,7 +165,9 @@ class Runtime:
         }
         return inquiry.series(Answers(answers, preferred), self.limits)
 
-    def odds(self, script: Script, caller: Character = WORLD, **options: Any) -> Distribution:
+    def odds(
+        self, script: Script | Entry, caller: Character = WORLD, **options: Any
+    ) -> Distribution:
         """As `odds_series`, for a script whose prompts leave only one series."""
         first, *others = self.odds_series(script, caller, **options)
         if others:
@@ -184,6 +190,34 @@ class Runtime:
             return self._load(script, None, None)[0].program.warnings
         except ScriptError as error:
             return error.problems
+
+    def test(
+        self,
+        script: Script,
+        world: Callable[[], World] = lambda: World().load_sample(),
+        *,
+        seed: int = 0,
+        matching: str = "",
+    ) -> list[Verdict]:
+        """Run the `test...` functions of a `*_test.gs` file, each in a new `world()`."""
+
+        def game_of(host: World, clock: Callable[[], float]) -> Game:
+            return Game(host, self._defaults, clock)
+
+        def begin(loaded: Loaded) -> Rehearsal:
+            return Rehearsal(world(), game_of, self._programs, loaded, seed, _odds_in_a_run)
+
+        return list(rehearse(self._programs, script, begin, matching))
+
+    def source(self, script: Script) -> Source:
+        """The script's text, as it is now."""
+        return self._programs.library.script(script, [])
+
+    def describe(self, module: str | None = None) -> Doc:
+        """A module and its members, from their comments. With no name, the builtins."""
+        if module is None:
+            return Doc("builtins", "", "", tuple(map(builtin_doc, self._builtins.values())))
+        return module_doc(module, self.source(module), self.limits)
 
     def scripts(self, *, stdlib: bool = True) -> list[str]:
         """The names of the scripts on the path."""
@@ -261,17 +295,22 @@ class Runtime:
 
     def _load(
         self,
-        script: Script,
+        script: Script | Entry,
         variables: Mapping[str, object] | None,
         settings: Mapping[str, object] | None,
-        *more: object,
+        ending: Source | None = None,
     ) -> tuple[Loaded, list[Value]]:
-        if not variables and not settings:
-            return self._programs.load(script, (), (), *more), []
-        inputs = {name: self._input(name, value) for name, value in (variables or {}).items()}
+        inputs: dict[str, Value] = {}
+        earlier = None
+        if isinstance(script, Entry):
+            earlier, inputs = script.earlier, dict(script.variables)
+            script = script.source
+        if not (inputs or variables or settings):
+            return self._programs.load(script, (), (), earlier, ending), []
+        inputs |= {name: self._input(name, value) for name, value in (variables or {}).items()}
         types = tuple((name, type(value)) for name, value in inputs.items())
         texts = tuple((name, key_text(value)) for name, value in (settings or {}).items())
-        return self._programs.load(script, types, texts, *more), list(inputs.values())
+        return self._programs.load(script, types, texts, earlier, ending), list(inputs.values())
 
     def _input(self, name: str, value: object) -> Value:
         if not re.fullmatch(_NAME, name) or name in ALWAYS_THERE:

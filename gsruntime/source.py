@@ -39,6 +39,10 @@ class Source:
         return self.text[self._line_starts[number - 1] : self._line_starts[number] - 1]
 
     @property
+    def is_test(self) -> bool:
+        return self.name.endswith("_test.gs")
+
+    @property
     def internal(self) -> bool:
         """Whether this implements builtins, so that errors in it are shown at the caller."""
         return self.name.startswith("stdlib/_")

@@ -5,8 +5,12 @@
 // Block always takes the blow, less the defender's Block, but never less than 1.
 // A blow deals 1d6, doubled on a natural 20.
 
+// The defence that may avoid the blow.
 const String DODGE = "Dodge";
+// The defence that softens it.
 const String BLOCK = "Block";
+
+// The key that holds a character's health.
 const String HEALTH = "Health.Health";
 
 // A character's Attack, Agility or Block. One that is not set counts as 0.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from gsruntime.builtins import chance, collections, keys, language, numbers, odds, people
+from gsruntime.builtins import chance, collections, keys, language, numbers, odds, people, testing
 from gsruntime.builtins.table import Builtin
 
 GROUPS = (
@@ -14,6 +14,7 @@ GROUPS = (
     keys.group,
     people.group,
     language.group,
+    testing.group,
 )
 BUILTINS: Mapping[str, Builtin] = MappingProxyType(
     {builtin.name: builtin for group in GROUPS for builtin in group.builtins}

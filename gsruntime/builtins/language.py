@@ -74,7 +74,7 @@ def defined(name: str) -> int:
 
 
 @group("gsAssert")
-def check(condition: int, message: str) -> None:
+def check(condition: int, message: str = "An assertion failed.") -> None:
     """Fails the run with this message unless the condition holds."""
     if not condition:
         fail(message)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from gsruntime.builtins import testing
 from gsruntime.builtins.table import Builtin
 from gsruntime.check import operations as op
 from gsruntime.check import tree as t
@@ -13,9 +14,14 @@ from gsruntime.check.walk import read_in
 from gsruntime.source import Span
 from gsruntime.syntax import nodes as n
 from gsruntime.text import counted, did_you_mean, shorten
-from gsruntime.values.kinds import ANY, TYPE_NAMES, List, Odds, Response
+from gsruntime.values.kinds import ANY, TYPE_NAMES, VOID, List, Odds, Response
 
 _ROUNDINGS = ("gsCeil", "gsFloor", "gsRound")
+
+
+def _is_comparison(node: n.Expression) -> bool:
+    node = n.ungrouped(node)
+    return isinstance(node, n.Chain) and [s.text[0] in "=!<>" for s in node.symbols] == [True]
 
 
 class Calls(Expressions):
@@ -103,6 +109,10 @@ class Calls(Expressions):
             return self.failed(span)
         if name == "gsOdds":
             return self._odds(node.arguments[0], span)
+        if builtin in testing.group.builtins and not self.source.is_test:
+            self.report.error(span, f"{name} is only for tests, in a file named *_test.gs.")
+        if name == "gsAssert" and self.source.is_test and _is_comparison(node.arguments[0]):
+            return self._assert_comparison(node, span)
         values = [
             self.expect(value, parameter.types, f"The {parameter.name} of {name}")
             for value, parameter in zip(self.in_order((), node.arguments), parameters, strict=False)
@@ -122,6 +132,17 @@ class Calls(Expressions):
             self.assigned = UNREACHABLE
             return self.nothing(span)
         return result
+
+    def _assert_comparison(self, node: n.Call, span: Span) -> t.Expression:
+        """Keeps both sides, to show them if the test fails."""
+        test = n.ungrouped(node.arguments[0])
+        assert isinstance(test, n.Chain)
+        left, right, *rest = map(
+            self.settled, self.in_order((), [*test.operands, *node.arguments[1:]])
+        )
+        holds = self.binary(test.symbols[0].text, left, right, self.span(test))
+        message = [self.expect(each, (str,), "The message of gsAssert") for each in rest]
+        return t.Apply(VOID, span, (holds, left, right, *message), op.CHECK_COMPARISON)
 
     def _check_use(self, name: str, values: Sequence[t.Expression], span: Span) -> None:
         first = values[0] if values else None

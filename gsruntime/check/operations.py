@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from gsruntime.builtins.context import Context
 from gsruntime.builtins.table import Builtin, Effect
+from gsruntime.builtins.testing import check_comparison
 from gsruntime.errors import Fault
 from gsruntime.limits import Meter
 from gsruntime.text import did_you_mean, quoted
@@ -68,4 +69,5 @@ COMMAND_ARGUMENTS = operation(_command_arguments, fails=False)
 COMMAND_KEY = operation(command_key, fails=False)
 REFUSE_COMMAND = operation(_refuse_command, metered=False)
 RESPONSE = operation(_response, fails=False)
+CHECK_COMPARISON = operation(check_comparison)
 AVATAR = operation(Context.avatar, fails=False, effect=Effect.READS)

@@ -10,7 +10,7 @@ import click
 
 from gsruntime import GSError, InputError, ScriptError, StorageError, printable
 
-_COMMANDS = ("run", "odds", "check", "roll")
+_COMMANDS = ("run", "odds", "repl", "check", "test", "roll")
 
 FAILED, WRONG_USAGE, WAITING = 1, 2, 3
 
@@ -44,7 +44,17 @@ def _usage_error(error: GSError) -> dict[str, object]:
     return {"kind": "usage", "message": str(error), "file": None, "line": None, "column": None}
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="gsruntime")
-def main() -> None:
-    """Play, check and test GS game scripts, and work out their exact odds."""
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Play, check and test GS game scripts, and work out their exact odds.
+
+    With no command, it starts the REPL.
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(import_module("gsruntime.cli.repl").command)

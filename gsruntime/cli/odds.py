@@ -24,7 +24,7 @@ _SECONDS_BEFORE_PROGRESS = 0.5
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
+def progress_bar(title: str = "Working (share of the budget)") -> Iterator[Callable[[float], None]]:
     """Shows nothing for a short job, or away from a terminal."""
     started = time.monotonic()
     shown: list[tuple[Any, Any]] = []
@@ -144,7 +144,7 @@ def command(
         preferred.setdefault(stage.world.character(name).name, []).extend(texts.split(","))
     runtime = stage.runtime()
     try:
-        with progress_bar("Playing" if sample else "Working (share of the budget)") as progress:
+        with progress_bar("Playing") if sample else progress_bar() as progress:
             fixed: dict[str, Any] = {
                 "answers": answers,
                 "always": preferred,

@@ -1,12 +1,13 @@
 """Shows runs and problems, for people and as JSON."""
 
 import json
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import click
 
-from gsruntime import WORLD, Message, Problem, Run, World, as_text, printable, type_name
+from gsruntime import WORLD, Message, Problem, Prompt, Run, World, as_text, printable, type_name
 
 _MOST_VARIABLE_TEXT = 2_000_000
 
@@ -27,6 +28,22 @@ def show_problems(problems: Iterable[Problem], *, err: bool = True) -> None:
 def show_messages(messages: Iterable[Message]) -> None:
     for message in messages:
         show(f"(to {message.to}) {message}" if message.to else message)
+
+
+def question(prompt: Prompt) -> str:
+    default = "" if prompt.default is None else f"  (Enter: {prompt.default})"
+    return printable(f"To {prompt.to}: {prompt}{default}")
+
+
+def ask_at_terminal(prompt: Prompt) -> str | None:
+    """None if nobody can be asked."""
+    if not sys.stdin.isatty():
+        return None
+    show(question(prompt), err=True, bold=True)
+    sys.stderr.write(printable(f"{prompt.to}> "))
+    sys.stderr.flush()
+    line = sys.stdin.readline()
+    return line.rstrip("\r\n") if line else None
 
 
 def show_json(data: object) -> None:

@@ -1,57 +1,31 @@
 """Plays a run to its end from the command line: with given answers, then at the terminal."""
 
-import sys
-import time
 from collections.abc import Callable, Iterable
 
-from gsruntime import AnswerError, InputError, Message, Prompt, Run, Runtime, printable
-from gsruntime.cli.output import show, show_messages
-
-
-class SkippingClock:
-    """The time in a world that ends with the command, where nobody wants to sit out a gsWait."""
-
-    def __init__(self) -> None:
-        self.now = time.time()
-
-    def __call__(self) -> float:
-        return self.now
-
-
-def question(prompt: Prompt) -> str:
-    default = "" if prompt.default is None else f"  (Enter: {prompt.default})"
-    return printable(f"To {prompt.to}: {prompt}{default}")
-
-
-def ask_at_terminal(prompt: Prompt) -> str | None:
-    """None if nobody can be asked."""
-    if not sys.stdin.isatty():
-        return None
-    show(question(prompt), err=True, bold=True)
-    sys.stderr.write(printable(f"{prompt.to}> "))
-    sys.stderr.flush()
-    line = sys.stdin.readline()
-    return line.rstrip("\r\n") if line else None
+from gsruntime import AnswerError, InputError, Message, Prompt, Run, Runtime
+from gsruntime.cli.output import question, show, show_messages
+from gsruntime.cli.setup import Stage
 
 
 class Player:
-    """With no `clock` to move on, a gsWait leaves the run waiting."""
+    """With no clock on the stage to move on, a gsWait leaves the run waiting."""
 
     def __init__(
         self,
         runtime: Runtime,
-        clock: SkippingClock | None,
+        stage: Stage,
         answers: Iterable[str] = (),
-        ask: Callable[[Prompt], str | None] = ask_at_terminal,
         *,
         quiet: bool = False,
+        on_slice: Callable[[Run], object] = lambda _: None,
     ) -> None:
-        self.runtime, self.clock, self.ask, self.quiet = runtime, clock, ask, quiet
-        self.answers = list(answers)
+        self.runtime, self.clock, self.ask = runtime, stage.clock, stage.ask
+        self.answers, self.quiet, self.on_slice = list(answers), quiet, on_slice
         self.messages: list[Message] = []
 
     def play(self, run: Run) -> Run:
         while True:
+            self.on_slice(run)
             self.messages += run.messages
             if not self.quiet:
                 show_messages(run.messages)

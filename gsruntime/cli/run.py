@@ -7,8 +7,8 @@ import click
 
 from gsruntime import WORLD, Character, InputError, Run, ScriptError, World, as_text
 from gsruntime.cli import FAILED, WAITING
-from gsruntime.cli.output import run_json, show, show_json, show_problems
-from gsruntime.cli.player import Player, SkippingClock, question
+from gsruntime.cli.output import question, run_json, show, show_json, show_problems
+from gsruntime.cli.player import Player
 from gsruntime.cli.setup import Stage, script_named, script_options, split_assignment, with_options
 
 Sheets = Mapping[Character, Mapping[str, str]]
@@ -81,8 +81,7 @@ def command(
     chosen, stage = script_named(script, code), Stage.from_options(**options)
     settings, keys = stage.sort_assignments([split_assignment(text) for text in assignments])
     stage.world.commit(keys)
-    clock, before = SkippingClock(), sheets(stage.world)
-    runtime = stage.runtime(clock=clock)
+    before, runtime = sheets(stage.world), stage.runtime()
     try:
         run = runtime.start(
             chosen, stage.caller, settings=settings, seed=seed, rolls=fixed_rolls(rolls)
@@ -93,4 +92,9 @@ def command(
         else:
             show_problems(error.problems)
         raise SystemExit(FAILED) from None
-    finish(run, Player(runtime, clock, answers, quiet=as_json), stage.world, before)
+    try:
+        finish(run, Player(runtime, stage, answers, quiet=as_json), stage.world, before)
+    finally:
+        # In the REPL the world goes on, and a prompt that was given up must not fire later.
+        if stage.clock:
+            runtime.cancel(run.id)

@@ -1,14 +1,16 @@
 """The options that say which script runs, in which world and as whom."""
 
 import sys
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
-from attrs import frozen
+from attrs import Factory, evolve, frozen
 
-from gsruntime import WORLD, Character, InputError, Limits, Runtime, Source, World
+from gsruntime import WORLD, Character, InputError, Limits, Prompt, Runtime, Source, World
+from gsruntime.cli.output import ask_at_terminal
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,13 +26,19 @@ def with_options(*options: Callable[[F], F]) -> Callable[[F], F]:
 
 path_option = click.option("--path", multiple=True, metavar="FOLDER", help="Look here for modules.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+world_option = click.option(
+    "--world", metavar="FILE", help="Characters and keys, as TOML. Never written to."
+)
+steps_option = click.option(
+    "--max-steps", type=click.IntRange(min=0), metavar="N", help="The step limit."
+)
 world_options = with_options(
-    click.option("--world", metavar="FILE", help="Characters and keys, as TOML. Never written to."),
+    world_option,
     click.option(
         "--as", "caller", metavar="NAME", help="The CALLER. Default: the first character."
     ),
     path_option,
-    click.option("--max-steps", type=click.IntRange(min=0), metavar="N", help="The step limit."),
+    steps_option,
 )
 script_options = with_options(
     click.argument("script", required=False),
@@ -83,28 +91,56 @@ def key_named(world: World, name: str) -> tuple[Character, str]:
     return world.character(parts[0]), ""
 
 
+class SkippingClock:
+    """The time in a world that ends with the command, where nobody wants to sit out a gsWait."""
+
+    def __init__(self) -> None:
+        self.now = self._real = time.time()
+
+    def __call__(self) -> float:
+        return self.now
+
+    def catch_up(self) -> None:
+        """Add the real time that has passed."""
+        before, self._real = self._real, time.time()
+        self.now += self._real - before
+
+
 @frozen
 class Stage:
     """A world, and how to run scripts in it."""
 
     world: World
-    caller: Character
-    path: Sequence[str]
-    limits: Limits
+    caller: Character = WORLD
+    path: Sequence[str] = ()
+    limits: Limits = Factory(Limits)
+    clock: SkippingClock | None = None
+    ask: Callable[[Prompt], str | None] = ask_at_terminal
 
     @classmethod
     def from_options(
         cls, *, world: str | None, caller: str | None, path: Sequence[str], max_steps: int | None
     ) -> "Stage":
-        made = World().load(world) if world else World().load_sample()
-        everyone = made.characters()
-        if not everyone:
-            raise InputError(f"{world} has no characters. Add one: [characters.Ada]")
-        limits = Limits() if max_steps is None else Limits(steps=max_steps)
-        return cls(made, made.character(caller) if caller else everyone[0], path, limits)
+        """A command that the REPL runs starts from the REPL's stage."""
+        stage: Stage | None = click.get_current_context().obj
+        if stage is None or world:
+            made = World().load(world) if world else World().load_sample()
+            stage = (stage or cls(made)).moved_to(made)
+        limits = stage.limits if max_steps is None else Limits(steps=max_steps)
+        stage = evolve(stage, path=[*path, *stage.path], limits=limits)
+        return stage.played_by(caller) if caller else stage
 
-    def runtime(self, **options: Any) -> Runtime:
-        return Runtime(self.world, path=self.path, limits=self.limits, **options)
+    def moved_to(self, world: World) -> "Stage":
+        everyone = world.characters()
+        if not everyone:
+            raise InputError("The world has no characters. Add one to its file: [characters.Ada]")
+        return evolve(self, world=world, caller=everyone[0], clock=SkippingClock())
+
+    def played_by(self, name: str) -> "Stage":
+        return evolve(self, caller=self.world.character(name))
+
+    def runtime(self) -> Runtime:
+        return Runtime(self.world, path=self.path, limits=self.limits, clock=self.clock)
 
     def sort_assignments(
         self, assignments: Sequence[tuple[str, str]]

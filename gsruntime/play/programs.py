@@ -4,9 +4,9 @@ import hashlib
 import json
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from gsruntime.check.program import check, too_deep
 from gsruntime.check.request import Environment, Finder, Request
@@ -15,13 +15,21 @@ from gsruntime.compiler.program import Compiled, evaluate_constants
 from gsruntime.errors import ScriptError, StorageError
 from gsruntime.play.library import Library, Script, Stamp
 from gsruntime.source import Source
-from gsruntime.values.kinds import TYPE_NAMES, TYPES
+from gsruntime.values.kinds import TYPE_NAMES, TYPES, Value
 
 _MOST_CACHED = 128
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+class Entry(NamedTuple):
+    """A script in a session, with the entries whose definitions stand, and the variables so far."""
+
+    source: Source
+    earlier: tuple[Source, ...]
+    variables: Mapping[str, Value]
 
 
 class Loaded:

@@ -72,7 +72,7 @@ class Roll(NamedTuple):
     text: str
 
 
-class _PlainValues(Mapping[str, Any]):
+class PlainValues(Mapping[str, Any]):
     """Converts on demand: many variables can share one large value."""
 
     def __init__(self, values: Mapping[str, Value]) -> None:
@@ -113,9 +113,9 @@ class Run:
         return to_python(self._value)
 
     @cached_property
-    def variables(self) -> Mapping[str, Any]:
+    def variables(self) -> PlainValues:
         """The top level's variables, at the end or at the prompt. A failed run has none."""
-        return _PlainValues(self._variables())
+        return PlainValues(self._variables())
 
     def __repr__(self) -> str:
         detail = (

@@ -239,11 +239,14 @@ class Slice(Context):
         if not self._to_replay:
             self.outgoing.append(Act(act_id, name, [encode(value) for value in arguments]))
 
-    def ask(self, question: Question) -> Value:
+    def count_prompt(self, question: Question) -> None:
         self._prompts += 1
         if self._prompts > self.limits.prompts:
             raise breach(self.limits, "prompts")
         self._pay_for_text(question.text)
+
+    def ask(self, question: Question) -> Value:
+        self.count_prompt(question)
         if question.to:
             self.players[question.to.id] = question.to
         if self.record.seed is not None:

@@ -5,6 +5,7 @@ past a missing `;` to find the next error.
 """
 
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,17 @@ def parse(source: Source, limits: Limits) -> list[n.Statement]:
     return statements
 
 
+def is_unfinished(source: Source, limits: Limits) -> bool:
+    """Whether the first thing wrong with the text is that it ends."""
+    reader = _Reader(source, limits)
+    with suppress(ScriptError):
+        reader.read()
+    return reader.ran_out and len(source.text) <= limits.source_bytes
+
+
 class _Reader:
+    ran_out = False
+
     def __init__(self, source: Source, limits: Limits) -> None:
         self.source, self.limits = source, limits
         self.parser: Any = _parser().parse_interactive(source.text)
@@ -76,6 +87,7 @@ class _Reader:
         if text == "{" and self._opens_map(token):
             token.type = "MAP_OPEN"
         elif text == "/" and self.source.text.startswith("/*", token.start_pos):
+            self.ran_out = True
             raise ScriptError(*self.problems, self.mistakes.open_comment(token))
         try:
             result = self.parser.feed_token(token)
@@ -98,6 +110,7 @@ class _Reader:
         return "MAP_OPEN" in self.parser.choices()
 
     def _recover(self, token: Token) -> None:
+        self.ran_out |= token.type == "$END"
         problem = self.mistakes.unexpected(token, set(self.parser.choices()))
         self.problems.append(problem)
         if problem.message != MISSING_SEMICOLON or len(self.problems) >= _MOST_ERRORS:

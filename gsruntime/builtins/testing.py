@@ -1,0 +1,95 @@
+"""The builtins that only a `*_test.gs` file may call."""
+
+from collections import deque
+from collections.abc import Mapping
+
+from gsruntime.builtins.context import Context
+from gsruntime.builtins.language import check
+from gsruntime.builtins.table import BuiltinGroup, Effect
+from gsruntime.errors import Fault
+from gsruntime.limits import Meter
+from gsruntime.text import shorten
+from gsruntime.values.containers import new_list
+from gsruntime.values.convert import expect, to_text
+from gsruntime.values.kinds import Character, List, Map, Value
+
+group = BuiltinGroup("Tests")
+_LONGEST_VALUE = 300
+
+
+class Director:
+    """The run of a test, as these builtins steer it."""
+
+    rolls: deque[int]
+    answers: deque[str]
+    expected_failure: str | None
+
+    def take_said(self) -> list[str]:
+        raise NotImplementedError
+
+    def add_character(self, name: str, keys: Mapping[str, str]) -> Character:
+        raise NotImplementedError
+
+    def play(self, script: str) -> Value:
+        raise NotImplementedError
+
+
+def _director(run: Context) -> Director:
+    if not isinstance(run, Director):
+        raise Fault("The gsTest builtins work only under gsr test, and not inside gsOdds.")
+    return run
+
+
+@group("gsTestRolls", Effect.WRITES)
+def fix_rolls(run: Context, rolls: List) -> None:
+    """Fixes the next dice and gsRand results. The test fails if it leaves one unused."""
+    run.pay(len(rolls.items))
+    _director(run).rolls += [expect(roll, (int,), "Each roll") for roll in rolls.items]
+
+
+@group("gsTestAnswers", Effect.WRITES)
+def fix_answers(run: Context, answers: List) -> None:
+    """Answers the next prompts, and each must be used. Later prompts take their defaults."""
+    run.pay(len(answers.items))
+    _director(run).answers += [to_text(run, answer) for answer in answers.items]
+
+
+@group("gsTestSaid", Effect.WRITES)
+def said(run: Context) -> List:
+    """The lines said since the last call, as players see them. A private one starts `(to Ada)`."""
+    return new_list(run, _director(run).take_said())
+
+
+@group("gsTestCharacter", Effect.WRITES)
+def add_character(run: Context, name: str, keys: Map) -> Character:
+    """Adds a character with these keys, near the CALLER."""
+    run.pay(50 + len(keys.items))
+    texts = {key: to_text(run, value) for key, value in keys.items.items()}
+    return _director(run).add_character(name, texts)
+
+
+@group("gsTestPlay", Effect.WRITES)
+def play(run: Context, script: str) -> Value:
+    """Plays the script of this name as the CALLER, and gives its result."""
+    run.pay(50)
+    return _director(run).play(script)
+
+
+@group("gsTestFails", Effect.WRITES)
+def expect_failure(run: Context, words: str) -> None:
+    """The rest of the test must fail, with these words in the message."""
+    _director(run).expected_failure = words
+
+
+def _shown(meter: Meter, value: Value) -> str:
+    text = shorten(to_text(meter, value), _LONGEST_VALUE).replace("\n", "\\n")
+    return f'"{text}"' if type(value) is str else text
+
+
+def check_comparison(meter: Meter, holds: int, left: Value, right: Value, *message: str) -> None:
+    """What gsAssert on a comparison becomes in a test."""
+    try:
+        check(holds, *message)
+    except Fault as fault:
+        fault.hint = f"The left is {_shown(meter, left)}, and the right is {_shown(meter, right)}."
+        raise

@@ -1,0 +1,79 @@
+"""`gsr test`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from gsruntime import InputError, Limits, Runtime, ScriptError, World
+from gsruntime.cli import FAILED
+from gsruntime.cli.check import plural
+from gsruntime.cli.output import problem_json, show, show_json, show_problems
+from gsruntime.cli.setup import json_option, path_option, steps_option, world_option
+
+
+def _test_files(paths: Sequence[Path]) -> list[Path]:
+    files = []
+    for path in paths:
+        if path.is_dir():
+            found = (each.relative_to(path) for each in sorted(path.rglob("*_test.gs")))
+            # A virtual environment holds the standard library's tests.
+            files += [
+                path / each
+                for each in found
+                if not any(part[0] == "." or part == "site-packages" for part in each.parts)
+            ]
+        elif path.exists() and not path.name.endswith("_test.gs"):
+            raise InputError(f"{path} is not a test file: its name must end in _test.gs.")
+        else:
+            files.append(path)
+    return list(dict.fromkeys(files))
+
+
+@click.command("test")
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path), metavar="[PATH]...")
+@click.option(
+    "-k", "matching", default="", metavar="TEXT", help="Only tests with this in the name."
+)
+@click.option("--seed", default=0, metavar="N", help="The seed of rolls that are not fixed.")
+@world_option
+@path_option
+@steps_option
+@json_option
+def command(
+    paths: Sequence[Path],
+    matching: str,
+    seed: int,
+    world: str | None,
+    path: Sequence[str],
+    max_steps: int | None,
+    as_json: bool,
+) -> None:
+    """Run the test... functions of *_test.gs files, each in a fresh world."""
+
+    def fresh() -> World:
+        return World().load(world) if world else World().load_sample()
+
+    limits = Limits() if max_steps is None else Limits(steps=max_steps)
+    runtime = Runtime(fresh(), path=path, limits=limits)
+    results = []
+    for file in _test_files(paths or [Path()]):
+        try:
+            verdicts = runtime.test(file, fresh, seed=seed, matching=matching)
+            found = [(name, [error] if error else []) for name, error in verdicts]
+        except ScriptError as refusal:
+            found = [("(not compiled)", list(refusal.problems))]
+        for name, problems in found:
+            errors = [problem_json(problem) for problem in problems]
+            results.append({"file": str(file), "name": name, "errors": errors})
+            if problems and not as_json:
+                show(f"FAILED {file} {name}", bold=True)
+                show_problems(problems, err=False)
+    if not results:
+        raise InputError("There are no tests here: functions named test... in *_test.gs files.")
+    failed = sum(bool(result["errors"]) for result in results)
+    if as_json:
+        show_json({"passed": len(results) - failed, "failed": failed, "tests": results})
+    else:
+        show(f"{plural(len(results), 'test')}: {len(results) - failed} passed, {failed} failed.")
+    raise SystemExit(FAILED if failed else 0)

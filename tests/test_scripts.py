@@ -1,0 +1,122 @@
+"""The standard library's own tests, and the example scripts."""
+
+import json
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from gsruntime import Runtime, World
+
+ROOT = Path(__file__).parents[1]
+SCRIPTS = ROOT / "scripts"
+TWIN_STRIKE = [
+    json.loads(line)
+    for line in (ROOT / "tests/odds_cases/odds_twin_strike.jsonl").read_text().splitlines()
+]
+
+
+def chances(distribution):
+    return {text: chance for _, text, chance in distribution.outcomes}
+
+
+def expected(case):
+    return {text: Fraction(chance) for text, chance in case["expect"].items()}
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("stdlib/*_test.gs")), ids=lambda file: file.name)
+def test_the_standard_library(runtime, file):
+    verdicts = runtime.test(file)
+    assert verdicts and not [f"{name}: {error}" for name, error in verdicts if error]
+
+
+def test_every_public_member_is_described(runtime):
+    for module in map(runtime.describe, runtime.scripts()):
+        assert module.text and not [member.name for member in module.members if not member.text]
+
+
+@pytest.mark.parametrize("script", sorted(SCRIPTS.glob("*.gs")), ids=lambda file: file.name)
+def test_each_example_plays_with_no_set_up(runtime, ada, clock, script):
+    run = runtime.start(script, ada, seed=2)
+    said = list(run.messages)
+    while prompt := run.prompt:
+        if prompt.to:
+            run = runtime.answer(prompt.id, "1", prompt.to)
+        else:
+            clock.now = prompt.deadline
+            (run,) = runtime.tick()
+        said += run.messages
+    assert (run.status, run.warnings) == ("done", ()) and said
+
+
+def test_twin_strike_draws_the_articles_eight_builds(runtime, ada):
+    series = runtime.odds_series(SCRIPTS / "twin_strike.gs", ada)
+    assert [(each.label, chances(each)) for each in series] == [
+        (case["name"], expected(case)) for case in TWIN_STRIKE[:8]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("case", "quarry", "decided_by"), [(8, 8, "third"), (10, 6, "lowest"), (11, 6, "third")]
+)
+def test_the_articles_two_slips_are_settings(runtime, ada, case, quarry, decided_by):
+    settings = {"LATE_QUARRY": quarry, "DECIDED_BY": decided_by}
+    odds = runtime.odds(
+        SCRIPTS / "twin_strike.gs", ada, answers=["Confounding Arrows"], settings=settings
+    )
+    assert chances(odds) == expected(TWIN_STRIKE[case])
+
+
+def test_the_duel_against_a_recurrence(runtime, ada):
+    @cache
+    def wins(mine, theirs):
+        """Ada, to move, hits on 7 or more; Bram on 9 or more. Both slash for 1d4."""
+        p, q = Fraction(14, 20), Fraction(12, 20)
+
+        def hit_back(left):
+            return sum(wins(mine - d, left) for d in range(1, 5) if d < mine) / Fraction(4)
+
+        def after_hit(left):
+            return 1 if left <= 0 else q * hit_back(left) + (1 - q) * wins(mine, left)
+
+        landed = sum(after_hit(theirs - d) for d in range(1, 5)) / Fraction(4)
+        return (p * landed + (1 - p) * q * hit_back(theirs)) / (1 - (1 - p) * (1 - q))
+
+    odds = runtime.odds(SCRIPTS / "duel.gs", ada, always={"Ada": ["Slash"], "Bram": ["Slash"]})
+    assert odds.probability(ada) == wins(10, 10)
+    drinking = {"Ada": ["Drink", "Slash"], "Bram": ["Slash"]}
+    assert runtime.odds(SCRIPTS / "duel.gs", ada, always=drinking).probability(ada) > wins(10, 10)
+
+
+def test_each_ring_beats_the_last_against_the_gnoll(runtime, ada):
+    run = runtime.start(SCRIPTS / "gnoll.gs", ada)
+    told = [float(each.text.split()[4].rstrip("%")) for each in run.messages if each.to]
+    assert told == sorted(set(told)) and len(told) == 6
+    odds = runtime.odds(SCRIPTS / "gnoll.gs", ada, settings={"RING": 3})
+    assert round(float(odds.probability("hero")) * 100, 2) == told[3]
+
+
+def test_poison_ticks_on_the_clock(runtime, world, ada, bram, clock):
+    runtime.start(SCRIPTS / "poison.gs", ada, variables={"TARGET": bram}, rolls=[3])
+    seen = []
+    for _ in range(4):
+        clock.now += 10
+        runtime.tick()
+        seen.append(world.sheet(bram)["Health.Health"])
+    assert seen == ["7", "5", "4", "4"]
+
+
+@pytest.mark.parametrize(
+    ("health", "attack"), [(2, "jab"), (4, "club"), (9, "smash"), (50, "club")]
+)
+def test_the_monster_picks_by_the_odds(health, attack):
+    world = World()
+    victim = world.add_character("Ada", {"Health.Health": health})
+    assert Runtime(world).start(SCRIPTS / "monster.gs", victim).variables["attack"] == attack
+
+
+def test_a_parry_strikes_back(runtime, world, ada):
+    answers = iter(["Bram", "Parry"])
+    runtime.start(SCRIPTS / "riposte.gs", ada, rolls=[8, 3], npc=lambda _: next(answers))
+    assert world.sheet(ada)["Health.Health"] == "7"
