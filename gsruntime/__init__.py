@@ -3,9 +3,10 @@
 from gsruntime.builtins.odds import fraction_text
 from gsruntime.errors import AnswerError, GSError, InputError, Problem, ScriptError, StorageError
 from gsruntime.limits import Limits
+from gsruntime.messages import Message, Prompt
 from gsruntime.odds.distribution import Distribution, Outcome
 from gsruntime.play.outbox import current_act_id
-from gsruntime.play.results import Message, Prompt, Roll, Run
+from gsruntime.play.results import Roll, Run
 from gsruntime.reference import Doc
 from gsruntime.rehearsal import Verdict
 from gsruntime.runtime import Runtime
@@ -15,6 +16,7 @@ from gsruntime.text import printable
 from gsruntime.values.kinds import WORLD, Avatar, Character, Group, Odds, Response
 from gsruntime.values.plain import as_text, type_name
 from gsruntime.world.host import Host
+from gsruntime.world.sql.mail import Mailroom
 from gsruntime.world.store import Letter, RunStore, StoredRun
 from gsruntime.world.world import World
 
@@ -31,6 +33,7 @@ __all__ = [
     "InputError",
     "Letter",
     "Limits",
+    "Mailroom",
     "Message",
     "Odds",
     "Outcome",

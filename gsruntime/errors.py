@@ -134,6 +134,10 @@ class StorageError(GSError):
     """Stored data cannot be reached or read. Nothing was changed."""
 
 
+class UnreadableRun(StorageError):
+    """One waiting run is damaged or too new, in a store that otherwise works."""
+
+
 class Fault(Exception):
     """Fails a running script. Whoever catches it adds the position, from the traceback.
 

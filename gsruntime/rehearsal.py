@@ -14,10 +14,10 @@ from attrs import evolve
 from gsruntime.builtins.context import Question
 from gsruntime.builtins.testing import Director
 from gsruntime.errors import Fault, InputError, Problem, ScriptError
+from gsruntime.messages import Message
 from gsruntime.play.library import Script
 from gsruntime.play.programs import Loaded, Programs
 from gsruntime.play.record import Record
-from gsruntime.play.results import Message
 from gsruntime.play.slice import OddsSolver, Slice, Unjournalled
 from gsruntime.source import Source, Span
 from gsruntime.syntax import nodes as n

@@ -1,11 +1,10 @@
 """`Runtime`: the embedder's one way in."""
 
-import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from os import PathLike
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from gsruntime.builtins import BUILTINS
 from gsruntime.builtins.commands import COMMANDS
@@ -16,14 +15,15 @@ from gsruntime.check.modules import ALWAYS_THERE
 from gsruntime.check.request import Command, Environment
 from gsruntime.errors import Fault, InputError, Problem, ScriptError
 from gsruntime.limits import Limits, Meter
+from gsruntime.messages import Message, Prompt
 from gsruntime.odds.distribution import Distribution
 from gsruntime.play import record as records
 from gsruntime.play.engine import Engine
 from gsruntime.play.library import Library, Script
 from gsruntime.play.outbox import Outbox
 from gsruntime.play.programs import Entry, Loaded, Programs
-from gsruntime.play.record import Record
-from gsruntime.play.results import Answerer, Message, Prompt, Roll, Run
+from gsruntime.play.record import Record, new_run_id
+from gsruntime.play.results import Answerer, Roll, Run
 from gsruntime.play.slice import Slice
 from gsruntime.reference import Doc, builtin_doc, module_doc
 from gsruntime.rehearsal import Rehearsal, Verdict, rehearse
@@ -34,6 +34,9 @@ from gsruntime.values.plain import from_python
 from gsruntime.world.host import Game, Host
 from gsruntime.world.keys import key_text
 from gsruntime.world.world import World
+
+if TYPE_CHECKING:
+    from gsruntime.aio import AsyncRuntime
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -88,20 +91,22 @@ class Runtime:
         *,
         variables: Mapping[str, object] | None = None,
         settings: Mapping[str, object] | None = None,
+        answers: Sequence[str] = (),
         context: str = "",
         npc: Answerer | None = None,
         seed: int | None = None,
         rolls: Sequence[int] = (),
+        _run_id: str = "",
     ) -> Run:
         """Play to the first prompt or the end. Raises ScriptError if the script is refused.
 
         `settings` replace the first values of top-level variables and constants. `context` comes
-        back on each of the run's prompts and messages. `rolls` fixes the first dice.
+        back on each of the run's prompts and messages. `rolls` fixes the first dice. `answers` go
+        to the caller's prompts, until the run first waits; one that is refused raises AnswerError.
         """
         loaded, inputs = self._load(script, variables, settings)
-        record = Record(
-            os.urandom(6).hex(), _character(caller), inputs, context, seed, tuple(rolls)
-        )
+        run_id, caller = _run_id or new_run_id(), _character(caller)
+        record = Record(run_id, caller, inputs, context, seed, tuple(rolls), [], answers)
         return self._engine.advance(loaded, record, npc)
 
     def answer(
@@ -109,6 +114,29 @@ class Runtime:
     ) -> Run:
         """Play on to the next prompt or the end. Raises AnswerError if the answer is refused."""
         return self._engine.answer(prompt_id, answer, _character(by), npc)
+
+    @cached_property
+    def aio(self) -> "AsyncRuntime":
+        """The same methods, to await."""
+        from gsruntime.aio import AsyncRuntime
+
+        return AsyncRuntime(self, self._engine)
+
+    async def play(
+        self,
+        script: Script,
+        caller: Character,
+        *,
+        ask: Callable[[Prompt], Awaitable[str | Character | None]],
+        say: Callable[[Message], Awaitable[object]] | None = None,
+        **options: Any,
+    ) -> Run:
+        """Play to the end, with the options of `start`. The run has the messages of every slice.
+
+        `ask` is awaited for each prompt until its deadline, and again if the answer is refused.
+        If it gives None, or this is cancelled, the run is left waiting.
+        """
+        return await self.aio.play(script, caller, ask=ask, say=say, **options)
 
     def call(self, function: str, *arguments: object, caller: Character = WORLD) -> Any:
         """Call `module.function` with plain Python values. Raises ScriptError if it fails."""

@@ -278,3 +278,49 @@ def test_a_long_job_shows_progress_and_stops_on_ctrl_c():
         terminal.process.send_signal(signal.SIGINT)
         terminal.expect("Stopped.")
         assert terminal.process.wait(30) == 130
+
+
+@pytest.mark.parametrize(
+    ("code", "outcome", "chance"),
+    [
+        (
+            "List xs = [1d2, 1d2]; Integer i = 0; while (i < 3 && xs[i] > 1) i++; return 1;",
+            1,
+            "3/4",
+        ),
+        (
+            "Integer n = gsPick([1, 4000000000]); Integer k = 1d2; Integer a = 1d2; if (n > 1) return 0; a += gsRand(1, n * n); k += a; return k;",
+            0,
+            "1/2",
+        ),
+        (
+            "Integer g = 0; while (1d2 > 1) { g += 1; g = gsMin(g, 60); } return g == 60;",
+            1,
+            f"1/{2**60}",
+        ),
+    ],
+    ids=[
+        "a dead loop's test can fail",
+        "an argument waits for its guard",
+        "a clamped count is finite",
+    ],
+)
+def test_shortcuts_keep_the_meaning(runtime, code, outcome, chance):
+    assert runtime.odds(Source(code)).probability(outcome) == F(chance)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "List g = []; for (Integer i = 0; i < 500; i++) g += 0; for (Integer i = 0; i < 2; i++) g[gsRand(0, 99)] = 1; return g[0];",
+        "List deck = []; for (Integer i = 0; i < 1000; i++) deck += i % 40; List d = gsShuffle(deck); return d[0] == d[1];",
+    ],
+)
+def test_large_values_count_as_many_states(world, code):
+    with pytest.raises(ScriptError, match="analysis_states"):
+        Runtime(world, limits=Limits(analysis_states=50_000)).odds(Source(code))
+
+
+def test_a_sample_of_long_plays_stops_at_the_budget(world):
+    runtime = Runtime(world, limits=Limits(steps=1000, analysis_steps=10_000))
+    assert runtime.odds(Source("while (1d1) {}"), sample=10**6).samples < 50

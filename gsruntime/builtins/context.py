@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from gsruntime.dice.notation import Notation, parse_notation
-from gsruntime.errors import Fault
+from gsruntime.errors import AnswerError, Fault
 from gsruntime.limits import Limits, Meter, breach
+from gsruntime.messages import PromptKind
 from gsruntime.text import listed, loosely, printable, quoted
 from gsruntime.values.kinds import Avatar, Character, Value
 from gsruntime.world.host import Game
 
-PromptKind = Literal["choice", "character", "text", "wait"]
 _STEPS_PER_PARSED_CHARACTER = 25
 
 
@@ -42,6 +42,16 @@ class Question(NamedTuple):
         if wanted.isdecimal() and len(wanted) < 9 and 0 < int(wanted) <= len(self.options):
             return self.options[int(wanted) - 1]
         return game.find(answer.strip()) if self.anyone else None
+
+    def accept(self, given: str | Character, game: Game, limits: Limits) -> str | Character:
+        """As `match`, for a player's answer. Raises AnswerError."""
+        most = limits.answer_length
+        if len(str(given)) > most and str(given) not in map(str, self.options):
+            raise AnswerError(f"An answer may have at most {most:,} characters.")
+        answer = self.match(given, game)
+        if answer is None:
+            raise AnswerError(printable(self.refusal(str(given))))
+        return answer
 
     def refusal(self, answer: str) -> str:
         if self.anyone:

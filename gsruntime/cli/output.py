@@ -75,13 +75,20 @@ def _name(character: object) -> str | None:
     return None if character is None else str(character)
 
 
+def prompt_json(prompt: Prompt) -> dict[str, object]:
+    return {"id": prompt.id, "to": _name(prompt.to), "text": prompt.text, "options": prompt.options}
+
+
+def keys_json(world: World) -> dict[str, dict[str, str]]:
+    keys = {character.name: dict(world.sheet(character)) for character in world.characters()}
+    return keys | ({WORLD.name: dict(world.keys(WORLD))} if world.keys(WORLD) else {})
+
+
 def run_json(
     run: Run | None, messages: Sequence[Message], problems: Sequence[Problem], world: World
 ) -> dict[str, object]:
     """`run` is None if the script was refused."""
     errors = [problem for problem in problems if problem.kind != "warning"]
-    prompt = run.prompt if run else None
-    keys = {character.name: dict(world.sheet(character)) for character in world.characters()}
     return {
         "status": run.status if run else "failed",
         "value": _value_json(run.value) if run and run.status == "done" else None,
@@ -95,14 +102,8 @@ def run_json(
             }
             for each in messages
         ],
-        "kv": keys | ({WORLD.name: dict(world.keys(WORLD))} if world.keys(WORLD) else {}),
-        "prompt": prompt
-        and {
-            "id": prompt.id,
-            "to": _name(prompt.to),
-            "text": prompt.text,
-            "options": prompt.options,
-        },
+        "kv": keys_json(world),
+        "prompt": prompt_json(run.prompt) if run and run.prompt else None,
         "error": problem_json(errors[0]) if errors else None,
         "errors": [problem_json(problem) for problem in errors],
         "warnings": [problem_json(problem) for problem in problems if problem.kind == "warning"],

@@ -1,11 +1,12 @@
 """`gsr run`."""
 
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
 import click
 
-from gsruntime import WORLD, Character, InputError, Run, ScriptError, World, as_text
+from gsruntime import WORLD, Character, InputError, Prompt, Run, ScriptError, World, as_text
 from gsruntime.cli import FAILED, WAITING
 from gsruntime.cli.output import question, run_json, show, show_json, show_problems
 from gsruntime.cli.player import Player
@@ -41,6 +42,14 @@ def show_changes(before: Sheets, world: World) -> None:
                 show(f"{character}.{key}: {change}", err=True, dim=True)
 
 
+def _how_to_go_on(prompt: Prompt, *, lasting: bool) -> str:
+    if prompt.to is None:
+        return f"The run waits until {time.ctime(prompt.deadline)}. gsr world tick then goes on."
+    if lasting:
+        return f"{question(prompt)}\nThe run waits: gsr answer {prompt.id} TEXT --db ..."
+    return f"{question(prompt)}\nNobody can be asked here: add --answer TEXT."
+
+
 def finish(run: Run, player: Player, world: World, before: Sheets) -> NoReturn:
     """Play on from a run's first slice, report, and exit."""
     if not player.quiet:
@@ -55,7 +64,7 @@ def finish(run: Run, player: Player, world: World, before: Sheets) -> NoReturn:
         show_changes(before, world)
         show_problems(errors)
         if run.prompt:
-            show(f"{question(run.prompt)}\nNobody can be asked here: add --answer TEXT.", err=True)
+            show(_how_to_go_on(run.prompt, lasting=player.clock is None), err=True)
     if player.answers and run.status == "done":
         show(f"gsr: no prompt was left for --answer {player.answers[0]}", err=True)
     raise SystemExit({"done": 0, "failed": FAILED, "waiting": WAITING}[run.status])

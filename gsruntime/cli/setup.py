@@ -1,8 +1,10 @@
 """The options that say which script runs, in which world and as whom."""
 
+import logging
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -32,8 +34,18 @@ world_option = click.option(
 steps_option = click.option(
     "--max-steps", type=click.IntRange(min=0), metavar="N", help="The step limit."
 )
+name_option = click.option(
+    "--world-name", default="default", metavar="NAME", help="Which world of the database."
+)
+scripts_option = click.option(
+    "--scripts", multiple=True, metavar="FOLDER", help="Each script here is a command."
+)
 world_options = with_options(
     world_option,
+    click.option(
+        "--db", metavar="PATH_OR_URL", help="A lasting world; --world fills in what it lacks."
+    ),
+    name_option,
     click.option(
         "--as", "caller", metavar="NAME", help="The CALLER. Default: the first character."
     ),
@@ -56,6 +68,23 @@ script_options = with_options(
     ),
     json_option,
 )
+
+
+def stored_world_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives the command the `world` of a database that already exists."""
+
+    @click.option("--db", required=True, metavar="PATH_OR_URL", help="A file, or postgresql://...")
+    @name_option
+    @wraps(command)
+    def opening(db: str, world_name: str, **options: Any) -> None:
+        with World(db, name=world_name, create=False) as world:
+            command(world=world, **options)
+
+    return opening
+
+
+def start_logging() -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
 
 
 def script_named(script: str | None, code: str | None = None) -> str | Path | Source:
@@ -86,9 +115,9 @@ def key_named(world: World, name: str) -> tuple[Character, str]:
     parts = name.split(".")
     for count in range(1, len(parts)):
         owner, key = ".".join(parts[:count]), ".".join(parts[count:])
-        if character := WORLD if owner == WORLD.name else world.find(name=owner):
+        if key and (character := WORLD if owner == WORLD.name else world.find(name=owner)):
             return character, key
-    return world.character(parts[0]), ""
+    raise InputError(f"Name a key of {world.character(parts[0])}, as in {parts[0]}.Health.Health.")
 
 
 class SkippingClock:
@@ -119,22 +148,35 @@ class Stage:
 
     @classmethod
     def from_options(
-        cls, *, world: str | None, caller: str | None, path: Sequence[str], max_steps: int | None
+        cls,
+        *,
+        world: str | None,
+        db: str | None,
+        world_name: str,
+        caller: str | None,
+        path: Sequence[str],
+        max_steps: int | None,
     ) -> "Stage":
         """A command that the REPL runs starts from the REPL's stage."""
-        stage: Stage | None = click.get_current_context().obj
-        if stage is None or world:
-            made = World().load(world) if world else World().load_sample()
-            stage = (stage or cls(made)).moved_to(made)
+        context = click.get_current_context()
+        stage: Stage | None = context.obj
+        if stage is None or world or db is not None:
+            made = context.with_resource(World(db, name=world_name))
+            if world:
+                made.load(world)
+            elif not made.characters():
+                made.load_sample()
+            stage = (stage or cls(made)).moved_to(made, lasting=db is not None)
         limits = stage.limits if max_steps is None else Limits(steps=max_steps)
         stage = evolve(stage, path=[*path, *stage.path], limits=limits)
         return stage.played_by(caller) if caller else stage
 
-    def moved_to(self, world: World) -> "Stage":
+    def moved_to(self, world: World, *, lasting: bool = False) -> "Stage":
         everyone = world.characters()
         if not everyone:
             raise InputError("The world has no characters. Add one to its file: [characters.Ada]")
-        return evolve(self, world=world, caller=everyone[0], clock=SkippingClock())
+        clock = None if lasting else SkippingClock()
+        return evolve(self, world=world, caller=everyone[0], clock=clock)
 
     def played_by(self, name: str) -> "Stage":
         return evolve(self, caller=self.world.character(name))

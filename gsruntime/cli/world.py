@@ -1,7 +1,12 @@
 """`gsr world`."""
 
-from gsruntime import WORLD, World
-from gsruntime.cli.output import show
+from collections.abc import Sequence
+
+import click
+
+from gsruntime import WORLD, InputError, Runtime, World
+from gsruntime.cli.output import keys_json, show, show_json, show_messages
+from gsruntime.cli.setup import json_option, key_named, split_assignment, stored_world_options
 
 
 def show_sheets(world: World, name: str | None) -> None:
@@ -12,3 +17,57 @@ def show_sheets(world: World, name: str | None) -> None:
         keys = world.keys(WORLD) if character == WORLD else world.sheet(character)
         for key in sorted(keys, key=str.casefold):
             show(f"  {key} = {keys[key]}".replace("\n", "\\n"))
+
+
+@click.group("world")
+def command() -> None:
+    """See and change a world in a database."""
+
+
+@command.command("show")
+@click.argument("name", required=False)
+@stored_world_options
+@json_option
+def show_command(name: str | None, world: World, as_json: bool) -> None:
+    """List everyone's keys, or one character's."""
+    if as_json:
+        keys = keys_json(world)
+        wanted = name if name in (None, WORLD.name) else world.character(name or "").name
+        show_json({"kv": {wanted: keys.get(wanted, {})} if wanted else keys})
+    else:
+        show_sheets(world, name)
+
+
+@command.command("set")
+@click.argument("assignments", nargs=-1, metavar="NAME.KEY=VALUE...")
+@click.option("--remove", multiple=True, metavar="NAME.KEY", help="Remove a key.")
+@stored_world_options
+def set_command(assignments: Sequence[str], remove: Sequence[str], world: World) -> None:
+    """Set keys, all or none. NAME is a character, WORLD, or defaults."""
+    pairs = [split_assignment(text, "gsr world set") for text in assignments]
+    changes: dict[str, str | None] = {**dict(pairs), **dict.fromkeys(remove)}
+    if not changes:
+        raise InputError("Give a key to set, such as Bram.Characters.Block=2.")
+    with world.transaction():
+        for name, value in changes.items():
+            owner, _, key = name.partition(".")
+            if owner == "defaults" and key:
+                world.set_defaults({key: value})
+            else:
+                character, key = key_named(world, name)
+                world.set(character, {key: value})
+
+
+@command.command("export")
+@stored_world_options
+def export_command(world: World) -> None:
+    """Print the world as a file for --world. Passwords and waiting runs are left out."""
+    click.echo(world.export().encode(), nl=False)
+
+
+@command.command("tick")
+@stored_world_options
+def tick_command(world: World) -> None:
+    """Fire the deadlines and waits that are due, where no server does."""
+    for run in Runtime(world).tick():
+        show_messages([*run.messages, *run.notices])

@@ -21,6 +21,7 @@ from gsruntime.odds.tables import (
     Table,
     TooBig,
     Weights,
+    bulk,
     summed,
 )
 from gsruntime.values.kinds import List
@@ -48,7 +49,7 @@ class Graph:
         self.edges: list[Sequence[int]] = []
         self.tables: dict[int, Table] = {}
         self.adjusted: list[tuple[int, int]] = []
-        self._next = 0
+        self._next, self._bulk = 0, 1
 
     def number(self, state: State) -> int:
         if state not in self.numbers:
@@ -73,7 +74,9 @@ class Graph:
                 self.adjusted += [(node, number(new)) for old, new in changed if new != old]
                 following = [new for _, new in changed]
             self.edges[node] = [known(state) or number(state) for state in following]
-            if len(self.states) > room:
+            if not len(self.tables) % 256:
+                self._bulk = bulk(self.states)
+            if len(self.states) * self._bulk > room:
                 raise TooBig("states")
 
     def explore(self, most: int) -> Work[bool]:

@@ -91,6 +91,7 @@ def best_of(
     _pay_for(run, 1, len(faces) * kept, total, count)
     partial: list[dict[Any, int]] = [{} for _ in range(kept)]
     finished: dict[Any, int] = {}
+    dearness = 1 + (total - 1).bit_length() * count // 1500
     if not kept:
         return {score(faces[0]) * 0: 1}, 1
     partial[0][score(faces[0]) * 0] = 1
@@ -102,7 +103,9 @@ def best_of(
                 continue
             left, wanted = count - dealt, kept - dealt
             _pay_for(run, len(sums) + 1, 3 * wanted, total, count)
-            run.check_room(len(finished))
+            # Powers and binomials grow dearer with the square of their length.
+            run.pay(3 * wanted * (dearness**2 - 1))
+            run.check_room((len(finished) + kept * len(sums)) * dearness // 2)
             ways = [comb(left, copies) * weight**copies for copies in range(wanted)]
             too_few = sum(way * worse ** (left - copies) for copies, way in enumerate(ways))
             steps = [(partial[dealt + c], points * c, ways[c]) for c in range(1, wanted) if worse]

@@ -81,4 +81,7 @@ def passengers_of(loop: t.Loop) -> frozenset[t.Variable]:
             sources.setdefault(target, []).extend(loaded(statement.operands))
     for variable in steering:
         steering += sources.pop(variable, ())
+    # One that is also worked out from itself in another way, as by gsMin, may well be bounded.
+    others = (each for each in statements if each.targets and not _grows(each))
+    steering += (each.targets[0] for each in others if each.targets[0] in loaded(each.operands))
     return frozenset(each.targets[0] for each in statements if _grows(each)) - set(steering)

@@ -171,8 +171,9 @@ class Outliner:
         first: t.Block = []
         rest: t.Block = []
         assigned: set[t.Variable] = set()
+        may_leave = False
         for statement in region:
-            if self.plain.is_draw(statement):
+            if self.plain.is_draw(statement) and not may_leave:
                 operands = list(statement.operands)
                 for at, operand in enumerate(operands):
                     if (
@@ -184,6 +185,10 @@ class Outliner:
                         operands[at] = t.load(temporary, operand.span)
                 statement = evolve(statement, operands=tuple(operands))
             assigned.update(assigned_in([statement]))
+            may_leave |= any(
+                isinstance(each, t.Return | t.Break | t.Continue)
+                for each in statements_in([statement])
+            )
             rest.append(statement)
         return first, rest
 

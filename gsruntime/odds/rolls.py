@@ -13,7 +13,7 @@ from gsruntime.errors import Fault
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.demand import Demand, highest_index, only
 from gsruntime.odds.dice import best_of, notation_table, sum_of, uniform
-from gsruntime.odds.tables import State, Table, box, failure, summed, unbox
+from gsruntime.odds.tables import ITEMS_PER_STATE, State, Table, box, failure, summed, unbox
 from gsruntime.values.containers import map_of, new_list
 from gsruntime.values.kinds import List, Value
 
@@ -55,6 +55,7 @@ def _pool(looked_at: int | None, run: OddsContext, count: int, sides: int) -> Ta
     run.check_room(comb(kept + sides - 1, min(kept, sides - 1, 40)))
     die = uniform(run, Faces(1, sides if kept else 1))
     pools, total = best_of(run, die, count, kept, lambda face: (face,))
+    run.check_room(len(pools) * count // ITEMS_PER_STATE)
     return Table.of_values({_padded(run, pool, count): w for pool, w in pools.items()}, total)
 
 
@@ -71,6 +72,7 @@ def _shuffle(looked_at: int | None, run: OddsContext, items: List) -> Table:
             for item, all_copies in copies.items()
             if (left := all_copies - order.count(item))
         }
+    run.check_room(len(orders) * count // ITEMS_PER_STATE)
     lists = {_padded(run, tuple(map(unbox, order)), count): w for order, w in orders.items()}
     return Table.of_values(lists, perm(count, kept))
 

@@ -17,6 +17,8 @@ from gsruntime.odds.context import UNCHANGED, OddsContext
 from gsruntime.odds.tables import State, Table, box, failure
 from gsruntime.values.kinds import Value
 
+_PLAY_IS_FASTER_BY = 4
+
 
 class Sampler(OddsContext):
     """Each play has the limits of a run. `analysis` does the gsOdds within them."""
@@ -26,18 +28,22 @@ class Sampler(OddsContext):
         self.analysis, self.compiled = analysis, compiled
         self._random = random.Random(seed)
 
-    def table(self, inputs: Sequence[Value], plays: int) -> Table:
+    def table(self, inputs: Sequence[Value], plays: int) -> tuple[Table, int]:
+        """Also gives how many plays there were: fewer, if they use up the budget."""
+        budget, spent, played = _PLAY_IS_FASTER_BY * self.limits.analysis_steps, 0, 0
         counts: dict[bool, dict[State, int]] = {True: {}, False: {}}
-        for play in range(plays):
+        while played < plays and spent <= budget:
             self.world, self.steps.cell_contents = UNCHANGED, self.limits.steps
             try:
                 ended, state = True, (box(self.compiled.run(self, inputs)[0]),)
             except (Fault, RecursionError) as error:
                 ended, state = False, failure(evolve(self.compiled.unit.problem(error), stack=()))
             counts[ended][state] = counts[ended].get(state, 0) + 1
-            if self.analysis.progress and play % 64 == 0:
-                self.analysis.progress(play / plays)
-        return Table(counts[True], plays, counts[False])
+            played, steps = played + 1, self.limits.steps - self.steps.cell_contents
+            spent += steps
+            if self.analysis.progress and (played % 64 == 0 or steps > 10_000):
+                self.analysis.progress(max(played / plays, spent / (budget + 1)))
+        return Table(counts[True], played, counts[False]), played
 
     def out_of_steps(self) -> None:
         Meter.out_of_steps(self)

@@ -11,7 +11,15 @@ from gsruntime.odds.analysis import Analysis, sort_key
 from gsruntime.odds.distribution import Distribution, Outcome
 from gsruntime.odds.policies import Answers, Policy, each_policy
 from gsruntime.odds.sampling import Sampler
-from gsruntime.odds.tables import FAILED, NEVER_ENDS, UNRESOLVED, Table, TooBig, unbox
+from gsruntime.odds.tables import (
+    FAILED,
+    NEVER_ENDS,
+    UNRESOLVED,
+    Table,
+    TooBig,
+    cost_of_numbers,
+    unbox,
+)
 from gsruntime.values.convert import parse_integer, show
 from gsruntime.values.kinds import Value, size_of
 from gsruntime.values.plain import to_python
@@ -56,13 +64,15 @@ class Inquiry:
             compiled, plays, seed = self.sampled
             sampler = Sampler(analysis, compiled, seed)
             sampler.answer = policy
-            return self._from(sampler.table(self.inputs, plays), analysis, plays)
+            table, played = sampler.table(self.inputs, plays)
+            return self._from(table, analysis, played)
         analysis.answer = policy
         return self._from(analysis.table(self.main, self.inputs), analysis, None)
 
     def _from(self, table: Table, analysis: Analysis, plays: int | None) -> Distribution:
         pairs = [(unbox(value), weight) for (value,), weight in table.outcome_weights().items()]
-        analysis.pay(sum(size_of(value) for value, _ in pairs))
+        reducing = cost_of_numbers(table.total) ** 2
+        analysis.pay(sum(size_of(value) + reducing for value, _ in pairs))
         if self.reads_numbers:
             numbers = [parse_integer(x) if type(x) is str else x for x, _ in pairs]
             if all(type(number) is int for number in numbers):

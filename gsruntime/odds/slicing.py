@@ -14,10 +14,10 @@ from attrs import define, evolve
 
 from gsruntime.builtins.table import Effect
 from gsruntime.check import tree as t
-from gsruntime.check.walk import assigned_in, statements_in
+from gsruntime.check.walk import statements_in
 from gsruntime.odds import rolls
 from gsruntime.odds.context import OddsContext
-from gsruntime.odds.demand import SHAPE, WHOLE, Aspect, Demand, Trimmer
+from gsruntime.odds.demand import SHAPE, WHOLE, Aspect, Demand, Trimmer, may_fail
 from gsruntime.odds.graph import components
 from gsruntime.odds.loops import Bounded, Cyclic, counter_of, passengers_of
 from gsruntime.odds.pools import deal_pools
@@ -265,7 +265,12 @@ class _Body:
             return [t.ForEach(loop.span, loop.targets, self.trimmer.whole(loop.operands), body)]
         made = t.Loop(loop.span, (), test, body, step)
         counter = counter_of(made)
-        if counter and len(body + step) == 1 and self.demand(assigned_in([made])[0]) is None:
+        if (
+            counter
+            and len(body + step) == 1
+            and self.demand(counter) is None
+            and not any(map(may_fail, test))
+        ):
             return self._checks(test)
         self.live = head
         if counter or isinstance(loop, Bounded):

@@ -30,6 +30,7 @@ from gsruntime.odds.tables import (
     Table,
     TooBig,
     Weights,
+    bulk,
     cost_of_numbers,
     failure,
     summed,
@@ -106,7 +107,7 @@ class Solver:
     def _held(self, table: Table) -> Table:
         size = len(table.weights) * cost_of_numbers(table.total)
         self.run.pay(10 + size)
-        self.run.held_states += 2 + size // 2
+        self.run.held_states += 2 + size // 2 + len(table.outcomes) * (bulk(table.outcomes) - 1)
         self.run.check_room(0)
         return table
 
@@ -165,7 +166,7 @@ class Solver:
                     (len(shares) + 1) * len(items[start : start + batch]) * step.price * dearness
                 )
                 self._spread(step, table, shares, items[start : start + batch], moved)
-                self.run.check_room(len(moved) * dearness)
+                self.run.check_room(len(moved) * (dearness + bulk(moved) - 1))
         return Weights(moved, weights.total * scale)
 
     def _spread(

@@ -4,13 +4,14 @@ A state is a tuple: the number of a place in the code, then the variables that a
 Negative numbers are the ways to end. Weights are whole numbers over a shared total.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Reversible
+from itertools import islice
 from math import copysign, gcd, lcm
 from typing import Any, TypeAlias
 
 from gsruntime.errors import Problem
 from gsruntime.source import Span
-from gsruntime.values.kinds import Value
+from gsruntime.values.kinds import Container, Value
 
 State: TypeAlias = tuple[Any, ...]
 
@@ -18,6 +19,7 @@ RETURNED, FAILED = -1, -2
 NEVER_ENDS: State = (-3,)
 UNRESOLVED: State = (-4,)
 TOO_DEEP: State = (-5,)
+ITEMS_PER_STATE = 24
 
 
 def failure(problem: Problem) -> State:
@@ -57,6 +59,22 @@ class TooBig(Exception):
 def cost_of_numbers(total: int) -> int:
     """How many times dearer than small ones the weights over this total are."""
     return 1 + total.bit_length() // 1500
+
+
+def bulk(states: Reversible[State]) -> int:
+    """How many plain states one of these is worth in memory, judged by the latest two."""
+    last, before = (*islice(reversed(states), 2), (), ())[:2]
+    items = 0
+    for value, other in zip(last, before, strict=False):
+        if value is other:
+            continue
+        if isinstance(value, Container):
+            items += value.size
+        elif isinstance(value, str):
+            items += len(value) // (16 if value.isascii() else 4)
+        elif isinstance(value, frozenset):
+            items += 4 * len(value)
+    return 1 + items // ITEMS_PER_STATE
 
 
 class Table:

@@ -11,15 +11,16 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from gsruntime.errors import AnswerError, Fault, Problem, StorageError
+from gsruntime.errors import AnswerError, Fault, Problem, UnreadableRun
 from gsruntime.limits import breach
+from gsruntime.messages import Message, Prompt
 from gsruntime.play import record as records
 from gsruntime.play.outbox import Outbox
 from gsruntime.play.programs import Loaded, Programs
 from gsruntime.play.record import Record
-from gsruntime.play.results import Answerer, Message, Prompt, Run
+from gsruntime.play.results import Answerer, Run
 from gsruntime.play.slice import Act, OddsSolver, Slice, Suspension
-from gsruntime.text import printable, quoted
+from gsruntime.text import quoted
 from gsruntime.values.kinds import Character, Value
 from gsruntime.values.plain import encode
 from gsruntime.world.host import Game
@@ -51,6 +52,8 @@ class Engine:
     ) -> None:
         self.game, self.programs, self.outbox = game, programs, outbox
         self.npc, self.solve = npc, solve
+        # Runs whose deadlines a `play` in this process is watching.
+        self.attended: set[str] = set()
         self.limits = programs.environment.limits
 
     def advance(
@@ -150,12 +153,7 @@ class Engine:
             raise AnswerError("That question is not yours to answer.")
         if self.game.now() >= prompt.deadline:
             raise AnswerError("The time to answer that has run out.")
-        most = self.limits.answer_length
-        if len(str(given)) > most and str(given) not in prompt.options:
-            raise AnswerError(f"An answer may have at most {most:,} characters.")
-        answer = question.match(given, self.game)
-        if answer is None:
-            raise AnswerError(printable(question.refusal(str(given))))
+        answer = question.accept(given, self.game, self.limits)
         if isinstance(answer, Character) and not self.game.host.find(id=answer.id):
             raise AnswerError(f"{answer} is no longer in the game.")
         return self._resume(stored, record, answer, npc)
@@ -188,7 +186,7 @@ class Engine:
         while stored := self.stored(run_id):
             try:
                 record, prompt, _ = records.restore(stored)
-            except StorageError:
+            except UnreadableRun:
                 with self.game.transaction():
                     if self.game.runs.load(run_id) == stored:
                         self.game.runs.remove(run_id)
@@ -210,14 +208,23 @@ class Engine:
             due = self.game.runs.due(self.game.now(), _DUE_AT_ONCE)
         runs = []
         for stored in due:
+            if stored.id in self.attended:
+                continue
             try:
                 runs.append(self._time_out(stored))
             except AnswerError:
                 log.debug("Run %s was taken by another process", stored.id)
-            except StorageError as error:
+            except UnreadableRun as error:
                 log.error("%s", error)
                 self._postpone(stored)
         return runs
+
+    def expire(self, prompt: Prompt) -> Run:
+        """Treat a prompt's time as run out."""
+        stored = self.stored(prompt.run)
+        if stored is None or records.prompt_of(stored).id != prompt.id:
+            raise AnswerError(_GONE)
+        return self._time_out(stored)
 
     def _time_out(self, stored: StoredRun) -> Run:
         record, prompt, _ = records.restore(stored)

@@ -11,9 +11,10 @@ from contextvars import ContextVar
 
 from gsruntime.builtins.hosted import HostFunction
 from gsruntime.errors import Fault, StorageError
-from gsruntime.play.record import FORMAT, decoded, dumps, message_data, message_from
-from gsruntime.play.results import Message
+from gsruntime.messages import Message, dumps, message_data, message_from
+from gsruntime.play.record import FORMAT
 from gsruntime.play.slice import Act
+from gsruntime.values.plain import decoded
 from gsruntime.world.host import Game
 from gsruntime.world.store import Letter
 

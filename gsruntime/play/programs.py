@@ -12,7 +12,7 @@ from gsruntime.check.program import check, too_deep
 from gsruntime.check.request import Environment, Finder, Request
 from gsruntime.check.tree import Function
 from gsruntime.compiler.program import Compiled, evaluate_constants
-from gsruntime.errors import ScriptError, StorageError
+from gsruntime.errors import ScriptError, UnreadableRun
 from gsruntime.play.library import Library, Script, Stamp
 from gsruntime.source import Source
 from gsruntime.values.kinds import TYPE_NAMES, TYPES, Value
@@ -126,7 +126,7 @@ class Programs:
 
     def _restored(self, program: str, pinned: str | None) -> Loaded:
         if pinned is None or digest(pinned) != program:
-            raise StorageError("The stored script of this run is missing or damaged.")
+            raise UnreadableRun("The stored script of this run is missing or damaged.")
         data = json.loads(pinned)
         sources = [Source(**fields) for fields in data["sources"]]
         links = {
@@ -150,6 +150,6 @@ class Programs:
             loaded = Loaded(request, self.environment, find)
         except ScriptError as error:
             reason = error.problem.summary
-            raise StorageError(f"This runtime cannot compile the run's script: {reason}") from None
+            raise UnreadableRun(f"This runtime cannot compile the run's script: {reason}") from None
         loaded.pinned = pinned
         return loaded

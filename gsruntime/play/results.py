@@ -1,64 +1,13 @@
-"""What the embedder gets back: runs, prompts and messages."""
+"""What the embedder gets back: runs and rolls."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from gsruntime.builtins.context import PromptKind
 from gsruntime.errors import Problem
-from gsruntime.text import printable
+from gsruntime.messages import Message, Prompt
 from gsruntime.values.kinds import Character, Value
 from gsruntime.values.plain import to_python
-
-MessageKind = Literal["say", "hud", "private", "notice", "prompt"]
-
-
-class Prompt(NamedTuple):
-    """A question that a run waits on. A `wait` is to nobody, and ends at its deadline."""
-
-    id: str
-    kind: PromptKind
-    to: Character | None
-    text: str
-    options: tuple[str, ...]
-    default: str | None
-    deadline: float
-    run: str
-    caller: Character
-    context: str
-
-    def __str__(self) -> str:
-        """The question and its numbered options, free of control characters."""
-        options = "  ".join(f"[{at}] {option}" for at, option in enumerate(self.options, 1))
-        return printable(f"{self.text}  {options}".strip())
-
-
-class Message(NamedTuple):
-    """Plain text for people. With no `to`, it is for the `speaker` and everyone near them.
-
-    A `notice` tells a player that a run ended badly. A `prompt` message carries a new prompt.
-    """
-
-    id: str
-    kind: MessageKind
-    text: str
-    speaker: Character | None
-    to: Character | None
-    context: str
-    prompt: Prompt | None = None
-
-    def __str__(self) -> str:
-        """The message as lines for a plain-text display, free of control characters."""
-        text = self.text
-        if self.kind == "say":
-            emote = text[:4] in ("/me", "/me ", "/me'")
-            text = f"{self.speaker}{_spaced(text[3:])}" if emote else f"{self.speaker}: {text}"
-        return printable(str(self.prompt) if self.prompt else text)
-
-
-def _spaced(action: str) -> str:
-    return action if action.startswith("'") else f" {action.lstrip()}"
-
 
 # Answers a prompt at once, or gives None to leave it to a player.
 Answerer: TypeAlias = Callable[[Prompt], "str | Character | None"]

@@ -12,12 +12,13 @@ from typing import Any, Literal, NamedTuple
 
 from gsruntime.builtins.context import Context, Question
 from gsruntime.check import tree as t
-from gsruntime.errors import Fault, GSError, StorageError
+from gsruntime.errors import Fault, GSError, UnreadableRun
 from gsruntime.limits import breach
+from gsruntime.messages import Message, Prompt
 from gsruntime.play.chance import Chance
 from gsruntime.play.programs import Loaded
 from gsruntime.play.record import Record
-from gsruntime.play.results import Answerer, Message, Prompt
+from gsruntime.play.results import Answerer
 from gsruntime.text import quoted, shorten
 from gsruntime.values.kinds import Character, Value, size_of
 from gsruntime.values.plain import decode, encode, from_python
@@ -72,14 +73,14 @@ class Slice(Context):
         self._steady: dict[tuple[object, ...], tuple[Callable[..., object], object]] = {}
         self._last_seen: dict[Place, str | None] = {}
         self._written: set[Place] = set()
-        self._rolls = self._sent = self._prompts = self._odds_steps = 0
+        self._rolls = self._sent = self._prompts = self._odds_steps = self._answers_used = 0
 
     @property
     def replaying(self) -> bool:
         return self._to_replay > 0
 
-    def mismatch(self) -> StorageError:
-        return StorageError(f"The journal of run {self.record.id} does not fit its script.")
+    def mismatch(self) -> UnreadableRun:
+        return UnreadableRun(f"The journal of run {self.record.id} does not fit its script.")
 
     def _next_entry(self) -> Any:
         self._to_replay -= 1
@@ -254,7 +255,14 @@ class Slice(Context):
         if self._to_replay:
             return decode(self, self._replayed("answer"))
         prompt = self._prompt(question)
-        answer = self._answer_at_once(prompt, question) if self._npc and question.to else None
+        answer = None
+        if self._answers_used < len(self.record.answers) and question.to == self.caller:
+            answer = question.accept(
+                self.record.answers[self._answers_used], self.game, self.limits
+            )
+            self._answers_used += 1
+        elif self._npc and question.to:
+            answer = self._answer_at_once(prompt, question)
         if answer is None:
             raise Suspension(prompt, question)
         self.journal.append(["answer", encode(answer)])

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gsruntime.errors import Fault
-from gsruntime.limits import Meter, breach
+from gsruntime.limits import Limits, Meter, breach
 from gsruntime.values.containers import new_list, new_map
 from gsruntime.values.convert import in_range, show
 from gsruntime.values.kinds import (
@@ -18,6 +18,8 @@ from gsruntime.values.kinds import (
     Response,
     Value,
 )
+
+_UNLIMITED = Limits(steps=2**62, value_size=2**62, value_depth=2**62)
 
 
 def from_python(meter: Meter, value: object, depth: int = 1) -> Value:
@@ -99,3 +101,8 @@ def decode(meter: Meter, data: Any) -> Value:
         total, *weights = (int(number, 16) for number in parts[1:])
         return Odds(decode(meter, parts[0]), weights, total)
     return TYPES[name](*parts)
+
+
+def decoded(data: Any) -> Value:
+    """For what was paid for when it was stored."""
+    return decode(Meter(_UNLIMITED), data) if type(data) in (list, dict) else data

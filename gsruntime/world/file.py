@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from attrs import Factory, define
+from attrs import Factory, asdict, define
 
 from gsruntime.errors import InputError
 from gsruntime.files import decode, read_bytes
@@ -25,10 +25,28 @@ class WorldFile:
     places: dict[str, str] = Factory(dict)
 
 
+def is_name(name: str) -> bool:
+    is_line = len(name) <= _LONGEST_NAME and printable(name) == name and "\n" not in name
+    return is_line and bool(loosely(name))
+
+
 def check_name(name: str) -> None:
-    if not loosely(name) or len(name) > _LONGEST_NAME or printable(name) != name or "\n" in name:
+    if not is_name(name):
         rule = f"1 to {_LONGEST_NAME} printable characters on one line"
         raise InputError(f"{quoted(printable(name))} cannot be a name: it needs {rule}.")
+
+
+def check_place(place: str) -> None:
+    if place:
+        check_name(place)
+
+
+def world_text(file: WorldFile) -> str:
+    import tomli_w
+
+    tables = {name: table for name, table in asdict(file).items() if table}
+    # TOML lets some control characters stand as they are, and a terminal would obey them.
+    return "".join(c if printable(c) else f"\\u{ord(c):04x}" for c in tomli_w.dumps(tables))
 
 
 def read_world(path: Path) -> WorldFile:
@@ -68,6 +86,7 @@ def _checked(document: dict[str, Any]) -> WorldFile:
     for name, place in _keys(document.get("places", {}), "places").items():
         if loosely(name) not in spelled:
             raise InputError(f"[places] names {quoted(name)}, who is not under [characters].")
+        check_place(place)
         found.places[spelled[loosely(name)]] = place
     return found
 

@@ -25,11 +25,12 @@ class MemoryRecords:
     def transaction(self) -> AbstractContextManager[object]:
         return self._lock
 
-    def add(self, name: str, place: str) -> Character:
-        character = Character(str(len(self._by_id) + 1), name)
-        self._by_id[character.id] = self._by_name[loosely(name)] = character
+    def count(self) -> int:
+        return len(self._by_id)
+
+    def add(self, character: Character, place: str) -> None:
+        self._by_id[character.id] = self._by_name[loosely(character.name)] = character
         self.move(character, place)
-        return character
 
     def by_id(self, id: str) -> Character | None:
         return self._by_id.get(id)
@@ -56,6 +57,3 @@ class MemoryRecords:
 
     def write(self, owner: str, changes: Mapping[str, object]) -> None:
         self._keys[owner] = Keys(self._keys.get(owner, _NO_KEYS), changes)
-
-    def close(self) -> None:
-        pass

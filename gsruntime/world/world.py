@@ -1,19 +1,26 @@
 """`World`: the host that comes with the runtime."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
+from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
 from gsruntime.errors import InputError
+from gsruntime.messages import Message
 from gsruntime.text import did_you_mean, quoted
 from gsruntime.values.kinds import WORLD, Character
-from gsruntime.world.file import WorldFile, check_name, read_world
+from gsruntime.world.file import WorldFile, check_name, check_place, is_name, read_world, world_text
 from gsruntime.world.keys import Changes, Keys
 from gsruntime.world.memory import MemoryRecords
+from gsruntime.world.sql import mail, open_database
+from gsruntime.world.sql.database import Database
+from gsruntime.world.sql.mail import Mailroom
+from gsruntime.world.sql.records import SqlRecords
 
 _DEFAULTS = "@defaults"
+_PRIVATE = "@private:"
 _SAMPLE = WorldFile(
     defaults={
         "Health.Health": "10",
@@ -29,11 +36,52 @@ _SAMPLE = WorldFile(
 
 
 class World:
-    """Characters, their keys and their waiting runs."""
+    """Characters, their keys and their waiting runs.
 
-    def __init__(self) -> None:
-        self._records = MemoryRecords()
+    `location` is a SQLite file or a `postgresql://` URL; with none, the world is in memory. One
+    database holds any number of worlds, each under its `name`.
+    """
+
+    def __init__(
+        self,
+        location: str | PathLike[str] | None = None,
+        *,
+        name: str = "default",
+        create: bool = True,
+    ) -> None:
+        check_name(name)
+        self._attach(None if location is None else open_database(location, create), name)
+
+    def _attach(self, database: Database | None, name: str) -> None:
+        self.name, self._database = name, database
+        self._records = SqlRecords(database, name) if database else MemoryRecords()
         self.runs = self._records.runs
+
+    def sibling(self, name: str) -> "World":
+        """Another world of the same database, on the same connection."""
+        other = World(name=name)
+        other._attach(self._stored(), name)
+        return other
+
+    def mailroom(self) -> Mailroom:
+        """For a server: carries messages to its players from every process on this world."""
+        return Mailroom(self._stored(), self.name)
+
+    def _stored(self) -> Database:
+        if self._database is None:
+            raise InputError('That needs a world in a database, such as World("game.db").')
+        return self._database
+
+    def close(self) -> None:
+        """Close the connection, which siblings share. Using the world again reopens it."""
+        if self._database:
+            self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def load(self, path: str | PathLike[str]) -> Self:
         """Add the characters, keys and defaults of a TOML file that this world lacks."""
@@ -47,25 +95,48 @@ class World:
         with self.transaction():
             sheets = {_DEFAULTS: file.defaults, WORLD.id: file.world}
             for name, keys in file.characters.items():
-                character = self.find(name=name) or self._records.add(
-                    name, file.places.get(name, "")
-                )
+                character = self.find(name=name) or self._add(name, file.places.get(name, ""))
                 sheets[character.id] = keys
             for owner, keys in sheets.items():
                 present = self._records.keys(owner)
                 self._records.write(owner, {key: keys[key] for key in keys if key not in present})
         return self
 
+    def export(self) -> str:
+        """The world as a TOML file, without its private data and waiting runs."""
+        with self.transaction():
+            everyone = self.characters()
+            characters = {each.name: dict(self.keys(each)) for each in everyone}
+            places = {each.name: place for each in everyone if (place := self.place(each))}
+            return world_text(
+                WorldFile(dict(self.defaults()), characters, dict(self.keys(WORLD)), places)
+            )
+
     def add_character(
-        self, name: str, keys: Mapping[str, object] | None = None, *, place: str = ""
+        self,
+        name: str,
+        keys: Mapping[str, object] | None = None,
+        *,
+        place: str = "",
+        id: str | None = None,
     ) -> Character:
+        """`id` is for a host that has ids of its own, such as its users'."""
         check_name(name)
+        check_place(place)
         sheet = Keys(keys or {})
         with self.transaction():
             if taken := self.find(name=name):
                 raise InputError(f"There is already a character named {taken}.")
-            character = self._records.add(name, place)
+            if id is not None and (not is_name(id) or id[0] == "@" or self.find(id=id)):
+                raise InputError(f"The id {quoted(id)} is taken, or cannot be one.")
+            character = self._add(name, place, id)
             self._records.write(character.id, sheet)
+        return character
+
+    def _add(self, name: str, place: str, id: str | None = None) -> Character:
+        numbers = map(str, count(self._records.count() + 1))
+        character = Character(id or next(n for n in numbers if not self.find(id=n)), name)
+        self._records.add(character, place)
         return character
 
     def character(self, name: str) -> Character:
@@ -84,6 +155,7 @@ class World:
 
     def move(self, character: Character, place: str) -> None:
         """Characters in the same place are near each other."""
+        check_place(place)
         with self.transaction():
             self._records.move(self._known(character), place)
 
@@ -99,6 +171,14 @@ class World:
     def set_defaults(self, keys: Mapping[str, object]) -> None:
         with self.transaction():
             self._records.write(_DEFAULTS, keys)
+
+    def private(self, character: Character) -> Mapping[str, str]:
+        """The host's own data on a character, such as a password's hash. No script can read it."""
+        return self._records.keys(_PRIVATE + character.id)
+
+    def set_private(self, character: Character, data: Mapping[str, object]) -> None:
+        with self.transaction():
+            self._records.write(_PRIVATE + self._known(character).id, data)
 
     def _known(self, character: Character) -> Character:
         if character != WORLD and not self.find(id=character.id):
@@ -124,3 +204,11 @@ class World:
 
     def transaction(self) -> AbstractContextManager[object]:
         return self._records.transaction()
+
+    def post(self, messages: Sequence[Message]) -> None:
+        if self._database:
+            mail.post(self._database, self.name, messages)
+
+    def online(self, character: Character) -> bool:
+        """False only for a character who has joined a mailroom, and is in none now."""
+        return not self._database or mail.is_online(self._database, self.name, character)

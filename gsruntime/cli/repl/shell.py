@@ -99,7 +99,9 @@ class Shell:
         try:
             run = player.play(run)
         finally:
-            if session.runtime.cancel(run.id):
+            if run.prompt and not run.prompt.to and not stage.clock:
+                show("The rest waits in the database, for gsr world tick.", err=True, dim=True)
+            elif session.runtime.cancel(run.id):
                 show("The entry stopped at that prompt.", err=True, dim=True)
             show_changes(before, stage.world)
         self._show_result(run, acted=bool(player.messages) or sheets(stage.world) != before)

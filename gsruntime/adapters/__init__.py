@@ -1,0 +1,1 @@
+"""Ready-made servers and plug-ins. They use only the public API."""

@@ -1,0 +1,108 @@
+"""What a player's commands mean, on any server.
+
+A player chooses among the operator's scripts, and types dice and answers. No text of theirs is
+ever compiled.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from gsruntime import (
+    AnswerError,
+    Character,
+    Distribution,
+    GSError,
+    InputError,
+    Limits,
+    Problem,
+    Prompt,
+    Run,
+    Runtime,
+    ScriptError,
+    Source,
+    as_text,
+    printable,
+)
+
+STARTER_SCRIPTS = Path(__file__).with_name("scripts")
+# A player's question gets the budget of a script's own gsOdds, about a second.
+PLAYER_LIMITS = Limits(
+    analysis_steps=Limits().odds_steps, analysis_states=Limits().odds_states, series=8
+)
+
+_DICE = Source("return gsRoll(notation);")
+_SAY = Source("gsSayAsChar(CALLER, text);")
+_LONGEST_RESULT = 1000
+
+
+def say(runtime: Runtime, speaker: Character, text: str, context: str = "") -> Run:
+    return runtime.start(_SAY, speaker, variables={"text": text}, context=context)
+
+
+def script_named(names: Sequence[str], word: str) -> str | None:
+    return next((name for name in names if name.casefold() == word.casefold()), None)
+
+
+def summary(runtime: Runtime, script: str) -> str:
+    """The first sentence of the comment that the script opens with."""
+    try:
+        return re.split(r"(?<=\.)\s|\n", runtime.describe(script).text)[0]
+    except GSError:
+        return "(It has a mistake.)"
+
+
+def odds(
+    runtime: Runtime, caller: Character, question: str, scripts: Sequence[str], **options: Any
+) -> list[Distribution]:
+    """The question is dice, or `SCRIPT [FIRST ANSWER] [of VARIABLE]`."""
+    word, _, rest = question.strip().partition(" ")
+    if not word:
+        raise InputError("Ask about dice, such as 2d6+1, or about a script.")
+    if script := script_named(scripts, word):
+        asked = re.fullmatch(r"(.*?)(?:(?:^| )of ([^\W\d]\w*))?", rest.strip(), re.DOTALL)
+        assert asked
+        answers = [asked[1].strip()] if asked[1].strip() else []
+        return runtime.odds_series(script, caller, answers=answers, of=asked[2], **options)
+    series = runtime.odds_series(_DICE, variables={"notation": question})
+    if not series[0].outcomes and series[0].errors:
+        problem = series[0].errors[0][0]
+        raise ScriptError(Problem(problem.kind, problem.message, hint=problem.hint))
+    return series
+
+
+def numbered(prompts: Sequence[Prompt]) -> list[str]:
+    return [
+        f"#{at} {prompt}" if prompts[1:] else str(prompt) for at, prompt in enumerate(prompts, 1)
+    ]
+
+
+def chosen_prompt(prompts: Sequence[Prompt], typed: str) -> tuple[Prompt, str]:
+    """The prompt that an answer is for, and the answer: `#2 Block`, or just `Block` for #1."""
+    if not prompts:
+        raise AnswerError("Nothing is waiting for your answer.")
+    picked = re.fullmatch(r"#([0-9]{1,6})\s+(.+)", typed, re.DOTALL)
+    if not picked:
+        return prompts[0], typed
+    if not 0 < int(picked[1]) <= len(prompts):
+        raise AnswerError(f"There is no question #{picked[1]}.")
+    return prompts[int(picked[1]) - 1], picked[2]
+
+
+def result_of(run: Run) -> str | None:
+    """What to show for a script that has ended without a word."""
+    if run.status != "done" or run.messages:
+        return None
+    text = printable(as_text(run.value))
+    return text if len(text) <= _LONGEST_RESULT else text[:_LONGEST_RESULT] + "…"
+
+
+def refusal(error: GSError) -> str:
+    """An error in one line, without the script's source."""
+    if not isinstance(error, ScriptError):
+        return printable(str(error))
+    problem = error.problem
+    if problem.file is None or problem.file.startswith("<"):
+        return printable(f"{problem.message} {problem.hint or ''}".strip())
+    return printable(f"{Path(problem.file).name}, line {problem.line}: {problem.message}")

@@ -1,0 +1,10 @@
+// Attack someone, who may dodge or block.
+
+import combat;
+
+if (combat.health(CALLER) <= 0) {
+  gsSayToChar(CALLER, "You are too hurt to fight. Rest first.");
+  return 0;
+}
+Character target = gsDefined("TARGET") ? TARGET : combat.chooseTarget(CALLER);
+return combat.attack(CALLER, target);

@@ -1,0 +1,1 @@
+"""The arena: a small MUD, and the model of how to embed."""

@@ -1,0 +1,122 @@
+"""One client's lines in and out, with the limits that keep it from troubling the others."""
+
+import asyncio
+import logging
+import re
+import time
+from typing import Any
+
+from telnetlib3 import TelnetServer
+from telnetlib3.telopt import ECHO, WILL, WONT
+
+from gsruntime import printable
+
+log = logging.getLogger("gsruntime.arena")
+
+LONGEST_LINE = 1024
+_MOST_UNSENT_BYTES = 2 * 1024 * 1024
+_FLOOD_BYTES, _FLOOD_SECONDS = 256 * 1024, 10
+_COMMANDS_PER_SECOND, _BURST = 5, 20
+# Whole sequences, so that an arrow key does not leave "[A" behind.
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
+
+
+class GuardedServer(TelnetServer):
+    """Counts bytes before telnet's own commands are parsed, which is work for the loop."""
+
+    _window_start, _window_bytes = 0.0, 0
+
+    def encoding(self, outgoing: bool | None = None, incoming: bool | None = None) -> str:
+        # Otherwise a client could pick any of Python's codecs.
+        return "utf-8"
+
+    def data_received(self, data: bytes) -> None:
+        if time.monotonic() - self._window_start > _FLOOD_SECONDS:
+            self._window_start, self._window_bytes = time.monotonic(), 0
+        self._window_bytes += len(data)
+        transport: Any = self._transport
+        if self._window_bytes > _FLOOD_BYTES or _is_clogged(transport):
+            log.warning("Dropped %s, which floods", self.get_extra_info("peername"))
+            transport.abort()
+        else:
+            super().data_received(data)
+
+
+def _is_clogged(transport: asyncio.WriteTransport) -> bool:
+    return transport.get_write_buffer_size() > _MOST_UNSENT_BYTES
+
+
+class Connection:
+    def __init__(self, reader: Any, writer: Any) -> None:
+        self._reader, self._writer = reader, writer
+        self.address: str = (writer.get_extra_info("peername") or ("gone",))[0]
+        self._unread, self._after_return = "", False
+        self._free_at = 0.0
+        self.closed = False
+
+    def send(self, text: str) -> None:
+        """Never waits. A client that has stopped reading is dropped."""
+        transport = self._writer.transport
+        if self.closed or transport is None or transport.is_closing():
+            return
+        if _is_clogged(transport):
+            log.warning("Dropped %s, which does not read", self.address)
+            self.closed = True
+            transport.abort()
+        else:
+            self._writer.write(printable(text).replace("\n", "\r\n") + "\r\n")
+
+    def close(self, farewell: str = "") -> None:
+        if farewell:
+            self.send(farewell)
+        self.closed = True
+        self._reader.feed_eof()
+        if transport := self._writer.transport:
+            transport.close()
+            # Closing waits for the client to take what is unsent, which it may never do.
+            asyncio.get_running_loop().call_later(5, transport.abort)
+
+    def charge(self, seconds: float) -> None:
+        """Make the next command wait, once the client has used up its burst."""
+        self._free_at = (
+            max(self._free_at, time.monotonic() - _BURST / _COMMANDS_PER_SECOND) + seconds
+        )
+
+    async def ask(self, question: str, *, secret: bool = False) -> str:
+        if secret and not self.closed:
+            # A client that is told that the server echoes stops doing so itself.
+            self._writer.iac(WILL, ECHO)
+        self.send(question)
+        line = await self.line()
+        if secret:
+            self._writer.iac(WONT, ECHO)
+        return line
+
+    async def line(self) -> str:
+        """The next line, at the allowed rate. Raises EOFError when the client is gone."""
+        while True:
+            self.charge(1 / _COMMANDS_PER_SECOND)
+            await asyncio.sleep(self._free_at - time.monotonic())
+            line = await self._raw_line()
+            if self.closed:
+                raise EOFError
+            if len(line) <= LONGEST_LINE:
+                return printable(_ESCAPES.sub("", line)).replace("\t", " ").strip()
+            self.send(f"That line is longer than {LONGEST_LINE:,} characters, and was ignored.")
+
+    async def _raw_line(self) -> str:
+        while True:
+            if self._after_return and self._unread:
+                self._after_return = False
+                self._unread = self._unread[self._unread[0] in "\n\0" :]
+            if end := re.search("[\r\n]", self._unread):
+                line, self._unread = self._unread[: end.start()], self._unread[end.end() :]
+                self._after_return = end[0] == "\r"
+                return line
+            try:
+                chunk = await self._reader.read(LONGEST_LINE)
+            except OSError:
+                chunk = ""
+            if not chunk:
+                raise EOFError
+            self._unread = self._unread[: LONGEST_LINE + 1] + chunk

@@ -1,0 +1,173 @@
+"""The arena's event loop: connections, the mail and the clock."""
+
+import asyncio
+import ipaddress
+import logging
+import signal
+import sys
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from telnetlib3 import create_server
+
+from gsruntime import AnswerError, Character, InputError, Message, ScriptError, StorageError
+from gsruntime.adapters import players
+from gsruntime.adapters.telnet.accounts import Accounts
+from gsruntime.adapters.telnet.connection import Connection, GuardedServer
+from gsruntime.adapters.telnet.game import Game
+
+log = logging.getLogger("gsruntime.arena")
+
+_LOGIN_SECONDS = 120
+_IDLE_SECONDS = 3600
+_MOST_PER_ADDRESS = 20
+_THREADS = 32
+# A client waits this many times the processor time that its command took.
+_REST_FACTOR = 10
+# Mail that comes within this time goes out in one write to each client.
+_GATHER_SECONDS = 0.005
+# With Python's usual 5 ms, one busy thread would add that to each step of every other command.
+_SWITCH_SECONDS = 0.0002
+
+
+def _shown(message: Message) -> str:
+    return f"{message}  (type answer, then your reply)" if message.prompt else str(message)
+
+
+class Arena:
+    def __init__(self, game: Game, most_connections: int) -> None:
+        self.game, self.accounts = game, Accounts(game.world)
+        self.most_connections = most_connections
+        self.stopping = asyncio.Event()
+        self._clients: dict[Connection, asyncio.Task[Any] | None] = {}
+        self._addresses: Counter[str] = Counter()
+        self._playing: dict[Character, Connection] = {}
+        self._doors: dict[Character, asyncio.Lock] = {}
+
+    async def serve(self, host: str, port: int) -> None:
+        """Until SIGTERM or SIGINT."""
+        loop = asyncio.get_running_loop()
+        loop.set_default_executor(ThreadPoolExecutor(_THREADS, "arena"))
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(self.stopping.set))
+        try:
+            server = await create_server(
+                host,
+                port,
+                GuardedServer,
+                self._visit,
+                encoding_errors="replace",
+                force_binary=True,
+                never_send_ga=True,
+                line_mode=True,
+                connect_maxwait=0.3,
+                compression=False,
+                timeout=_IDLE_SECONDS,
+            )
+        except OSError as error:
+            raise InputError(f"Cannot listen on {host} port {port}: {error.strerror}.") from None
+        log.info("Listening on %s port %s", *(server.sockets or ())[0].getsockname()[:2])
+        await asyncio.gather(self._repeat(self._carry_mail), self._repeat(self._tick))
+        for client in self._clients:
+            client.close("The server is stopping. Your questions will wait.")
+        server.close()
+        if visits := [task for task in self._clients.values() if task]:
+            await asyncio.wait(visits, timeout=5)
+        log.info("Stopped")
+
+    async def _repeat(self, job: Callable[[], Awaitable[None]]) -> None:
+        while not self.stopping.is_set():
+            try:
+                await job()
+            except Exception as error:
+                log.error("%s", error, exc_info=not isinstance(error, StorageError))
+                await asyncio.sleep(1)
+
+    async def _tick(self) -> None:
+        await self.game.runtime.aio.tick()
+        await asyncio.sleep(0.5)
+
+    async def _carry_mail(self) -> None:
+        mail = await asyncio.to_thread(self.game.mailroom.collect, 0.5)
+        started = time.monotonic()
+        texts = {id(each): each for messages in mail.values() for each in messages}
+        shown = {key: _shown(message) for key, message in texts.items()}
+        for character, messages in mail.items():
+            if client := self._playing.get(character):
+                client.send("\n".join([shown[id(each)] for each in messages]))
+        # In a crowd, writing takes long, and fewer and larger writes leave time for commands.
+        await asyncio.sleep(max(_GATHER_SECONDS, time.monotonic() - started))
+
+    def _is_full(self, address: str) -> bool:
+        # A TLS proxy's clients all come from loopback.
+        is_local = address == "gone" or ipaddress.ip_address(address).is_loopback
+        crowded = not is_local and self._addresses[address] >= _MOST_PER_ADDRESS
+        return crowded or len(self._clients) >= self.most_connections
+
+    async def _visit(self, reader: Any, writer: Any) -> None:
+        client = Connection(reader, writer)
+        if self._is_full(client.address):
+            client.close("The arena is full. Try again later.")
+            return
+        self._clients[client] = asyncio.current_task()
+        self._addresses[client.address] += 1
+        farewell = ""
+        try:
+            client.send("Welcome to the arena. This connection is not encrypted.")
+            await self._play(
+                client, await asyncio.wait_for(self.accounts.admit(client), _LOGIN_SECONDS)
+            )
+        except EOFError:
+            pass
+        except TimeoutError:
+            farewell = "That took too long."
+        except Exception as error:
+            farewell = self._apology(error)
+        finally:
+            client.close(farewell)
+            del self._clients[client]
+            self._addresses -= {client.address: 1}
+
+    def _apology(self, error: Exception) -> str:
+        log.error("%s", error, exc_info=not isinstance(error, StorageError))
+        return "The server has a fault, which its log describes. Try again."
+
+    async def _play(self, client: Connection, me: Character) -> None:
+        log.info("%s logged in from %s", me, client.address)
+        if earlier := self._playing.get(me):
+            earlier.close("You have logged in from somewhere else.")
+        self._playing[me] = client
+        # A character's leaving must not overtake their coming back.
+        door = self._doors.setdefault(me, asyncio.Lock())
+        try:
+            async with door:
+                client.send("\n".join(await asyncio.to_thread(self.game.arrive, me)))
+            while (line := await client.line()).lower().partition(" ")[0] != "quit":
+                if line:
+                    reply, seconds = await asyncio.to_thread(self._obey, me, line)
+                    client.charge(_REST_FACTOR * seconds)
+                    if reply:
+                        client.send(reply)
+            client.send("Goodbye.")
+        finally:
+            if self._playing.get(me) is client:
+                log.info("%s left", me)
+                del self._playing[me]
+                async with door:
+                    with suppress(StorageError):
+                        await asyncio.to_thread(self.game.mailroom.leave, me)
+
+    def _obey(self, me: Character, line: str) -> tuple[str | None, float]:
+        started = time.thread_time()
+        try:
+            reply = self.game.obey(me, line)
+        except (AnswerError, InputError, ScriptError) as error:
+            reply = players.refusal(error)
+        except Exception as error:
+            reply = self._apology(error)
+        return reply, time.thread_time() - started

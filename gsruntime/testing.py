@@ -1,0 +1,179 @@
+"""Tests that every `Host` should pass. They run under pytest, or mixed into a unittest case."""
+
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+from unittest import SkipTest
+
+from gsruntime import WORLD, AnswerError, Character, Host, Message, Run, Runtime, Source
+
+ADA, ZOE = "Ada", "Zoë O'Hara"
+_AWKWARD_TEXTS = (
+    "",
+    " 007 ",
+    "1e16",
+    "true",
+    "a\nb\t\"'\\ %s ? {x} |r",
+    "nul\0 é 🎲",
+    "x" * 50_000,
+)
+_ASK = 'gsAddKV(CALLER, "Gold", 1); String s = gsGetText(other, "?", "late"); return s + 1d1;'
+
+
+class HostContract:
+    """Subclass it under a name that starts with `Test`, and write `make_host`.
+
+    Set `durable` if the host has `runs` and a `transaction` that an exception rolls back, and
+    clear `threads` if it must stay on one thread.
+    """
+
+    durable = False
+    threads = True
+
+    def make_host(self, sheets: Mapping[str, Mapping[str, str]]) -> Host:
+        """A new host with characters of these names and keys, all near each other."""
+        raise NotImplementedError
+
+    def reopen(self, host: Host) -> Host:
+        """The same game, as a restarted process would have it."""
+        return host
+
+    def _begin(self, **options: Any) -> None:
+        self.host = self.make_host({ADA: {"Gold": "10"}, ZOE: {"Gold": "5"}})
+        self.runtime = Runtime(self.host, **options)
+        ada, zoe = self.host.find(name=ADA), self.host.find(name=ZOE)
+        assert ada and zoe, "find(name=...) must find the characters that make_host was given"
+        self.ada, self.zoe = ada, zoe
+
+    def _play(self, code: str, **variables: object) -> Run:
+        script = Source(code, entry=True)
+        return self.runtime.start(script, self.ada, variables={"other": self.zoe, **variables})
+
+    def _key(self, character: Character, key: str) -> str:
+        value: str = self._play('gsGetKV(who, key, "none")', who=character, key=key).value
+        return value
+
+    def _need_durable(self) -> Any:
+        if not self.durable:
+            raise SkipTest("the host does not claim to be durable")
+        return self.host
+
+    def test_finds_by_name_in_any_case_and_by_id(self) -> None:
+        self._begin()
+        assert self.ada != self.zoe and self.zoe.name == ZOE
+        assert self.host.find(name=ZOE.upper()) == self.zoe, "names must ignore case"
+        assert self.host.find(id=self.zoe.id) == self.zoe, "find(id=...) must find the same one"
+
+    def test_finds_nobody_else(self) -> None:
+        self._begin()
+        for text in ("Nobody", "", "A", "%", "Ad_", "' OR ''='", "a\0", "9" * 30, WORLD.id):
+            assert self.host.find(name=text) is None, f"the name {text!r} found someone"
+            assert self.host.find(id=text) is None, f"the id {text!r} found someone"
+
+    def test_characters_in_one_place_are_near(self) -> None:
+        self._begin()
+        assert self.zoe in self._play("gsNearby(CALLER)").value
+        assert self.ada in self._play("gsNearby(other)").value
+
+    def test_keys_keep_their_text(self) -> None:
+        self._begin()
+        for text in _AWKWARD_TEXTS:
+            self._play('gsSetKV(other, "Notes.Últim", text)', text=text)
+            assert self._key(self.zoe, "Notes.Últim") == text, f"{text[:40]!r} came back changed"
+        assert self._key(self.ada, "Notes.Últim") == "none", "one character's key reached another"
+
+    def test_keys_ignore_case(self) -> None:
+        self._begin()
+        self._play('gsSetKV(CALLER, "GOLD", 11)')
+        assert self._key(self.ada, "gold") == "11"
+        assert [key.lower() for key in self.host.keys(self.ada)].count("gold") == 1
+
+    def test_the_world_has_keys(self) -> None:
+        self._begin()
+        assert self._key(WORLD, "Weather") == "none"
+        self._play('gsSetKV(WORLD, "Weather", "rain")')
+        assert (self._key(WORLD, "Weather"), self._key(self.ada, "Weather")) == ("rain", "none")
+
+    def test_a_commit_changes_only_its_keys_and_none_removes(self) -> None:
+        self._begin()
+        self.host.commit({self.ada: {"Mood": "calm"}, self.zoe: {"Gold": None, "Absent": None}})
+        found = (
+            self._key(self.ada, "Mood"),
+            self._key(self.ada, "Gold"),
+            self._key(self.zoe, "Gold"),
+        )
+        assert found == ("calm", "10", "none"), found
+
+    def test_a_failed_slice_changes_nothing(self) -> None:
+        self._begin()
+        assert self._play('gsAddKV(CALLER, "Gold", 1); gsFail("no");').status == "failed"
+        assert self._key(self.ada, "Gold") == "10"
+
+    def test_a_prompt_takes_one_answer_from_its_addressee(self) -> None:
+        self._begin()
+        first, second = self._play(_ASK).prompt, self._play(_ASK).prompt
+        assert first and self.runtime.prompts(self.zoe) == [first, second], "oldest first"
+        assert self.runtime.waiting(self.ada) == [first, second]
+        results = []
+        for by in (self.ada, self.zoe, self.zoe):
+            with suppress(AnswerError):
+                results.append(self.runtime.answer(first.id, by.name, by).value)
+        assert results == [f"{ZOE}1"] and self.runtime.prompts(self.zoe) == [second]
+        assert self._key(self.ada, "Gold") == "12", "a replay must not write again"
+
+    def test_deadlines_fire_once_and_cancelling_ends_a_run(self) -> None:
+        now = [time.time()]
+        self._begin(clock=lambda: now[0])
+        self._play(_ASK)
+        assert self.runtime.cancel(self._play(_ASK).id) and not self.runtime.tick()
+        now[0] += self.runtime.limits.prompt_seconds
+        assert [run.value for run in self.runtime.tick()] == ["late1"] and not self.runtime.tick()
+
+    def test_a_message_comes_again_until_it_is_delivered(self) -> None:
+        now, tries = [time.time()], list[Message]()
+
+        def deliver(message: Message) -> None:
+            tries.append(message)
+            if len(tries) == 1:
+                raise ConnectionError("as the test means it to")
+
+        self._begin(clock=lambda: now[0], deliver=deliver)
+        self._play("gsSayToChar(other, text)", text=_AWKWARD_TEXTS[-2])
+        for _ in range(3):
+            now[0] += 60
+            self.runtime.tick()
+        assert len(tries) == 2 and tries[0] == tries[1], tries
+
+    def test_threads_lose_no_update(self) -> None:
+        if not self.threads:
+            raise SkipTest("the host stays on one thread")
+        self._begin()
+
+        def add() -> None:
+            for _ in range(25):
+                self._play('gsSetKV(other, "Gold", gsInteger(gsGetKV(other, "Gold")) + 1)')
+
+        workers = [threading.Thread(target=add) for _ in range(4)]
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            worker.join()
+        assert self._key(self.zoe, "Gold") == "105"
+
+    def test_a_rollback_undoes_keys_and_runs_together(self) -> None:
+        self._begin()
+        with suppress(ZeroDivisionError), self._need_durable().transaction():
+            self._play('gsSetKV(other, "New", 1);' + _ASK)
+            raise ZeroDivisionError
+        assert (self._key(self.ada, "Gold"), self._key(self.zoe, "New")) == ("10", "none")
+        assert not self.runtime.prompts(self.zoe)
+
+    def test_a_waiting_run_survives_a_restart(self) -> None:
+        self._begin()
+        self._need_durable()
+        prompt = self._play(_ASK).prompt
+        self.runtime = Runtime(self.reopen(self.host))
+        assert prompt and self.runtime.answer(prompt.id, "a", self.zoe).value == "a1"
+        assert self._key(self.ada, "Gold") == "11"

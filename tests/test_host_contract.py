@@ -1,0 +1,50 @@
+import pytest
+
+from gsruntime import World
+from gsruntime.testing import HostContract
+from tests.hosts import DictHost
+
+
+def filled(world, sheets):
+    for name, keys in sheets.items():
+        world.add_character(name, keys)
+    return world
+
+
+class TestAFourMethodHost(HostContract):
+    def make_host(self, sheets):
+        return DictHost({name: dict(keys) for name, keys in sheets.items()})
+
+
+class TestMemory(HostContract):
+    def make_host(self, sheets):
+        return filled(World(), sheets)
+
+
+class TestDatabases(HostContract):
+    durable = True
+
+    @pytest.fixture(autouse=True)
+    def _database(self, db):
+        self.db, self.opened = db, []
+        yield
+        for world in self.opened:
+            world.close()
+
+    def make_host(self, sheets):
+        return filled(self.reopen(None), sheets)
+
+    def reopen(self, host):
+        self.opened.append(World(self.db))
+        return self.opened[-1]
+
+
+def test_the_contract_catches_a_host_that_drops_writes():
+    class Forgetful(TestAFourMethodHost):
+        def make_host(self, sheets):
+            host = super().make_host(sheets)
+            host.commit = lambda changes: None
+            return host
+
+    with pytest.raises(AssertionError):
+        Forgetful().test_keys_keep_their_text()
