@@ -253,14 +253,14 @@ class Runtime:
 
     def prompts(self, character: Character) -> list[Prompt]:
         """What waits for this character's answer, oldest first."""
-        with self._game.transaction():
+        with self._game.reading():
             stored = self._game.runs.waiting_for(character.id)
         now = self._game.now()
         return [prompt for prompt in records.prompts_of(stored) if prompt.deadline > now]
 
     def waiting(self, caller: Character) -> list[Prompt]:
         """The prompts and waits of the runs that this character started."""
-        with self._game.transaction():
+        with self._game.reading():
             return records.prompts_of(self._game.runs.started_by(caller.id))
 
     def prompt(self, prompt_id: str) -> Prompt | None:

@@ -65,6 +65,10 @@ class Context(Meter):
         self.game, self.caller = game, caller
         self._notations: dict[str, Notation] = {}
 
+    @property
+    def replaying(self) -> bool:
+        return False
+
     def avatar(self) -> Avatar:
         found: list[Avatar] = self.observe("player", self._players, self.caller).items
         return found[0] if found else Avatar(self.caller.id, self.caller.name)

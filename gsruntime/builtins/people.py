@@ -122,9 +122,10 @@ def select(run: Context, who: Character, text: Speech) -> Character:
 @group("gsSelectCharacterSpecifyManual", Effect.ASKS)
 def select_or_name(run: Context, who: Character, text: Speech, anyone: int) -> Character:
     """As gsSelectCharacter. If `anyone` is true, `who` may type the name of any character."""
-    # Not `steady`: the offer is stale by the time of the answer anyway.
-    offered = run.observe("near", run.game.near, who).items
-    if not offered and not anyone:
+    # A replay has the answer, and needs only the size of a crowd to take the same steps.
+    offered = () if run.replaying else tuple(run.game.near(who))
+    run.pay(count := run.observe("offered", len, offered))
+    if not count and not anyone:
         raise Fault(f"There is nobody near {who} to pick.")
     picked: Character = run.ask(Question("character", who, text, offered, anyone=bool(anyone)))
     return picked

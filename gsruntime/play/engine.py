@@ -137,7 +137,7 @@ class Engine:
     def stored(self, run_id: str) -> StoredRun | None:
         if not (run_id.isascii() and run_id.isalnum()):
             return None
-        with self.game.transaction():
+        with self.game.reading():
             return self.game.runs.load(run_id)
 
     def answer(
@@ -204,7 +204,7 @@ class Engine:
         return False
 
     def fire_deadlines(self) -> list[Run]:
-        with self.game.transaction():
+        with self.game.reading():
             due = self.game.runs.due(self.game.now(), _DUE_AT_ONCE)
         runs = []
         for stored in due:

@@ -105,6 +105,9 @@ class Outbox:
 
     def retry(self) -> None:
         now = self.game.now()
+        with self.game.reading():
+            if not self.game.runs.unsent(now - RETRY_SECONDS, 1):
+                return
         with self.game.transaction():
             letters = self.game.runs.unsent(now - RETRY_SECONDS, _BATCH)
             if letters:

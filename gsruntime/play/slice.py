@@ -254,17 +254,13 @@ class Slice(Context):
             self._chance = Chance(self.record.seed, self._prompts)
         if self._to_replay:
             return decode(self, self._replayed("answer"))
-        prompt = self._prompt(question)
-        answer = None
         if self._answers_used < len(self.record.answers) and question.to == self.caller:
             answer = question.accept(
                 self.record.answers[self._answers_used], self.game, self.limits
             )
             self._answers_used += 1
-        elif self._npc and question.to:
-            answer = self._answer_at_once(prompt, question)
-        if answer is None:
-            raise Suspension(prompt, question)
+        else:
+            answer = self._answer_at_once(self._prompt(question), question)
         self.journal.append(["answer", encode(answer)])
         return answer
 
@@ -286,10 +282,9 @@ class Slice(Context):
             record.context,
         )
 
-    def _answer_at_once(self, prompt: Prompt, question: Question) -> str | Character | None:
-        assert self._npc is not None
+    def _answer_at_once(self, prompt: Prompt, question: Question) -> str | Character:
         try:
-            given = self._npc(prompt)
+            given = self._npc(prompt) if self._npc and question.to else None
         except GSError:
             raise
         except Exception as error:
@@ -298,7 +293,7 @@ class Slice(Context):
                 f"The host failed to answer for {prompt.to}: {quoted(repr(error))}."
             ) from None
         if given is None:
-            return None
+            raise Suspension(prompt, question)
         answer = question.match(given, self.game)
         if answer is None:
             raise Unjournalled(

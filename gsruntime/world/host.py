@@ -46,6 +46,8 @@ class Game:
 
         self.transaction: Callable[[], AbstractContextManager[object]]
         self.transaction = optional("transaction", lambda: lock)
+        self.reading: Callable[[], AbstractContextManager[object]]
+        self.reading = optional("reading", self.transaction)
         self.runs: RunStore = optional("runs", MemoryStore())
         self.now: Callable[[], float] = clock or optional("now", time.time)
         self.may_write: Callable[[Character, str], bool] | None = optional("may_write", None)

@@ -27,7 +27,7 @@ class Letter(NamedTuple):
 
 
 class RunStore(Protocol):
-    """The runtime calls these only inside the host's transaction."""
+    """The runtime calls these only inside the host's `transaction`, or its `reading`."""
 
     def save(self, run: StoredRun, sources: str) -> None:
         """Add a run, and keep `sources` under `run.program` while any run names that."""

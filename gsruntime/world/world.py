@@ -1,7 +1,7 @@
 """`World`: the host that comes with the runtime."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from itertools import count
 from os import PathLike
 from pathlib import Path
@@ -212,3 +212,6 @@ class World:
     def online(self, character: Character) -> bool:
         """False only for a character who has joined a mailroom, and is in none now."""
         return not self._database or mail.is_online(self._database, self.name, character)
+
+    def reading(self) -> AbstractContextManager[object]:
+        return nullcontext() if self._database else self.transaction()

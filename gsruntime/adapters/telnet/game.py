@@ -38,6 +38,7 @@ def _some(names: Sequence[str]) -> str:
 class Game:
     def __init__(self, world: World, folders: Sequence[str | PathLike[str]]) -> None:
         self.world, self.mailroom = world, world.mailroom()
+        self._arrived: set[Character] = set()
         path = [*folders, players.STARTER_SCRIPTS]
         self.runtime = Runtime(world, path=path, limits=players.PLAYER_LIMITS, npc=self._for_npc)
         with world.transaction():
@@ -49,11 +50,12 @@ class Game:
 
     def _for_npc(self, prompt: Prompt) -> str | None:
         """A character without a password, such as the dummy, answers at random."""
-        if prompt.to is None or is_player(self.world, prompt.to):
+        if prompt.to is None or prompt.to in self._arrived or is_player(self.world, prompt.to):
             return None
         return random.choice(prompt.options) if prompt.options else prompt.default or prompt.to.name
 
     def arrive(self, me: Character) -> list[str]:
+        self._arrived.add(me)
         missed = [*map(str, self.mailroom.join(me))]
         lines = [f"Welcome, {me}. Type help for the commands.", self._look(me, "")]
         lines += ["While you were away:", *missed] if missed else []

@@ -4,7 +4,6 @@ import asyncio
 import ipaddress
 import logging
 import signal
-import sys
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
@@ -26,12 +25,11 @@ _LOGIN_SECONDS = 120
 _IDLE_SECONDS = 3600
 _MOST_PER_ADDRESS = 20
 _THREADS = 32
+_TURN_SECONDS = 0.02
 # A client waits this many times the processor time that its command took.
 _REST_FACTOR = 10
 # Mail that comes within this time goes out in one write to each client.
-_GATHER_SECONDS = 0.005
-# With Python's usual 5 ms, one busy thread would add that to each step of every other command.
-_SWITCH_SECONDS = 0.0002
+_GATHER_SECONDS = 0.02
 
 
 def _shown(message: Message) -> str:
@@ -44,6 +42,7 @@ class Arena:
         self.most_connections = most_connections
         self.stopping = asyncio.Event()
         self._clients: dict[Connection, asyncio.Task[Any] | None] = {}
+        self._turn = asyncio.Lock()
         self._addresses: Counter[str] = Counter()
         self._playing: dict[Character, Connection] = {}
         self._doors: dict[Character, asyncio.Lock] = {}
@@ -52,7 +51,6 @@ class Arena:
         """Until SIGTERM or SIGINT."""
         loop = asyncio.get_running_loop()
         loop.set_default_executor(ThreadPoolExecutor(_THREADS, "arena"))
-        sys.setswitchinterval(_SWITCH_SECONDS)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(self.stopping.set))
         try:
@@ -101,7 +99,7 @@ class Arena:
             if client := self._playing.get(character):
                 client.send("\n".join([shown[id(each)] for each in messages]))
         # In a crowd, writing takes long, and fewer and larger writes leave time for commands.
-        await asyncio.sleep(max(_GATHER_SECONDS, time.monotonic() - started))
+        await asyncio.sleep(max(_GATHER_SECONDS, 3 * (time.monotonic() - started)))
 
     def _is_full(self, address: str) -> bool:
         # A TLS proxy's clients all come from loopback.
@@ -149,7 +147,7 @@ class Arena:
                 client.send("\n".join(await asyncio.to_thread(self.game.arrive, me)))
             while (line := await client.line()).lower().partition(" ")[0] != "quit":
                 if line:
-                    reply, seconds = await asyncio.to_thread(self._obey, me, line)
+                    reply, seconds = await self._in_turn(me, line)
                     client.charge(_REST_FACTOR * seconds)
                     if reply:
                         client.send(reply)
@@ -161,6 +159,13 @@ class Arena:
                 async with door:
                     with suppress(StorageError):
                         await asyncio.to_thread(self.game.mailroom.leave, me)
+
+    async def _in_turn(self, me: Character, line: str) -> tuple[str | None, float]:
+        """Threads that run together slow each other down, so only a slow command is overtaken."""
+        async with self._turn:
+            work = asyncio.get_running_loop().run_in_executor(None, self._obey, me, line)
+            await asyncio.wait([work], timeout=_TURN_SECONDS)
+        return await work
 
     def _obey(self, me: Character, line: str) -> tuple[str | None, float]:
         started = time.thread_time()

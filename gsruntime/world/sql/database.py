@@ -30,10 +30,12 @@ class Database:
 
     driver_error: type[Exception]
     serial: str
+    joining: str
 
     def __init__(self, shown: str) -> None:
         self.shown = shown
         self.memo: dict[object, Any] | None = None
+        self.to_ring: set[str] = set()
         self.lock = threading.RLock()
         self._connection: Any = None
         self._worlds: set[str] = set()
@@ -56,8 +58,8 @@ class Database:
         """False if there is room for our tables. Raises StorageError if there is not."""
         raise NotImplementedError
 
-    def ring(self, world: str) -> None:
-        """Inside a transaction: wake the world's bells when it commits."""
+    def commit(self) -> None:
+        """Also rings the bells of the worlds in `to_ring`."""
         raise NotImplementedError
 
     def bell(self, world: str) -> Bell:
@@ -98,12 +100,21 @@ class Database:
                     self._drop_connection()
                     if may_retry:
                         return self.execute(sql, *values)
-                    outcome = "may or may not be" if sql == "COMMIT" else "was not"
+                    outcome = "may or may not be" if sql.endswith("COMMIT") else "was not"
                     failure = StorageError(
                         f"The connection to {self.shown} was lost, and the change {outcome} saved."
                     )
                 self._failure = failure if self._worlds else None
                 raise failure from None
+
+    def lines(self, select: str, *values: object) -> list[str]:
+        """The `line` column of a query, fetched as one row.
+
+        sqlite3 gives up the interpreter at each row, and a busy thread is slow to give it back.
+        """
+        sql = f"SELECT {self.joining}(line, '\n') FROM ({select}) AS found"
+        ((text,),) = self.execute(sql, *values)
+        return text.split("\n") if text else []
 
     @contextmanager
     def transaction(self, world: str) -> Iterator[None]:
@@ -118,12 +129,13 @@ class Database:
                 self.execute(self.locking(world, begins=True))
                 self._worlds, self.memo = {world}, {}
                 yield
-                self.execute("COMMIT")
+                self.commit()
             except BaseException:
                 self._roll_back()
                 raise
             finally:
                 self._worlds, self.memo, self._failure = set(), None, None
+                self.to_ring.clear()
 
     def _roll_back(self) -> None:
         try:

@@ -12,6 +12,7 @@ import json
 import os
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 
 from gsruntime.messages import Message, dumps, message_data, message_from
@@ -28,16 +29,15 @@ _BATCH = 1000
 def post(database: Database, world: str, messages: Sequence[Message]) -> None:
     """A world that nobody reads this way keeps no mail."""
     with database.transaction(world):
-        if not database.execute("SELECT 1 FROM gs_readers WHERE world = ? LIMIT 1", world):
-            return
         for message in messages:
             to, speaker = (each.id if each else None for each in (message.to, message.speaker))
-            database.execute(
-                "INSERT INTO gs_mail (world, addressee, sent, body, place) VALUES (?,?,?,?,"
-                " (SELECT place FROM gs_characters WHERE world = ? AND id = ?))",
-                *(world, to, time.time(), dumps(message_data(message)), world, speaker),
-            )
-        database.ring(world)
+            if database.execute(
+                "INSERT INTO gs_mail (world, addressee, sent, body, place) SELECT ?, ?, ?, ?,"
+                " (SELECT place FROM gs_characters WHERE world = ? AND id = ?)"
+                " WHERE EXISTS (SELECT 1 FROM gs_readers WHERE world = ?) RETURNING 1",
+                *(world, to, time.time(), dumps(message_data(message)), world, speaker, world),
+            ):
+                database.to_ring.add(world)
 
 
 def is_online(database: Database, world: str, character: Character) -> bool:
@@ -115,24 +115,25 @@ class Mailroom:
         return mail
 
     def _new_mail(self) -> dict[Character, list[Message]]:
-        mail: dict[Character, list[Message]] = {}
+        mail: defaultdict[str, list[Message]] = defaultdict(list)
         with self._lock:
             rows = self._execute(
                 "SELECT number, addressee, place, body FROM gs_mail"
                 " WHERE world = ? AND number > ? ORDER BY number LIMIT ?",
                 *(self._world, self._read, _BATCH),
             )
+            players = self._players
             present = {place: self._ids_in(place) for place in {row[2] for row in rows} - {None}}
             for number, addressee, place, body in rows:
                 self._read, message = number, message_from(json.loads(body))
                 for hearer in present.get(place, [addressee]):
-                    if (player := self._players.get(hearer)) and number > player[1]:
-                        mail.setdefault(player[0], []).append(message)
-        return mail
+                    if hearer in players and number > players[hearer][1]:
+                        mail[hearer].append(message)
+            return {players[hearer][0]: messages for hearer, messages in mail.items()}
 
     def _ids_in(self, place: str) -> list[str]:
-        sql = "SELECT id FROM gs_characters WHERE world = ? AND place = ?"
-        return [each for (each,) in self._execute(sql, self._world, place)]
+        sql = "SELECT id AS line FROM gs_characters WHERE world = ? AND place = ?"
+        return self._database.lines(sql, self._world, place)
 
     def _save(self) -> None:
         """Save the bookmarks, and drop the mail that nobody is owed."""

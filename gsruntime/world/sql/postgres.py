@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import time
+from functools import lru_cache
 from typing import Any
 
 import psycopg
@@ -19,6 +20,11 @@ _PATIENCE = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 3
 
 def _number(world: str) -> int:
     return int.from_bytes(hashlib.sha256(f"gsruntime {world}".encode()).digest()[:7])
+
+
+@lru_cache(maxsize=256)
+def _with_driver_marks(sql: str) -> str:
+    return sql.replace("?", "%s")
 
 
 class _Bell:
@@ -48,6 +54,7 @@ class _Bell:
 class PostgreSQL(Database):
     driver_error = psycopg.Error
     serial = "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"
+    joining = "string_agg"
 
     def __init__(self, url: str, create: bool) -> None:
         try:
@@ -57,6 +64,7 @@ class PostgreSQL(Database):
             example = "postgresql://user:password@host:5432/database"
             raise InputError(f"The database's URL is not of the form {example}.") from None
         super().__init__(f"the PostgreSQL database {self._settings.get('dbname', '')}".rstrip())
+        self._cursors: dict[str, Any] = {}
         self.prepare(create)
 
     def connect(self) -> psycopg.Connection[Row]:
@@ -70,7 +78,13 @@ class PostgreSQL(Database):
         return f"{begin}SELECT pg_advisory_xact_lock({_number(world)})"
 
     def run(self, connection: Any, sql: str, values: Row) -> list[Row]:
-        cursor = connection.execute(sql.replace("?", "%s"), values or None)
+        # A cursor that repeats its statement skips most of the driver's work.
+        cursor = self._cursors.get(sql)
+        if cursor is None or cursor.connection is not connection:
+            cursor = connection.cursor()
+            if values:
+                self._cursors[sql] = cursor
+        cursor.execute(_with_driver_marks(sql), values or None)
         rows: list[Row] = cursor.fetchall() if cursor.rownumber is not None else []
         return rows
 
@@ -82,8 +96,8 @@ class PostgreSQL(Database):
         found = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = ?"
         return bool(self.execute(found, "gs_format"))
 
-    def ring(self, world: str) -> None:
-        self.execute(f"NOTIFY gs_{_number(world)}")
+    def commit(self) -> None:
+        self.execute("".join(f"NOTIFY gs_{_number(world)}; " for world in self.to_ring) + "COMMIT")
 
     def bell(self, world: str) -> _Bell:
         return _Bell(self, world)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from functools import lru_cache
 
 from gsruntime.errors import StorageError
 from gsruntime.messages import dumps
@@ -12,6 +13,9 @@ from gsruntime.world.keys import Keys
 from gsruntime.world.sql.database import Database
 from gsruntime.world.sql.runs import SqlStore
 from gsruntime.world.store import RunStore
+
+# Making a crowd's handles takes longer than finding them.
+_character = lru_cache(maxsize=4096)(Character)
 
 
 class SqlRecords:
@@ -23,8 +27,11 @@ class SqlRecords:
         return self.database.transaction(self.world)
 
     def _characters(self, condition: str, *values: str) -> list[Character]:
-        sql = f"SELECT id, name FROM gs_characters WHERE world = ? AND {condition}"
-        return [Character(*row) for row in self.database.execute(sql, self.world, *values)]
+        sql = (
+            f"SELECT id || '\n' || name AS line FROM gs_characters WHERE world = ? AND {condition}"
+        )
+        lines = self.database.lines(sql, self.world, *values)
+        return list(map(_character, lines[::2], lines[1::2]))
 
     def _one(self, column: str, text: str) -> Character | None:
         found = self._characters(f"{column} = ?", text) if printable(text) == text else None

@@ -27,6 +27,7 @@ class _Bell(threading.Event):
 class SQLite(Database):
     driver_error = sqlite3.Error
     serial = "INTEGER PRIMARY KEY AUTOINCREMENT"
+    joining = "group_concat"
 
     def __init__(self, location: str, create: bool) -> None:
         if location in ("", ":memory:"):
@@ -75,9 +76,9 @@ class SQLite(Database):
             raise StorageError(f"{self.shown} is not a gsruntime database.")
         return bool(names)
 
-    def ring(self, world: str) -> None:
-        # Whoever wakes needs this connection to read, and so waits for the commit.
-        for bell in self._bells:
+    def commit(self) -> None:
+        self.execute("COMMIT")
+        for bell in self._bells if self.to_ring else ():
             bell.set()
 
     def bell(self, world: str) -> _Bell:
