@@ -14,7 +14,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -123,31 +122,35 @@ def _server(location: str, folder: Path) -> Iterator[tuple[int, int]]:
         process.wait()
 
 
-def _measure(location: str, folder: Path, heavy: bool = False) -> list[str]:
+def _measure(location: str, folder: Path, size: int, heavy: bool) -> list[str]:
     with _server(location, folder) as (port, pid):
-        times = asyncio.run(_crowd(port, PLAYERS, heavy))
+        times = asyncio.run(_crowd(port, size, heavy))
         peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]
     p99 = quantiles(times, n=100)[98]
     return [duration(median(times)), duration(p99), f"{int(peak) // 1024} MB"]
 
 
 def report() -> str:
-    rows, numbers = [], count()
+    rows = []
     with running_postgres() as postgres, tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        stores = {
-            "SQLite": lambda: str(folder / f"{next(numbers)}.db"),
-            "PostgreSQL": postgres.new_database,
-        }
-        for store, new in stores.items():
-            _populate(location := new(), room=10)
-            rows.append([store, "10 to a place", *_measure(location, folder)])
-            rows.append(["", "and an endless script", *_measure(location, folder, heavy=True)])
+
+        def measure(location: str, size: int, what: str, heavy: bool = False) -> None:
+            store = "PostgreSQL" if "://" in location else "SQLite"
+            rows.append([store, str(size), what, *_measure(location, folder, size, heavy)])
+
+        stores = {str(folder / "rooms.db"): PLAYERS, postgres.new_database(): PLAYERS // 2}
+        for location, size in stores.items():
+            _populate(location, room=10)
+            measure(location, size, "Ten to a place")
+            measure(location, size, "The same, and an endless script again and again", heavy=True)
             _add_waiting_runs(location)
-            rows.append(["", f"and {WAITING:,} waiting runs", *_measure(location, folder)])
-            _populate(location := new(), room=PLAYERS)
-            rows.append(["", "all in one place", *_measure(location, folder)])
-    return table(["Store", f"{PLAYERS} players", "Median", "p99", "Server's peak memory"], rows)
+            measure(location, size, f"The same, and {WAITING:,} waiting runs")
+        _populate(location := postgres.new_database(), room=10)
+        measure(location, PLAYERS, "Ten to a place")
+        _populate(location := str(folder / "crowd.db"), room=PLAYERS)
+        measure(location, PLAYERS, "All in one place, each hearing every blow")
+    return table(["Store", "Players", "Setting", "Median", "p99", "Server's peak memory"], rows)
 
 
 if __name__ == "__main__":

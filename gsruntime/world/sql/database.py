@@ -107,6 +107,10 @@ class Database:
                 self._failure = failure if self._worlds else None
                 raise failure from None
 
+    def write(self, sql: str, *values: object) -> None:
+        """Inside a transaction: a statement with no result, which may be sent with the next."""
+        self.execute(sql, *values)
+
     def lines(self, select: str, *values: object) -> list[str]:
         """The `line` column of a query, fetched as one row.
 

@@ -31,13 +31,13 @@ def post(database: Database, world: str, messages: Sequence[Message]) -> None:
     with database.transaction(world):
         for message in messages:
             to, speaker = (each.id if each else None for each in (message.to, message.speaker))
-            if database.execute(
+            database.write(
                 "INSERT INTO gs_mail (world, addressee, sent, body, place) SELECT ?, ?, ?, ?,"
                 " (SELECT place FROM gs_characters WHERE world = ? AND id = ?)"
-                " WHERE EXISTS (SELECT 1 FROM gs_readers WHERE world = ?) RETURNING 1",
+                " WHERE EXISTS (SELECT 1 FROM gs_readers WHERE world = ?)",
                 *(world, to, time.time(), dumps(message_data(message)), world, speaker, world),
-            ):
-                database.to_ring.add(world)
+            )
+        database.to_ring.add(world)
 
 
 def is_online(database: Database, world: str, character: Character) -> bool:

@@ -77,16 +77,30 @@ class PostgreSQL(Database):
         begin = "BEGIN ISOLATION LEVEL READ COMMITTED; " if begins else ""
         return f"{begin}SELECT pg_advisory_xact_lock({_number(world)})"
 
+    def write(self, sql: str, *values: object) -> None:
+        # The memo ends with the transaction, and so a rollback drops these.
+        assert self.memo is not None
+        self.memo.setdefault("unsent", []).append((sql, values))
+
     def run(self, connection: Any, sql: str, values: Row) -> list[Row]:
-        # A cursor that repeats its statement skips most of the driver's work.
+        if unsent := self.memo and self.memo.pop("unsent", None):
+            with connection.pipeline():
+                for statement in unsent:
+                    self._send(connection, *statement)
+                cursor = self._send(connection, sql, values)
+        else:
+            cursor = self._send(connection, sql, values)
+        rows: list[Row] = cursor.fetchall() if cursor.rownumber is not None else []
+        return rows
+
+    def _send(self, connection: Any, sql: str, values: Row) -> Any:
+        # A cursor that repeats its statement skips much of the driver's work.
         cursor = self._cursors.get(sql)
         if cursor is None or cursor.connection is not connection:
             cursor = connection.cursor()
             if values:
                 self._cursors[sql] = cursor
-        cursor.execute(_with_driver_marks(sql), values or None)
-        rows: list[Row] = cursor.fetchall() if cursor.rownumber is not None else []
-        return rows
+        return cursor.execute(_with_driver_marks(sql), values or None)
 
     def is_lost(self, connection: Any) -> bool:
         return bool(connection.closed)
@@ -97,7 +111,9 @@ class PostgreSQL(Database):
         return bool(self.execute(found, "gs_format"))
 
     def commit(self) -> None:
-        self.execute("".join(f"NOTIFY gs_{_number(world)}; " for world in self.to_ring) + "COMMIT")
+        for world in self.to_ring:
+            self.write(f"NOTIFY gs_{_number(world)}")
+        self.execute("COMMIT")
 
     def bell(self, world: str) -> _Bell:
         return _Bell(self, world)

@@ -87,7 +87,7 @@ class SqlRecords:
     def write(self, owner: str, changes: Mapping[str, object]) -> None:
         assert self.database.memo is not None
         keys = Keys(self.keys(owner), changes)
-        self.database.execute(
+        self.database.write(
             "INSERT INTO gs_sheets VALUES (?,?,?)"
             " ON CONFLICT (owner, world) DO UPDATE SET body = excluded.body",
             *(self.world, owner, dumps(dict(keys.folded.values()))),

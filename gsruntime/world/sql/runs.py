@@ -10,30 +10,27 @@ _COLUMNS = "id, caller, addressee, deadline, program, prompt, record"
 
 class SqlStore:
     def __init__(self, database: Database, world: str) -> None:
-        self._execute, self._world = database.execute, world
+        self._execute, self._write, self._world = database.execute, database.write, world
 
     def _runs(self, condition: str, *values: object) -> list[StoredRun]:
         sql = f"SELECT {_COLUMNS} FROM gs_runs WHERE world = ? AND {condition}"
         return [StoredRun(*row) for row in self._execute(sql, self._world, *values)]
 
-    def _count_run(self, program: str, change: int) -> int | None:
-        sql = "UPDATE gs_sources SET runs = runs + ? WHERE world = ? AND program = ? RETURNING runs"
-        rows = self._execute(sql, change, self._world, program)
-        return rows[0][0] if rows else None
-
     def save(self, run: StoredRun, sources: str) -> None:
         sql = f"INSERT INTO gs_runs (world, {_COLUMNS}) VALUES (?,?,?,?,?,?,?,?)"
-        self._execute(sql, self._world, *run)
-        if self._count_run(run.program, 1) is None:
-            sql = "INSERT INTO gs_sources VALUES (?,?,?,1)"
-            self._execute(sql, self._world, run.program, sources)
+        self._write(sql, self._world, *run)
+        self._write(
+            "INSERT INTO gs_sources VALUES (?,?,?,1)"
+            " ON CONFLICT (program, world) DO UPDATE SET runs = gs_sources.runs + 1",
+            *(self._world, run.program, sources),
+        )
 
     def remove(self, run_id: str) -> None:
-        sql = "DELETE FROM gs_runs WHERE world = ? AND id = ? RETURNING program"
-        for (program,) in self._execute(sql, self._world, run_id):
-            if self._count_run(program, -1) == 0:
-                sql = "DELETE FROM gs_sources WHERE world = ? AND program = ?"
-                self._execute(sql, self._world, program)
+        its = "world = ? AND program = (SELECT program FROM gs_runs WHERE world = ? AND id = ?)"
+        values = self._world, self._world, run_id
+        self._write(f"UPDATE gs_sources SET runs = runs - 1 WHERE {its}", *values)
+        self._write(f"DELETE FROM gs_sources WHERE runs = 0 AND {its}", *values)
+        self._write("DELETE FROM gs_runs WHERE world = ? AND id = ?", *values[1:])
 
     def load(self, run_id: str) -> StoredRun | None:
         return next(iter(self._runs("id = ?", run_id)), None)
@@ -54,7 +51,7 @@ class SqlStore:
 
     def post(self, letters: Sequence[Letter]) -> None:
         for letter in letters:
-            self._execute(
+            self._write(
                 "INSERT INTO gs_letters (world, id, sent, body) VALUES (?,?,?,?)"
                 " ON CONFLICT (id, world) DO UPDATE SET sent = excluded.sent, body = excluded.body",
                 *(self._world, *letter),
@@ -67,6 +64,4 @@ class SqlStore:
 
     def discard(self, letter_ids: Sequence[str]) -> None:
         for letter_id in letter_ids:
-            self._execute(
-                "DELETE FROM gs_letters WHERE world = ? AND id = ?", self._world, letter_id
-            )
+            self._write("DELETE FROM gs_letters WHERE world = ? AND id = ?", self._world, letter_id)
