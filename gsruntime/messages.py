@@ -13,7 +13,10 @@ _MOST_OPTIONS_SHOWN = 50
 
 
 class Prompt(NamedTuple):
-    """A question that a run waits on. A `wait` is to nobody, and ends at its deadline."""
+    """A question that a run waits on. A `wait` is to nobody, and ends at its deadline.
+
+    With `anyone`, the answer may name a character who is not among the options.
+    """
 
     id: str
     kind: PromptKind
@@ -25,6 +28,7 @@ class Prompt(NamedTuple):
     run: str
     caller: Character
     context: str
+    anyone: bool = False
 
     def __str__(self) -> str:
         """The question and its numbered options, free of control characters."""

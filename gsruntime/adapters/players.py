@@ -4,6 +4,7 @@ A player chooses among the operator's scripts, and types dice and answers. No te
 ever compiled.
 """
 
+import random
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +23,7 @@ from gsruntime import (
     Runtime,
     ScriptError,
     Source,
+    World,
     as_text,
     printable,
 )
@@ -35,10 +37,42 @@ PLAYER_LIMITS = Limits(
 _DICE = Source("return gsRoll(notation);")
 _SAY = Source("gsSayAsChar(CALLER, text);")
 _LONGEST_RESULT = 1000
+_STARTING_KEYS = {
+    "Health.Health": 10,
+    **{f"Characters.{name}": 0 for name in ("Attack", "Agility", "Block")},
+}
 
 
-def say(runtime: Runtime, speaker: Character, text: str, context: str = "") -> Run:
-    return runtime.start(_SAY, speaker, variables={"text": text}, context=context)
+def prepare(world: World) -> None:
+    """Give a world the defaults that the starter scripts read, and a dummy to try them on."""
+    with world.transaction():
+        world.set_defaults({k: v for k, v in _STARTING_KEYS.items() if k not in world.defaults()})
+        if not world.find(name="Dummy"):
+            world.add_character("Dummy", {"Health.Health": 1_000_000})
+
+
+def any_answer(prompt: Prompt) -> str:
+    """For a character that nobody plays."""
+    return random.choice(prompt.options) if prompt.options else prompt.default or str(prompt.to)
+
+
+def sheet(world: World, character: Character) -> str:
+    keys = world.sheet(character)
+    return "\n".join(f"{key} = {keys[key][:200]}" for key in sorted(keys, key=str.casefold))
+
+
+def say(runtime: Runtime, speaker: Character, text: str) -> None:
+    runtime.start(_SAY, speaker, variables={"text": text})
+
+
+def roll(runtime: Runtime, notation: str, longest: int) -> str:
+    """Shows each die if that fits, and the total always."""
+    total, _, text = runtime.roll(notation or "1d20")
+    return text if len(text) <= longest else f"{text[:longest]}… = {total}"
+
+
+def roll_aloud(runtime: Runtime, speaker: Character, notation: str) -> None:
+    say(runtime, speaker, f"/me rolls {roll(runtime, notation, 500)}")
 
 
 def script_named(names: Sequence[str], word: str) -> str | None:
@@ -78,7 +112,7 @@ def numbered(prompts: Sequence[Prompt]) -> list[str]:
     ]
 
 
-def chosen_prompt(prompts: Sequence[Prompt], typed: str) -> tuple[Prompt, str]:
+def _chosen_prompt(prompts: Sequence[Prompt], typed: str) -> tuple[Prompt, str]:
     """The prompt that an answer is for, and the answer: `#2 Block`, or just `Block` for #1."""
     if not prompts:
         raise AnswerError("Nothing is waiting for your answer.")
@@ -88,6 +122,18 @@ def chosen_prompt(prompts: Sequence[Prompt], typed: str) -> tuple[Prompt, str]:
     if not 0 < int(picked[1]) <= len(prompts):
         raise AnswerError(f"There is no question #{picked[1]}.")
     return prompts[int(picked[1]) - 1], picked[2]
+
+
+def answer(runtime: Runtime, me: Character, text: str) -> str | None:
+    """The `answer` command. Gives the reply, if the run's own messages will not serve as one."""
+    prompts = runtime.prompts(me)
+    if prompts and not text:
+        return "\n".join(numbered(prompts))
+    prompt, given = _chosen_prompt(prompts, text)
+    run = runtime.answer(prompt.id, given, me)
+    result = result_of(run) if prompt.caller == me else None
+    heard = run.messages or run.error or (run.prompt and run.prompt.to == me)
+    return result or (None if heard else "You have answered.")
 
 
 def result_of(run: Run) -> str | None:

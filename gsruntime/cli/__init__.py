@@ -10,7 +10,7 @@ import click
 
 from gsruntime import GSError, InputError, ScriptError, StorageError, printable
 
-_COMMANDS = ("run", "odds", "repl", "check", "test", "roll", "answer", "world", "serve")
+_COMMANDS = ("run", "odds", "repl", "check", "test", "roll", "answer", "world", "serve", "discord")
 
 FAILED, WRONG_USAGE, WAITING = 1, 2, 3
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from gsruntime.errors import AnswerError, Fault, Problem, UnreadableRun
+from gsruntime.errors import AnswerError, Fault, InputError, Problem, UnreadableRun
 from gsruntime.limits import breach
 from gsruntime.messages import Message, Prompt
 from gsruntime.play import record as records
@@ -110,16 +110,20 @@ class Engine:
         ):
             fault = breach(self.limits, "waiting_runs").with_traceback(stop.__traceback__)
             run.prompt, run.error = None, loaded.compiled.unit.problem(fault)
+        # First, since the default store cannot undo its own changes if the host refuses.
+        if attempt.writes and not run.error:
+            try:
+                self.game.host.commit(attempt.changes())
+            except InputError as refusal:
+                run.prompt, run.error = None, Problem("runtime", str(refusal))
         if run.error:
+            run._value, run._variables = None, dict
             text = f"The script stopped. {run.error.summary}"
             run.notices = _notices(record, attempt.players.values(), text)
             outgoing: list[Message | Act] = [*run.notices]
         else:
             outgoing = attempt.outgoing
             run.messages = tuple([item for item in outgoing if isinstance(item, Message)])
-            # First, since the default store cannot undo its own changes if the host refuses.
-            if attempt.writes:
-                self.game.host.commit(attempt.changes())
         if previous:
             runs.remove(previous.id)
         if stop and (prompt := run.prompt):

@@ -56,7 +56,6 @@ def store(
             "seed": record.seed,
             "rolls": record.rolls,
             "offered": [each.id for each in question.options if isinstance(each, Character)],
-            "anyone": question.anyone,
             "journal": journal,
         }
     )
@@ -110,7 +109,5 @@ def restore(stored: StoredRun) -> tuple[Record, Prompt, Question]:
         data["journal"],
     )
     offered = list(map(Character, data["offered"], prompt.options)) or prompt.options
-    question = Question(
-        prompt.kind, prompt.to, prompt.text, offered, prompt.default, data["anyone"]
-    )
+    question = Question(prompt.kind, prompt.to, prompt.text, offered, prompt.default, prompt.anyone)
     return record, prompt, question

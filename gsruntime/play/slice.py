@@ -265,7 +265,7 @@ class Slice(Context):
         return answer
 
     def _prompt(self, question: Question) -> Prompt:
-        kind, to, text, options, default, _, seconds = question
+        kind, to, text, options, default, anyone, seconds = question
         deadline = self.game.now() + (self.limits.prompt_seconds if seconds is None else seconds)
         record, shown = self.record, tuple(map(str, options))
         prompt_id = f"{record.id}-{self._prompts}"
@@ -280,6 +280,7 @@ class Slice(Context):
             record.id,
             self.caller,
             record.context,
+            anyone,
         )
 
     def _answer_at_once(self, prompt: Prompt, question: Question) -> str | Character:

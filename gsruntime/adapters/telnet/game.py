@@ -1,6 +1,5 @@
 """The arena's commands. They block, so the server calls them in threads."""
 
-import random
 from collections.abc import Callable, Sequence
 from os import PathLike
 
@@ -8,11 +7,6 @@ from gsruntime import Character, InputError, Prompt, Runtime, World, charts
 from gsruntime.adapters import players
 from gsruntime.adapters.telnet.accounts import is_player
 
-DUMMY = "Dummy"
-_STARTING_KEYS = {
-    "Health.Health": 10,
-    **{f"Characters.{name}": 0 for name in ("Attack", "Agility", "Block")},
-}
 _MOST_NAMES = 50
 _HELP = {
     "look": "Who is here",
@@ -30,8 +24,8 @@ _HELP = {
 _BUILT_IN = {usage.split()[0] for usage in _HELP}
 
 
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+def _some(names: Sequence[str], count: int) -> str:
+    more = f" and {count - _MOST_NAMES:,} more" if count > _MOST_NAMES else ""
     return ", ".join(names[:_MOST_NAMES]) + more
 
 
@@ -41,18 +35,13 @@ class Game:
         self._arrived: set[Character] = set()
         path = [*folders, players.STARTER_SCRIPTS]
         self.runtime = Runtime(world, path=path, limits=players.PLAYER_LIMITS, npc=self._for_npc)
-        with world.transaction():
-            world.set_defaults(
-                {k: v for k, v in _STARTING_KEYS.items() if k not in world.defaults()}
-            )
-            if not world.find(name=DUMMY):
-                world.add_character(DUMMY, {"Health.Health": 1_000_000})
+        players.prepare(world)
 
     def _for_npc(self, prompt: Prompt) -> str | None:
         """A character without a password, such as the dummy, answers at random."""
         if prompt.to is None or prompt.to in self._arrived or is_player(self.world, prompt.to):
             return None
-        return random.choice(prompt.options) if prompt.options else prompt.default or prompt.to.name
+        return players.any_answer(prompt)
 
     def arrive(self, me: Character) -> list[str]:
         self._arrived.add(me)
@@ -77,22 +66,16 @@ class Game:
         raise InputError(f"There is no command {word[:30]}. Type help.")
 
     def _answer(self, me: Character, text: str) -> str | None:
-        prompts = self.runtime.prompts(me)
-        if prompts and not text:
-            return "\n".join(players.numbered(prompts))
-        prompt, answer = players.chosen_prompt(prompts, text)
-        run = self.runtime.answer(prompt.id, answer, me)
-        result = players.result_of(run) if prompt.caller == me else None
-        heard = run.messages or run.error or (run.prompt and run.prompt.to == me)
-        return result or (None if heard else "You have answered.")
+        return players.answer(self.runtime, me, text)
 
     def _look(self, me: Character, _: str) -> str:
         others = [each for each in self.world.near(me) if each != me]
+        usual = self.world.defaults().get("Health.Health")
         shown = [
-            f"{each} ({self.world.sheet(each).get('Health.Health')} health)"
+            f"{each} ({self.world.keys(each).get('Health.Health', usual)} health)"
             for each in others[:_MOST_NAMES]
         ]
-        names = _some(shown + [""] * (len(others) - len(shown))) or "nobody else"
+        names = _some(shown, len(others)) or "nobody else"
         return f"You are in {self.world.place(me) or 'the arena'}. Here: {names}."
 
     def _go(self, me: Character, place: str) -> str:
@@ -101,7 +84,8 @@ class Game:
         return self._look(me, "")
 
     def _who(self, me: Character, _: str) -> str:
-        return f"Online: {_some([each.name for each in self.mailroom.online()])}."
+        names = [each.name for each in self.mailroom.online()]
+        return f"Online: {_some(names, len(names))}."
 
     def _say(self, me: Character, text: str) -> None:
         if not text:
@@ -109,13 +93,10 @@ class Game:
         players.say(self.runtime, me, text)
 
     def _sheet(self, me: Character, _: str) -> str:
-        keys = self.world.sheet(me)
-        return "\n".join(f"{key} = {keys[key][:200]}" for key in sorted(keys, key=str.casefold))
+        return players.sheet(self.world, me)
 
     def _roll(self, me: Character, notation: str) -> None:
-        roll = self.runtime.roll(notation or "1d20")
-        shown = roll.text if len(roll.text) < 500 else f"{notation[:200]} = {roll.total}"
-        players.say(self.runtime, me, f"/me rolls {shown}")
+        players.roll_aloud(self.runtime, me, notation)
 
     def _odds(self, me: Character, question: str) -> str:
         series = players.odds(self.runtime, me, question, self.runtime.scripts(stdlib=False))

@@ -1,0 +1,122 @@
+"""The players' commands. Their docstrings are their help in the game."""
+
+from evennia.commands.cmdset import CmdSet
+
+from gsruntime import InputError, charts
+from gsruntime.adapters import players
+from gsruntime.adapters.evennia.base import GSCommand
+from gsruntime.adapters.evennia.building import ATTACHED, CmdGS
+from gsruntime.adapters.evennia.game import get_runtime, run_script
+from gsruntime.adapters.evennia.host import character_of
+
+
+def _scripts() -> list[str]:
+    return get_runtime().scripts(stdlib=False)
+
+
+class CmdActions(GSCommand):
+    """
+    list the game's scripts, each of which is a command
+
+    Usage:
+      actions
+      <script> [answer to its first question]
+    """
+
+    key = "actions"
+
+    def match(self, cmdname: str, include_prefixes: bool = True) -> tuple[str | None, str | None]:
+        """Also matches a script's name, so that a new file is a command at once."""
+        word = next(iter(cmdname.split()), "")
+        try:
+            is_script = include_prefixes and players.script_named(_scripts(), word)
+        except InputError:
+            # A wrong setting must not break the game's other commands. `actions` names it.
+            is_script = False
+        if is_script and word not in self.obj.cmdset.current.get_all_cmd_keys_and_aliases():
+            return word, word
+        found: tuple[str | None, str | None] = super().match(cmdname, include_prefixes)
+        return found
+
+    def obey(self, text: str) -> str | None:
+        if self.cmdstring != self.key:
+            script = players.script_named(_scripts(), self.cmdstring) or self.cmdstring
+            return players.result_of(
+                run_script(script, self.caller, answers=[text] if text else [])
+            )
+        lines = (f"{name:<16} {players.summary(get_runtime(), name)}" for name in _scripts())
+        return "\n".join(lines) or "There are no scripts yet."
+
+
+class CmdAnswer(GSCommand):
+    """
+    answer a script's question
+
+    Usage:
+      answer                  list the questions that wait for you
+      answer <reply>          answer the oldest, with an option or its number
+      answer #2 <reply>       answer another
+    """
+
+    key = "answer"
+
+    def obey(self, text: str) -> str | None:
+        return players.answer(get_runtime(), character_of(self.caller), text)
+
+
+class CmdRoll(GSCommand):
+    """
+    roll dice for the room to see
+
+    Usage:
+      roll 4d6kh3+2
+    """
+
+    key = "roll"
+
+    def obey(self, text: str) -> None:
+        players.roll_aloud(get_runtime(), character_of(self.caller), text)
+
+
+class CmdOdds(GSCommand):
+    """
+    exact odds of dice or of a script
+
+    Usage:
+      odds 2d6+1
+      odds <script> [first answer] [of <variable>]
+    """
+
+    key = "odds"
+
+    def obey(self, text: str) -> str:
+        series = players.odds(get_runtime(), character_of(self.caller), text, _scripts())
+        return charts.text_chart(series, width=self.client_width(), rows=24)
+
+
+class CmdTouch(GSCommand):
+    """
+    set off the script of an object or an NPC
+
+    Usage:
+      touch <object>
+    """
+
+    key = "touch"
+
+    def obey(self, text: str) -> str | None:
+        if not text:
+            return "Touch what?"
+        if not (thing := self.caller.search(text)):
+            return None
+        if not (script := thing.attributes.get(ATTACHED)):
+            return "Nothing happens."
+        run = run_script(script, thing, self.caller)
+        return f"The script stopped. {run.error.summary}" if run.error else None
+
+
+class GSCmdSet(CmdSet):
+    key = "GS"
+
+    def at_cmdset_creation(self) -> None:
+        self.add([CmdActions, CmdAnswer, CmdRoll, CmdOdds, CmdTouch, CmdGS])

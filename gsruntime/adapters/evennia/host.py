@@ -1,0 +1,179 @@
+"""An Evennia game as a `Host`. Use it on the server's own thread, as all of Evennia is."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from django.db.transaction import atomic
+from evennia.objects.models import ObjectDB
+from evennia.objects.objects import DefaultCharacter
+from evennia.utils.dbserialize import deserialize
+
+from gsruntime import WORLD, Avatar, Character, InputError, Message, printable
+from gsruntime.adapters.evennia import store
+
+CATEGORY = "gs"
+_WORLD_KEYS = "gs:world"
+# An Attribute's name, alone or with its category.
+AttributeName = str | tuple[str, str | None]
+
+
+def character_of(thing: Any) -> Character:
+    """The handle of any Evennia object."""
+    return Character(str(thing.id), thing.key)
+
+
+def object_of(character: Character) -> Any:
+    """None if it was deleted."""
+    is_number = re.fullmatch("[0-9]{1,9}", character.id)
+    return ObjectDB.objects.get_id(int(character.id)) if is_number else None
+
+
+def send(receiver: Any, text: str) -> None:
+    """Raw, so that no colour code, link or $function in the text is obeyed."""
+    # The web client would run the lines of one raw message together.
+    for line in printable(text).split("\n"):
+        receiver.msg(line, options={"raw": True})
+
+
+def is_npc(thing: Any) -> bool:
+    """A player's character has no location while they are logged out."""
+    return not thing.account and thing.location is not None
+
+
+def _beside(thing: Any) -> list[Any]:
+    """What is in its room. A room is its own, and a thing that is carried has its bearer's."""
+    room = thing and (thing.location or thing)
+    if isinstance(room, DefaultCharacter):
+        room = room.location
+    return list(room.contents) if room else []
+
+
+def _like(old: object, text: str, name: str) -> object:
+    """The game's own code expects an Attribute to keep its type."""
+    if isinstance(old, str):
+        return text
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        value = text
+    if old is None:
+        return text if value is None else value
+    if isinstance(old, bool | float) and type(value) is int:
+        return type(old)(value)
+    if type(value) is not type(old):
+        raise InputError(
+            f"{name} holds a Python {type(old).__name__}, so it cannot be {text[:60]!r}."
+        )
+    return value
+
+
+class EvenniaHost:
+    """Keys are Attributes of the category `gs`, but for those that `mapping` names."""
+
+    def __init__(self, mapping: Mapping[str, AttributeName] | None = None) -> None:
+        self.runs = store.EvenniaRuns()
+        self._mapping = {
+            key.casefold(): (key, *((name, None) if isinstance(name, str) else name))
+            for key, name in (mapping or {}).items()
+        }
+        self._written: list[tuple[Any, Any]] = []
+        self._depth = 0
+
+    def find(self, *, name: str | None = None, id: str | None = None) -> Character | None:
+        if name is None:
+            thing = object_of(Character(id or "", ""))
+            return character_of(thing) if thing else None
+        if not name.isprintable():
+            return None
+        # SQLite's own comparison ignores case only in ASCII.
+        test = (
+            {"db_key__iexact": name}
+            if name.isascii()
+            else {"db_key__iregex": f"^{re.escape(name)}$"}
+        )
+        named = ObjectDB.objects.filter(**test).order_by("id")
+        return next((character_of(x) for x in named if isinstance(x, DefaultCharacter)), None)
+
+    def near(self, character: Character) -> list[Character]:
+        present = _beside(object_of(character))
+        return [character_of(thing) for thing in present if isinstance(thing, DefaultCharacter)]
+
+    def keys(self, character: Character) -> Mapping[str, object]:
+        if character == WORLD:
+            return store.read(_WORLD_KEYS) or {}
+        if not (thing := object_of(character)):
+            return {}
+        own = thing.attributes.get(category=CATEGORY, return_obj=True, return_list=True)
+        keys = {attribute.key: attribute.value for attribute in own if attribute}
+        for key, name, category in self._mapping.values():
+            found = thing.attributes.get(name, category=category, return_obj=True)
+            keys[key] = found.value if found else None
+        return {key: deserialize(value) for key, value in keys.items()}
+
+    def may_write(self, character: Character, key: str) -> bool:
+        # Evennia would trim the name, and the write could not be read back.
+        return key == key.strip()
+
+    def commit(self, changes: Mapping[Character, Mapping[str, str | None]]) -> None:
+        with self.transaction():
+            for character, keys in changes.items():
+                if character == WORLD:
+                    merged = {**self.keys(WORLD), **keys}
+                    store.write(_WORLD_KEYS, {k: v for k, v in merged.items() if v is not None})
+                    continue
+                if not (thing := object_of(character)):
+                    raise InputError(f"{character} is no longer in the game.")
+                for key, text in keys.items():
+                    self._write(thing, key, text)
+
+    def _write(self, thing: Any, key: str, text: str | None) -> None:
+        _, name, category = self._mapping.get(key.casefold(), (key, key, CATEGORY))
+        attribute = thing.attributes.get(name, category=category, return_obj=True)
+        self._written.append((thing, attribute))
+        value: object = text
+        if text is None:
+            thing.attributes.remove(name, category=category)
+            return
+        if key.casefold() in self._mapping:
+            value = _like(deserialize(attribute.value) if attribute else None, text, key)
+        thing.attributes.add(name, value, category=category)
+        self._written.append(
+            (thing, thing.attributes.get(name, category=category, return_obj=True))
+        )
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self._depth += 1
+        try:
+            with atomic():
+                yield
+        except BaseException:
+            # The database has rolled back, and Evennia's caches have not.
+            for thing, attribute in self._written:
+                if attribute:
+                    attribute.flush_from_cache(force=True)
+                thing.attributes.reset_cache()
+            raise
+        finally:
+            self._depth -= 1
+            if not self._depth:
+                self._written.clear()
+
+    def deliver(self, message: Message) -> None:
+        source = message.to or message.speaker
+        thing = object_of(source) if source else None
+        text = f"{message}  (type answer, then your reply)" if message.prompt else str(message)
+        for receiver in dict.fromkeys([thing, *([] if message.to else _beside(thing))]):
+            if receiver:
+                send(receiver, text)
+
+    def online(self, character: Character) -> bool:
+        thing = object_of(character)
+        return bool(thing and (thing.sessions.count() or is_npc(thing)))
+
+    def player(self, character: Character) -> Avatar | None:
+        account = getattr(object_of(character), "account", None)
+        return Avatar(str(account.id), account.key) if account else None

@@ -1,0 +1,88 @@
+"""Waiting runs as rows of Evennia's ServerConfig table, so that a game needs no migration.
+
+A run's row is named `gs:run:ID:cCALLER:tADDRESSEE:DEADLINE:pPROGRAM`, and found by the parts of
+that name. Rows are read past Evennia's cache, which knows nothing of a rollback.
+"""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from evennia.server.models import ServerConfig
+
+from gsruntime import Letter, StoredRun
+
+_RUN, _SOURCES, _LETTER = "gs:run:", "gs:sources:", "gs:letter:"
+
+
+def _rows(prefix: str, **conditions: object) -> Any:
+    return ServerConfig.objects.filter(db_key__startswith=prefix, **conditions).order_by("id")
+
+
+def _values(rows: Any) -> list[Any]:
+    return [json.loads(text) for text in rows.values_list("db_value", flat=True)]
+
+
+def read(name: str) -> Any:
+    return next(iter(_values(ServerConfig.objects.filter(db_key=name))), None)
+
+
+def write(name: str, value: object) -> None:
+    if not ServerConfig.objects.filter(db_key=name).update(db_value=json.dumps(value)):
+        ServerConfig.objects.bulk_create([ServerConfig(db_key=name, db_value=json.dumps(value))])
+
+
+def _runs(prefix: str = _RUN, **conditions: object) -> list[StoredRun]:
+    return [StoredRun(*fields) for fields in _values(_rows(prefix, **conditions))]
+
+
+def _program_part(program: str) -> str:
+    # A name has 64 characters at most. Two programs that share this only keep sources longer.
+    return f":p{program[:8]}"
+
+
+class EvenniaRuns:
+    def save(self, run: StoredRun, sources: str) -> None:
+        parts = f"{run.id}:c{run.caller}:t{run.to or ''}:{int(run.deadline):x}"
+        write(_RUN + parts + _program_part(run.program), run)
+        if not _rows(_SOURCES + run.program).exists():
+            write(_SOURCES + run.program, sources)
+
+    def remove(self, run_id: str) -> None:
+        if run := self.load(run_id):
+            _rows(f"{_RUN}{run_id}:").delete()
+            if not _rows(_RUN, db_key__endswith=_program_part(run.program)).exists():
+                _rows(_SOURCES + run.program).delete()
+
+    def load(self, run_id: str) -> StoredRun | None:
+        return next(iter(_runs(f"{_RUN}{run_id}:")), None)
+
+    def sources(self, program: str) -> str | None:
+        text: str | None = read(_SOURCES + program)
+        return text
+
+    def waiting_for(self, character_id: str) -> Sequence[StoredRun]:
+        return _runs(db_key__contains=f":t{character_id}:")
+
+    def started_by(self, character_id: str) -> Sequence[StoredRun]:
+        return _runs(db_key__contains=f":c{character_id}:t")
+
+    def due(self, now: float, most: int) -> Sequence[StoredRun]:
+        names = _rows(_RUN).values_list("db_key", flat=True)
+        seconds = {name: int(name.split(":")[-2], 16) for name in names}
+        soonest = sorted(
+            (name for name in seconds if seconds[name] <= now), key=seconds.__getitem__
+        )
+        runs = (run for run in _runs(db_key__in=soonest[:most]) if run.deadline <= now)
+        return sorted(runs, key=lambda run: run.deadline)
+
+    def post(self, letters: Sequence[Letter]) -> None:
+        for letter in letters:
+            write(_LETTER + letter.id, letter)
+
+    def unsent(self, before: float, most: int) -> Sequence[Letter]:
+        letters = (Letter(*fields) for fields in _values(_rows(_LETTER)))
+        return [letter for letter in letters if letter.sent <= before][:most]
+
+    def discard(self, letter_ids: Sequence[str]) -> None:
+        _rows(_LETTER, db_key__in=[_LETTER + each for each in letter_ids]).delete()

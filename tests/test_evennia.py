@@ -1,0 +1,116 @@
+"""Real Evennia: its test harness in a process of its own, and a live game that reloads."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.arena import Client
+from tests.databases import need_module
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(autouse=True)
+def _evennia():
+    need_module("evennia", "evennia")
+
+
+def test_the_cases_and_the_host_contract(tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-m", "tests.in_evennia"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(ROOT)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0 and "Ran 0" not in done.stderr, done.stderr
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@pytest.fixture
+def live_game(tmp_path):
+    """Set up as docs/evennia.md says."""
+    game, port = tmp_path / "game", free_port()
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "EVENNIA_SUPERUSER_USERNAME": "Ada",
+        "EVENNIA_SUPERUSER_PASSWORD": "open-sesame-1",
+        "EVENNIA_SUPERUSER_EMAIL": "",
+    }
+
+    def evennia(*words, cwd=game):
+        subprocess.run(
+            ["evennia", *words],
+            cwd=cwd,
+            env=environment,
+            check=True,
+            timeout=300,
+            stdin=subprocess.DEVNULL,
+        )
+
+    evennia("--init", "game", cwd=tmp_path)
+    with (game / "server/conf/settings.py").open("a") as settings:
+        settings.write(
+            f'\nGS_SCRIPTS = "gs"\nTELNET_PORTS = [{port}]\nAMP_PORT = {free_port()}\n'
+            'TELNET_INTERFACES = ["127.0.0.1"]\nWEBSERVER_ENABLED = WEBSOCKET_CLIENT_ENABLED = False\n'
+        )
+    cmdsets = game / "commands/default_cmdsets.py"
+    line = "super().at_cmdset_creation()"
+    added = cmdsets.read_text().replace(line, f"{line}; self.add(GSCmdSet)", 1)
+    cmdsets.write_text(added + "\nfrom gsruntime.adapters.evennia import GSCmdSet\n")
+    (game / "gs").mkdir()
+    evennia("migrate")
+    try:
+        evennia("start")
+        yield game, port
+    finally:
+        evennia("stop")
+
+
+def log_in(port, line):
+    """A new game restarts once by itself, and may drop the first tries."""
+    for _ in range(30):
+        client = Client(port)
+        client.socket.settimeout(5)
+        try:
+            client.expect("connect <username>")
+            client.ask(line, "You become")
+        except AssertionError:
+            client.socket.close()
+            time.sleep(1)
+        else:
+            client.socket.settimeout(60)
+            return client
+    raise AssertionError(client.text)
+
+
+def test_prompts_and_waits_survive_a_reload_of_a_live_game(live_game):
+    game, port = live_game
+    (game / "gs/attack.gs").write_text("combat();")
+    (game / "gs/fuse.gs").write_text(
+        'gsSayAsHUD(CALLER, "Lit."); gsWait(6); gsSayAsHUD(CALLER, "loot {gold:3} a||b $you()");'
+    )
+    ada, newcomer = log_in(port, "connect Ada open-sesame-1"), Client(port)
+    newcomer.ask("create Bram open-sesame-2", r"\[Y\]")
+    newcomer.ask("y", "was created")
+    bram = log_in(port, "connect Bram open-sesame-2")
+    ada.send("attack bram")
+    bram.expect("Ada attacks you!")
+    ada.ask("fuse", "Lit.")
+    ada.ask("@reload", "Server restarted")
+    bram.expect(r"loot \{gold:3\} a\|\|b \$you\(\)")
+    bram.send("quit")
+    ada.expect("Bram has left")
+    bram = log_in(port, "connect Bram open-sesame-2")
+    bram.expect(r"Waiting for your answer:\s+Ada attacks you!")
+    bram.send("answer block")
+    ada.expect(r"Bram's shield for \d+ damage")
