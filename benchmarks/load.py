@@ -17,6 +17,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median, quantiles
 
+import psycopg
+
 from benchmarks.timing import duration, table
 from gsruntime import Limits, Runtime, World
 from gsruntime.adapters.telnet.accounts import hashed
@@ -104,6 +106,11 @@ def _add_waiting_runs(location: str) -> None:
                 a, b = (world.add_character(f"{x}{batch}", place=f"far {batch}") for x in "AB")
                 for attacker, target in [(a, b), (b, a)] * 20:
                     runtime.start("combat", attacker, variables={"TARGET": target})
+    if "://" in location:
+        # Otherwise the clean-up after this bulk load falls inside the measurement.
+        with psycopg.connect(location, autocommit=True) as connection:
+            connection.execute("VACUUM ANALYZE")
+            connection.execute("CHECKPOINT")
 
 
 @contextmanager
@@ -143,9 +150,9 @@ def report() -> str:
         for location, size in stores.items():
             _populate(location, room=10)
             measure(location, size, "Ten to a place")
-            measure(location, size, "The same, and an endless script again and again", heavy=True)
+            measure(location, size, "With an endless script, again and again", heavy=True)
             _add_waiting_runs(location)
-            measure(location, size, f"The same, and {WAITING:,} waiting runs")
+            measure(location, size, f"With {WAITING:,} waiting runs")
         _populate(location := postgres.new_database(), room=10)
         measure(location, PLAYERS, "Ten to a place")
         _populate(location := str(folder / "crowd.db"), room=PLAYERS)

@@ -51,12 +51,15 @@ class Client:
         return TELNET_COMMAND.sub(b"", self.received).decode(errors="ignore")
 
     def expect(self, pattern):
+        give_up = time.monotonic() + 60
         while not (found := re.compile(pattern).search(self.text, self.position)):
             try:
                 data = self.socket.recv(65536)
             except TimeoutError:
                 data = b""
-            assert data, f"{pattern!r} is not in {self.text[self.position :]!r}"
+            assert data and time.monotonic() < give_up, (
+                f"{pattern!r} is not in {self.text[self.position :]!r}"
+            )
             self.received += data
         self.position = found.end()
         return found

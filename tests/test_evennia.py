@@ -71,26 +71,26 @@ def live_game(tmp_path):
     evennia("migrate")
     try:
         evennia("start")
+        # A new game restarts once by itself, which drops its players.
+        for _ in range(600):
+            if "'reset' mode" in (game / "server/logs/server.log").read_text():
+                break
+            time.sleep(0.2)
         yield game, port
     finally:
         evennia("stop")
 
 
+def connected(port):
+    client = Client(port)
+    client.expect("connect <username>")
+    return client
+
+
 def log_in(port, line):
-    """A new game restarts once by itself, and may drop the first tries."""
-    for _ in range(30):
-        client = Client(port)
-        client.socket.settimeout(5)
-        try:
-            client.expect("connect <username>")
-            client.ask(line, "You become")
-        except AssertionError:
-            client.socket.close()
-            time.sleep(1)
-        else:
-            client.socket.settimeout(60)
-            return client
-    raise AssertionError(client.text)
+    client = connected(port)
+    client.ask(line, "You become")
+    return client
 
 
 def test_prompts_and_waits_survive_a_reload_of_a_live_game(live_game):
@@ -99,7 +99,7 @@ def test_prompts_and_waits_survive_a_reload_of_a_live_game(live_game):
     (game / "gs/fuse.gs").write_text(
         'gsSayAsHUD(CALLER, "Lit."); gsWait(6); gsSayAsHUD(CALLER, "loot {gold:3} a||b $you()");'
     )
-    ada, newcomer = log_in(port, "connect Ada open-sesame-1"), Client(port)
+    ada, newcomer = log_in(port, "connect Ada open-sesame-1"), connected(port)
     newcomer.ask("create Bram open-sesame-2", r"\[Y\]")
     newcomer.ask("y", "was created")
     bram = log_in(port, "connect Bram open-sesame-2")
