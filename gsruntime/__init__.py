@@ -2,6 +2,7 @@
 
 from gsruntime.builtins.odds import fraction_text
 from gsruntime.errors import AnswerError, GSError, InputError, Problem, ScriptError, StorageError
+from gsruntime.events import Event, LinkMessage, Teleport, WebsiteOffer
 from gsruntime.limits import Limits
 from gsruntime.messages import Message, Prompt
 from gsruntime.odds.distribution import Distribution, Outcome
@@ -27,12 +28,14 @@ __all__ = [
     "Character",
     "Distribution",
     "Doc",
+    "Event",
     "GSError",
     "Group",
     "Host",
     "InputError",
     "Letter",
     "Limits",
+    "LinkMessage",
     "Mailroom",
     "Message",
     "Odds",
@@ -49,7 +52,9 @@ __all__ = [
     "Source",
     "StorageError",
     "StoredRun",
+    "Teleport",
     "Verdict",
+    "WebsiteOffer",
     "World",
     "as_text",
     "current_act_id",

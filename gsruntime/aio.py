@@ -6,6 +6,7 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from gsruntime.errors import AnswerError
+from gsruntime.events import Event
 from gsruntime.messages import Message, Prompt
 from gsruntime.play.engine import Engine
 from gsruntime.play.library import Script
@@ -54,18 +55,20 @@ class AsyncRuntime:
     ) -> Run:
         """`Runtime.play`."""
         said: list[Message] = []
+        events: list[Event] = []
         # Before the start, or a tick could take the run's first deadline.
         self._engine.attended.add(run_id := new_run_id())
         try:
             run = await self.start(script, caller, **options, _run_id=run_id)
             while True:
                 said += run.messages
+                events += run.events
                 if say:
                     for message in (*run.messages, *run.notices):
                         await say(message)
                 following = await self._go_on(run.prompt, ask) if run.prompt else None
                 if following is None:
-                    run.messages = tuple(said)
+                    run.messages, run.events = tuple(said), tuple(events)
                     return run
                 run = following
         finally:

@@ -9,7 +9,7 @@ from attrs import frozen
 from gsruntime.source import Span
 from gsruntime.text import counted, printable
 
-Kind = Literal["syntax", "type", "runtime", "limit", "conflict", "warning"]
+Kind = Literal["syntax", "type", "runtime", "limit", "conflict", "warning", "gphud"]
 
 _EXCERPT_WIDTH = 100
 _LONGEST_CYCLE = 8
@@ -51,7 +51,7 @@ class Problem:
     def summary(self) -> str:
         """The report's first line."""
         place = f"{self.file}:{self.line}:{self.column}: " if self.span else ""
-        label = "warning" if self.kind == "warning" else f"{self.kind} error"
+        label = self.kind if self.kind in ("warning", "gphud") else f"{self.kind} error"
         return printable(f"{place}{label}: {self.message}")
 
     def __str__(self) -> str:

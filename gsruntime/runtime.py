@@ -7,13 +7,14 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gsruntime.builtins import BUILTINS
-from gsruntime.builtins.commands import COMMANDS
+from gsruntime.builtins.commands import COMMANDS, Command
 from gsruntime.builtins.hosted import HostEffect, HostFunction, gs_types
-from gsruntime.builtins.table import Effect
+from gsruntime.builtins.table import Builtin, Effect
 from gsruntime.check import tree as t
 from gsruntime.check.modules import ALWAYS_THERE
-from gsruntime.check.request import Command, Environment
+from gsruntime.check.request import Environment
 from gsruntime.errors import Fault, InputError, Problem, ScriptError
+from gsruntime.events import Event
 from gsruntime.limits import Limits, Meter
 from gsruntime.messages import Message, Prompt
 from gsruntime.odds.distribution import Distribution
@@ -31,6 +32,7 @@ from gsruntime.source import Source
 from gsruntime.text import listed, quoted
 from gsruntime.values.kinds import WORLD, Character, Value
 from gsruntime.values.plain import from_python
+from gsruntime.world.catalogue import Catalogue, Tables
 from gsruntime.world.host import Game, Host
 from gsruntime.world.keys import key_text
 from gsruntime.world.world import World
@@ -57,6 +59,7 @@ class Runtime:
     A script is a module's name (looked up on `path`, then in the standard library), a `Path`,
     or a `Source`. `deliver` is given each message after its commit, and `npc` each prompt.
     `declare` names the variables that `start` may be given, so that scripts may read them.
+    `privileged` names the files and folders whose scripts may call gsElevatedAPI; True is all.
     """
 
     def __init__(
@@ -66,21 +69,24 @@ class Runtime:
         path: Iterable[str | PathLike[str]] = (),
         limits: Limits | None = None,
         defaults: Mapping[str, object] | None = None,
+        catalogue: Tables | None = None,
         declare: Mapping[str, type] | None = None,
+        privileged: Iterable[str | PathLike[str]] | bool = False,
         deliver: Callable[[Message], object] | None = None,
         npc: Answerer | None = None,
         clock: Callable[[], float] | None = None,
     ) -> None:
         self.host, self.limits = host, limits or Limits()
-        self._defaults = defaults or {}
-        self._game = Game(host, self._defaults, clock)
+        self._defaults, self._catalogue = defaults or {}, Catalogue.checked(catalogue or {})
+        self._game = Game(host, self._defaults, self._catalogue, clock)
         self._builtins = dict(BUILTINS)
-        self._commands = {name.casefold(): Command(name, body) for name, body in COMMANDS.items()}
+        self._commands = {command.name.casefold(): command for command in COMMANDS}
         self._acts: dict[str, HostFunction] = {}
         declared = {name: gs_types(kind, name)[0] for name, kind in (declare or {}).items()}
         environment = Environment(self.limits, self._builtins, self._commands, _DECLARED | declared)
-        folders = [path] if isinstance(path, str | PathLike) else path
-        self._programs = Programs(Library(folders, self.limits), environment)
+        path = [path] if isinstance(path, str | PathLike) else path
+        privileged = [privileged] if isinstance(privileged, str | PathLike) else privileged
+        self._programs = Programs(Library(path, self.limits, privileged), environment)
         outbox = Outbox(self._game, deliver, self._acts)
         self._engine = Engine(self._game, self._programs, outbox, npc, _odds_in_a_run)
 
@@ -212,12 +218,20 @@ class Runtime:
             raise ScriptError(Problem(run.error.kind, run.error.message, hint=run.error.hint))
         return Roll(**run.value)
 
-    def check(self, script: Script) -> tuple[Problem, ...]:
-        """The script's errors and warnings, without running it."""
+    def check(self, script: Script, *, gphud: bool = False) -> tuple[Problem, ...]:
+        """The script's errors and warnings, without running it.
+
+        `gphud` adds a problem of that kind wherever GPHUD would refuse it or read it otherwise.
+        """
         try:
-            return self._load(script, None, None)[0].program.warnings
+            problems = self._load(script, None, None)[0].program.warnings
         except ScriptError as error:
-            return error.problems
+            problems = error.problems
+        if gphud and not any(problem.kind == "limit" for problem in problems):
+            from gsruntime.gphud.statements import differences
+
+            problems += differences(self.source(script), self._programs.environment, problems)
+        return problems
 
     def test(
         self,
@@ -230,7 +244,7 @@ class Runtime:
         """Run the `test...` functions of a `*_test.gs` file, each in a new `world()`."""
 
         def game_of(host: World, clock: Callable[[], float]) -> Game:
-            return Game(host, self._defaults, clock)
+            return Game(host, self._defaults, self._catalogue, clock)
 
         def begin(loaded: Loaded) -> Rehearsal:
             return Rehearsal(world(), game_of, self._programs, loaded, seed, _odds_in_a_run)
@@ -293,24 +307,32 @@ class Runtime:
 
         return register
 
-    def command(self, name: str, effect: HostEffect) -> Callable[[F], F]:
+    def command(
+        self, name: str, effect: HostEffect, *, permission: str | None = None
+    ) -> Callable[[F], F]:
         """Decorator: let gsAPI run a function. Its first parameter is the acting Character."""
 
         def register(function: F) -> F:
-            self._add_command(Command(name, self._hosted(name, function, effect).as_command()))
+            self._add_command(name, self._hosted(name, function, effect).as_command(), permission)
             return function
 
         return register
 
-    def script_command(self, name: str, function: str) -> None:
+    def script_command(self, name: str, function: str, *, permission: str | None = None) -> None:
         """Let gsAPI run `module.function`, a GS function of a Character and a List of texts."""
         problems = self.check(_calling(function, ["CALLER", "[]"]))
         if any(problem.kind != "warning" for problem in problems):
             raise ScriptError(*problems)
-        self._add_command(Command(name, function))
+        self._add_command(name, function, permission)
 
-    def _add_command(self, command: Command) -> None:
-        self._commands[command.name.casefold()] = command
+    def on_event(self, handler: Callable[[Event], object]) -> Callable[[Event], object]:
+        """Decorator: receive each event after its commit, in place of the host's `on_event`."""
+        self._engine.outbox.on_event = handler
+        return handler
+
+    def _add_command(self, name: str, body: Builtin | str, permission: str | None) -> None:
+        needed = None if permission is None else lambda _: permission
+        self._commands[name.casefold()] = Command(name, body, needed)
         self._programs.clear()
 
     def _hosted(

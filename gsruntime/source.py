@@ -18,13 +18,14 @@ class Source:
     """A script given as text. `name` is what errors call it; its imports start in `folder`.
 
     In an `entry`, as typed at a REPL, the last `;` may be left out and a last bare expression
-    is the result.
+    is the result. Only a `privileged` one may call gsElevatedAPI.
     """
 
     text: str = field(converter=_clean)
     name: str = "<script>"
     folder: Path | None = None
     entry: bool = field(default=False, kw_only=True)
+    privileged: bool = field(default=False, kw_only=True)
 
     @cached_property
     def _line_starts(self) -> list[int]:

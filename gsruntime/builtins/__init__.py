@@ -3,7 +3,22 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from gsruntime.builtins import chance, collections, keys, language, numbers, odds, people, testing
+from gsruntime.builtins import (
+    chance,
+    coins,
+    collections,
+    effects,
+    inventories,
+    keys,
+    language,
+    numbers,
+    odds,
+    outside,
+    people,
+    sets,
+    standing,
+    testing,
+)
 from gsruntime.builtins.table import Builtin
 
 GROUPS = (
@@ -13,6 +28,12 @@ GROUPS = (
     collections.group,
     keys.group,
     people.group,
+    effects.group,
+    sets.group,
+    inventories.group,
+    coins.group,
+    standing.group,
+    outside.group,
     language.group,
     testing.group,
 )

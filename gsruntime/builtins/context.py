@@ -1,6 +1,7 @@
 """All that a builtin can ask of the run that calls it. Play and odds each implement this."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from gsruntime.dice.notation import Notation, parse_notation
@@ -9,6 +10,7 @@ from gsruntime.limits import Limits, Meter, breach
 from gsruntime.messages import PromptKind
 from gsruntime.text import listed, loosely, printable, quoted
 from gsruntime.values.kinds import Avatar, Character, Value
+from gsruntime.world.catalogue import Catalogue
 from gsruntime.world.host import Game
 
 _STEPS_PER_PARSED_CHARACTER = 25
@@ -69,13 +71,19 @@ class Context(Meter):
     def replaying(self) -> bool:
         return False
 
-    def avatar(self) -> Avatar:
-        found: list[Avatar] = self.observe("player", self._players, self.caller).items
-        return found[0] if found else Avatar(self.caller.id, self.caller.name)
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        """Not journalled: read it through `observe`."""
+        return self.game.catalogue()
 
-    def _players(self, character: Character) -> list[Avatar]:
-        player = self.game.player(character)
-        return [player] if player else []
+    def avatar(self) -> Avatar:
+        return self.player(self.caller) or Avatar(self.caller.id, self.caller.name)
+
+    def player(self, character: Character) -> Avatar | None:
+        return self.observe("player", lambda who: self.game.player(who) or 0, character) or None
+
+    def unix_time(self) -> int:
+        return int(self.observe("time", self.game.now))
 
     def notation(self, text: str) -> Notation:
         """Parsing is paid for once in a run, whatever other runs have cached."""
@@ -108,6 +116,14 @@ class Context(Meter):
         raise NotImplementedError
 
     def default_key(self, key: str) -> str | None:
+        raise NotImplementedError
+
+    def base_key(self, character: Character, key: str) -> str | None:
+        own = self.own_key(character, key)
+        return self.default_key(key) if own is None else own
+
+    def may_have_bonuses(self, character: Character) -> bool:
+        """Whether it has a key for effects or groups. Ask only after reading one of its keys."""
         raise NotImplementedError
 
     def key_names(self, character: Character) -> Iterable[str]:

@@ -1,18 +1,47 @@
 """Builtins on the world's keys and its clock."""
 
 from gsruntime.builtins.context import Context
+from gsruntime.builtins.effects import active
+from gsruntime.builtins.holdings import entry
+from gsruntime.builtins.standing import memberships
 from gsruntime.builtins.table import BuiltinGroup, Effect, KeyName
 from gsruntime.errors import Fault
 from gsruntime.text import did_you_mean, quoted, shorten
-from gsruntime.values.convert import expect, in_range, parse_integer, to_text
+from gsruntime.values.convert import expect, in_range, parse_integer, to_float, to_text
 from gsruntime.values.kinds import Character, List, Value
+from gsruntime.world.reserved import PREFIX
 
 group = BuiltinGroup("Keys")
 
 
-def base_value(run: Context, character: Character, key: str) -> str | None:
-    own = run.own_key(character, key)
-    return run.default_key(key) if own is None else own
+def _bonus(run: Context, character: Character, key: str) -> int | float:
+    """What the character's effects and groups add to a key."""
+    if not run.may_have_bonuses(character):
+        return 0
+    effects = [entry(run, "effects", name) or {} for name in active(run, character)[0].all()]
+    total, folded = 0, key.casefold()
+    for source in (*effects, *memberships(run, character)):
+        for name, amount in source.get("adds", {}).items():
+            if name.casefold() == folded:
+                total += amount
+    return total
+
+
+def _with_bonus(run: Context, text: str, bonus: int | float) -> str:
+    """Text that is not a number stays as it is."""
+    whole = parse_integer(text)
+    try:
+        return str((to_float(run, text) if whole is None else whole) + bonus)
+    except Fault as fault:
+        if fault.kind == "limit":
+            raise
+        return text
+
+
+def _check_unreserved(key: str) -> None:
+    if key[: len(PREFIX)].casefold() == PREFIX:
+        hint = "Use the builtins for effects, sets, inventories, coins, groups and zones."
+        raise Fault(f"{shorten(key)} starts with {PREFIX} and so belongs to the runtime.", hint)
 
 
 def no_such_key(run: Context, character: Character, key: str, advice: str) -> Fault:
@@ -22,40 +51,55 @@ def no_such_key(run: Context, character: Character, key: str, advice: str) -> Fa
 
 @group("gsGetKV", Effect.READS)
 def get(run: Context, character: Character, key: KeyName, fallback: Value = None) -> str:
-    """The character's own value, else the world's default, else the fallback, else an error."""
-    value = base_value(run, character, key)
-    if value is not None:
-        return value
-    if fallback is None:
-        advice = 'Set it, give it a default, or pass a fallback: gsGetKV(who, key, "0").'
-        raise no_such_key(run, character, key, advice)
-    return to_text(run, fallback)
+    """The character's own value, else the world's default, else the fallback, else an error.
+
+    Its effects and groups add their bonuses to a number.
+    """
+    value, bonus = run.base_key(character, key), _bonus(run, character, key)
+    if value is None:
+        if fallback is None and not bonus:
+            advice = 'Set it, give it a default, or pass a fallback: gsGetKV(who, key, "0").'
+            raise no_such_key(run, character, key, advice)
+        value = "0" if fallback is None else to_text(run, fallback)
+    return _with_bonus(run, value, bonus) if bonus else value
 
 
 @group("gsGetCharacterKV", Effect.READS, fails=False)
 def get_own(run: Context, character: Character, key: KeyName) -> str:
-    """The character's own value, or `""`."""
+    """The character's own value without bonuses, or `""`."""
     return run.own_key(character, key) or ""
 
 
 @group("gsSetKV", Effect.WRITES)
 def put(run: Context, character: Character, key: KeyName, value: Value) -> int:
     """Stores any value as text. A conflict if it was read before a prompt and has changed."""
+    _check_unreserved(key)
     run.set_key(character, key, to_text(run, value))
+    return 0
+
+
+@group("gsRemoveKV", Effect.WRITES)
+def remove(run: Context, character: Character, key: KeyName) -> int:
+    """Removes the character's own value, so that the default applies."""
+    _check_unreserved(key)
+    run.set_key(character, key, None)
     return 0
 
 
 @group("gsAddKV", Effect.WRITES)
 def add(run: Context, character: Character, key: KeyName, n: int) -> int:
-    """Adds to the key's current whole number and gives the new one. It never conflicts."""
-    text = base_value(run, character, key)
+    """Adds to the key's whole number, and gives the new one with its bonuses. Never a conflict."""
+    _check_unreserved(key)
+    text, bonus = run.base_key(character, key), _bonus(run, character, key)
+    if text is None and bonus:
+        text = "0"
     if text is None:
         raise no_such_key(run, character, key, "Set it with gsSetKV, or give it a default.")
     number = parse_integer(text)
     if number is None:
         raise Fault(f"{key} of {character} is {quoted(text)}, which is not a whole number.")
     run.set_key(character, key, str(in_range(number + n)))
-    return number + n
+    return in_range(number + n + int(bonus))
 
 
 @group("gsSetCharacterKVs", Effect.WRITES)
@@ -72,4 +116,4 @@ def put_many(run: Context, character: Character, pairs: List) -> int:
 @group("gsGetUnixTime", Effect.READS, fails=False)
 def unix_time(run: Context) -> int:
     """Seconds since 1970, by the host's clock."""
-    return int(run.observe("time", run.game.now))
+    return run.unix_time()

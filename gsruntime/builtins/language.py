@@ -96,3 +96,15 @@ def api(character: Character, command: str, arguments: List) -> Response:
 def api_or_fail(character: Character, command: str, arguments: List) -> Response:
     """As gsAPI, but a command that fails stops the script."""
     lowered_by_the_checker()
+
+
+@group("gsElevatedAPI")
+def elevated_api(character: Character, command: str, arguments: List) -> Response:
+    """As gsAPI, without the command's permission. Only in a script that the host has privileged."""
+    lowered_by_the_checker()
+
+
+@group("gsElevatedAPIX")
+def elevated_api_or_fail(character: Character, command: str, arguments: List) -> Response:
+    """As gsAPIX, in the same way."""
+    lowered_by_the_checker()

@@ -121,8 +121,8 @@ class Calls(Expressions):
             return self.convert(values[0], builtin.results[0])
         if name == "gsDefined":
             return self._defined(values[0], span)
-        if builtin.results == (Response,) and name in ("gsAPI", "gsAPIX"):
-            return self._command(values, span, catches=name == "gsAPI")
+        if name in ("gsAPI", "gsAPIX", "gsElevatedAPI", "gsElevatedAPIX"):
+            return self._command(name, values, span)
         self._check_use(name, values, span)
         result = self.use(builtin, builtin.result([value.type for value in values]), span, *values)
         if name in ("gsGetKV", "gsGetCharacterKV") and isinstance(result, t.Load):
@@ -167,13 +167,15 @@ class Calls(Expressions):
         operands = t.literal(places, span), name, t.literal(1, span), *flags
         return t.Apply(int, span, operands, op.IS_DEFINED)
 
-    def _command(
-        self, values: Sequence[t.Expression], span: Span, *, catches: bool
-    ) -> t.Expression:
+    def _command(self, builtin: str, values: Sequence[t.Expression], span: Span) -> t.Expression:
         self.forbid_in_constant(span)
+        catches, elevated = not builtin.endswith("X"), "Elevated" in builtin
+        if elevated and not self.source.privileged:
+            hint = "The host grants that: Runtime(privileged=...), or gsr --privileged."
+            self.report.error(span, f"{builtin} is only for privileged scripts.", hint)
         actor, name, items = values
         texts = t.Apply(List, span, (items,), op.COMMAND_ARGUMENTS)
-        function = self.checker.commands.function(name)
+        function = self.checker.commands.function(name, elevated=elevated)
         result, error = t.Variable("", ANY), t.Variable("", str)
         targets = (result, error) if catches else (result,)
         self.out.append(t.Call(span, targets, (actor, name, texts), function, catches))

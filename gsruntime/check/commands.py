@@ -1,12 +1,15 @@
 """Links gsAPI's commands, each as a function of the actor, the command's name and its texts."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from attrs import evolve
 
+from gsruntime.builtins.commands import Command
+from gsruntime.builtins.outside import require
+from gsruntime.builtins.table import Effect
 from gsruntime.check import operations as op
 from gsruntime.check import tree as t
-from gsruntime.check.request import Command
 from gsruntime.source import Source, Span
 from gsruntime.values.kinds import ANY, VOID, Character, List
 
@@ -19,9 +22,9 @@ _NOWHERE = Span(Source("", "stdlib/_command"), 0, 0)
 class Commands:
     def __init__(self, checker: "Checker") -> None:
         self.checker, self.known = checker, checker.environment.commands
-        self._linked: dict[str | None, t.Function] = {}
+        self._linked: dict[tuple[str | None, bool], t.Function] = {}
 
-    def function(self, name: t.Expression) -> t.Function:
+    def function(self, name: t.Expression, *, elevated: bool) -> t.Function:
         """A name that is written out links that command alone; any other links them all."""
         key = None
         if isinstance(name, t.Literal) and name.type is str:
@@ -29,14 +32,15 @@ class Commands:
             if key not in self.known:
                 fault = op.no_such_command(self._names(), name.value)
                 self.checker.report.add(evolve(fault.at(name.span), kind="warning"))
-        if key not in self._linked:
-            self._linked[key] = self._link([each for each in self.known if key in (each, None)])
-        return self._linked[key]
+        if (key, elevated) not in self._linked:
+            keys = [each for each in self.known if key in (each, None)]
+            self._linked[key, elevated] = self._link(keys, elevated)
+        return self._linked[key, elevated]
 
     def _names(self) -> tuple[str, ...]:
         return tuple(command.name for command in self.known.values())
 
-    def _link(self, keys: list[str]) -> t.Function:
+    def _link(self, keys: list[str], elevated: bool) -> t.Function:
         parameters = (
             t.Variable("actor", Character),
             t.Variable("name", str),
@@ -51,12 +55,20 @@ class Commands:
                     int, _NOWHERE, (t.load(key, _NOWHERE), t.literal(each, _NOWHERE)), "=="
                 )
                 leave = t.Return(_NOWHERE, (), (t.load(result, _NOWHERE),))
-                body.append(t.If(_NOWHERE, (), (test,), [call, leave], []))
+                guard = [] if elevated else self._guard(self.known[each], (actor, texts))
+                body.append(t.If(_NOWHERE, (), (test,), [*guard, call, leave], []))
         refusal = t.Apply(
             VOID, _NOWHERE, (t.literal(self._names(), _NOWHERE), name), op.REFUSE_COMMAND
         )
         body.append(t.Assign(_NOWHERE, (), (refusal,)))
         return t.Function("gsAPI", _NOWHERE, parameters, ANY, body)
+
+    def _guard(self, command: Command, operands: tuple[t.Expression, ...]) -> t.Block:
+        if not command.permission:
+            return []
+        check = partial(require, command.permission)
+        builtin = op.operation(check, effect=Effect.READS, name="permission")
+        return [t.Perform(_NOWHERE, (t.Variable("", VOID),), operands, builtin)]
 
     def _call(
         self, command: Command, result: t.Variable, operands: tuple[t.Expression, ...]

@@ -3,19 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from gsruntime.builtins.commands import Command
 from gsruntime.builtins.table import Builtin
 from gsruntime.limits import Limits
 from gsruntime.source import Source
 
 # The module of this name, as seen from a script, or from the runtime itself if that is None.
 Finder = Callable[[str, Source | None], Source | None]
-
-
-class Command(NamedTuple):
-    """What gsAPI runs: a host's function, or a GS one written as `module.function`."""
-
-    name: str
-    body: Builtin | str
 
 
 class Environment(NamedTuple):

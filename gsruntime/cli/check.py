@@ -8,7 +8,7 @@ import click
 from gsruntime import InputError, Problem, Runtime, Source, World
 from gsruntime.cli import FAILED, WRONG_USAGE
 from gsruntime.cli.output import problem_json, show, show_json, show_problems
-from gsruntime.cli.setup import json_option, path_option, script_named
+from gsruntime.cli.setup import json_option, path_option, privileged_option, script_named
 
 
 def _scripts(paths: Sequence[str]) -> Iterator[str | Path | Source]:
@@ -27,22 +27,27 @@ def plural(count: int, noun: str) -> str:
 
 @click.command("check")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("--gphud", is_flag=True, help="Also fail where GPHUD would refuse it or differ.")
 @path_option
+@privileged_option
 @json_option
-def command(paths: Sequence[str], path: Sequence[str], as_json: bool) -> None:
+def command(
+    paths: Sequence[str], gphud: bool, path: Sequence[str], privileged: bool, as_json: bool
+) -> None:
     """Report the errors and warnings of files and folders, without running them."""
-    runtime = Runtime(World(), path=path)
+    runtime = Runtime(World(), path=path, privileged=privileged)
     problems: dict[str, Problem] = {}
     unreadable, checked = [], 0
     for script in _scripts(paths):
         try:
-            problems |= {str(problem): problem for problem in runtime.check(script)}
+            problems |= {str(problem): problem for problem in runtime.check(script, gphud=gphud)}
             checked += 1
         except InputError as error:
             unreadable.append(str(error))
             show(f"gsr: {error}", err=True)
-    errors = [problem for problem in problems.values() if problem.kind != "warning"]
-    warnings = [problem for problem in problems.values() if problem.kind == "warning"]
+    warnings = [problem for problem in problems.values() if problem.kind in ("warning", "gphud")]
+    errors = [problem for problem in problems.values() if problem.kind not in ("warning", "gphud")]
+    differs = any(problem.kind == "gphud" for problem in warnings)
     if as_json:
         found = {"errors": errors, "warnings": warnings}
         report = {name: [problem_json(each) for each in found[name]] for name in found}
@@ -51,4 +56,4 @@ def command(paths: Sequence[str], path: Sequence[str], as_json: bool) -> None:
         show_problems(problems.values(), err=False)
         counts = f"{plural(len(errors), 'error')}, {plural(len(warnings), 'warning')}"
         show(f"Checked {plural(checked, 'file')}: {counts}.")
-    raise SystemExit(WRONG_USAGE if unreadable else FAILED if errors else 0)
+    raise SystemExit(WRONG_USAGE if unreadable else FAILED if errors or differs else 0)

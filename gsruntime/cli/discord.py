@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import click
 
 from gsruntime import InputError, World
-from gsruntime.cli.setup import scripts_option, start_logging, world_option
+from gsruntime.cli.setup import privileged_option, scripts_option, start_logging, world_option
 
 
 @click.command("discord")
@@ -19,7 +19,8 @@ from gsruntime.cli.setup import scripts_option, start_logging, world_option
 )
 @world_option
 @scripts_option
-def command(db: str, world: str | None, scripts: Sequence[str]) -> None:
+@privileged_option
+def command(db: str, world: str | None, scripts: Sequence[str], privileged: bool) -> None:
     """Run a Discord bot, with its token in DISCORD_TOKEN."""
     if not (token := os.environ.get("DISCORD_TOKEN", "").strip()):
         raise InputError("Set DISCORD_TOKEN to the bot's token.")
@@ -29,4 +30,4 @@ def command(db: str, world: str | None, scripts: Sequence[str]) -> None:
         raise InputError(f"gsr discord needs gsruntime's discord extra: {error}.") from None
     start_logging()
     with World(db) as database:
-        run_bot(token, database, scripts, world)
+        run_bot(token, database, scripts=scripts, template=world, privileged=privileged)

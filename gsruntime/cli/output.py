@@ -7,7 +7,19 @@ from typing import Any
 
 import click
 
-from gsruntime import WORLD, Message, Problem, Prompt, Run, World, as_text, printable, type_name
+from gsruntime import (
+    WORLD,
+    Character,
+    Event,
+    Message,
+    Problem,
+    Prompt,
+    Run,
+    World,
+    as_text,
+    printable,
+    type_name,
+)
 
 _MOST_VARIABLE_TEXT = 2_000_000
 
@@ -20,7 +32,12 @@ def show(text: object, *, err: bool = False, **style: Any) -> None:
 def show_problems(problems: Iterable[Problem], *, err: bool = True) -> None:
     for problem in problems:
         first, _, rest = str(problem).partition("\n")
-        show(first, err=err, bold=True, fg="yellow" if problem.kind == "warning" else "red")
+        show(
+            first,
+            err=err,
+            bold=True,
+            fg="yellow" if problem.kind in ("warning", "gphud") else "red",
+        )
         if rest:
             show(rest, err=err)
 
@@ -79,13 +96,23 @@ def prompt_json(prompt: Prompt) -> dict[str, object]:
     return {"id": prompt.id, "to": _name(prompt.to), "text": prompt.text, "options": prompt.options}
 
 
+def event_json(event: Event) -> dict[str, object]:
+    fields = list(event._asdict().items())[2:]
+    named = {name: str(value) if isinstance(value, Character) else value for name, value in fields}
+    return {"kind": type(event).__name__, **named}
+
+
 def keys_json(world: World) -> dict[str, dict[str, str]]:
     keys = {character.name: dict(world.sheet(character)) for character in world.characters()}
     return keys | ({WORLD.name: dict(world.keys(WORLD))} if world.keys(WORLD) else {})
 
 
 def run_json(
-    run: Run | None, messages: Sequence[Message], problems: Sequence[Problem], world: World
+    run: Run | None,
+    messages: Sequence[Message],
+    events: Sequence[Event],
+    problems: Sequence[Problem],
+    world: World,
 ) -> dict[str, object]:
     """`run` is None if the script was refused."""
     errors = [problem for problem in problems if problem.kind != "warning"]
@@ -102,6 +129,7 @@ def run_json(
             }
             for each in messages
         ],
+        "events": [event_json(event) for event in events],
         "kv": keys_json(world),
         "prompt": prompt_json(run.prompt) if run and run.prompt else None,
         "error": problem_json(errors[0]) if errors else None,

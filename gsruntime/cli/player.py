@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from gsruntime import AnswerError, InputError, Message, Prompt, Run, Runtime
-from gsruntime.cli.output import question, show, show_messages
+from gsruntime import AnswerError, Event, InputError, Message, Prompt, Run, Runtime
+from gsruntime.cli.output import event_json, question, show, show_messages
 from gsruntime.cli.setup import Stage
 
 
@@ -22,13 +22,17 @@ class Player:
         self.runtime, self.clock, self.ask = runtime, stage.clock, stage.ask
         self.answers, self.quiet, self.on_slice = list(answers), quiet, on_slice
         self.messages: list[Message] = []
+        self.events: list[Event] = []
 
     def play(self, run: Run) -> Run:
         while True:
             self.on_slice(run)
             self.messages += run.messages
+            self.events += run.events
             if not self.quiet:
                 show_messages(run.messages)
+                for kind, *fields in (event_json(event).values() for event in run.events):
+                    show(f"{kind}: {', '.join(map(str, fields))}", err=True, dim=True)
             following = self._go_on(run.prompt) if run.prompt else None
             if following is None:
                 return run

@@ -57,7 +57,7 @@ def finish(run: Run, player: Player, world: World, before: Sheets) -> NoReturn:
     run = player.play(run)
     errors = [run.error] if run.error else []
     if player.quiet:
-        show_json(run_json(run, player.messages, [*run.warnings, *errors], world))
+        show_json(run_json(run, player.messages, player.events, [*run.warnings, *errors], world))
     else:
         if run.status == "done" and (run.value != 0 or not player.messages):
             show(as_text(run.value))
@@ -97,7 +97,7 @@ def command(
         )
     except ScriptError as error:
         if as_json:
-            show_json(run_json(None, (), error.problems, stage.world))
+            show_json(run_json(None, (), (), error.problems, stage.world))
         else:
             show_problems(error.problems)
         raise SystemExit(FAILED) from None

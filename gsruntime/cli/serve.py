@@ -7,7 +7,13 @@ from collections.abc import Sequence
 import click
 
 from gsruntime import InputError, World
-from gsruntime.cli.setup import name_option, scripts_option, start_logging, world_option
+from gsruntime.cli.setup import (
+    name_option,
+    privileged_option,
+    scripts_option,
+    start_logging,
+    world_option,
+)
 
 
 @click.command("serve")
@@ -21,6 +27,7 @@ from gsruntime.cli.setup import name_option, scripts_option, start_logging, worl
 @name_option
 @world_option
 @scripts_option
+@privileged_option
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=4000, show_default=True, type=click.IntRange(0, 65535))
 @click.option("--max-connections", default=900, show_default=True, type=click.IntRange(min=1))
@@ -29,6 +36,7 @@ def command(
     world_name: str,
     world: str | None,
     scripts: Sequence[str],
+    privileged: bool,
     host: str,
     port: int,
     max_connections: int,
@@ -43,5 +51,5 @@ def command(
     # It logs each client's telnet mistakes.
     logging.getLogger("telnetlib3").setLevel(logging.ERROR)
     with World(db, name=world_name) as stored:
-        game = Game(stored.load(world) if world else stored, scripts)
+        game = Game(stored.load(world) if world else stored, scripts, privileged)
         asyncio.run(Arena(game, max_connections).serve(host, port))

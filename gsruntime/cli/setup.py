@@ -40,6 +40,9 @@ name_option = click.option(
 scripts_option = click.option(
     "--scripts", multiple=True, metavar="FOLDER", help="Each script here is a command."
 )
+privileged_option = click.option(
+    "--privileged", is_flag=True, help="Let every script call gsElevatedAPI."
+)
 world_options = with_options(
     world_option,
     click.option(
@@ -51,6 +54,7 @@ world_options = with_options(
     ),
     path_option,
     steps_option,
+    privileged_option,
 )
 script_options = with_options(
     click.argument("script", required=False),
@@ -145,6 +149,7 @@ class Stage:
     limits: Limits = Factory(Limits)
     clock: SkippingClock | None = None
     ask: Callable[[Prompt], str | None] = ask_at_terminal
+    privileged: bool = False
 
     @classmethod
     def from_options(
@@ -156,6 +161,7 @@ class Stage:
         caller: str | None,
         path: Sequence[str],
         max_steps: int | None,
+        privileged: bool,
     ) -> "Stage":
         """A command that the REPL runs starts from the REPL's stage."""
         context = click.get_current_context()
@@ -168,7 +174,12 @@ class Stage:
                 made.load_sample()
             stage = (stage or cls(made)).moved_to(made, lasting=db is not None)
         limits = stage.limits if max_steps is None else Limits(steps=max_steps)
-        stage = evolve(stage, path=[*path, *stage.path], limits=limits)
+        stage = evolve(
+            stage,
+            path=[*path, *stage.path],
+            limits=limits,
+            privileged=privileged or stage.privileged,
+        )
         return stage.played_by(caller) if caller else stage
 
     def moved_to(self, world: World, *, lasting: bool = False) -> "Stage":
@@ -182,7 +193,13 @@ class Stage:
         return evolve(self, caller=self.world.character(name))
 
     def runtime(self) -> Runtime:
-        return Runtime(self.world, path=self.path, limits=self.limits, clock=self.clock)
+        return Runtime(
+            self.world,
+            path=self.path,
+            limits=self.limits,
+            clock=self.clock,
+            privileged=self.privileged,
+        )
 
     def sort_assignments(
         self, assignments: Sequence[tuple[str, str]]

@@ -9,7 +9,13 @@ from gsruntime import InputError, Limits, Runtime, ScriptError, World
 from gsruntime.cli import FAILED
 from gsruntime.cli.check import plural
 from gsruntime.cli.output import problem_json, show, show_json, show_problems
-from gsruntime.cli.setup import json_option, path_option, steps_option, world_option
+from gsruntime.cli.setup import (
+    json_option,
+    path_option,
+    privileged_option,
+    steps_option,
+    world_option,
+)
 
 
 def _test_files(paths: Sequence[Path]) -> list[Path]:
@@ -39,6 +45,7 @@ def _test_files(paths: Sequence[Path]) -> list[Path]:
 @world_option
 @path_option
 @steps_option
+@privileged_option
 @json_option
 def command(
     paths: Sequence[Path],
@@ -47,6 +54,7 @@ def command(
     world: str | None,
     path: Sequence[str],
     max_steps: int | None,
+    privileged: bool,
     as_json: bool,
 ) -> None:
     """Run the test... functions of *_test.gs files, each in a fresh world."""
@@ -55,7 +63,7 @@ def command(
         return World().load(world) if world else World().load_sample()
 
     limits = Limits() if max_steps is None else Limits(steps=max_steps)
-    runtime = Runtime(fresh(), path=path, limits=limits)
+    runtime = Runtime(fresh(), path=path, limits=limits, privileged=privileged)
     results = []
     for file in _test_files(paths or [Path()]):
         try:

@@ -11,6 +11,7 @@ from gsruntime.source import Span
 from gsruntime.values.kinds import Character, Value, size_of
 from gsruntime.values.plain import from_python
 from gsruntime.world.host import Game
+from gsruntime.world.reserved import EFFECTS, GROUPS
 
 # The writes on one path: a set of ((character id, folded key), value).
 Overlay: TypeAlias = frozenset[tuple[tuple[str, str], str | None]]
@@ -86,6 +87,12 @@ class OddsContext(Context):
 
     def default_key(self, key: str) -> str | None:
         return self.reader.current_default(key.casefold())
+
+    def may_have_bonuses(self, character: Character) -> bool:
+        if any(place[1] in (EFFECTS, GROUPS) for place, _ in self.world):
+            return True
+        keys, reader = (EFFECTS, GROUPS), self.reader
+        return any(reader.current(character, key) or reader.current_default(key) for key in keys)
 
     def set_key(self, character: Character, key: str, value: str | None) -> None:
         folded = self.folded_key(key)

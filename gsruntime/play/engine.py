@@ -15,11 +15,11 @@ from gsruntime.errors import AnswerError, Fault, InputError, Problem, Unreadable
 from gsruntime.limits import breach
 from gsruntime.messages import Message, Prompt
 from gsruntime.play import record as records
-from gsruntime.play.outbox import Outbox
+from gsruntime.play.outbox import Act, Outbox
 from gsruntime.play.programs import Loaded, Programs
 from gsruntime.play.record import Record
 from gsruntime.play.results import Answerer, Run
-from gsruntime.play.slice import Act, OddsSolver, Slice, Suspension
+from gsruntime.play.slice import OddsSolver, Slice, Suspension
 from gsruntime.text import quoted
 from gsruntime.values.kinds import Character, Value
 from gsruntime.values.plain import encode
@@ -124,6 +124,9 @@ class Engine:
         else:
             outgoing = attempt.outgoing
             run.messages = tuple([item for item in outgoing if isinstance(item, Message)])
+            if len(run.messages) < len(outgoing):
+                acts = (item for item in outgoing if isinstance(item, Act))
+                run.events = tuple(filter(None, map(Act.event, acts)))
         if previous:
             runs.remove(previous.id)
         if stop and (prompt := run.prompt):

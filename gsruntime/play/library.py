@@ -7,6 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
+from attrs import evolve
+
 from gsruntime.errors import InputError, ScriptError
 from gsruntime.files import decode, read_bytes
 from gsruntime.limits import Limits, breach
@@ -58,8 +60,19 @@ class Stamp:
 
 
 class Library:
-    def __init__(self, path: Iterable[str | PathLike[str]], limits: Limits) -> None:
-        self.limits = limits
+    def __init__(
+        self,
+        path: Iterable[str | PathLike[str]],
+        limits: Limits,
+        privileged: Iterable[str | PathLike[str]] | bool,
+    ) -> None:
+        self.limits, self._all_privileged = limits, privileged is True
+        self._privileged = (
+            [] if isinstance(privileged, bool) else [Path(x).resolve() for x in privileged]
+        )
+        for place in self._privileged:
+            if not place.exists():
+                raise InputError(f"{place} is named as privileged, but is no file or folder.")
         self.folders = [(Path(folder), Path(folder).absolute()) for folder in path]
         for shown, folder in self.folders:
             if not folder.is_dir():
@@ -75,7 +88,7 @@ class Library:
 
     def script(self, script: Script, stamps: list[Stamp]) -> Source:
         if isinstance(script, Source):
-            return script
+            return evolve(script, privileged=True) if self._all_privileged else script
         if not isinstance(script, str):
             stamps.append(stamp := Stamp(Path(script).absolute()))
             return self._read(Path(script), stamp)
@@ -116,4 +129,7 @@ class Library:
             span = Span(Source("", shown.as_posix()), 0, 0)
             raise ScriptError(breach(self.limits, "source_bytes").at(span))
         stamp.recent_content = data if recent else None
-        return Source(decode(data, shown), shown.as_posix(), path.parent)
+        privileged = self._all_privileged or any(
+            path.resolve().is_relative_to(x) for x in self._privileged
+        )
+        return Source(decode(data, shown), shown.as_posix(), path.parent, privileged=privileged)

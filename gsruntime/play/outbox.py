@@ -1,4 +1,4 @@
-"""Hands messages and acts to the host after the commit, at least once.
+"""Hands messages, events and acts to the host after the commit, at least once.
 
 They are stored with the slice and discarded once handed over. Any that a crash or a failed
 delivery leaves behind are taken up by `retry`, in whichever process calls it.
@@ -8,12 +8,13 @@ import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
+from typing import Any, NamedTuple
 
 from gsruntime.builtins.hosted import HostFunction
 from gsruntime.errors import Fault, StorageError
+from gsruntime.events import EVENTS, Event
 from gsruntime.messages import Message, dumps, message_data, message_from
 from gsruntime.play.record import FORMAT
-from gsruntime.play.slice import Act
 from gsruntime.values.plain import decoded
 from gsruntime.world.host import Game
 from gsruntime.world.store import Letter
@@ -24,6 +25,19 @@ _act_id: ContextVar[str | None] = ContextVar("act_id", default=None)
 # Long enough for the process that committed a letter to deliver it itself.
 RETRY_SECONDS = 30
 _BATCH = 200
+
+
+class Act(NamedTuple):
+    """A call of a host's function, or an event, with its arguments in their stored form."""
+
+    id: str
+    name: str
+    arguments: list[Any]
+    context: str
+
+    def event(self) -> Event | None:
+        kind = EVENTS.get(self.name)
+        return kind(self.id, self.context, *map(decoded, self.arguments)) if kind else None
 
 
 def current_act_id() -> str | None:
@@ -45,14 +59,20 @@ class Outbox:
     ) -> None:
         self.game, self.acts = game, acts
         self.deliver = deliver or getattr(game.host, "deliver", None)
+        self.on_event: Callable[[Event], object] | None = getattr(game.host, "on_event", None)
         self._post: Callable[[Sequence[Message]], object] | None = getattr(game.host, "post", None)
         self._under_way: set[str] = set()
+
+    def _has_taker(self, item: Message | Act) -> bool:
+        if isinstance(item, Message):
+            return self.deliver is not None
+        return self.on_event is not None or item.name not in EVENTS
 
     def store(self, items: Sequence[Message | Act]) -> list[Message | Act]:
         """Call this in the slice's transaction. Gives what to `send` after it."""
         if self._post and (messages := [item for item in items if isinstance(item, Message)]):
             self._post(messages)
-        kept = [item for item in items if self.deliver or isinstance(item, Act)]
+        kept = [item for item in items if self._has_taker(item)]
         if kept:
             now = self.game.now()
             self.game.runs.post([_letter(item, now) for item in kept])
@@ -79,14 +99,18 @@ class Outbox:
         return failures
 
     def _hand_over(self, item: Message | Act, failures: list[str]) -> bool:
+        take: Callable[[Any], object] | None = self.deliver
+        given: object = item
         if isinstance(item, Act):
-            return self._perform(item, failures)
-        if not self.deliver:
+            if item.name not in EVENTS:
+                return self._perform(item, failures)
+            take, given = self.on_event, item.event()
+        if not take:
             return False
         try:
-            self.deliver(item)
+            take(given)
         except Exception:
-            log.exception("Message %s could not be delivered, and will be tried again", item.id)
+            log.exception("%s could not be delivered, and will be tried again", item.id)
             return False
         return True
 

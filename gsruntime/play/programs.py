@@ -69,7 +69,9 @@ class Loaded:
         return json.dumps(
             {
                 "sources": [
-                    {"name": s.name, "text": s.text, "entry": s.entry} for s in number if s
+                    {"name": s.name, "text": s.text, "entry": s.entry, "privileged": s.privileged}
+                    for s in number
+                    if s
                 ],
                 "links": [
                     [name, number.get(importer), number[found]] for name, importer, found in links
@@ -115,6 +117,10 @@ class Programs:
         def make() -> Loaded:
             stamps: list[Stamp] = []
             request = Request(self.library.script(script, stamps), *details)
+            if request.earlier:
+                request = request._replace(
+                    earlier=tuple(self.library.script(x, []) for x in request.earlier)
+                )
             loaded = Loaded(request, self.environment, lambda n, s: self.library.find(n, s, stamps))
             loaded.stamps = stamps
             return loaded

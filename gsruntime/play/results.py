@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from gsruntime.errors import Problem
+from gsruntime.events import Event
 from gsruntime.messages import Message, Prompt
 from gsruntime.values.kinds import Character, Value
 from gsruntime.values.plain import to_python
@@ -41,7 +42,7 @@ class PlainValues(Mapping[str, Any]):
 
 
 class Run:
-    """A run as one slice left it. `messages` and `notices` are from that slice alone."""
+    """A run as one slice left it. `messages`, `notices` and `events` are from that slice alone."""
 
     def __init__(self, id: str, warnings: tuple[Problem, ...] = ()) -> None:
         self.id, self.warnings = id, warnings
@@ -49,6 +50,7 @@ class Run:
         self.error: Problem | None = None
         self.messages: tuple[Message, ...] = ()
         self.notices: tuple[Message, ...] = ()
+        self.events: tuple[Event, ...] = ()
         self._value: Value = None
         self._variables: Callable[[], Mapping[str, Value]] = dict
 

@@ -8,7 +8,7 @@ its own writes, and nothing outside this object changes until the engine commits
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from gsruntime.builtins.context import Context, Question
 from gsruntime.check import tree as t
@@ -16,6 +16,7 @@ from gsruntime.errors import Fault, GSError, UnreadableRun
 from gsruntime.limits import breach
 from gsruntime.messages import Message, Prompt
 from gsruntime.play.chance import Chance
+from gsruntime.play.outbox import Act
 from gsruntime.play.programs import Loaded
 from gsruntime.play.record import Record
 from gsruntime.play.results import Answerer
@@ -24,6 +25,7 @@ from gsruntime.values.kinds import Character, Value, size_of
 from gsruntime.values.plain import decode, encode, from_python
 from gsruntime.world.host import Game
 from gsruntime.world.keys import Keys
+from gsruntime.world.reserved import EFFECTS, GROUPS
 
 log = logging.getLogger("gsruntime")
 
@@ -36,14 +38,7 @@ Place = tuple[str, str]
 _STEPS_PER_ROLL = 1
 _STEPS_PER_ACCESS = 4
 _STEPS_PER_SEARCH = 50
-
-
-class Act(NamedTuple):
-    """A call of a host's function, with its arguments in their stored form."""
-
-    id: str
-    name: str
-    arguments: list[Any]
+_BONUSES = ["bonuses", 1]
 
 
 class Unjournalled(Fault):
@@ -164,6 +159,16 @@ class Slice(Context):
         self._pay_for_text(value)
         return value
 
+    def may_have_bonuses(self, character: Character) -> bool:
+        """Most characters have none, so only a yes is journalled."""
+        if self._to_replay:
+            return self.journal[-self._to_replay] == _BONUSES and bool(self._next_entry())
+        for key in (EFFECTS, GROUPS):
+            if self.current(character, key) or self.current_default(key):
+                self.journal.append(_BONUSES)
+                return True
+        return False
+
     def set_key(self, character: Character, key: str, value: str | None) -> None:
         place = character.id, self.folded_key(key)
         self._pay_for_text(value)
@@ -238,7 +243,8 @@ class Slice(Context):
     def act(self, name: str, arguments: Sequence[Value]) -> None:
         act_id = self._next_id(sum(map(size_of, arguments)))
         if not self._to_replay:
-            self.outgoing.append(Act(act_id, name, [encode(value) for value in arguments]))
+            stored = [encode(value) for value in arguments]
+            self.outgoing.append(Act(act_id, name, stored, self.record.context))
 
     def count_prompt(self, question: Question) -> None:
         self._prompts += 1

@@ -1,7 +1,6 @@
-"""The world file: characters and keys, as TOML."""
+"""The world file: characters, keys and the catalogue, as TOML."""
 
 import tomllib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +9,13 @@ from attrs import Factory, asdict, define
 from gsruntime.errors import InputError
 from gsruntime.files import decode, read_bytes
 from gsruntime.text import did_you_mean, listed, loosely, printable, quoted
-from gsruntime.world.keys import key_text
+from gsruntime.world import reserved
+from gsruntime.world.catalogue import TABLES, Catalogue
+from gsruntime.world.keys import Keys, flattened, key_text
+from gsruntime.world.names import check_name, check_place
 
-_TABLES = ("defaults", "characters", "world", "places")
+_TABLES = ("defaults", "characters", "world", "places", *TABLES)
 _LARGEST_FILE = 64 * 1024 * 1024
-_LONGEST_NAME = 100
 
 
 @define
@@ -23,28 +24,15 @@ class WorldFile:
     characters: dict[str, dict[str, str]] = Factory(dict)
     world: dict[str, str] = Factory(dict)
     places: dict[str, str] = Factory(dict)
-
-
-def is_name(name: str) -> bool:
-    is_line = len(name) <= _LONGEST_NAME and printable(name) == name and "\n" not in name
-    return is_line and bool(loosely(name))
-
-
-def check_name(name: str) -> None:
-    if not is_name(name):
-        rule = f"1 to {_LONGEST_NAME} printable characters on one line"
-        raise InputError(f"{quoted(printable(name))} cannot be a name: it needs {rule}.")
-
-
-def check_place(place: str) -> None:
-    if place:
-        check_name(place)
+    catalogue: Catalogue = Factory(lambda: Catalogue(Keys()))
 
 
 def world_text(file: WorldFile) -> str:
     import tomli_w
 
-    tables = {name: table for name, table in asdict(file).items() if table}
+    parts = asdict(file, recurse=False)
+    parts |= parts.pop("catalogue")
+    tables = {name: table for name, table in parts.items() if table}
     # TOML lets some control characters stand as they are, and a terminal would obey them.
     return "".join(c if printable(c) else f"\\u{ord(c):04x}" for c in tomli_w.dumps(tables))
 
@@ -76,6 +64,7 @@ def _checked(document: dict[str, Any]) -> WorldFile:
     found = WorldFile(
         defaults=_keys(document.get("defaults", {}), "defaults"),
         world=_keys(document.get("world", {}), "world"),
+        catalogue=Catalogue.checked({x: _table(document[x], x) for x in TABLES if x in document}),
     )
     spelled: dict[str, str] = {}
     for name, keys in _table(document.get("characters", {}), "characters").items():
@@ -88,7 +77,31 @@ def _checked(document: dict[str, Any]) -> WorldFile:
             raise InputError(f"[places] names {quoted(name)}, who is not under [characters].")
         check_place(place)
         found.places[spelled[loosely(name)]] = place
+    for owner, keys in [("defaults", found.defaults), *found.characters.items()]:
+        for key, text in keys.items():
+            if key.casefold().startswith(reserved.PREFIX):
+                _check_reserved(key, text, f"{key} of {owner}", found.catalogue)
     return found
+
+
+def _check_reserved(key: str, text: str, where: str, catalogue: Catalogue) -> None:
+    """Names are checked only if the file has their table, since Python may supply it."""
+    shape = reserved.shape_of(key)
+    if shape is None:
+        hint = did_you_mean(key, reserved.SHAPES) or f"They are {listed(reserved.SHAPES, 'and')}."
+        raise InputError(f"{where} is not one of the runtime's keys. {hint}")
+    if shape is str:
+        return
+    if (value := reserved.parsed(text, shape)) is None:
+        raise InputError(f"{where} must be {reserved.SHAPE_NAMES[shape]}.")
+    _, table, *name = key.split(".", 2)
+    table = table.casefold()
+    named = [(table, each) for each in name or (value if table in TABLES else ())]
+    named += [("items", item) for item in (value if table == "inventories" else ())]
+    for table, each in named:
+        if f"{table}.{each}" not in catalogue.entries and (known := catalogue[table]):
+            hint = did_you_mean(each, known) or ""
+            raise InputError(f"{where} names {quoted(each)}, which [{table}] lacks. {hint}".strip())
 
 
 def _table(value: object, name: str) -> dict[str, Any]:
@@ -99,16 +112,8 @@ def _table(value: object, name: str) -> dict[str, Any]:
 
 def _keys(table: object, name: str) -> dict[str, str]:
     keys: dict[str, tuple[str, str]] = {}
-    for key, value in _flattened(_table(table, name), ""):
+    for key, value in flattened(_table(table, name)):
         if key.casefold() in keys:
             raise InputError(f"[{name}] sets {key} twice; keys ignore case.")
-        keys[key.casefold()] = key, value
+        keys[key.casefold()] = key, key_text(value)
     return dict(keys.values())
-
-
-def _flattened(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, key_text(value)

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from gsruntime.errors import InputError
 from gsruntime.text import listed
 from gsruntime.values.kinds import WORLD, Avatar, Character
+from gsruntime.world.catalogue import Catalogue, Tables
 from gsruntime.world.keys import BUILT_IN_DEFAULTS, Changes, Keys
 from gsruntime.world.store import MemoryStore, RunStore
 
@@ -29,11 +30,19 @@ class Host(Protocol):
         """Write all of these keys or none. A value of None removes a key; storing None will do."""
 
 
+def _own_player(character: Character) -> Avatar | None:
+    return None if character == WORLD else Avatar(character.id, character.name)
+
+
 class Game:
     """A host, with every optional part filled in."""
 
     def __init__(
-        self, host: Host, defaults: Mapping[str, object], clock: Callable[[], float] | None
+        self,
+        host: Host,
+        defaults: Mapping[str, object],
+        catalogue: Catalogue,
+        clock: Callable[[], float] | None,
     ) -> None:
         missing = [name for name in ("find", "near", "keys", "commit") if not hasattr(host, name)]
         if missing:
@@ -52,7 +61,11 @@ class Game:
         self.now: Callable[[], float] = clock or optional("now", time.time)
         self.may_write: Callable[[Character, str], bool] | None = optional("may_write", None)
         self.online: Callable[[Character], bool] = optional("online", lambda _: True)
-        self.player: Callable[[Character], Avatar | None] = optional("player", lambda _: None)
+        self.player: Callable[[Character], Avatar | None] = optional("player", _own_player)
+        self.has_permission: Callable[[Character, str], bool] | None
+        self.has_permission = optional("has_permission", None)
+        self._host_catalogue: Callable[[], Tables] = optional("catalogue", dict)
+        self._own_catalogue = catalogue
         self._host_defaults: Callable[[], Mapping[str, object]] = optional("defaults", Keys)
         self._own_defaults = Keys(defaults)
         self._defaults: tuple[object, Keys] = (None, Keys())
@@ -65,6 +78,13 @@ class Game:
             merged = Keys(BUILT_IN_DEFAULTS, self._own_defaults, hosts)
             self._defaults = hosts, merged
         return merged
+
+    def catalogue(self) -> Catalogue:
+        """The runtime's entries, under the host's."""
+        hosts, own = Catalogue.checked(self._host_catalogue()), self._own_catalogue
+        if hosts.entries and own.entries:
+            return Catalogue(Keys(own.entries, hosts.entries))
+        return hosts if hosts.entries else own
 
     def keys(self, character: Character) -> Keys:
         keys = self.host.keys(character)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
 from gsruntime.values.kinds import Character
+from gsruntime.world.reserved import shape_of
 
 Changes: TypeAlias = Mapping[Character, Mapping[str, str | None]]
 
@@ -25,6 +26,15 @@ def key_text(value: object) -> str:
     if isinstance(value, bool | list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
     return str(value)
+
+
+def flattened(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    """Nested tables as dotted keys. A reserved key that holds a table stays whole."""
+    for key, value in table.items():
+        if isinstance(value, Mapping) and shape_of(prefix + key) is not dict:
+            yield from flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
 
 
 class Keys(Mapping[str, str]):

@@ -11,15 +11,18 @@ from gsruntime.errors import InputError
 from gsruntime.messages import Message
 from gsruntime.text import did_you_mean, quoted
 from gsruntime.values.kinds import WORLD, Character
-from gsruntime.world.file import WorldFile, check_name, check_place, is_name, read_world, world_text
+from gsruntime.world.catalogue import Catalogue, Tables
+from gsruntime.world.file import WorldFile, read_world, world_text
 from gsruntime.world.keys import Changes, Keys
 from gsruntime.world.memory import MemoryRecords
+from gsruntime.world.names import check_name, check_place, is_name
 from gsruntime.world.sql import mail, open_database
 from gsruntime.world.sql.database import Database
 from gsruntime.world.sql.mail import Mailroom
 from gsruntime.world.sql.records import SqlRecords
 
 _DEFAULTS = "@defaults"
+_CATALOGUE = "@catalogue"
 _PRIVATE = "@private:"
 _SAMPLE = WorldFile(
     defaults={
@@ -84,7 +87,7 @@ class World:
         self.close()
 
     def load(self, path: str | PathLike[str]) -> Self:
-        """Add the characters, keys and defaults of a TOML file that this world lacks."""
+        """Add a TOML file's catalogue, and the characters and keys that this world lacks."""
         return self._fill(read_world(Path(path)))
 
     def load_sample(self) -> Self:
@@ -100,6 +103,8 @@ class World:
             for owner, keys in sheets.items():
                 present = self._records.keys(owner)
                 self._records.write(owner, {key: keys[key] for key in keys if key not in present})
+            if file.catalogue.entries:
+                self.set_catalogue(file.catalogue)
         return self
 
     def export(self) -> str:
@@ -108,9 +113,8 @@ class World:
             everyone = self.characters()
             characters = {each.name: dict(self.keys(each)) for each in everyone}
             places = {each.name: place for each in everyone if (place := self.place(each))}
-            return world_text(
-                WorldFile(dict(self.defaults()), characters, dict(self.keys(WORLD)), places)
-            )
+            keys, catalogue = dict(self.keys(WORLD)), Catalogue.checked(self.catalogue())
+            return world_text(WorldFile(dict(self.defaults()), characters, keys, places, catalogue))
 
     def add_character(
         self,
@@ -171,6 +175,14 @@ class World:
     def set_defaults(self, keys: Mapping[str, object]) -> None:
         with self.transaction():
             self._records.write(_DEFAULTS, keys)
+
+    def catalogue(self) -> Tables:
+        return Catalogue(self._records.keys(_CATALOGUE))
+
+    def set_catalogue(self, tables: Tables) -> None:
+        """Add entries, in the form that a world file has. Each replaces the one of its name."""
+        with self.transaction():
+            self._records.write(_CATALOGUE, Catalogue.checked(tables).entries)
 
     def private(self, character: Character) -> Mapping[str, str]:
         """The host's own data on a character, such as a password's hash. No script can read it."""

@@ -62,10 +62,11 @@ class GSCog(commands.Cog, name="GS"):
         *,
         scripts: Sequence[str | PathLike[str]] = (),
         template: str | PathLike[str] | None = None,
+        privileged: bool = False,
         setup: Callable[[Runtime], object] = lambda _: None,
     ) -> None:
         self.bot, self._database, self._folders = bot, database, scripts
-        self._template, self._setup = template, setup
+        self._template, self._privileged, self._setup = template, privileged, setup
         # A wrong folder or file is refused now, and not at some player's first command.
         self._library = Runtime(
             World().load(template) if template else World(),
@@ -88,7 +89,10 @@ class GSCog(commands.Cog, name="GS"):
             raise AnswerError("This works only in a server.")
         if guild not in self._tables:
             self._tables[guild] = Table(
-                self.bot, self._database.sibling(f"discord {guild}"), self._folders
+                self.bot,
+                self._database.sibling(f"discord {guild}"),
+                self._folders,
+                self._privileged,
             )
             self._setup(self._tables[guild].runtime)
         table = self._tables[guild]

@@ -41,13 +41,22 @@ class Table:
     """Its methods block, and are called in threads. `turns` bounds how many at once."""
 
     def __init__(
-        self, bot: discord.Client, world: World, folders: Sequence[str | PathLike[str]]
+        self,
+        bot: discord.Client,
+        world: World,
+        folders: Sequence[str | PathLike[str]],
+        privileged: bool,
     ) -> None:
         self.bot, self.world, self.turns = bot, world, asyncio.Semaphore(2)
         self._loop = asyncio.get_running_loop()
         path = [*folders, players.STARTER_SCRIPTS]
         self.runtime = Runtime(
-            world, path=path, limits=_LIMITS, deliver=self._deliver, npc=self._for_npc
+            world,
+            path=path,
+            limits=_LIMITS,
+            deliver=self._deliver,
+            npc=self._for_npc,
+            privileged=privileged,
         )
 
     def character_of(self, user: int) -> Character | None:

@@ -36,9 +36,12 @@ def _for_npc(prompt: Prompt) -> str | None:
 @cache
 def get_runtime() -> Runtime:
     """Register your own builtins and commands on this, in at_server_start."""
+    trusted = [Path(settings.GAME_DIR) / each for each in getattr(settings, "GS_PRIVILEGED", ())]
     runtime = Runtime(
         EvenniaHost(getattr(settings, "GS_KEYS", {})),
-        path=[script_folder()],
+        path=[*trusted, script_folder()],
+        privileged=trusted,
+        catalogue=getattr(settings, "GS_CATALOGUE", {}),
         limits=evolve(players.PLAYER_LIMITS, odds_steps=_ODDS_STEPS, analysis_steps=_ODDS_STEPS),
         defaults=getattr(settings, "GS_DEFAULTS", {}),
         npc=_for_npc,

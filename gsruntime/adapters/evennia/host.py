@@ -177,3 +177,7 @@ class EvenniaHost:
     def player(self, character: Character) -> Avatar | None:
         account = getattr(object_of(character), "account", None)
         return Avatar(str(account.id), account.key) if account else None
+
+    def has_permission(self, character: Character, permission: str) -> bool:
+        thing = object_of(character)
+        return bool(thing and thing.permissions.check(permission))

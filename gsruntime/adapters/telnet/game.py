@@ -30,11 +30,15 @@ def _some(names: Sequence[str], count: int) -> str:
 
 
 class Game:
-    def __init__(self, world: World, folders: Sequence[str | PathLike[str]]) -> None:
+    def __init__(
+        self, world: World, folders: Sequence[str | PathLike[str]], privileged: bool
+    ) -> None:
         self.world, self.mailroom = world, world.mailroom()
         self._arrived: set[Character] = set()
         path = [*folders, players.STARTER_SCRIPTS]
-        self.runtime = Runtime(world, path=path, limits=players.PLAYER_LIMITS, npc=self._for_npc)
+        self.runtime = Runtime(
+            world, path=path, limits=players.PLAYER_LIMITS, npc=self._for_npc, privileged=privileged
+        )
         players.prepare(world)
 
     def _for_npc(self, prompt: Prompt) -> str | None:
