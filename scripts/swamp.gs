@@ -1,10 +1,11 @@
-// Buy potions, then cross a swamp of snakes. Gives 1 if you reach the far side.
-// It needs the catalogue in swamp.toml.
+// Carry a letter through a swamp of snakes, and spend the fee on potions first if you like.
+// Gives 1 if you reach the far side. The sample world's catalogue has all that it names.
 
 import combat;
 
 const Integer SNAKES = 4;
 const Integer SECONDS_BETWEEN_SNAKES = 10;
+const Integer FEE = 35;
 const String PRICE = "1s 5c";
 
 void buy(Integer potions) {
@@ -29,6 +30,7 @@ void drink() {
   gsAddKV(CALLER, combat.HEALTH, 2d4);
 }
 
+gsAddBalance(CALLER, "Coin", FEE);
 String purse = gsFormatCoins("Coin", gsGetBalance(CALLER, "Coin"));
 String offer = "You have " + purse + ". How many potions, at " + PRICE + " each?";
 buy(gsGetChoice(CALLER, offer, [0, 1, 2], "0"));

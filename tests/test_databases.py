@@ -188,7 +188,10 @@ def test_the_format_1_database_still_opens(tmp_path):
         runtime = Runtime(world, clock=lambda: 1_000_100.0, deliver=said.append)
         assert world.private(ada)["password"] == "hash" and world.sibling("other").find(name="Zoë")
         assert [each.text for each in world.mailroom().join(bram)] == ["Psst."]
+        runtime.on_event((events := []).append)
         runtime.tick()
+        assert [each.landmark for each in events] == ["Temple"]
+        assert world.catalogue()["items"]["Rope"] == {"weight": 4}
         assert "Psst." in [each.text for each in said]
         attack, everything = runtime.prompts(bram)
         assert runtime.answer(attack.id, "Block", bram).variables["damage"] == 3

@@ -16,6 +16,7 @@ from gsruntime.world.file import WorldFile, read_world, world_text
 from gsruntime.world.keys import Changes, Keys
 from gsruntime.world.memory import MemoryRecords
 from gsruntime.world.names import check_name, check_place, is_name
+from gsruntime.world.sample import SAMPLE
 from gsruntime.world.sql import mail, open_database
 from gsruntime.world.sql.database import Database
 from gsruntime.world.sql.mail import Mailroom
@@ -24,18 +25,6 @@ from gsruntime.world.sql.records import SqlRecords
 _DEFAULTS = "@defaults"
 _CATALOGUE = "@catalogue"
 _PRIVATE = "@private:"
-_SAMPLE = WorldFile(
-    defaults={
-        "Health.Health": "10",
-        "Characters.Attack": "0",
-        "Characters.Agility": "0",
-        "Characters.Block": "0",
-    },
-    characters={
-        "Ada": {"Characters.Attack": "3", "Characters.Agility": "2", "Characters.Block": "1"},
-        "Bram": {"Characters.Attack": "2", "Characters.Agility": "1", "Characters.Block": "2"},
-    },
-)
 
 
 class World:
@@ -91,8 +80,8 @@ class World:
         return self._fill(read_world(Path(path)))
 
     def load_sample(self) -> Self:
-        """Add Ada and Bram, with the keys that `combat` reads."""
-        return self._fill(_SAMPLE)
+        """Add Ada and Bram, with the keys and the catalogue that the example scripts use."""
+        return self._fill(SAMPLE)
 
     def _fill(self, file: WorldFile) -> Self:
         with self.transaction():

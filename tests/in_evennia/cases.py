@@ -150,6 +150,11 @@ class Game(EvenniaTest):
         assert self.does(self.char2, "touch Obj") == "Obj bites Char2" and self.char2.db.hp == 17
         assert self.does(self.char2, "touch Obj2") == "Nothing happens."
 
+    def test_permissions_and_the_catalogue(self):
+        code = 'gsApplyEffect(CALLER, "Tough", 9); [gsHasPermission("Builder"), gsGetKV(CALLER, "Health.Health")]'
+        runs = [get_runtime().start(Source(code, entry=True), character_of(x)) for x in self.heard]
+        assert [run.value for run in runs] == [[1, "15"], [0, "25"]] and self.char2.db.hp == 20
+
     def test_an_npc_answers_at_once(self):
         orc = create_object(DefaultCharacter, key="Orc", location=self.room1)
         assert "Orc's shield" in self.does(self.char1, "attack orc") and orc.db.hp < 10
