@@ -158,7 +158,3 @@ def report() -> str:
         _populate(location := str(folder / "crowd.db"), room=PLAYERS)
         measure(location, PLAYERS, "All in one place, each hearing every blow")
     return table(["Store", "Players", "Setting", "Median", "p99", "Server's peak memory"], rows)
-
-
-if __name__ == "__main__":
-    print(report())

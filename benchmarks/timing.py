@@ -1,19 +1,22 @@
 """Timing and tables for the benchmarks."""
 
-import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+
+# A job that has taken this long in all sits out the later rounds.
+_SECONDS_EACH = 8
 
 
 def best_times(jobs: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
     """Each job's shortest time in seconds. The jobs take turns, so that drift hits all alike."""
-    best = dict.fromkeys(jobs, math.inf)
+    times: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(rounds):
         for name, job in jobs.items():
-            started = time.perf_counter()
-            job()
-            best[name] = min(best[name], time.perf_counter() - started)
-    return best
+            if sum(times[name]) < _SECONDS_EACH:
+                started = time.perf_counter()
+                job()
+                times[name].append(time.perf_counter() - started)
+    return {name: min(taken) for name, taken in times.items()}
 
 
 def duration(seconds: float) -> str:
