@@ -1,5 +1,6 @@
 """A cold `gsr run combat`, beside a process that only imports lark and attrs."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import gsruntime
 from benchmarks.timing import best_times, duration, table
 
 PEER = '`python -c "import lark, attrs"`'
@@ -20,6 +22,8 @@ def _first_ever() -> None:
 
 
 def report() -> str:
+    # pip does this on installing, as it did for the peer.
+    compileall.compile_dir(Path(gsruntime.__file__).parent, quiet=1)
     jobs = {
         PEER: partial(_run, [sys.executable, "-c", "import lark, attrs"]),
         "`gsr run combat`": partial(_run, FIGHT),

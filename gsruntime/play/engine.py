@@ -133,6 +133,7 @@ class Engine:
             runs.save(
                 records.store(record, attempt.journal, loaded, prompt, stop.question), loaded.pinned
             )
+            self.programs.keep(loaded.digest, loaded)
             if prompt.to:
                 outgoing.append(
                     Message(

@@ -104,7 +104,9 @@ class Programs:
                 self._cache.move_to_end(key)
         if loaded and all(map(Stamp.holds, loaded.stamps)):
             return loaded
-        loaded = make()
+        return self.keep(key, make())
+
+    def keep(self, key: object, loaded: Loaded) -> Loaded:
         with self._lock:
             self._cache[key] = loaded
             if len(self._cache) > _MOST_CACHED:

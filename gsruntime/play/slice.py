@@ -63,11 +63,13 @@ class Slice(Context):
         self._npc, self._solve = npc, solve
         self._to_replay = len(self.journal)
         self._chance = Chance(record.seed)
+        # The host's keys for each character, and which of them this slice depends on.
         self._sheets: dict[str, tuple[Character, Keys, set[str]]] = {}
         self._defaults: Keys | None = None
         self._steady: dict[tuple[object, ...], tuple[Callable[..., object], object]] = {}
         self._last_seen: dict[Place, str | None] = {}
         self._written: set[Place] = set()
+        self._without_bonuses: set[str] = set()
         self._rolls = self._sent = self._prompts = self._odds_steps = self._answers_used = 0
 
     @property
@@ -110,19 +112,17 @@ class Slice(Context):
     def draw(self, count: int) -> int:
         return self._number(0, count - 1)
 
-    def sheet(self, character: Character) -> tuple[Character, Keys, set[str]]:
-        """The host's keys for a character, and which of them this slice depends on."""
-        if character.id not in self._sheets:
-            self._sheets[character.id] = character, self.game.keys(character), set()
-        return self._sheets[character.id]
-
     def current(self, character: Character, folded: str) -> str | None:
         """A key's value now, without a journal entry."""
-        if write := self.writes.get((character.id, folded)):
+        owner = character.id
+        if self.writes and (write := self.writes.get((owner, folded))):
             return write[2]
-        _, keys, read = self.sheet(character)
+        if owner not in self._sheets:
+            self._sheets[owner] = character, self.game.keys(character), set()
+        _, keys, read = self._sheets[owner]
         read.add(folded)
-        return keys.value(folded)
+        entry = keys.folded.get(folded)
+        return entry[1] if entry else None
 
     def suppose(self, keys: Mapping[Character, Mapping[str, object]]) -> None:
         """Read these as if they had been written, in a slice that is never committed."""
@@ -136,8 +136,10 @@ class Slice(Context):
         return self._defaults.value(folded)
 
     def _pay_for_text(self, text: str | None) -> None:
-        self.check_size(len(text or ""))
-        self.pay(_STEPS_PER_ACCESS + len(text or "") // 16)
+        size = len(text) if text else 0
+        if size > self.limits.value_size:
+            raise breach(self.limits, "value_size")
+        self.pay(_STEPS_PER_ACCESS + size // 16)
 
     def own_key(self, character: Character, key: str) -> str | None:
         folded = self.folded_key(key)
@@ -163,10 +165,12 @@ class Slice(Context):
         """Most characters have none, so only a yes is journalled."""
         if self._to_replay:
             return self.journal[-self._to_replay] == _BONUSES and bool(self._next_entry())
-        for key in (EFFECTS, GROUPS):
-            if self.current(character, key) or self.current_default(key):
-                self.journal.append(_BONUSES)
-                return True
+        if character.id not in self._without_bonuses:
+            for key in (EFFECTS, GROUPS):
+                if self.current(character, key) or self.current_default(key):
+                    self.journal.append(_BONUSES)
+                    return True
+            self._without_bonuses.add(character.id)
         return False
 
     def set_key(self, character: Character, key: str, value: str | None) -> None:
@@ -174,6 +178,8 @@ class Slice(Context):
         self._pay_for_text(value)
         self.check_write(character, key)
         self._written.add(place)
+        if place[1] in (EFFECTS, GROUPS):
+            self._without_bonuses.discard(character.id)
         if len(self._written) > self.limits.keys_written:
             raise breach(self.limits, "keys_written")
         if place in self._last_seen:

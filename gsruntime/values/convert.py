@@ -43,6 +43,8 @@ def finite(number: float) -> float:
 
 def parse_integer(text: str) -> int | None:
     """The Integer that the text spells, if it spells one."""
+    if len(text) < 19 and text.isdigit() and text.isascii():
+        return int(text)
     if not _WHOLE.fullmatch(text):
         return None
     digits = text.lstrip("+-0") or "0"
