@@ -33,6 +33,7 @@ class Limits:
     keys_written: int = 1_000
     prompts: int = 1_000
     waiting_runs: int = 20
+    sheet_size: int = 2_000_000
     key_length: int = 200
     answer_length: int = 1_024
     # All of one run's gsOdds together: about a second's work, and 100 MB.
@@ -66,6 +67,7 @@ _BREACHES = {
     "keys_written": "The script wrote more than {} keys",
     "prompts": "The script asked or waited more than {} times",
     "waiting_runs": "The caller would have more than {} runs waiting",
+    "sheet_size": "A character's keys would hold more than {} characters",
     "key_length": "A key's name is longer than {} characters",
     "wait_seconds": "A wait is longer than {} seconds",
 }

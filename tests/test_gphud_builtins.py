@@ -51,7 +51,7 @@ gsAPI(B, "Configuration.setChar", [A, "Characters.Block", 1]) => Error: Bram lac
 [gsApplyEffect(B, "Blessing", 1), gsGetEffects(B), gsRemoveEffect(B, "Poison"), gsRemoveEffect(B, "Poison")] => 4[1,2[Blessing,Poison],1,0]
 [gsGetEffectMetaData("blessing"), gsGetEffectMetaData("Poison")] => 2[holy,]
 gsApplyEffect(A, "Blessing", 9); [gsGetKV(A, "Characters.Attack"), gsAddKV(A, "Characters.Attack", 1), gsGetCharacterKV(A, "Characters.Attack")] => 3[5,6,4]
-gsApplyEffect(B, "Blessing", 9); [gsGetKV(B, "Characters.Attack"), gsGetKV(B, "Characters.Attack", 10), gsGetKV(B, "luck", 1), gsGetKV(B, "Luck", "no")] => 4[3,13,1.5,no]
+gsApplyEffect(B, "Blessing", 9); [gsGetKV(B, "Characters.Attack"), gsGetKV(B, "Characters.Attack", 10), gsGetKV(B, "luck", 2.5), gsGetKV(B, "Luck", "no")] => 4[3,13,1.5,no]
 [gsGetBalance(A, "coin"), gsAddBalance(A, "Coin", -26), gsAddBalance(A, "Coin", -25), gsGetBalance(A, "Coin")] => 4[25,Ada has 2s 5c, not 2s 6c.,,0]
 [gsFormatCoins("Coin", 2005), gsFormatCoinsLong("Coin", -1010), gsFormatCoins("Coin", 0), gsFormatCoins("Favour", 3)] => 4[2g 5c,- 1 gold 1 silver,0c,3 Favour]
 [gsParseCoins("Coin", "2g5c"), gsParseCoins("Coin", "- 1 Gold, 1 silver"), gsParseCoins("Coin", " 1,200 "), gsParseCoins("Favour", "3 favour")] => 4[2005,-1010,1200,3]
@@ -181,6 +181,13 @@ def test_a_failed_slice_keeps_the_purse_and_two_runs_cannot_share_a_potion(runti
     ]
 
 
+def test_replacing_a_count_that_changed_during_a_prompt_is_a_conflict(runtime):
+    code = 'Integer n = gsSetGet(A, "Skills", "swim"); gsGetText(A, ""); gsSetSet(A, "Skills", "swim", n + 1)'
+    prompts = [start(runtime, code).prompt for _ in range(2)]
+    first, second = (runtime.answer(p.id, "", p.to) for p in prompts)
+    assert (first.value, second.error.kind) == (3, "conflict")
+
+
 def test_a_damaged_holding_is_named(runtime):
     runtime.host.commit({runtime.host.find(name="Ada"): {"gs.sets.Skills": '{"a": 1.5}'}})
     assert (
@@ -268,6 +275,9 @@ def test_the_catalogue_lasts_and_exports(db, tmp_path):
     with World(db) as world:
         text = world.load(REALM).export()
         world.set_catalogue({"items": {"ROPE": {"weight": 9}}})
+        assert not world.catalogue()["groups"] and world.load(REALM).catalogue()["groups"]
+        with pytest.raises(InputError, match="list of names"):
+            world.set(world.character("Ada"), {"gs.groups": "Wolves"})
     with World(db) as world:
         assert (
             Runtime(world)
@@ -287,8 +297,12 @@ def test_the_catalogue_lasts_and_exports(db, tmp_path):
         ("[items]\nRope = 1", "items.Rope must be a table"),
         ("[items.Rope]\n[items.rope]", "twice"),
         ("sets = ['a']", "must be a table"),
-        ("[effects.X]\nadds = {a = 'b'}", "effects.X.adds.a must be a number"),
-        ("[effects.X]\nadds = {a = nan}", "must be a number"),
+        ("[effects.X]\nadds = {a = 'b'}", "effects.X.adds.a must be a whole number"),
+        ("[effects.X]\nadds = {a = 2.0}", "must be a whole number"),
+        ("[items.Anvil]\n[inventories.Bag]\nbarred = ['Anvill']", "Did you mean Anvil?"),
+        ("[defaults]\ngs.inventories.Bag = {Rope = -1}", "fewer than none"),
+        ("[defaults]\ngs.effects = {a = 1, A = 1}", "twice"),
+        ('[currencies."Credits 2"]', "no digit"),
         ("[currencies.C.coins]\ngold = {value = 5}", "the least must be 1"),
         ("[currencies.C.coins]\na = {value = 1}\nb = {value = 2, short = 'A'}", "same name"),
         ("[currencies.C.coins]\n50p = {value = 1}", "no digit"),

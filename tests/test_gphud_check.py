@@ -5,6 +5,18 @@ import pytest
 from gsruntime import Source
 
 CASES = [
+    ("return 7*100/10/4;", "the / before", "return 7*100/10*4;"),
+    (
+        'return [gsGetZone(CALLER),gsRemoveEffect(CALLER,"a")];',
+        "right to left",
+        "return [gsGetZone(CALLER),gsRand(1,2)];",
+    ),
+    (
+        'return gsDefined("TARGET")&&TARGET==CALLER;',
+        "evaluates this",
+        'return gsDefined("x")&&TARGET==CALLER;',
+    ),
+    ("Integer i=0; while (5000>i) i=1+i;", "instructions", "Integer i=0; while (i>5000) i=i+1;"),
     (
         "Integer hp=gsRand(1,9); return 100*hp/20;",
         "Write (100*hp)/20",

@@ -96,6 +96,16 @@ def test_waiting_runs_at_the_limit_and_past_it(runtime, world, ada, bram):
     assert runtime.start(script, bram).status == "waiting"
 
 
+def test_sheet_size_at_the_limit_and_past_it_over_several_runs(world):
+    def store(key, length):
+        return outcome(world, text_of(length) + f'gsSetKV(WORLD, "{key}", s);')
+
+    half = DEFAULT.sheet_size // 2 - 33
+    assert store("a", half) is None and "the sheet_size limit" in store("b", half + 1)
+    assert store("b", half) is None and "the sheet_size limit" in store("c", 1)
+    assert outcome(world, 'gsSetKV(WORLD, "a", 1);', sheet_size=10) is None
+
+
 def test_answer_length_at_the_limit_and_past_it(runtime, ada):
     prompt = runtime.start(Source('gsGetText(CALLER, "?");'), ada).prompt
     with pytest.raises(AnswerError, match="1,024"):

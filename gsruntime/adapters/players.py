@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from gsruntime import (
+    WORLD,
     AnswerError,
     Character,
     Distribution,
@@ -36,6 +37,10 @@ PLAYER_LIMITS = Limits(
 
 _DICE = Source("return gsRoll(notation);")
 _SAY = Source("gsSayAsChar(CALLER, text);")
+_VALUES = Source("""List texts = [];
+for (Character who in people)
+  for (String key in keys) texts += gsSlice(gsGetKV(who, key, ""), 0, 200);
+return texts;""")
 _LONGEST_RESULT = 1000
 _STARTING_KEYS = {
     "Health.Health": 10,
@@ -56,9 +61,17 @@ def any_answer(prompt: Prompt) -> str:
     return random.choice(prompt.options) if prompt.options else prompt.default or str(prompt.to)
 
 
-def sheet(world: World, character: Character) -> str:
-    keys = world.sheet(character)
-    return "\n".join(f"{key} = {keys[key][:200]}" for key in sorted(keys, key=str.casefold))
+def values(runtime: Runtime, people: Sequence[Character], keys: Sequence[str]) -> list[str]:
+    """Each one's keys in turn, as a script reads them: with bonuses. Long ones are cut."""
+    run = runtime.start(_VALUES, WORLD, variables={"people": people, "keys": keys})
+    if run.error:
+        raise ScriptError(run.error)
+    return list(run.value)
+
+
+def sheet(runtime: Runtime, world: World, character: Character) -> str:
+    keys = sorted(world.sheet(character), key=str.casefold)
+    return "\n".join(map("{} = {}".format, keys, values(runtime, [character], keys)))
 
 
 def say(runtime: Runtime, speaker: Character, text: str) -> None:
@@ -131,9 +144,13 @@ def answer(runtime: Runtime, me: Character, text: str) -> str | None:
         return "\n".join(numbered(prompts))
     prompt, given = _chosen_prompt(prompts, text)
     run = runtime.answer(prompt.id, given, me)
+    # Someone who has walked off still learns how the fight ended.
+    speakers = {each.speaker for each in run.messages if each.speaker} - {me}
+    afar = speakers.difference(runtime.host.near(me)) if speakers else speakers
+    missed = "\n".join(str(each) for each in run.messages if each.speaker in afar)
     result = result_of(run) if prompt.caller == me else None
     heard = run.messages or run.error or (run.prompt and run.prompt.to == me)
-    return result or (None if heard else "You have answered.")
+    return missed or result or (None if heard else "You have answered.")
 
 
 def result_of(run: Run) -> str | None:

@@ -62,6 +62,7 @@ def pick(run: Context, items: List) -> Value:
 @group("gsShuffle", Effect.ROLLS, fails=False)
 def shuffle(run: Context, items: List) -> List:
     """The items in a random order."""
+    run.pay(len(items.items))
     order = items.items.copy()
     for last in range(len(order) - 1, 0, -1):
         other = run.draw(last + 1)

@@ -10,7 +10,7 @@ from gsruntime.errors import Fault
 from gsruntime.limits import Meter
 from gsruntime.values.containers import item, new_list, new_map
 from gsruntime.values.convert import expect, finite, in_range, to_text
-from gsruntime.values.kinds import ANY, NUMBERS, Container, List, Map, Value
+from gsruntime.values.kinds import ANY, NUMBERS, List, Map, Value
 from gsruntime.values.operators import same
 
 group = BuiltinGroup("Lists, maps and text")
@@ -59,7 +59,7 @@ def part(meter: Meter, x: List | str, start: int, end: int) -> List | str:
 
 
 def _places(meter: Meter, items: List, wanted: Value, start: int = 0) -> Iterator[int]:
-    meter.pay_items(items.size * (2 if isinstance(wanted, Container) else 1))
+    meter.pay_items(2 * items.size)
     values = items.items
     return (at for at in range(start, len(values)) if same(wanted, values[at]))
 

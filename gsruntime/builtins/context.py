@@ -133,6 +133,9 @@ class Context(Meter):
     def set_key(self, character: Character, key: str, value: str | None) -> None:
         raise NotImplementedError
 
+    def check_unchanged(self, character: Character, key: str) -> None:
+        """Fail with a conflict if another run has changed the key since this one read it."""
+
     def observe(
         self, name: str, read: Callable[..., object], *arguments: object, steady: bool = False
     ) -> Value:

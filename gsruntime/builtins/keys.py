@@ -14,7 +14,7 @@ from gsruntime.world.reserved import PREFIX
 group = BuiltinGroup("Keys")
 
 
-def _bonus(run: Context, character: Character, key: str) -> int | float:
+def _bonus(run: Context, character: Character, key: str) -> int:
     """What the character's effects and groups add to a key."""
     if not run.may_have_bonuses(character):
         return 0
@@ -27,7 +27,7 @@ def _bonus(run: Context, character: Character, key: str) -> int | float:
     return total
 
 
-def _with_bonus(run: Context, text: str, bonus: int | float) -> str:
+def _with_bonus(run: Context, text: str, bonus: int) -> str:
     """Text that is not a number stays as it is."""
     whole = parse_integer(text)
     try:
@@ -99,7 +99,7 @@ def add(run: Context, character: Character, key: KeyName, n: int) -> int:
     if number is None:
         raise Fault(f"{key} of {character} is {quoted(text)}, which is not a whole number.")
     run.set_key(character, key, str(in_range(number + n)))
-    return in_range(number + n + int(bonus))
+    return in_range(number + n + bonus)
 
 
 @group("gsSetCharacterKVs", Effect.WRITES)

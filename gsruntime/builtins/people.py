@@ -40,6 +40,7 @@ def is_character(run: Context, name: str) -> int:
 def nearby(run: Context, character: Character) -> List:
     """The other characters in the same place."""
     others: List = run.observe("near", run.game.near, character, steady=True)
+    run.pay(len(others.items))
     return others
 
 

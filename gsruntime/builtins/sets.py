@@ -29,8 +29,9 @@ def add(run: Context, character: Character, set: str, element: str, n: int) -> i
 
 @group("gsSetSet", Effect.WRITES)
 def replace(run: Context, character: Character, set: str, element: str, count: int) -> int:
-    """Replaces an element's count, and gives it."""
-    counts = _set(run, character, set)
+    """Replaces a count, and gives it. A conflict if the set was read, and has since changed."""
+    run.check_unchanged(character, key := _key(run, set))
+    counts = Counts(run, character, key)
     counts[element] = count
     counts.save()
     return count

@@ -171,7 +171,7 @@ class Calls(Expressions):
         self.forbid_in_constant(span)
         catches, elevated = not builtin.endswith("X"), "Elevated" in builtin
         if elevated and not self.source.privileged:
-            hint = "The host grants that: Runtime(privileged=...), or gsr --privileged."
+            hint = "The host grants that: Runtime(privileged=...), or the --privileged option."
             self.report.error(span, f"{builtin} is only for privileged scripts.", hint)
         actor, name, items = values
         texts = t.Apply(List, span, (items,), op.COMMAND_ARGUMENTS)

@@ -47,6 +47,11 @@ def show_messages(messages: Iterable[Message]) -> None:
         show(f"(to {message.to}) {message}" if message.to else message)
 
 
+def show_events(events: Iterable[Event]) -> None:
+    for kind, *fields in (event_json(event).values() for event in events):
+        show(f"{kind}: {', '.join(map(str, fields))}", err=True, dim=True)
+
+
 def question(prompt: Prompt) -> str:
     default = "" if prompt.default is None else f"  (Enter: {prompt.default})"
     return printable(f"To {prompt.to}: {prompt}{default}")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from gsruntime import AnswerError, Event, InputError, Message, Prompt, Run, Runtime
-from gsruntime.cli.output import event_json, question, show, show_messages
+from gsruntime.cli.output import question, show, show_events, show_messages
 from gsruntime.cli.setup import Stage
 
 
@@ -31,8 +31,7 @@ class Player:
             self.events += run.events
             if not self.quiet:
                 show_messages(run.messages)
-                for kind, *fields in (event_json(event).values() for event in run.events):
-                    show(f"{kind}: {', '.join(map(str, fields))}", err=True, dim=True)
+                show_events(run.events)
             following = self._go_on(run.prompt) if run.prompt else None
             if following is None:
                 return run

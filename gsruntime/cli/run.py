@@ -89,7 +89,9 @@ def command(
     """
     chosen, stage = script_named(script, code), Stage.from_options(**options)
     settings, keys = stage.sort_assignments([split_assignment(text) for text in assignments])
-    stage.world.commit(keys)
+    with stage.world.transaction():
+        for character in keys:
+            stage.world.set(character, keys[character])
     before, runtime = sheets(stage.world), stage.runtime()
     try:
         run = runtime.start(

@@ -82,6 +82,8 @@ def stored_world_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def opening(db: str, world_name: str, **options: Any) -> None:
         with World(db, name=world_name, create=False) as world:
+            if not world.characters():
+                raise InputError(f"The database has no world {world_name}. --world-name picks one.")
             command(world=world, **options)
 
     return opening

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from gsruntime import WORLD, InputError, Runtime, World
-from gsruntime.cli.output import keys_json, show, show_json, show_messages
+from gsruntime.cli.output import keys_json, show, show_events, show_json, show_messages
 from gsruntime.cli.setup import json_option, key_named, split_assignment, stored_world_options
 
 
@@ -65,9 +65,18 @@ def export_command(world: World) -> None:
     click.echo(world.export().encode(), nl=False)
 
 
+@command.command("catalogue")
+@click.argument("file")
+@stored_world_options
+def catalogue_command(file: str, world: World) -> None:
+    """Replace the whole catalogue with that of a world file."""
+    world.set_catalogue(World().load(file).catalogue())
+
+
 @command.command("tick")
 @stored_world_options
 def tick_command(world: World) -> None:
     """Fire the deadlines and waits that are due, where no server does."""
     for run in Runtime(world).tick():
         show_messages([*run.messages, *run.notices])
+        show_events(run.events)

@@ -24,6 +24,12 @@ _INSTEAD = {
 _ONE_AT_A_TIME = "Put each in a variable of its own first."
 
 
+def order_matters(parts: Sequence[Known]) -> bool:
+    touching = [part.effects for part in parts if part.effects & {Effect.READS, Effect.WRITES}]
+    reads_a_write = touching[1:] and any(Effect.WRITES in effects for effects in touching)
+    return bool(reads_a_write) or sum(part.acts for part in parts) > 1
+
+
 class Expressions(Operators):
     def __init__(self, source: Source, environment: Environment, refused: Collection[int]) -> None:
         super().__init__(source, environment.limits)
@@ -33,6 +39,7 @@ class Expressions(Operators):
         # The prompts so far, and how many there had been when each variable was last set.
         self.prompts = 0
         self.set_at: dict[str, int] = {}
+        self._tested: set[object] = set()
 
     def known(self, node: n.Expression) -> Known:
         node = n.ungrouped(node)
@@ -45,7 +52,7 @@ class Expressions(Operators):
             message = "In GPHUD a prompt breaks a List that is half used."
             self.flag(node, message, "Put the answer in a variable first.")
         return found._replace(
-            acts=any(each.acts for each in (found, *parts)),
+            effects=found.effects.union(*(each.effects for each in parts)),
             may_fail=any(each.may_fail for each in (found, *parts)),
         )
 
@@ -98,7 +105,7 @@ class Expressions(Operators):
         if node.kind == "DICE":
             sides = text.lower().partition("d")[2][:20]
             self.flag(node, "GPHUD has no dice.", f"Write gsRand(1,{sides}) for each die.")
-            return Known(int, acts=True)
+            return Known(int, effects=frozenset([Effect.ROLLS]))
         self.flag(node, f"In GPHUD {text} is an ordinary name.", f"Write {int(text == 'true')}.")
         return Known(int)
 
@@ -111,7 +118,7 @@ class Expressions(Operators):
         if known.type is Response and self.set_at.get(node.name, self.prompts) < self.prompts:
             hint = "Copy it to a String or an Integer before the prompt."
             self.flag(node, "GPHUD blanks a Response at a prompt.", hint)
-        return known
+        return known._replace(may_fail=node.name in self._tested)
 
     def _prefixed(self, node: n.Prefixed, inner: Known) -> Known:
         if node.symbol == "!":
@@ -123,7 +130,7 @@ class Expressions(Operators):
         return fixed(-inner.value) if type(inner.value) in (int, float) else Known(inner.type)
 
     def _check_order(self, node: n.Node, parts: Sequence[Known]) -> None:
-        if sum(part.acts for part in parts) > 1:
+        if order_matters(parts):
             self.flag(
                 node, "GPHUD rolls, asks and writes these from right to left.", _ONE_AT_A_TIME
             )
@@ -135,13 +142,13 @@ class Expressions(Operators):
             if not node.module and name.lower() in _SPELLED:
                 message = "GPHUD ignores the case of a builtin's name, and gsruntime does not."
                 self.flag(node.name, message, f"Write {_SPELLED[name.lower()]}.")
-            return Known(acts=True, may_fail=True)
+            return Known(effects=frozenset([Effect.WRITES]), may_fail=True)
         builtin = self.builtins[name]
         self._check_builtin(node, builtin, parts)
         self.prompts += builtin.effect is Effect.ASKS
-        acts = builtin.effect not in (Effect.PURE, Effect.READS) or builtin.results == (Response,)
+        effect = Effect.WRITES if builtin.results == (Response,) else builtin.effect
         result = builtin.results[0] if len(builtin.results) == 1 else ANY
-        return Known(result, acts=acts, may_fail=builtin.fails)
+        return Known(result, effects=frozenset([effect]), may_fail=builtin.fails)
 
     def _check_builtin(self, node: n.Call, builtin: Builtin, parts: list[Known]) -> None:
         name = builtin.name
@@ -152,7 +159,9 @@ class Expressions(Operators):
         for argument, parameter in zip(node.arguments, builtin.parameters, strict=False):
             if parameter.optional:
                 self.flag(argument, f"GPHUD's {name} has no {parameter.name}.", "Leave it out.")
-        if name == "gsIsANumber" and parts:
+        if name == "gsDefined" and parts:
+            self._tested.add(parts[0].value)
+        elif name == "gsIsANumber" and parts:
             self.check_number_text(node, parts[0])
         elif name.startswith("gsListFind") and parts and parts[-1].type is float:
             self.flag(node, "GPHUD finds a Float only among Floats.", "Search for an Integer.")
@@ -179,13 +188,20 @@ class Expressions(Operators):
         for at, (one, other) in enumerate(pairwise(word.text for word in node.symbols), 1):
             if (one, other) == ("*", "/"):
                 factor, divisor = parts[at].value, parts[at + 1].value
-                if type(factor) is type(divisor) is int and divisor and not factor % divisor:
+                is_last = [word.text for word in node.symbols[at + 1 : at + 2]] != ["/"]
+                if (
+                    is_last
+                    and type(factor) is type(divisor) is int
+                    and divisor
+                    and not factor % divisor
+                ):
                     continue
             elif one not in COMPARISONS or COMPARISONS.index(one) >= COMPARISONS.index(other):
                 continue
             first = self.text(n.Word("", node.start, node.operands[at].end))
+            hint = f"Write ({first}){other}{self.text(node.operands[at + 1])}."
             self.flag(
                 n.Word("", node.start, node.operands[at + 1].end),
                 f"GPHUD does the {other} before the {one}.",
-                f"Write ({first}){other}{self.text(node.operands[at + 1])}.",
+                hint if "…" not in hint else f"Put brackets around the {one} and its operands.",
             )

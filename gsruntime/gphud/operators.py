@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from gsruntime.builtins.table import Effect
 from gsruntime.errors import Fault, Problem
 from gsruntime.gphud.facts import fits_32_bits, float_text, narrowed
 from gsruntime.limits import Limits, Meter
@@ -27,14 +28,18 @@ _LOOSE_FLOAT = re.compile(
 class Known(NamedTuple):
     """An expression's type, and its value if that is fixed. `narrow` is GPHUD's of a Float.
 
-    One that `acts` rolls, asks, speaks or writes.
+    `effects` are those of the builtins in it.
     """
 
     type: type = ANY
     value: Value = None
     narrow: float = 0.0
-    acts: bool = False
+    effects: frozenset[Effect] = frozenset()
     may_fail: bool = False
+
+    @property
+    def acts(self) -> bool:
+        return bool(self.effects - {Effect.PURE, Effect.READS})
 
 
 def fixed(value: Value) -> Known:
@@ -52,7 +57,7 @@ class Operators:
             self.findings.append(Problem("gphud", message, span, hint))
 
     def text(self, place: n.Node | n.Word) -> str:
-        return shorten(" ".join(self.source.text[place.start : place.end][:200].split()), 30)
+        return shorten(" ".join(self.source.text[place.start : place.end][:200].split()), 80)
 
     def whole(self, place: n.Node | n.Word, number: int) -> Known:
         if fits_32_bits(number):

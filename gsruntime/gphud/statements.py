@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from gsruntime.check.request import Environment
 from gsruntime.errors import Problem, ScriptError
-from gsruntime.gphud.expressions import Expressions
+from gsruntime.gphud.expressions import Expressions, order_matters
 from gsruntime.gphud.facts import MOST_TURNS
 from gsruntime.gphud.operators import Known
 from gsruntime.source import Source
@@ -134,7 +134,7 @@ class _Statements(Expressions):
             name = node.target.name
             self._store(name, node.value, self.variables.get(name, Known()).type)
         else:
-            if all([self.known(node.target).acts, self.known(node.value).acts]):
+            if order_matters([self.known(node.target), self.known(node.value)]):
                 message = "GPHUD works out the value before the index."
                 self.flag(node, message, "Put the index in a variable first.")
             self._check_sharing(target, node.value)
@@ -166,21 +166,27 @@ class _Statements(Expressions):
 
     def _turns(self, loop: n.Loop) -> int:
         """Of a loop that counts from one fixed number to another and has no return; else 0."""
-        inside = list(n.walk([loop.body]))
-        match loop.test and n.ungrouped(loop.test):
-            case n.Chain(operands=[n.Name(name=name), n.Name() | n.Literal() as bound]):
-                start, end = self._latest.get(name), self._fixed(bound)
-            case _:
-                return 0
-        match [node for node in inside if isinstance(node, n.Return) or _name_set_by(node) == name]:
-            case [n.Assign(value=n.Chain(operands=[n.Name() as old, amount], symbols=[symbol]))]:
-                step = self._fixed(amount)
-                if old.name == name and symbol.text in "+-" and type(start) is int and step:
-                    return (
-                        0
-                        if end is None
-                        else (end - start) // (step if symbol.text == "+" else -step)
-                    )
+        inside, test = list(n.walk([loop.body])), loop.test and n.ungrouped(loop.test)
+        if not isinstance(test, n.Chain) or any(isinstance(node, n.Return) for node in inside):
+            return 0
+        direction = {"<": 1, ">": -1}.get(test.symbols[0].text[0], 0)
+        for sign, (counter, bound) in ((1, test.operands[:2]), (-1, test.operands[1::-1])):
+            name = self.text(counter)
+            steps = [self._step(name, node) for node in inside if _name_set_by(node) == name]
+            start, end = self._latest.get(name), self._fixed(bound)
+            if type(start) is int and end is not None and len(steps) == 1:
+                if steps[0] * sign * direction > 0:
+                    return (end - start) // steps[0]
+        return 0
+
+    def _step(self, name: str, node: n.Node) -> int:
+        """What `name = name + 1` or the like adds; else 0."""
+        match node:
+            case n.Assign(value=n.Chain(operands=[left, right], symbols=[symbol])):
+                if self.text(left) == name and symbol.text in "+-":
+                    return (self._fixed(right) or 0) * (1 if symbol.text == "+" else -1)
+                if self.text(right) == name and symbol.text == "+":
+                    return self._fixed(left) or 0
         return 0
 
     def _fixed(self, node: n.Expression) -> int | None:

@@ -7,7 +7,7 @@ its own writes, and nothing outside this object changes until the engine commits
 """
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from gsruntime.builtins.context import Context, Question
@@ -17,6 +17,7 @@ from gsruntime.limits import breach
 from gsruntime.messages import Message, Prompt
 from gsruntime.play.chance import Chance
 from gsruntime.play.outbox import Act
+from gsruntime.play.overlay import Overlay, Place
 from gsruntime.play.programs import Loaded
 from gsruntime.play.record import Record
 from gsruntime.play.results import Answerer
@@ -24,15 +25,12 @@ from gsruntime.text import quoted, shorten
 from gsruntime.values.kinds import Character, Value, size_of
 from gsruntime.values.plain import decode, encode, from_python
 from gsruntime.world.host import Game
-from gsruntime.world.keys import Keys
 from gsruntime.world.reserved import EFFECTS, GROUPS
 
 log = logging.getLogger("gsruntime")
 
 # Given the steps that odds have taken so far, gives the Odds or why not, and the steps it took.
 OddsSolver = Callable[["Slice", t.Function, Sequence[Value], int], tuple[Value, int]]
-# A character's id and a folded key.
-Place = tuple[str, str]
 
 # Each of these makes a journal entry, and may call the host.
 _STEPS_PER_ROLL = 1
@@ -50,23 +48,19 @@ class Suspension(Exception):
         self.prompt, self.question = prompt, question
 
 
-class Slice(Context):
+class Slice(Overlay, Context):
     def __init__(
         self, game: Game, loaded: Loaded, record: Record, npc: Answerer | None, solve: OddsSolver
     ) -> None:
         Context.__init__(self, loaded.environment.limits, game, record.caller)
+        Overlay.__init__(self, game)
         self.loaded, self.record = loaded, record
         self.journal = record.journal.copy()
-        self.writes: dict[Place, tuple[Character, str, str | None]] = {}
         self.outgoing: list[Message | Act] = []
         self.players = {record.caller.id: record.caller}
         self._npc, self._solve = npc, solve
         self._to_replay = len(self.journal)
         self._chance = Chance(record.seed)
-        # The host's keys for each character, and which of them this slice depends on.
-        self._sheets: dict[str, tuple[Character, Keys, set[str]]] = {}
-        self._defaults: Keys | None = None
-        self._steady: dict[tuple[object, ...], tuple[Callable[..., object], object]] = {}
         self._last_seen: dict[Place, str | None] = {}
         self._written: set[Place] = set()
         self._without_bonuses: set[str] = set()
@@ -111,29 +105,6 @@ class Slice(Context):
 
     def draw(self, count: int) -> int:
         return self._number(0, count - 1)
-
-    def current(self, character: Character, folded: str) -> str | None:
-        """A key's value now, without a journal entry."""
-        owner = character.id
-        if self.writes and (write := self.writes.get((owner, folded))):
-            return write[2]
-        if owner not in self._sheets:
-            self._sheets[owner] = character, self.game.keys(character), set()
-        _, keys, read = self._sheets[owner]
-        read.add(folded)
-        entry = keys.folded.get(folded)
-        return entry[1] if entry else None
-
-    def suppose(self, keys: Mapping[Character, Mapping[str, object]]) -> None:
-        """Read these as if they had been written, in a slice that is never committed."""
-        for character, sheet in keys.items():
-            for key, value in Keys(sheet).items():
-                self.writes[character.id, key.casefold()] = character, key, value
-
-    def current_default(self, folded: str) -> str | None:
-        if self._defaults is None:
-            self._defaults = self.game.defaults()
-        return self._defaults.value(folded)
 
     def _pay_for_text(self, text: str | None) -> None:
         size = len(text) if text else 0
@@ -183,13 +154,19 @@ class Slice(Context):
         if len(self._written) > self.limits.keys_written:
             raise breach(self.limits, "keys_written")
         if place in self._last_seen:
-            if not self._to_replay and self.current(character, place[1]) != self._last_seen[place]:
-                message = f"{shorten(key)} of {character} changed while the script was waiting."
-                raise Fault(message, "Read it again after the prompt, or use gsAddKV.", "conflict")
+            self.check_unchanged(character, key)
             self._last_seen[place] = value
         if not self._to_replay:
-            earlier = self.writes.get(place)
-            self.writes[place] = character, earlier[1] if earlier else key, value
+            if self.write(character, key, place[1], value) > self.limits.sheet_size:
+                raise breach(self.limits, "sheet_size")
+
+    def check_unchanged(self, character: Character, key: str) -> None:
+        place = character.id, key.casefold()
+        if place in self._last_seen and not self._to_replay:
+            if self.current(character, place[1]) != self._last_seen[place]:
+                message = f"{shorten(key)} of {character} changed while the script was waiting."
+                hint = "Read it again after the prompt, or use gsAddKV or gsSetAdd."
+                raise Fault(message, hint, "conflict")
 
     def observe(
         self, name: str, read: Callable[..., object], *arguments: object, steady: bool = False
@@ -207,16 +184,6 @@ class Slice(Context):
             raise
         self.journal.append([name, encode(value)])
         return value
-
-    def look(
-        self, name: str, read: Callable[..., object], arguments: Sequence[object], steady: bool
-    ) -> object:
-        """Ask the host, without a journal entry."""
-        if not steady:
-            return read(*arguments)
-        if (key := (name, *arguments)) not in self._steady:
-            self._steady[key] = read, read(*arguments)
-        return self._steady[key][1]
 
     def _paid_for(self, value: Value) -> Value:
         self.pay_items(size_of(value))
@@ -327,22 +294,3 @@ class Slice(Context):
             self.writes, self._last_seen = writes, seen
             del self.outgoing[sent:]
             return "", fault.message
-
-    def still_holds(self) -> bool:
-        """Whether all that this slice read is unchanged. Call it in the host's transaction."""
-        for character, keys, read in self._sheets.values():
-            if read and (now := self.game.keys(character)) is not keys:
-                if any(now.value(folded) != keys.value(folded) for folded in read):
-                    return False
-        return all(read(*key[1:]) == value for key, (read, value) in self._steady.items())
-
-    def changes(self) -> dict[Character, dict[str, str | None]]:
-        """The writes, with each key spelled as the host already has it."""
-        changes: dict[Character, dict[str, str | None]] = {}
-        spellings: dict[str, Keys] = {}
-        for (owner, folded), (character, key, value) in self.writes.items():
-            if owner not in spellings:
-                spellings[owner] = self.game.keys(character)
-            known = spellings[owner].folded.get(folded) or self.game.defaults().folded.get(folded)
-            changes.setdefault(character, {})[known[0] if known else key] = value
-        return changes

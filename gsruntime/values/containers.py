@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from typing import TypeVar
 
 from gsruntime.errors import Fault
-from gsruntime.limits import Meter, breach
+from gsruntime.limits import ITEMS_PER_STEP, Meter, breach
 from gsruntime.text import counted, did_you_mean, quoted
 from gsruntime.values.convert import wrong_type
 from gsruntime.values.kinds import Container, List, Map, Value, a_type, depth_of, size_of
@@ -27,7 +27,7 @@ def fit(meter: Meter, container: C) -> C:
 def _measure(meter: Meter, values: Collection[Value]) -> tuple[int, int]:
     """The size and depth of a container of these values."""
     if _NUMBERS.issuperset(map(type, values)):
-        meter.pay_items(len(values))
+        meter.pay(1 + len(values) // ITEMS_PER_STEP)
         return len(values), 1
     meter.pay(len(values) // 2 + 1)
     return len(values) + sum(map(size_of, values)), 1 + max(map(depth_of, values))

@@ -78,7 +78,7 @@ def to_text(meter: Meter, value: Value) -> str:
     if type(value) is str:
         return value
     if isinstance(value, Container | Odds):
-        meter.pay(size_of(value) // 2)
+        meter.pay(2 + size_of(value) // 2)
         text = show(value)
         meter.pay(2 * text.count("."))
         return meter.new_text(text)

@@ -1,7 +1,6 @@
 """The items, inventories, coins, effects and groups that a game has."""
 
 import json
-import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
@@ -28,9 +27,7 @@ def _rule(wanted: str, holds: Callable[[Any], object]) -> _Check:
 
 
 _whole = _rule(f"a whole number from 0 to {_MOST:,}", lambda x: type(x) is int and 0 <= x <= _MOST)
-_number = _rule(
-    "a number", lambda x: type(x) in (int, float) and abs(x) <= _MOST and math.isfinite(x)
-)
+_bonus = _rule("a whole number", lambda x: type(x) is int and abs(x) <= _MOST)
 _text = _rule("text, in quotes", lambda x: type(x) is str)
 _flag = _rule("true or false", lambda x: type(x) is bool)
 _table = _rule("a table", lambda x: isinstance(x, Mapping) and all(type(key) is str for key in x))
@@ -51,7 +48,7 @@ def _fields(value: Any, where: str, checks: Mapping[str, _Check]) -> dict[str, A
 
 
 def _bonuses(value: Any, where: str) -> dict[str, Any]:
-    return {key: _number(n, f"{where}.{key}") for key, n in flattened(_table(value, where))}
+    return {key: _bonus(n, f"{where}.{key}") for key, n in flattened(_table(value, where))}
 
 
 def _coins(value: Any, where: str) -> dict[str, Any]:
@@ -106,8 +103,20 @@ class Catalogue(Tables):
                 if key.casefold() in entries:
                     raise InputError(f"{key} is there twice; names ignore case.")
                 entry = {"name": name, **_fields(fields, key, TABLES[table])}
+                if table == "currencies" and "coins" not in entry:
+                    _coins({name: {"value": 1}}, table)
                 entries[key.casefold()] = key, json.dumps(entry, separators=(",", ":"))
-        return cls(Keys(dict(entries.values())))
+        made = cls(Keys(dict(entries.values())))
+        for name, inventory in made["inventories"].items():
+            for item in inventory.get("barred", ()):
+                made.check_listed("items", item, f"inventories.{name}.barred")
+        return made
+
+    def check_listed(self, table: str, name: str, where: str) -> None:
+        """A table that is absent may be given elsewhere, so any name of it passes."""
+        if f"{table}.{name}" not in self.entries and (known := self[table]):
+            hint = did_you_mean(name, known) or ""
+            raise InputError(f"{where} names {quoted(name)}, which [{table}] lacks. {hint}".strip())
 
     def texts(self, table: str) -> list[str]:
         return [text for key, text in self.entries.folded.values() if key.startswith(f"{table}.")]

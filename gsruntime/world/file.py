@@ -9,10 +9,10 @@ from attrs import Factory, asdict, define
 from gsruntime.errors import InputError
 from gsruntime.files import decode, read_bytes
 from gsruntime.text import did_you_mean, listed, loosely, printable, quoted
-from gsruntime.world import reserved
 from gsruntime.world.catalogue import TABLES, Catalogue
 from gsruntime.world.keys import Keys, flattened, key_text
 from gsruntime.world.names import check_name, check_place
+from gsruntime.world.reserved import check_reserved
 
 _TABLES = ("defaults", "characters", "world", "places", *TABLES)
 _LARGEST_FILE = 64 * 1024 * 1024
@@ -78,30 +78,9 @@ def _checked(document: dict[str, Any]) -> WorldFile:
         check_place(place)
         found.places[spelled[loosely(name)]] = place
     for owner, keys in [("defaults", found.defaults), *found.characters.items()]:
-        for key, text in keys.items():
-            if key.casefold().startswith(reserved.PREFIX):
-                _check_reserved(key, text, f"{key} of {owner}", found.catalogue)
+        for where, table, name in check_reserved(keys, owner):
+            found.catalogue.check_listed(table, name, where)
     return found
-
-
-def _check_reserved(key: str, text: str, where: str, catalogue: Catalogue) -> None:
-    """Names are checked only if the file has their table, since Python may supply it."""
-    shape = reserved.shape_of(key)
-    if shape is None:
-        hint = did_you_mean(key, reserved.SHAPES) or f"They are {listed(reserved.SHAPES, 'and')}."
-        raise InputError(f"{where} is not one of the runtime's keys. {hint}")
-    if shape is str:
-        return
-    if (value := reserved.parsed(text, shape)) is None:
-        raise InputError(f"{where} must be {reserved.SHAPE_NAMES[shape]}.")
-    _, table, *name = key.split(".", 2)
-    table = table.casefold()
-    named = [(table, each) for each in name or (value if table in TABLES else ())]
-    named += [("items", item) for item in (value if table == "inventories" else ())]
-    for table, each in named:
-        if f"{table}.{each}" not in catalogue.entries and (known := catalogue[table]):
-            hint = did_you_mean(each, known) or ""
-            raise InputError(f"{where} names {quoted(each)}, which [{table}] lacks. {hint}".strip())
 
 
 def _table(value: object, name: str) -> dict[str, Any]:

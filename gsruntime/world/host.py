@@ -64,7 +64,7 @@ class Game:
         self.player: Callable[[Character], Avatar | None] = optional("player", _own_player)
         self.has_permission: Callable[[Character, str], bool] | None
         self.has_permission = optional("has_permission", None)
-        self._host_catalogue: Callable[[], Tables] = optional("catalogue", dict)
+        self._host_catalogue: Callable[[], Tables] = optional("catalogue", lambda: catalogue)
         self._own_catalogue = catalogue
         self._host_defaults: Callable[[], Mapping[str, object]] = optional("defaults", Keys)
         self._own_defaults = Keys(defaults)
@@ -82,7 +82,7 @@ class Game:
     def catalogue(self) -> Catalogue:
         """The runtime's entries, under the host's."""
         hosts, own = Catalogue.checked(self._host_catalogue()), self._own_catalogue
-        if hosts.entries and own.entries:
+        if hosts is not own and hosts.entries and own.entries:
             return Catalogue(Keys(own.entries, hosts.entries))
         return hosts if hosts.entries else own
 

@@ -28,6 +28,11 @@ def key_text(value: object) -> str:
     return str(value)
 
 
+def entry_size(key: str, value: str | None) -> int:
+    """What a key counts towards the sheet_size limit. Even an empty one takes room."""
+    return 0 if value is None else 32 + len(key) + len(value)
+
+
 def flattened(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
     """Nested tables as dotted keys. A reserved key that holds a table stays whole."""
     for key, value in table.items():
@@ -40,10 +45,11 @@ def flattened(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[s
 class Keys(Mapping[str, str]):
     """Immutable. A key keeps its first spelling, and a value of None is no key."""
 
-    __slots__ = ("folded",)
+    __slots__ = ("_size", "folded")
 
     def __init__(self, *layers: Mapping[str, object]) -> None:
         self.folded: dict[str, tuple[str, str]] = {}
+        self._size = 0
         for layer in layers:
             if type(layer) is Keys and not self.folded:
                 self.folded = layer.folded.copy()
@@ -55,6 +61,11 @@ class Keys(Mapping[str, str]):
                 else:
                     text = value if type(value) is str else key_text(value)
                     self.folded[folded] = self.folded.get(folded, (key,))[0], text
+
+    @property
+    def size(self) -> int:
+        self._size = self._size or sum(entry_size(key, x) for key, (_, x) in self.folded.items())
+        return self._size
 
     def value(self, folded: str) -> str | None:
         entry = self.folded.get(folded)

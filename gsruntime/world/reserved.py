@@ -4,8 +4,11 @@ Only the builtins for those write them, so their text keeps its shape. A host ma
 """
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
+from gsruntime.errors import InputError
+from gsruntime.text import did_you_mean, listed
 from gsruntime.values.kinds import MAX_INTEGER
 
 PREFIX = "gs."
@@ -20,7 +23,11 @@ SHAPES: dict[str, type] = {
     **dict.fromkeys((ABILITY_POINTS, CURRENCY, POOL), int),
     ZONE: str,
 }
-SHAPE_NAMES = {dict: "a table of whole numbers", list: "a list of names", int: "a whole number"}
+SHAPE_NAMES = {
+    dict: "a table of whole numbers",
+    list: 'a list of names, as in ["Wolves"]',
+    int: "a whole number",
+}
 
 
 def shape_of(key: str) -> type | None:
@@ -44,3 +51,29 @@ def parsed(text: str, shape: type) -> Any:
     if type(value) is list is shape:
         return value if all(type(name) is str for name in value) else None
     return value if shape is int and _is_whole(value) else None
+
+
+def check_reserved(keys: Mapping[str, str], owner: str) -> list[tuple[str, str, str]]:
+    """Raises InputError for a wrong one. Gives where each names an entry, its table and name."""
+    named = []
+    for key in keys:
+        if not key.casefold().startswith(PREFIX) or (shape := shape_of(key)) is str:
+            continue
+        where = f"{key} of {owner}"
+        if shape is None:
+            hint = did_you_mean(key, SHAPES) or f"They are {listed(SHAPES, 'and')}."
+            raise InputError(f"{where} is not one of the runtime's keys. {hint}")
+        if (value := parsed(keys[key], shape)) is None:
+            raise InputError(f"{where} must be {SHAPE_NAMES[shape]}.")
+        if shape is dict and len(set(map(str.casefold, value))) < len(value):
+            raise InputError(f"{where} has a name twice; names ignore case.")
+        table, _, name = key[len(PREFIX) :].partition(".")
+        table = table.casefold()
+        named += [
+            (where, table, x) for x in (value if table in ("effects", "groups") else [name]) if x
+        ]
+        if table == "inventories":
+            if min(value.values(), default=0) < 0:
+                raise InputError(f"{where} cannot hold fewer than none of an item.")
+            named += [(where, "items", item) for item in value]
+    return named

@@ -16,6 +16,7 @@ from gsruntime.world.file import WorldFile, read_world, world_text
 from gsruntime.world.keys import Changes, Keys
 from gsruntime.world.memory import MemoryRecords
 from gsruntime.world.names import check_name, check_place, is_name
+from gsruntime.world.reserved import check_reserved
 from gsruntime.world.sample import SAMPLE
 from gsruntime.world.sql import mail, open_database
 from gsruntime.world.sql.database import Database
@@ -76,7 +77,7 @@ class World:
         self.close()
 
     def load(self, path: str | PathLike[str]) -> Self:
-        """Add a TOML file's catalogue, and the characters and keys that this world lacks."""
+        """Add the characters, keys and catalogue entries of a TOML file that this world lacks."""
         return self._fill(read_world(Path(path)))
 
     def load_sample(self) -> Self:
@@ -86,14 +87,13 @@ class World:
     def _fill(self, file: WorldFile) -> Self:
         with self.transaction():
             sheets = {_DEFAULTS: file.defaults, WORLD.id: file.world}
+            sheets[_CATALOGUE] = dict(file.catalogue.entries)
             for name, keys in file.characters.items():
                 character = self.find(name=name) or self._add(name, file.places.get(name, ""))
                 sheets[character.id] = keys
             for owner, keys in sheets.items():
                 present = self._records.keys(owner)
                 self._records.write(owner, {key: keys[key] for key in keys if key not in present})
-            if file.catalogue.entries:
-                self.set_catalogue(file.catalogue)
         return self
 
     def export(self) -> str:
@@ -116,7 +116,7 @@ class World:
         """`id` is for a host that has ids of its own, such as its users'."""
         check_name(name)
         check_place(place)
-        sheet = Keys(keys or {})
+        check_reserved(sheet := Keys(keys or {}), name)
         with self.transaction():
             if taken := self.find(name=name):
                 raise InputError(f"There is already a character named {taken}.")
@@ -158,10 +158,12 @@ class World:
 
     def set(self, character: Character, keys: Mapping[str, object]) -> None:
         """Write keys. A value of None removes one."""
+        check_reserved(Keys(keys), character.name)
         with self.transaction():
             self._records.write(self._known(character).id, keys)
 
     def set_defaults(self, keys: Mapping[str, object]) -> None:
+        check_reserved(Keys(keys), "defaults")
         with self.transaction():
             self._records.write(_DEFAULTS, keys)
 
@@ -169,9 +171,11 @@ class World:
         return Catalogue(self._records.keys(_CATALOGUE))
 
     def set_catalogue(self, tables: Tables) -> None:
-        """Add entries, in the form that a world file has. Each replaces the one of its name."""
+        """Replace the whole catalogue, with tables like a world file's."""
+        entries = Catalogue.checked(tables).entries
         with self.transaction():
-            self._records.write(_CATALOGUE, Catalogue.checked(tables).entries)
+            self._records.write(_CATALOGUE, dict.fromkeys(self._records.keys(_CATALOGUE)))
+            self._records.write(_CATALOGUE, entries)
 
     def private(self, character: Character) -> Mapping[str, str]:
         """The host's own data on a character, such as a password's hash. No script can read it."""

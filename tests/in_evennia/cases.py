@@ -122,6 +122,8 @@ class Game(EvenniaTest):
     def test_a_script_does_not_take_over_a_command(self):
         (FOLDER / "look.gs").write_text("return 12345;")
         assert "room_desc" in self.does(self.char2, "look")
+        (FOLDER / "out.gs").write_text("return 12345;")
+        assert "Room2" in self.does(self.char2, "out")
         assert "already a command" in self.does(self.char1, "gs save say = return 1;")
 
     def test_building_is_behind_a_lock(self):

@@ -32,6 +32,7 @@ T = TypeVar("T")
 _THREADS = 8
 _TICK_SECONDS = 2
 _MOST_COMPLETIONS = 25
+_MOST_WAITING = 5
 Text = app_commands.Range[str, 1, 1000]
 
 
@@ -88,13 +89,14 @@ class GSCog(commands.Cog, name="GS"):
         if guild is None:
             raise AnswerError("This works only in a server.")
         if guild not in self._tables:
-            self._tables[guild] = Table(
+            table = Table(
                 self.bot,
                 self._database.sibling(f"discord {guild}"),
                 self._folders,
                 self._privileged,
             )
-            self._setup(self._tables[guild].runtime)
+            self._setup(table.runtime)
+            self._tables[guild] = table
         table = self._tables[guild]
 
         def filled_first() -> T:
@@ -140,7 +142,7 @@ class GSCog(commands.Cog, name="GS"):
     async def sheet(self, interaction: Interaction) -> None:
         def describe(table: Table) -> str:
             me = table.player(interaction.user.id)
-            return f"{me}\n{players.sheet(table.world, me)}"
+            return f"{me}\n{players.sheet(table.runtime, table.world, me)}"
 
         await interaction.response.defer(ephemeral=True)
         async with _reporting(interaction):
@@ -217,12 +219,14 @@ class GSCog(commands.Cog, name="GS"):
             prompts = await self._work(
                 interaction.guild_id, lambda table: table.runtime.prompts(table.player(user))
             )
-            for prompt in prompts[:5]:
-                text, view = (parts(prompt.text) or ["?"])[0], view_of(prompt, user)
+            for prompt in prompts[:_MOST_WAITING]:
+                text, view = (parts(prompt.text, most=1) or ["?"])[0], view_of(prompt, user)
                 await interaction.followup.send(
                     text, view=view, ephemeral=True, allowed_mentions=NO_PINGS
                 )
-            if not prompts:
+            if more := prompts[_MOST_WAITING:]:
+                await whisper(interaction, f"{len(more)} more wait behind these.")
+            elif not prompts:
                 await whisper(interaction, "Nothing is waiting for your answer.")
 
     @commands.Cog.listener()

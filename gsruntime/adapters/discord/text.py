@@ -5,7 +5,6 @@ import re
 from gsruntime import printable
 
 LONGEST_MESSAGE = 2000
-_MOST_PARTS = 3
 _SHORTENED = "… (shortened)"
 # discord.utils.escape_markdown lets links, timestamps, emoji and numbered lists through.
 _MARKUP = re.compile(r"[\\*_~|`>#\-\[\]<:@]|(?<=[0-9])\.(?= )")
@@ -31,12 +30,12 @@ def escaped(text: str) -> str:
     return marked.replace("@", "@\N{ZERO WIDTH SPACE}")
 
 
-def parts(text: str, prefix: str = "") -> list[str]:
-    """Up to three messages. `prefix` is markup of our own."""
-    rest = prefix + escaped(text[: 2 * _MOST_PARTS * LONGEST_MESSAGE])
+def parts(text: str, prefix: str = "", most: int = 3) -> list[str]:
+    """Up to `most` messages. `prefix` is markup of our own."""
+    rest = prefix + escaped(text[: 2 * most * LONGEST_MESSAGE])
     made: list[str] = []
     while _length(rest) > LONGEST_MESSAGE:
-        is_last = len(made) == _MOST_PARTS - 1
+        is_last = len(made) == most - 1
         part = _head(rest, LONGEST_MESSAGE - is_last * len(_SHORTENED))
         if (space := max(part.rfind("\n"), part.rfind(" "))) > len(part) // 2:
             part = part[: space + 1]

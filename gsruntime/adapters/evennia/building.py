@@ -8,8 +8,8 @@ from django.conf import settings
 from evennia.utils.eveditor import EvEditor
 
 from gsruntime import InputError, Source
-from gsruntime.adapters.evennia.base import GSCommand
-from gsruntime.adapters.evennia.game import get_runtime, script_folder
+from gsruntime.adapters.evennia.base import GSCommand, is_command
+from gsruntime.adapters.evennia.game import get_runtime, privileged_folders, script_folder
 from gsruntime.adapters.evennia.host import send
 
 # Outside the category of keys, so that no script can change it.
@@ -118,8 +118,10 @@ class CmdGS(GSCommand):
         return name
 
     def _free(self, name: str) -> str:
-        if not _file(name).exists() and name in self.cmdset.get_all_cmd_keys_and_aliases():
+        if not _file(name).exists() and is_command(self.caller, name):
             raise InputError(f"{name} is already a command.")
+        if any((folder / f"{name}.gs").exists() for folder in privileged_folders()):
+            raise InputError(f"{name} is a privileged script, which cannot be changed from here.")
         return name
 
     def _attach(self, script: str | None, target: str) -> str | None:

@@ -4,7 +4,7 @@ from evennia.commands.cmdset import CmdSet
 
 from gsruntime import InputError, charts
 from gsruntime.adapters import players
-from gsruntime.adapters.evennia.base import GSCommand
+from gsruntime.adapters.evennia.base import GSCommand, is_command
 from gsruntime.adapters.evennia.building import ATTACHED, CmdGS
 from gsruntime.adapters.evennia.game import get_runtime, run_script
 from gsruntime.adapters.evennia.host import character_of
@@ -33,7 +33,7 @@ class CmdActions(GSCommand):
         except InputError:
             # A wrong setting must not break the game's other commands. `actions` names it.
             is_script = False
-        if is_script and word not in self.obj.cmdset.current.get_all_cmd_keys_and_aliases():
+        if is_script and not is_command(self.obj, word):
             return word, word
         found: tuple[str | None, str | None] = super().match(cmdname, include_prefixes)
         return found
@@ -111,6 +111,12 @@ class CmdTouch(GSCommand):
             return None
         if not (script := thing.attributes.get(ATTACHED)):
             return "Nothing happens."
+        # Or one player could use up the object's waiting runs.
+        if any(
+            each.to == character_of(self.caller)
+            for each in get_runtime().waiting(character_of(thing))
+        ):
+            return f"{thing.key} still waits for your answer."
         run = run_script(script, thing, self.caller)
         return f"The script stopped. {run.error.summary}" if run.error else None
 

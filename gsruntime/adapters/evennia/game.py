@@ -26,6 +26,10 @@ def script_folder() -> Path:
     return folder
 
 
+def privileged_folders() -> list[Path]:
+    return [Path(settings.GAME_DIR) / each for each in getattr(settings, "GS_PRIVILEGED", ())]
+
+
 def _for_npc(prompt: Prompt) -> str | None:
     thing = object_of(prompt.to) if prompt.to else None
     if not thing or not is_npc(thing):
@@ -36,7 +40,7 @@ def _for_npc(prompt: Prompt) -> str | None:
 @cache
 def get_runtime() -> Runtime:
     """Register your own builtins and commands on this, in at_server_start."""
-    trusted = [Path(settings.GAME_DIR) / each for each in getattr(settings, "GS_PRIVILEGED", ())]
+    trusted = privileged_folders()
     runtime = Runtime(
         EvenniaHost(getattr(settings, "GS_KEYS", {})),
         path=[*trusted, script_folder()],

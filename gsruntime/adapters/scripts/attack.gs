@@ -7,4 +7,5 @@ if (combat.health(CALLER) <= 0) {
   return 0;
 }
 Character target = gsDefined("TARGET") ? TARGET : combat.chooseTarget(CALLER);
-return combat.attack(CALLER, target);
+Integer damage = combat.attack(CALLER, target);
+return damage;

@@ -74,11 +74,8 @@ class Game:
 
     def _look(self, me: Character, _: str) -> str:
         others = [each for each in self.world.near(me) if each != me]
-        usual = self.world.defaults().get("Health.Health")
-        shown = [
-            f"{each} ({self.world.keys(each).get('Health.Health', usual)} health)"
-            for each in others[:_MOST_NAMES]
-        ]
+        healths = players.values(self.runtime, others[:_MOST_NAMES], ["Health.Health"])
+        shown = [f"{each} ({health} health)" for each, health in zip(others, healths, strict=False)]
         names = _some(shown, len(others)) or "nobody else"
         return f"You are in {self.world.place(me) or 'the arena'}. Here: {names}."
 
@@ -97,7 +94,7 @@ class Game:
         players.say(self.runtime, me, text)
 
     def _sheet(self, me: Character, _: str) -> str:
-        return players.sheet(self.world, me)
+        return players.sheet(self.runtime, self.world, me)
 
     def _roll(self, me: Character, notation: str) -> None:
         players.roll_aloud(self.runtime, me, notation)

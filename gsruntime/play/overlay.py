@@ -1,0 +1,83 @@
+"""The host as one slice sees it: under the slice's own writes, with a note of all that it read."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from gsruntime.values.kinds import Character
+from gsruntime.world.host import Game
+from gsruntime.world.keys import Keys, entry_size
+
+# A character's id and a folded key.
+Place = tuple[str, str]
+
+
+class Overlay:
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.writes: dict[Place, tuple[Character, str, str | None]] = {}
+        # The host's keys for each character, and which of them this slice depends on.
+        self._sheets: dict[str, tuple[Character, Keys, set[str]]] = {}
+        self._defaults: Keys | None = None
+        self._steady: dict[tuple[object, ...], tuple[Callable[..., object], object]] = {}
+        self._growth: dict[str, int] = {}
+
+    def _sheet(self, character: Character) -> tuple[Character, Keys, set[str]]:
+        return self._sheets.setdefault(character.id, (character, self.game.keys(character), set()))
+
+    def current(self, character: Character, folded: str) -> str | None:
+        if self.writes and (write := self.writes.get((character.id, folded))):
+            return write[2]
+        _, keys, read = self._sheets.get(character.id) or self._sheet(character)
+        read.add(folded)
+        entry = keys.folded.get(folded)
+        return entry[1] if entry else None
+
+    def current_default(self, folded: str) -> str | None:
+        if self._defaults is None:
+            self._defaults = self.game.defaults()
+        return self._defaults.value(folded)
+
+    def write(self, character: Character, key: str, folded: str, value: str | None) -> int:
+        """Gives the size of all the character's keys if this makes them larger, and else 0."""
+        owner = character.id
+        _, keys, _ = self._sheets.get(owner) or self._sheet(character)
+        earlier = self.writes.get((owner, folded))
+        self.writes[owner, folded] = character, earlier[1] if earlier else key, value
+        old = earlier[2] if earlier else keys.value(folded)
+        more = entry_size(folded, value) - entry_size(folded, old)
+        growth = self._growth[owner] = self._growth.get(owner, 0) + more
+        return keys.size + growth if more > 0 else 0
+
+    def suppose(self, keys: Mapping[Character, Mapping[str, object]]) -> None:
+        """Read these as if they had been written, in a slice that is never committed."""
+        for character, sheet in keys.items():
+            for key, value in Keys(sheet).items():
+                self.write(character, key, key.casefold(), value)
+
+    def look(
+        self, name: str, read: Callable[..., object], arguments: Sequence[object], steady: bool
+    ) -> object:
+        """Ask the host. A `steady` answer is asked for once, and again at the commit."""
+        if not steady:
+            return read(*arguments)
+        if (seen := self._steady.get(key := (name, *arguments))) is None:
+            seen = self._steady[key] = read, read(*arguments)
+        return seen[1]
+
+    def still_holds(self) -> bool:
+        """Whether all that was read is unchanged. Call it in the host's transaction."""
+        for character, keys, read in self._sheets.values():
+            if read and (now := self.game.keys(character)) is not keys:
+                if any(now.value(folded) != keys.value(folded) for folded in read):
+                    return False
+        return all(read(*key[1:]) == value for key, (read, value) in self._steady.items())
+
+    def changes(self) -> dict[Character, dict[str, str | None]]:
+        """The writes, with each key spelled as the host already has it."""
+        changes: dict[Character, dict[str, str | None]] = {}
+        spellings: dict[str, Keys] = {}
+        for (owner, folded), (character, key, value) in self.writes.items():
+            if owner not in spellings:
+                spellings[owner] = self.game.keys(character)
+            known = spellings[owner].folded.get(folded) or self.game.defaults().folded.get(folded)
+            changes.setdefault(character, {})[known[0] if known else key] = value
+        return changes
