@@ -40,6 +40,7 @@ FORMS = {
         *("if (<int>) { <block> }", "if (a < <int>) { <block> } else if (b >= 0) { <block> } else { <block> }"),
         *("for (i = 0; i < 2; i++) { <turn> }", "for (Integer # = 2; # > 0; #--) { b = #; <turn> }"),
         *("for (Integer # = a % 3; # <= b % 3; # += 1) { a += #; <turn> } b += #;", "for (Integer a in <list>) { <turn> }"),
+        "for (Integer # = <edge> - 1; # <= <edge>; #++) { <turn> } b = #;",
         "Integer # = 0; while (# < 3) { #++; <turn> }",
     ],
     "block": ["a++;", "<statement>", "<statement> <statement>"],

@@ -2,15 +2,27 @@
 
 Steps are paid ahead: on entering a function, at each turn of a loop, and again wherever the
 straight code since the last payment grows long. A short branch is paid for by the code around
-it, at the price of the dearer side; a long one pays for itself.
+it, at the price of the dearer side; a long one pays for itself. A counted loop that must run to
+its end pays for all its turns at once.
 """
 
 import ast
 from collections.abc import Callable, Sequence
 
+from gsruntime.builtins.table import Effect
 from gsruntime.check import tree as t
-from gsruntime.check.walk import appended, expressions_in, own_jumps
+from gsruntime.check.walk import (
+    appended,
+    assigned_in,
+    constant_increment,
+    expressions_in,
+    is_load_of,
+    loaded,
+    own_jumps,
+    statements_in,
+)
 from gsruntime.compiler import templates as py
+from gsruntime.compiler.expressions import is_simple
 from gsruntime.compiler.ownership import OwnershipWriter
 from gsruntime.compiler.unit import Unit
 from gsruntime.source import Span
@@ -28,6 +40,34 @@ _ENTER = "nonlocal steps\nsteps -= N\nd -= 1\nif steps < 0 or d < 0: stop(rt, d)
 _LOOP = "while True:\n if not X: break\n BODY"
 # With a `continue`, the step goes at the top, so that its code is not repeated.
 _STEP_FIRST = "F = False\nwhile True:\n if F: STEP\n F = True\n if not X: break\n BODY"
+
+_COUNT = "for I in range(I, E): BODY\nelse:\n if I < E: I = in_range(E)"
+_PAY_FOR_TURNS = "if I < E:\n steps -= N * (E - I)\n if steps < 0: rt.out_of_steps()"
+
+
+def _counter(loop: t.Loop) -> t.Variable | None:
+    """The `i` of `for (...; i < n; i++)`, if nothing else in the loop changes it or `n`."""
+    match loop.operands, loop.step:
+        case [t.Compare(symbol="<" | "<=", operands=(first, bound))], [step]:
+            if constant_increment(step) == 1 and is_load_of(first, counter := step.targets[0]):
+                fixed = set(assigned_in(loop.body)).isdisjoint([counter, *loaded([bound])])
+                if (
+                    fixed
+                    and bound.type is int
+                    and is_simple(first)
+                    and counter not in loaded([bound])
+                ):
+                    return counter
+    return None
+
+
+def _runs_to_its_end(loop: t.Loop) -> bool:
+    """Unless it fails; and no player hears from it on the way."""
+    return not any(isinstance(jump, t.Break) for jump in own_jumps(loop.body)) and not any(
+        isinstance(each, t.Return | t.Call)
+        or (isinstance(each, t.Perform) and each.builtin.effect is Effect.ASKS)
+        for each in statements_in(loop.body)
+    )
 
 
 def _price(statement: t.Statement) -> int:
@@ -93,6 +133,8 @@ class StatementWriter(OwnershipWriter):
         match statement:
             case t.If():
                 return self._if(statement)
+            case t.Loop() if counter := _counter(statement):
+                return self._counted(statement, counter), 0
             case t.Loop():
                 return self._loop(statement), 0
             case t.ForEach():
@@ -197,6 +239,24 @@ class StatementWriter(OwnershipWriter):
                 _STEP_FIRST, span, F=f"again{self.loops}", STEP=step, X=test, BODY=body
             )
         return self.lines(_LOOP, span, X=test, BODY=body + step)
+
+    def _counted(self, loop: t.Loop, counter: t.Variable) -> list[ast.stmt]:
+        (condition,), span = loop.operands, loop.span
+        assert isinstance(condition, t.Compare)
+        names = {"I": self.unit.name(counter), "E": f"end{self.loops}"}
+        end = "E = X" if condition.symbol == "<" else "E = X + 1"
+        code = self.lines(end, span, X=self.value(condition.operands[1]), **names)
+        always = self.facts.throughout(loop)
+        self.facts = always.given(condition, True)
+        self.loops += 1
+        body, price = self.block(loop.body)
+        self.loops -= 1
+        self.facts = always
+        if _runs_to_its_end(loop):
+            code += self.lines(_PAY_FOR_TURNS, span, N=self.constant(price + 1, span), **names)
+        else:
+            body = self.paid((body, price + 1), span)
+        return code + self.lines(_COUNT, span, BODY=body, **names)
 
     def _for_each(self, loop: t.ForEach) -> list[ast.stmt]:
         span, items = loop.span, self.value(loop.operands[0])

@@ -33,6 +33,7 @@ def namespace() -> dict[str, object]:
         "len": len,
         "type": type,
         "int": int,
+        "range": range,
         "List": List,
         "unassigned": _unassigned,
         "stop": _stop,

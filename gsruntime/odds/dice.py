@@ -42,9 +42,11 @@ def sum_of(run: OddsContext, die: Spread, count: int) -> Spread:
         ((value - low) // gap, weight) for value, weight in weights.items() if value != low
     )
     made = [weights[low] ** count]
-    for k in range(1, length):
+    is_mirrored = all(weights.get(low + high - value) == weights[value] for value in weights)
+    for k in range(1, (length + 1) // 2 if is_mirrored else length):
         earlier = sum([((count + 1) * j - k) * w * made[k - j] for j, w in terms if j <= k])
         made.append(earlier // (k * weights[low]))
+    made += reversed(made[: length - len(made)])
     return {low * count + k * gap: weight for k, weight in enumerate(made) if weight}, total**count
 
 
@@ -91,7 +93,8 @@ def best_of(
     _pay_for(run, 1, len(faces) * kept, total, count)
     partial: list[dict[Any, int]] = [{} for _ in range(kept)]
     finished: dict[Any, int] = {}
-    dearness = 1 + (total - 1).bit_length() * count // 1500
+    # Even a die of one face has long binomials.
+    dearness = 1 + max(1, (total - 1).bit_length()) * count // 1500
     if not kept:
         return {score(faces[0]) * 0: 1}, 1
     partial[0][score(faces[0]) * 0] = 1

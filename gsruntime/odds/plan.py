@@ -16,6 +16,7 @@ from gsruntime.odds.flow import Flow, Place, boxed, unboxing
 from gsruntime.odds.liveness import Liveness, Plainness
 from gsruntime.odds.regions import Outliner
 from gsruntime.odds.slicing import Slicer
+from gsruntime.odds.sums import Addition, addition_at
 from gsruntime.odds.world import WorldRewrite
 from gsruntime.values.kinds import ANY, Value
 
@@ -36,6 +37,7 @@ class Step(NamedTuple):
     price: int
     source: object
     is_fixed: bool
+    addition: Addition | None
 
 
 class _Writer(StatementWriter):
@@ -141,4 +143,4 @@ class Plan:
         if type(draw) is t.Call:
             source = draw.function
         is_fixed = not (draw and loaded(draw.operands))
-        return Step(place, code, arguments, 1 + price // 8, source, is_fixed)
+        return Step(place, code, arguments, 1 + price // 8, source, is_fixed, addition_at(place))

@@ -21,6 +21,7 @@ from gsruntime.odds.dice import repeated
 from gsruntime.odds.plan import Plan, Step
 from gsruntime.odds.regions import Repeat
 from gsruntime.odds.slicing import Attempt
+from gsruntime.odds.sums import added
 from gsruntime.odds.tables import (
     FAILED,
     RETURNED,
@@ -42,6 +43,7 @@ _CUT_OFF = Table({}, 1, {TOO_DEEP: 1})
 _ROUNDED_TOTAL = 2**160
 _STEPS_PER_FAILURE = 40
 _EDGES_PER_BATCH = 10_000
+_EDGES_PER_LOOK_AT_MEMORY = 500
 
 
 def finish(work: Work[Table]) -> Table:
@@ -158,15 +160,22 @@ class Solver:
         if edges * step.price * dearness > self.run.most_steps - self.run.spent:
             raise TooBig("steps")
         moved: dict[State, int] = {}
+        unchecked = 0
         for table, items in groups.items():
-            shares = [weight * (scale // table.total) for weight in table.weights]
+            factor = scale // table.total
+            if step.addition and (at_once := added(step.addition, table, items)):
+                self.run.pay(len(table.weights) * len(items) * dearness // 4)
+                table, items = at_once
+            shares = [weight * factor for weight in table.weights]
             batch = 1 + _EDGES_PER_BATCH // len(shares)
             for start in range(0, len(items), batch):
-                self.run.pay(
-                    (len(shares) + 1) * len(items[start : start + batch]) * step.price * dearness
-                )
-                self._spread(step, table, shares, items[start : start + batch], moved)
-                self.run.check_room(len(moved) * (dearness + bulk(moved) - 1))
+                some = items[start : start + batch]
+                self.run.pay((len(shares) + 1) * len(some) * step.price * dearness)
+                self._spread(step, table, shares, some, moved)
+                unchecked += len(shares) * len(some)
+                if unchecked > _EDGES_PER_LOOK_AT_MEMORY:
+                    unchecked = 0
+                    self.run.check_room(len(moved) * (dearness + bulk(moved) - 1))
         return Weights(moved, weights.total * scale)
 
     def _spread(
