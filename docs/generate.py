@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from docs.surface import surface
 from gsruntime import Runtime, World
 from gsruntime.builtins import GROUPS
 
@@ -19,6 +20,15 @@ _MODULES = """# The standard library
 Generated from the comments in `stdlib/` by `python -m docs.generate`. `:help NAME` in the REPL
 shows the same. `combat` and `pixeldungeon` also run as scripts, against `TARGET` or whomever the
 caller picks. The [example scripts](guide.md#examples-to-copy) use all three.
+"""
+_API = """# Python API
+
+Generated from the docstrings by `python -m docs.generate`. [Embedding](embedding.md) shows it in
+use. These names import from `gsruntime`, and keep working in later releases, as do
+`gsruntime.testing.HostContract` and what the [Evennia](evennia.md) and [Discord](discord.md) pages
+name. All else is private. `WORLD` is the character that holds the game's own keys, and `Event` is
+a `Teleport`, `WebsiteOffer` or `LinkMessage`. A named tuple may gain fields at its end, so read
+fields by name.
 """
 
 
@@ -51,8 +61,21 @@ def _modules() -> str:
     return "\n".join(lines)
 
 
+def _api() -> str:
+    lines = [_API]
+    for (signature, text), members in surface():
+        if text or members:
+            lines += [f"## {signature.partition('(')[0]}", ""]
+            lines += [" ".join([f"`{signature}`."] * ("(" in signature) + [text]).strip(), ""]
+            if plain := [f"`{each.signature}`" for each in members if not each.text]:
+                lines += [f"It has {', '.join(plain)}.", ""]
+            if described := [f"- `{name}`: {text}" for name, text in members if text]:
+                lines += [*described, ""]
+    return "\n".join(lines)
+
+
 def pages() -> dict[str, str]:
-    return {"builtins.md": _builtins(), "stdlib.md": _modules()}
+    return {"builtins.md": _builtins(), "stdlib.md": _modules(), "api.md": _api()}
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ from rich.cells import cell_len, set_cell_size
 
 from gsruntime import Distribution, InputError, printable
 
+__all__ = ["csv_table", "plot", "text_chart"]
+
 _MOST_ROWS = 40
 _TAIL = 0.0005
 _BLOCKS = " ▏▎▍▌▋▊▉█"
@@ -191,6 +193,7 @@ def _as_text(cell: str) -> str:
 
 
 def csv_table(series: Sequence[Distribution], *, at_least: bool = False) -> str:
+    """A row for each outcome and a column for each series."""
     rows = _at_least(rows_of(series), series) if at_least else rows_of(series)
     rest: dict[str, list[Fraction | int]] = {
         "(fails)": [sum(chance for _, chance in each.errors) for each in series],

@@ -109,6 +109,8 @@ class GSError(Exception):
 class ScriptError(GSError):
     """A script was refused, or failed where a result was wanted."""
 
+    problems: tuple[Problem, ...]
+
     def __init__(self, *problems: Problem) -> None:
         super().__init__(*problems)
         self.problems = problems

@@ -6,6 +6,8 @@ from gsruntime.values.kinds import Character
 
 
 class Teleport(NamedTuple):
+    """From gsTeleport. An event that comes again has the same `id`; `context` is its run's."""
+
     id: str
     context: str
     character: Character
@@ -13,6 +15,8 @@ class Teleport(NamedTuple):
 
 
 class WebsiteOffer(NamedTuple):
+    """From gsOfferWebsite. The `url` starts with http:// or https://, and a script chose it."""
+
     id: str
     context: str
     character: Character

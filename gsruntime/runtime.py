@@ -11,15 +11,15 @@ from gsruntime.builtins.commands import COMMANDS, Command
 from gsruntime.builtins.hosted import HostEffect, HostFunction, gs_types
 from gsruntime.builtins.table import Builtin, Effect
 from gsruntime.check import tree as t
-from gsruntime.check.modules import ALWAYS_THERE
 from gsruntime.check.request import Environment
-from gsruntime.errors import Fault, InputError, Problem, ScriptError
+from gsruntime.errors import InputError, Problem, ScriptError
 from gsruntime.events import Event
-from gsruntime.limits import Limits, Meter
+from gsruntime.limits import Limits
 from gsruntime.messages import Message, Prompt
 from gsruntime.odds.distribution import Distribution
 from gsruntime.play import record as records
 from gsruntime.play.engine import Engine
+from gsruntime.play.inputs import DECLARED, calling, checked_character, load
 from gsruntime.play.library import Library, Script
 from gsruntime.play.outbox import Outbox
 from gsruntime.play.programs import Entry, Loaded, Programs
@@ -29,12 +29,10 @@ from gsruntime.play.slice import Slice
 from gsruntime.reference import Doc, builtin_doc, module_doc
 from gsruntime.rehearsal import Rehearsal, Verdict, rehearse
 from gsruntime.source import Source
-from gsruntime.text import listed, quoted
+from gsruntime.text import listed
 from gsruntime.values.kinds import WORLD, Character, Value
-from gsruntime.values.plain import from_python
 from gsruntime.world.catalogue import Catalogue, Tables
 from gsruntime.world.host import Game, Host
-from gsruntime.world.keys import key_text
 from gsruntime.world.world import World
 
 if TYPE_CHECKING:
@@ -42,15 +40,7 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., object])
 
-_NAME = r"(?:[^\W\d]|\$)[\w$]*"
 _ROLL = Source("return gsRollDetail(notation);")
-# What GPHUD's objects, NPCs and items give their scripts.
-_DECLARED: dict[str, type] = {
-    "TARGET": Character,
-    **dict.fromkeys(("CALLERDISTANCE", "TARGETDISTANCE"), float),
-    **dict.fromkeys(("CALLERUUID", "TARGETUUID", "OBJECTNAME", "OBJECTTYPE", "OBJECTKEY"), str),
-    **dict.fromkeys(("ITEMNAME", "ITEMVERB", "INVENTORY"), str),
-}
 
 
 class Runtime:
@@ -61,6 +51,9 @@ class Runtime:
     `declare` names the variables that `start` may be given, so that scripts may read them.
     `privileged` names the files and folders whose scripts may call gsElevatedAPI; True is all.
     """
+
+    host: Host
+    limits: Limits
 
     def __init__(
         self,
@@ -83,7 +76,7 @@ class Runtime:
         self._commands = {command.name.casefold(): command for command in COMMANDS}
         self._acts: dict[str, HostFunction] = {}
         declared = {name: gs_types(kind, name)[0] for name, kind in (declare or {}).items()}
-        environment = Environment(self.limits, self._builtins, self._commands, _DECLARED | declared)
+        environment = Environment(self.limits, self._builtins, self._commands, DECLARED | declared)
         path = [path] if isinstance(path, str | PathLike) else path
         privileged = [privileged] if isinstance(privileged, str | PathLike) else privileged
         self._programs = Programs(Library(path, self.limits, privileged), environment)
@@ -110,8 +103,8 @@ class Runtime:
         back on each of the run's prompts and messages. `rolls` fixes the first dice. `answers` go
         to the caller's prompts, until the run first waits; one that is refused raises AnswerError.
         """
-        loaded, inputs = self._load(script, variables, settings)
-        run_id, caller = _run_id or new_run_id(), _character(caller)
+        loaded, inputs = load(self._programs, script, variables, settings)
+        run_id, caller = _run_id or new_run_id(), checked_character(caller)
         record = Record(run_id, caller, inputs, context, seed, tuple(rolls), [], answers)
         return self._engine.advance(loaded, record, npc)
 
@@ -119,7 +112,7 @@ class Runtime:
         self, prompt_id: str, answer: str | Character, by: Character, *, npc: Answerer | None = None
     ) -> Run:
         """Play on to the next prompt or the end. Raises AnswerError if the answer is refused."""
-        return self._engine.answer(prompt_id, answer, _character(by), npc)
+        return self._engine.answer(prompt_id, answer, checked_character(by), npc)
 
     @cached_property
     def aio(self) -> "AsyncRuntime":
@@ -151,7 +144,7 @@ class Runtime:
         def refuse(prompt: Prompt) -> None:
             raise InputError(f"{function} has a prompt, so it needs start(), not call().")
 
-        run = self.start(_calling(function, variables), caller, variables=variables, npc=refuse)
+        run = self.start(calling(function, variables), caller, variables=variables, npc=refuse)
         if run.error:
             raise ScriptError(run.error)
         if run.prompt:
@@ -187,8 +180,10 @@ class Runtime:
         if sample is not None and sample < 1:
             raise InputError("A sample needs at least one play.")
         ending = None if of is None else Source(of, "<of>", entry=True)
-        loaded, inputs = self._load(script, variables, settings, ending)
-        world = Slice(self._game, loaded, Record("", _character(caller)), None, _odds_in_a_run)
+        loaded, inputs = load(self._programs, script, variables, settings, ending)
+        world = Slice(
+            self._game, loaded, Record("", checked_character(caller)), None, _odds_in_a_run
+        )
         world.suppose(keys or {})
         budget = self.limits.analysis_steps, self.limits.analysis_states
         analysis = partial(Analysis, world, loaded.constants, loaded.odds_plans, *budget, progress)
@@ -224,7 +219,7 @@ class Runtime:
         `gphud` adds a problem of that kind wherever GPHUD would refuse it or read it otherwise.
         """
         try:
-            problems = self._load(script, None, None)[0].program.warnings
+            problems = load(self._programs, script)[0].program.warnings
         except ScriptError as error:
             problems = error.problems
         if gphud and not any(problem.kind == "limit" for problem in problems):
@@ -320,7 +315,7 @@ class Runtime:
 
     def script_command(self, name: str, function: str, *, permission: str | None = None) -> None:
         """Let gsAPI run `module.function`, a GS function of a Character and a List of texts."""
-        problems = self.check(_calling(function, ["CALLER", "[]"]))
+        problems = self.check(calling(function, ["CALLER", "[]"]))
         if any(problem.kind != "warning" for problem in problems):
             raise ScriptError(*problems)
         self._add_command(name, function, permission)
@@ -342,46 +337,6 @@ class Runtime:
         if hosted.effect is Effect.ACTS:
             self._acts[name] = hosted
         return hosted
-
-    def _load(
-        self,
-        script: Script | Entry,
-        variables: Mapping[str, object] | None,
-        settings: Mapping[str, object] | None,
-        ending: Source | None = None,
-    ) -> tuple[Loaded, list[Value]]:
-        inputs: dict[str, Value] = {}
-        earlier = None
-        if isinstance(script, Entry):
-            earlier, inputs = script.earlier, dict(script.variables)
-            script = script.source
-        if not (inputs or variables or settings):
-            return self._programs.load(script, (), (), earlier, ending), []
-        inputs |= {name: self._input(name, value) for name, value in (variables or {}).items()}
-        types = tuple((name, type(value)) for name, value in inputs.items())
-        texts = tuple((name, key_text(value)) for name, value in (settings or {}).items())
-        return self._programs.load(script, types, texts, earlier, ending), list(inputs.values())
-
-    def _input(self, name: str, value: object) -> Value:
-        if not re.fullmatch(_NAME, name) or name in ALWAYS_THERE:
-            raise InputError(f"{quoted(name)} cannot be the name of a variable.")
-        try:
-            return from_python(Meter(self.limits), value)
-        except Fault as fault:
-            raise InputError(f"Cannot pass {name}. {fault.message}") from None
-
-
-def _calling(function: str, arguments: Iterable[str]) -> Source:
-    if not re.fullmatch(rf"{_NAME}\.{_NAME}", function):
-        raise InputError(f"{quoted(function)} is not of the form module.function.")
-    text = f"import {function.partition('.')[0]}; {function}({', '.join(arguments)})"
-    return Source(text, "<call>", entry=True)
-
-
-def _character(given: object) -> Character:
-    if not isinstance(given, Character):
-        raise InputError(f"A Character is needed, not {given!r}. world.character(name) finds one.")
-    return given
 
 
 def _odds_in_a_run(

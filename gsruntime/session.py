@@ -21,6 +21,10 @@ from gsruntime.values.kinds import Character
 class Session:
     """Imports are looked for in `folder` first. `caller` may be changed between entries."""
 
+    runtime: Runtime
+    caller: Character
+    imports: list[str]
+
     def __init__(self, runtime: Runtime, caller: Character, *, folder: Path | None = None) -> None:
         self.runtime, self.caller, self.folder = runtime, caller, folder
         self._entries = 0
@@ -28,7 +32,7 @@ class Session:
 
     def reset(self) -> None:
         """Forget every variable, definition and import."""
-        self.imports: list[str] = []
+        self.imports = []
         self._earlier: tuple[Source, ...] = ()
         self._definitions: dict[str, Doc] = {}
         self.forget_variables()
@@ -72,6 +76,7 @@ class Session:
                     del self._definitions[name]
 
     def forget_variables(self) -> None:
+        """As `reset`, but definitions and imports stay."""
         self._variables = PlainValues({})
 
     def _define(self, entry: Entry) -> None:

@@ -1,7 +1,9 @@
 """Cycles, unbounded outcomes, prompts and limits; the Python API and `gsr odds`."""
 
 import signal
+from collections import Counter
 from fractions import Fraction as F
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,21 @@ def odds(runtime, ada):
 
 def chances(distribution):
     return {text: chance for _, text, chance in distribution.outcomes}
+
+
+def test_wide_totals_add_as_pairs_would(runtime):
+    code = "Integer t = gsRand(-20, 20); Integer k = 1d2; t += 2 * gsRand(1, 15); t += 3d12; return t * k;"
+    rolls = product(
+        range(-20, 21),
+        (1, 2),
+        range(2, 31, 2),
+        Counter(map(sum, product(range(1, 13), repeat=3))).items(),
+    )
+    ways = Counter()
+    for start, k, even, (dice, count) in rolls:
+        ways[(start + even + dice) * k] += count
+    found = {each.value: each.chance for each in runtime.odds(Source(code)).outcomes}
+    assert found == {value: F(count, ways.total()) for value, count in ways.items()}
 
 
 def test_statistics(odds):

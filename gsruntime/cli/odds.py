@@ -15,8 +15,7 @@ from typing import Any
 import click
 
 from gsruntime import Distribution, InputError, ScriptError, charts, fraction_text
-from gsruntime.cli import FAILED
-from gsruntime.cli.output import problem_json, show, show_json, show_problems
+from gsruntime.cli.output import problem_json, refuse, show, show_json, show_problems
 from gsruntime.cli.setup import Stage, script_named, script_options, split_assignment
 
 INTERRUPTED = 130
@@ -159,11 +158,7 @@ def command(
         show("Stopped. --sample N gives a quick estimate.", err=True)
         raise SystemExit(INTERRUPTED) from None
     except ScriptError as error:
-        if as_json:
-            show_json({"error": problem_json(error.problem)})
-        else:
-            show_problems(error.problems)
-        raise SystemExit(FAILED) from None
+        refuse(error, as_json)
     if plot:
         try:
             charts.plot(

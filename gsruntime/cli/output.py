@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -15,11 +15,13 @@ from gsruntime import (
     Problem,
     Prompt,
     Run,
+    ScriptError,
     World,
     as_text,
     printable,
     type_name,
 )
+from gsruntime.cli import FAILED
 
 _MOST_VARIABLE_TEXT = 2_000_000
 
@@ -75,6 +77,14 @@ def show_json(data: object) -> None:
 def problem_json(problem: Problem) -> dict[str, object]:
     names = ("kind", "message", "file", "line", "column", "hint")
     return {name: getattr(problem, name) for name in names}
+
+
+def refuse(error: ScriptError, as_json: bool) -> NoReturn:
+    if as_json:
+        show_json({"error": problem_json(error.problem)})
+    else:
+        show_problems(error.problems)
+    raise SystemExit(FAILED) from None
 
 
 def _value_json(value: object) -> dict[str, str]:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import click
 
 from gsruntime import Runtime, ScriptError, World
-from gsruntime.cli import FAILED
-from gsruntime.cli.output import problem_json, show, show_json, show_problems
+from gsruntime.cli.output import refuse, show, show_json
 from gsruntime.cli.run import chance_options, fixed_rolls
 from gsruntime.cli.setup import json_option
 
@@ -23,11 +22,7 @@ def command(notation: Sequence[str], seed: int | None, rolls: str, as_json: bool
     try:
         roll = Runtime(World()).roll(" ".join(notation), seed=seed, rolls=fixed_rolls(rolls))
     except ScriptError as error:
-        if as_json:
-            show_json({"error": problem_json(error.problem)})
-        else:
-            show_problems(error.problems)
-        raise SystemExit(FAILED) from None
+        refuse(error, as_json)
     if as_json:
         show_json(roll._asdict())
     else:

@@ -16,6 +16,8 @@ from gsruntime.values.plain import to_python
 
 
 class Outcome(NamedTuple):
+    """One result of a script, as a Python value and as GS shows it."""
+
     value: Any
     text: str
     chance: Fraction
@@ -25,8 +27,17 @@ class Distribution:
     """The chances of `outcomes`, of `errors`, of `never_ends` and what is `unresolved` sum to 1.
 
     With `samples`, they are frequencies in that many plays and not exact. The mean, deviation and
-    quantiles are over the outcomes alone, and None unless those are all numbers.
+    quantiles are over the outcomes alone, and None unless those are all numbers. `errors` pairs
+    each `Problem` with its chance. `label` and `answers` say which series this is.
     """
+
+    outcomes: tuple[Outcome, ...]
+    errors: tuple[tuple[Problem, Fraction], ...]
+    never_ends: Fraction
+    unresolved: Fraction
+    samples: int | None
+    label: str = ""
+    answers: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -39,8 +50,6 @@ class Distribution:
     ) -> None:
         self.outcomes, self.errors = tuple(outcomes), tuple(errors)
         self.never_ends, self.unresolved, self.samples = never_ends, unresolved, samples
-        self.label = ""
-        self.answers: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, odds: Odds) -> "Distribution":
@@ -76,6 +85,7 @@ class Distribution:
         return self._sum(1 for _ in self.outcomes)
 
     def probability(self, value: object) -> Fraction:
+        """The chance of this outcome, as a Fraction."""
         return self._sum(each.value == value for each in self.outcomes)
 
     def _numbers(self) -> list[Any]:
@@ -84,9 +94,11 @@ class Distribution:
         return [each.value for each in self.outcomes]
 
     def at_least(self, number: float) -> Fraction:
+        """The chance of this number or more."""
         return self._sum(value >= number for value in self._numbers())
 
     def at_most(self, number: float) -> Fraction:
+        """The chance of this number or less."""
         return self._sum(value <= number for value in self._numbers())
 
     @cached_property
@@ -95,6 +107,7 @@ class Distribution:
 
     @cached_property
     def deviation(self) -> float | None:
+        """The standard deviation."""
         if self.mean is None:
             return None
         variance = self._sum(

@@ -50,6 +50,18 @@ def _letter(item: Message | Act, now: float) -> Letter:
     return Letter(item.id, now, dumps({"format": FORMAT, **body}))
 
 
+def _item(letter: Letter) -> Message | Act | None:
+    """None for one that is too new or damaged, which stays stored and must not stop the others."""
+    try:
+        body = json.loads(letter.body)
+        if body["format"] > FORMAT:
+            return None
+        return Act(**body["act"]) if "act" in body else message_from(body["message"])
+    except (ValueError, LookupError, TypeError):
+        log.error("The stored message %s is damaged", letter.id)
+        return None
+
+
 class Outbox:
     def __init__(
         self,
@@ -136,6 +148,5 @@ class Outbox:
             letters = self.game.runs.unsent(now - RETRY_SECONDS, _BATCH)
             if letters:
                 self.game.runs.post([letter._replace(sent=now) for letter in letters])
-        bodies = [json.loads(each.body) for each in letters if each.id not in self._under_way]
-        readable = (body for body in bodies if body["format"] <= FORMAT)
-        self.send([Act(**b["act"]) if "act" in b else message_from(b["message"]) for b in readable])
+        items = (_item(letter) for letter in letters if letter.id not in self._under_way)
+        self.send([item for item in items if item])

@@ -1,10 +1,12 @@
 """Compiles scripts and caches them, from disk or from the sources that a waiting run pins."""
 
+import gc
 import hashlib
 import json
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -21,7 +23,19 @@ _MOST_CACHED = 128
 
 
 def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Python would search a growing tree for cycles again and again, which doubles the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class Entry(NamedTuple):
@@ -46,13 +60,15 @@ class Loaded:
                 self._links[name, importer] = find(name, importer)
             return self._links[name, importer]
 
-        self.program = check(request, environment, remembering)
+        with _collector_paused():
+            self.program = check(request, environment, remembering)
         self.constants = evaluate_constants(self.program, environment.limits)
 
     @cached_property
     def compiled(self) -> Compiled:
         try:
-            return Compiled(self.program, self.constants, self.environment.limits)
+            with _collector_paused():
+                return Compiled(self.program, self.constants, self.environment.limits)
         except (RecursionError, SyntaxError):
             # Only a host that raised the limits on nesting can reach CPython's own.
             raise too_deep(self.request.source, self.environment) from None

@@ -73,8 +73,7 @@ def _verified_body(stored: StoredRun) -> str:
             f"{FORMAT}. Upgrade gsruntime."
         )
     seal, _, body = rest.partition(" ")
-    intact = all(map(str.isascii, (stored.prompt, body))) and version == str(FORMAT)
-    if not intact or seal != _seal(stored.id, stored.program, stored.prompt, body):
+    if version != str(FORMAT) or seal != _seal(stored.id, stored.program, stored.prompt, body):
         raise UnreadableRun(f"The stored record of run {stored.id} is damaged.")
     return body
 

@@ -44,18 +44,22 @@ class PlainValues(Mapping[str, Any]):
 class Run:
     """A run as one slice left it. `messages`, `notices` and `events` are from that slice alone."""
 
+    id: str
+    warnings: tuple[Problem, ...]
+    prompt: Prompt | None = None
+    error: Problem | None = None
+    messages: tuple[Message, ...] = ()
+    notices: tuple[Message, ...] = ()
+    events: tuple[Event, ...] = ()
+
     def __init__(self, id: str, warnings: tuple[Problem, ...] = ()) -> None:
         self.id, self.warnings = id, warnings
-        self.prompt: Prompt | None = None
-        self.error: Problem | None = None
-        self.messages: tuple[Message, ...] = ()
-        self.notices: tuple[Message, ...] = ()
-        self.events: tuple[Event, ...] = ()
         self._value: Value = None
         self._variables: Callable[[], Mapping[str, Value]] = dict
 
     @property
     def status(self) -> Literal["done", "waiting", "failed"]:
+        """`done`, `waiting` on its `prompt`, or `failed` with its `error`."""
         return "failed" if self.error else "waiting" if self.prompt else "done"
 
     @cached_property

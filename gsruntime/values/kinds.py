@@ -108,7 +108,7 @@ class Map(Container):
 
 
 class Odds:
-    """What `gsOdds` gives: whole-number weights of ascending outcomes, out of `total`."""
+    """What `gsOdds` gives: outcomes with whole-number weights. `Distribution.of` reads one."""
 
     __slots__ = ("_hash", "outcomes", "size", "total", "weights")
 

@@ -15,7 +15,7 @@ from gsruntime.world.store import MemoryStore, RunStore
 
 
 class Host(Protocol):
-    """The four methods that a game needs. `Game` lists the optional ones."""
+    """The four methods that a game needs. docs/embedding.md lists the optional ones."""
 
     def find(self, *, name: str | None = None, id: str | None = None) -> Character | None:
         """The character of this name (in any case) or of this id. One of the two is given."""

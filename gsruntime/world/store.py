@@ -36,12 +36,14 @@ class RunStore(Protocol):
 
     def load(self, run_id: str) -> StoredRun | None: ...
 
-    def sources(self, program: str) -> str | None: ...
+    def sources(self, program: str) -> str | None:
+        """The text that `save` keeps for this program."""
 
     def waiting_for(self, character_id: str) -> Sequence[StoredRun]:
         """The runs whose prompt is to this character, oldest first."""
 
-    def started_by(self, character_id: str) -> Sequence[StoredRun]: ...
+    def started_by(self, character_id: str) -> Sequence[StoredRun]:
+        """The runs whose caller is this character, oldest first."""
 
     def due(self, now: float, most: int) -> Sequence[StoredRun]:
         """Runs whose deadline is not after `now`, earliest first."""

@@ -22,6 +22,7 @@ from gsruntime.world.sql import mail, open_database
 from gsruntime.world.sql.database import Database
 from gsruntime.world.sql.mail import Mailroom
 from gsruntime.world.sql.records import SqlRecords
+from gsruntime.world.store import RunStore
 
 _DEFAULTS = "@defaults"
 _CATALOGUE = "@catalogue"
@@ -32,8 +33,12 @@ class World:
     """Characters, their keys and their waiting runs.
 
     `location` is a SQLite file or a `postgresql://` URL; with none, the world is in memory. One
-    database holds any number of worlds, each under its `name`.
+    database holds any number of worlds, each under its `name`. Without `create`, a missing
+    database is an error.
     """
+
+    name: str
+    runs: RunStore
 
     def __init__(
         self,
@@ -144,6 +149,7 @@ class World:
         return self._records.everyone()
 
     def place(self, character: Character) -> str:
+        """The name of the place that the character is in. The first is `""`."""
         return self._records.place(self._known(character))
 
     def move(self, character: Character, place: str) -> None:
@@ -163,11 +169,13 @@ class World:
             self._records.write(self._known(character).id, keys)
 
     def set_defaults(self, keys: Mapping[str, object]) -> None:
+        """Write the keys that every character has unless it sets its own."""
         check_reserved(Keys(keys), "defaults")
         with self.transaction():
             self._records.write(_DEFAULTS, keys)
 
     def catalogue(self) -> Tables:
+        """Its items, effects and the rest, as the tables of a world file."""
         return Catalogue(self._records.keys(_CATALOGUE))
 
     def set_catalogue(self, tables: Tables) -> None:
@@ -182,6 +190,7 @@ class World:
         return self._records.keys(_PRIVATE + character.id)
 
     def set_private(self, character: Character, data: Mapping[str, object]) -> None:
+        """Write private data. A value of None removes it."""
         with self.transaction():
             self._records.write(_PRIVATE + self._known(character).id, data)
 
@@ -197,6 +206,7 @@ class World:
         return self._records.near(character)
 
     def keys(self, character: Character) -> Mapping[str, str]:
+        """The character's own keys. With `find`, `near` and `commit`, this makes a `Host`."""
         return self._records.keys(character.id)
 
     def commit(self, changes: Changes) -> None:
@@ -208,9 +218,11 @@ class World:
         return self._records.keys(_DEFAULTS)
 
     def transaction(self) -> AbstractContextManager[object]:
+        """A context manager that keeps other commits out. In a database it is all or nothing."""
         return self._records.transaction()
 
     def post(self, messages: Sequence[Message]) -> None:
+        """For the runtime: puts a slice's messages in the mail."""
         if self._database:
             mail.post(self._database, self.name, messages)
 
@@ -219,4 +231,5 @@ class World:
         return not self._database or mail.is_online(self._database, self.name, character)
 
     def reading(self) -> AbstractContextManager[object]:
+        """For the runtime: a context manager around a look at `runs`."""
         return nullcontext() if self._database else self.transaction()

@@ -85,6 +85,7 @@ class Mailroom:
         return [message for message in missed if message.kind != "prompt"]
 
     def leave(self, character: Character) -> None:
+        """The character has left this server, and their messages wait for them."""
         with self._lock:
             _, joined_at = self._players.pop(character.id, (None, 0))
             with self._database.transaction(self._world):
