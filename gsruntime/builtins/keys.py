@@ -16,8 +16,6 @@ group = BuiltinGroup("Keys")
 
 def _bonus(run: Context, character: Character, key: str) -> int:
     """What the character's effects and groups add to a key."""
-    if not run.may_have_bonuses(character):
-        return 0
     effects = [entry(run, "effects", name) or {} for name in active(run, character)[0].all()]
     total, folded = 0, key.casefold()
     for source in (*effects, *memberships(run, character)):
@@ -55,7 +53,8 @@ def get(run: Context, character: Character, key: KeyName, fallback: Value = None
 
     Its effects and groups add their bonuses to a number.
     """
-    value, bonus = run.base_key(character, key), _bonus(run, character, key)
+    value = run.base_key(character, key)
+    bonus = run.may_have_bonuses(character) and _bonus(run, character, key)
     if value is None:
         if fallback is None and not bonus:
             advice = 'Set it, give it a default, or pass a fallback: gsGetKV(who, key, "0").'
@@ -90,7 +89,8 @@ def remove(run: Context, character: Character, key: KeyName) -> int:
 def add(run: Context, character: Character, key: KeyName, n: int) -> int:
     """Adds to the key's whole number, and gives the new one with its bonuses. Never a conflict."""
     _check_unreserved(key)
-    text, bonus = run.base_key(character, key), _bonus(run, character, key)
+    text = run.base_key(character, key)
+    bonus = run.may_have_bonuses(character) and _bonus(run, character, key)
     if text is None and bonus:
         text = "0"
     if text is None:

@@ -32,6 +32,8 @@ class Reader(Protocol):
 
     def current_default(self, folded: str) -> str | None: ...
 
+    def has_any(self, character: Character, keys: tuple[str, ...]) -> bool: ...
+
     def look(
         self, name: str, read: Callable[..., object], arguments: Sequence[object], steady: bool
     ) -> object: ...
@@ -91,8 +93,7 @@ class OddsContext(Context):
     def may_have_bonuses(self, character: Character) -> bool:
         if any(place[1] in (EFFECTS, GROUPS) for place, _ in self.world):
             return True
-        keys, reader = (EFFECTS, GROUPS), self.reader
-        return any(reader.current(character, key) or reader.current_default(key) for key in keys)
+        return self.reader.has_any(character, (EFFECTS, GROUPS))
 
     def set_key(self, character: Character, key: str, value: str | None) -> None:
         folded = self.folded_key(key)

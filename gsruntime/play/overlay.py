@@ -36,6 +36,21 @@ class Overlay:
             self._defaults = self.game.defaults()
         return self._defaults.value(folded)
 
+    def has_any(self, character: Character, keys: tuple[str, ...]) -> bool:
+        """Whether one of these folded keys is its own, a default, or written."""
+        _, own, read = self._sheets.get(character.id) or self._sheet(character)
+        read.update(keys)
+        if self._defaults is None:
+            self._defaults = self.game.defaults()
+        for key in keys:
+            if (
+                key in own.folded
+                or key in self._defaults.folded
+                or (character.id, key) in self.writes
+            ):
+                return True
+        return False
+
     def write(self, character: Character, key: str, folded: str, value: str | None) -> int:
         """Gives the size of all the character's keys if this makes them larger, and else 0."""
         owner = character.id

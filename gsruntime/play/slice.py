@@ -63,7 +63,6 @@ class Slice(Overlay, Context):
         self._chance = Chance(record.seed)
         self._last_seen: dict[Place, str | None] = {}
         self._written: set[Place] = set()
-        self._without_bonuses: set[str] = set()
         self._rolls = self._sent = self._prompts = self._odds_steps = self._answers_used = 0
 
     @property
@@ -136,21 +135,15 @@ class Slice(Overlay, Context):
         """Most characters have none, so only a yes is journalled."""
         if self._to_replay:
             return self.journal[-self._to_replay] == _BONUSES and bool(self._next_entry())
-        if character.id not in self._without_bonuses:
-            for key in (EFFECTS, GROUPS):
-                if self.current(character, key) or self.current_default(key):
-                    self.journal.append(_BONUSES)
-                    return True
-            self._without_bonuses.add(character.id)
-        return False
+        if found := self.has_any(character, (EFFECTS, GROUPS)):
+            self.journal.append(_BONUSES)
+        return found
 
     def set_key(self, character: Character, key: str, value: str | None) -> None:
         place = character.id, self.folded_key(key)
         self._pay_for_text(value)
         self.check_write(character, key)
         self._written.add(place)
-        if place[1] in (EFFECTS, GROUPS):
-            self._without_bonuses.discard(character.id)
         if len(self._written) > self.limits.keys_written:
             raise breach(self.limits, "keys_written")
         if place in self._last_seen:
