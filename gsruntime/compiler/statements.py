@@ -35,7 +35,7 @@ _LONGEST_UNPAID = 16
 _DEAREST_UNPAID_BRANCH = 6
 _EIGHTHS_OF_A_STEP = {t.Apply: 6, t.Concat: 16, t.Index: 2, t.Compare: 2}
 _PAY = "steps -= N\nif steps < 0: rt.out_of_steps()"
-_ENTER = "nonlocal steps\nsteps -= N\nd -= 1\nif steps < 0 or d < 0: stop(rt, d)"
+_ENTER = "nonlocal steps\nd -= 1\nif d < 0: too_deep(rt)"
 # CPython 3.11 never specialises `while test:` in a function that is called once.
 _LOOP = "while True:\n if not X: break\n BODY"
 # With a `continue`, the step goes at the top, so that its code is not repeated.
@@ -81,6 +81,14 @@ def _price(statement: t.Statement) -> int:
     return max(1, eighths // 8)
 
 
+def _is_quick_exit(body: t.Block) -> bool:
+    """Whether it opens like `if (n < 2) return n;`, which the caller's own step covers."""
+    match body:
+        case [t.If(then=[t.Return() as leave], otherwise=[]) as test, *_]:
+            return _price(test) == _price(leave) == 1
+    return False
+
+
 def _may_return_an_operand(statement: t.Statement) -> bool:
     """That is the only way in which a function or builtin can keep one."""
     return any(target.type not in (*NUMBERS, VOID) for target in statement.targets)
@@ -98,10 +106,13 @@ class StatementWriter(OwnershipWriter):
 
     def function(self, function: t.Function) -> ast.stmt:
         span, name = function.span, self.unit.name
-        body, price = self.block(function.body)
         # A frame with many variables is slow to set up.
-        price += (len(function.parameters) + len(function.unset) + len(self.flags)) // 8
-        start = self.lines(_ENTER, span, N=self.constant(price + len(body) // 64, span))
+        setup = (len(function.parameters) + len(function.unset) + len(self.flags)) // 8
+        free = int(not setup and len(function.body) < 64 and _is_quick_exit(function.body))
+        early, _ = self.block(function.body[:free])
+        body, price = self.block(function.body[free:])
+        body = early + self.paid((body, price + free + setup + len(body) // 64), span)
+        start = self.lines(_ENTER, span)
         start += self.release(self.flags, span)
         for variable in function.unset:
             if variable not in function.parameters:

@@ -13,10 +13,8 @@ def _unassigned(name: str) -> NoReturn:
     raise Fault(f"{name} has no value yet.", hint)
 
 
-def _stop(meter: Meter, depth_left: int) -> None:
-    if depth_left < 0:
-        raise breach(meter.limits, "call_depth")
-    meter.out_of_steps()
+def _too_deep(meter: Meter) -> NoReturn:
+    raise breach(meter.limits, "call_depth")
 
 
 def _grown(meter: Meter, text: str, paid_for: int) -> int:
@@ -36,7 +34,7 @@ def namespace() -> dict[str, object]:
         "range": range,
         "List": List,
         "unassigned": _unassigned,
-        "stop": _stop,
+        "too_deep": _too_deep,
         "grown": _grown,
         "in_range": convert.in_range,
         "finite": convert.finite,
