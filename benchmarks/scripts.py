@@ -54,7 +54,7 @@ def _monty(session: Any) -> Runner:
 def _restricted_python() -> Runner:
     updates = {"+=": operator.iadd, "-=": operator.isub}
     names = {
-        "__builtins__": {**restricted.safe_builtins, "list": list},
+        "__builtins__": {**restricted.safe_builtins, "list": list, "sorted": sorted},
         "_getattr_": Guards.safer_getattr,
         "_getitem_": Eval.default_guarded_getitem,
         "_getiter_": Eval.default_guarded_getiter,
