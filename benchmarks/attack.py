@@ -65,15 +65,16 @@ def _repeat(attack: Callable[[], object], count: int) -> None:
 def report() -> str:
     with running_postgres() as postgres, tempfile.TemporaryDirectory() as folder:
         sqlite, server = World(Path(folder) / "game.db"), World(postgres.new_database())
+        # Batches of about equal time, so that a noisy machine disturbs each as often.
         attacks = {
-            PYTHON: (_python(), 5000),
-            "In memory, answered by a callback": (_ours(World(), stored=False), 500),
-            "In memory, stored and replayed": (_ours(World(), stored=True), 100),
-            "SQLite, stored and replayed": (_ours(sqlite, stored=True), 20),
-            "PostgreSQL, stored and replayed": (_ours(server, stored=True), 20),
+            PYTHON: (_python(), 4000),
+            "In memory, answered by a callback": (_ours(World(), stored=False), 200),
+            "In memory, stored and replayed": (_ours(World(), stored=True), 40),
+            "SQLite, stored and replayed": (_ours(sqlite, stored=True), 4),
+            "PostgreSQL, stored and replayed": (_ours(server, stored=True), 4),
         }
         with sqlite, server:
-            best = best_times({name: partial(_repeat, *attacks[name]) for name in attacks}, 25)
+            best = best_times({name: partial(_repeat, *attacks[name]) for name in attacks}, 300)
     each = {name: best[name] / count for name, (_, count) in attacks.items()}
     rows = ([name, duration(t), f"{t / each[PYTHON]:,.1f}"] for name, t in each.items())
     return table(["Attack", "Time", "÷ Python"], rows)

@@ -19,7 +19,7 @@ from statistics import median, quantiles
 
 import psycopg
 
-from benchmarks.timing import duration, table
+from benchmarks.timing import duration, peak_megabytes, table
 from gsruntime import Limits, Runtime, World
 from gsruntime.adapters.telnet.accounts import hashed
 from tests.databases import running_postgres
@@ -132,9 +132,9 @@ def _server(location: str, folder: Path) -> Iterator[tuple[int, int]]:
 def _measure(location: str, folder: Path, size: int, heavy: bool) -> list[str]:
     with _server(location, folder) as (port, pid):
         times = asyncio.run(_crowd(port, size, heavy))
-        peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]
+        peak = peak_megabytes(pid)
     p99 = quantiles(times, n=100)[98]
-    return [duration(median(times)), duration(p99), f"{int(peak) // 1024} MB"]
+    return [duration(median(times)), duration(p99), f"{peak} MB"]
 
 
 def report() -> str:

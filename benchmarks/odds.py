@@ -1,7 +1,6 @@
 """Twelve odds cases beside icepool. Each measurement is a new process, so no cache is warm."""
 
 import json
-import resource
 import subprocess
 import sys
 import time
@@ -12,7 +11,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
-from benchmarks.timing import duration, table
+from benchmarks.timing import duration, peak_megabytes, table
 
 ROOT = Path(__file__).parents[1]
 # The second also loads the two grammars, which a process does once.
@@ -119,14 +118,9 @@ def report() -> str:
     return table(header, rows)
 
 
+# One measurement, in the process that `_measure` starts.
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        case, chosen = sys.argv[1:]
-        took, found = (_ours if chosen in (OURS, FIRST_USE) else _theirs)(case, chosen)
-        exact = {
-            text: [hex(x) for x in chance.as_integer_ratio()] for text, chance in found.items()
-        }
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-        print(json.dumps({"seconds": took, "odds": exact, "megabytes": peak}))
-    else:
-        print(report())
+    case, chosen = sys.argv[1:]
+    took, found = (_ours if chosen in (OURS, FIRST_USE) else _theirs)(case, chosen)
+    exact = {text: [hex(x) for x in chance.as_integer_ratio()] for text, chance in found.items()}
+    print(json.dumps({"seconds": took, "odds": exact, "megabytes": peak_megabytes()}))

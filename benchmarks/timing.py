@@ -1,7 +1,9 @@
 """Timing and tables for the benchmarks."""
 
+import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 
 # A job that has taken this long in all sits out the later rounds.
 _SECONDS_EACH = 8
@@ -29,3 +31,8 @@ def duration(seconds: float) -> str:
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def peak_megabytes(pid: int | str = "self") -> int:
+    """Linux only. getrusage would report a larger parent's peak as its child's."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) // 1024
