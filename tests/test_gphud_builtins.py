@@ -296,6 +296,7 @@ def test_the_catalogue_lasts_and_exports(db, tmp_path):
         ("[items.Rope]\nweight = -1", "items.Rope.weight must be a whole number"),
         ("[items]\nRope = 1", "items.Rope must be a table"),
         ("[items.Rope]\n[items.rope]", "twice"),
+        ("[items.Rope]\nweight =\u00a01", "no-break space"),
         ("sets = ['a']", "must be a table"),
         ("[effects.X]\nadds = {a = 'b'}", "effects.X.adds.a must be a whole number"),
         ("[effects.X]\nadds = {a = 2.0}", "must be a whole number"),

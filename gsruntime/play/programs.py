@@ -29,8 +29,9 @@ def digest(text: str) -> str:
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """Python would search a growing tree for cycles again and again, which doubles the time."""
-    was_on = gc.isenabled()
-    gc.disable()
+    # Only the thread that turns it off may turn it on, and that one always does.
+    if was_on := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:

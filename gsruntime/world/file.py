@@ -15,6 +15,10 @@ from gsruntime.world.names import check_name, check_place
 from gsruntime.world.reserved import check_reserved
 
 _TABLES = ("defaults", "characters", "world", "places", *TABLES)
+_PASTED = {
+    "“”": " Use straight quotes, not curly ones.",
+    "\N{NO-BREAK SPACE}": " It has a no-break space, which TOML allows only inside quotes.",
+}
 _LARGEST_FILE = 64 * 1024 * 1024
 
 
@@ -50,8 +54,8 @@ def parse_world(text: str, name: str) -> WorldFile:
     except RecursionError:
         raise InputError(f"{name} is nested too deeply.") from None
     except ValueError as error:
-        curly = " Use straight quotes, not curly ones." if {"“", "”"} & set(text) else ""
-        raise InputError(f"{name} is not valid TOML: {error}.{curly}") from None
+        hints = "".join(hint for marks, hint in _PASTED.items() if set(marks) & set(text))
+        raise InputError(f"{name} is not valid TOML: {error}.{hints}") from None
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
 
