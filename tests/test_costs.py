@@ -25,8 +25,8 @@ CONSTANT = {
     *("gsLength", "gsPick", "gsSlice", "gsInteger", "gsDefined", "gsAssert"),
     *("gsItemDescription", "gsItemWeight"),
 }
-# An argument that is only passed on, or is compared with something small.
-UNREAD = {"fallback", "default", "item"}
+# An argument that is only passed on, or that the small arguments leave with nothing to do.
+UNREAD = {"fallback", "default", "item", "separator"}
 
 
 def calls():
