@@ -106,6 +106,30 @@ def test_sheet_size_at_the_limit_and_past_it_over_several_runs(world):
     assert outcome(world, 'gsSetKV(WORLD, "a", 1);', sheet_size=10) is None
 
 
+def test_a_failed_command_leaves_no_count_of_keys_or_turns_behind(world, ada, tmp_path):
+    (tmp_path / "bad.gs").write_text(f"""
+        void swap(Character who, List given) {{
+          gsSetKV(who, "k", given[0]);
+          {times(100_000, 'if (i == 1) gsFail("no");')}
+        }}""")
+    runtime = Runtime(world, path=[tmp_path], limits=Limits(sheet_size=1000))
+    runtime.script_command("Bad.swap", "bad.swap")
+    grow = text_of(400) + times(20, 'gsAPI(CALLER, "Bad.swap", [s]);')
+    assert not runtime.start(Source(grow), ada).error
+    turn = '{ gsAPI(CALLER, "Bad.swap", [""]); gsSetKV(CALLER, "n" + i, s); }'
+    shrink = text_of(400) + 'gsSetKV(CALLER, "k", s);' + times(5, turn)
+    assert "sheet_size" in runtime.start(Source(shrink), ada).error.message
+
+
+def test_a_long_counted_loop_reports_its_own_error_first(runtime, ada):
+    loop = "List xs = [1, 2];" + times(2**63 - 1, "{ Integer x = xs[i]; }")
+    assert "no item 2" in runtime.start(Source(loop), ada).error.message
+    assert "no item 2" in runtime.odds(Source(loop), ada).errors[0][0].message
+    assert runtime.start(
+        Source("Integer t = 0;" + times(1000, "t += i;") + "return [t, i];"), ada
+    ).value == [499_500, 1000]
+
+
 def test_answer_length_at_the_limit_and_past_it(runtime, ada):
     prompt = runtime.start(Source('gsGetText(CALLER, "?");'), ada).prompt
     with pytest.raises(AnswerError, match="1,024"):

@@ -3,7 +3,7 @@
 Steps are paid ahead: on entering a function, at each turn of a loop, and again wherever the
 straight code since the last payment grows long. A short branch is paid for by the code around
 it, at the price of the dearer side; a long one pays for itself. A counted loop that must run to
-its end pays for all its turns at once.
+its end pays for many turns at once.
 """
 
 import ast
@@ -24,6 +24,7 @@ from gsruntime.check.walk import (
 from gsruntime.compiler import templates as py
 from gsruntime.compiler.expressions import is_simple
 from gsruntime.compiler.ownership import OwnershipWriter
+from gsruntime.compiler.support import TURNS_PAID_AT_ONCE
 from gsruntime.compiler.unit import Unit
 from gsruntime.source import Span
 from gsruntime.values.kinds import NUMBERS, VOID
@@ -41,8 +42,16 @@ _LOOP = "while True:\n if not X: break\n BODY"
 # With a `continue`, the step goes at the top, so that its code is not repeated.
 _STEP_FIRST = "F = False\nwhile True:\n if F: STEP\n F = True\n if not X: break\n BODY"
 
-_COUNT = "for I in range(I, E): BODY\nelse:\n if I < E: I = in_range(E)"
-_PAY_FOR_TURNS = "if I < E:\n steps -= N * (E - I)\n if steps < 0: rt.out_of_steps()"
+_COUNT = "for I in R: BODY\nelse:\n if I < E: I = in_range(E)"
+_TURNS = "R = range(I, E)"
+_PAID_TURNS = f"""
+R = range(I, E)
+if E - I > {TURNS_PAID_AT_ONCE}:
+    R = paid_turns(rt, R, N)
+elif I < E:
+    steps -= N * (E - I)
+    if steps < 0: rt.out_of_steps()
+"""
 
 
 def _counter(loop: t.Loop) -> t.Variable | None:
@@ -254,7 +263,7 @@ class StatementWriter(OwnershipWriter):
     def _counted(self, loop: t.Loop, counter: t.Variable) -> list[ast.stmt]:
         (condition,), span = loop.operands, loop.span
         assert isinstance(condition, t.Compare)
-        names = {"I": self.unit.name(counter), "E": f"end{self.loops}"}
+        names = {"I": self.unit.name(counter), "E": f"end{self.loops}", "R": "turns"}
         end = "E = X" if condition.symbol == "<" else "E = X + 1"
         code = self.lines(end, span, X=self.value(condition.operands[1]), **names)
         always = self.facts.throughout(loop)
@@ -264,8 +273,9 @@ class StatementWriter(OwnershipWriter):
         self.loops -= 1
         self.facts = always
         if _runs_to_its_end(loop):
-            code += self.lines(_PAY_FOR_TURNS, span, N=self.constant(price + 1, span), **names)
+            code += self.lines(_PAID_TURNS, span, N=self.constant(price + 1, span), **names)
         else:
+            code += self.lines(_TURNS, span, **names)
             body = self.paid((body, price + 1), span)
         return code + self.lines(_COUNT, span, BODY=body, **names)
 

@@ -1,11 +1,16 @@
 """The names that generated code can see. It has no others, and no Python builtins."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import NoReturn
 
 from gsruntime.errors import Fault
 from gsruntime.limits import Meter, breach
 from gsruntime.values import containers, convert, operators
 from gsruntime.values.kinds import List
+
+# A loop that fails has paid for at most this many turns that it never took.
+TURNS_PAID_AT_ONCE = 512
 
 
 def _unassigned(name: str) -> NoReturn:
@@ -25,6 +30,16 @@ def _grown(meter: Meter, text: str, paid_for: int) -> int:
     return ahead
 
 
+def _paid_turns(meter: Meter, turns: range, price: int) -> Iterator[int]:
+    def batches() -> Iterator[range]:
+        for start in turns[::TURNS_PAID_AT_ONCE]:
+            batch = range(start, min(start + TURNS_PAID_AT_ONCE, turns.stop))
+            meter.pay(price * len(batch))
+            yield batch
+
+    return chain.from_iterable(batches())
+
+
 def namespace() -> dict[str, object]:
     return {
         "__builtins__": {},
@@ -35,6 +50,7 @@ def namespace() -> dict[str, object]:
         "List": List,
         "unassigned": _unassigned,
         "too_deep": _too_deep,
+        "paid_turns": _paid_turns,
         "grown": _grown,
         "in_range": convert.in_range,
         "finite": convert.finite,

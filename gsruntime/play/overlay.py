@@ -18,7 +18,7 @@ class Overlay:
         self._sheets: dict[str, tuple[Character, Keys, set[str]]] = {}
         self._defaults: Keys | None = None
         self._steady: dict[tuple[object, ...], tuple[Callable[..., object], object]] = {}
-        self._growth: dict[str, int] = {}
+        self.growth: dict[str, int] = {}
 
     def _sheet(self, character: Character) -> tuple[Character, Keys, set[str]]:
         return self._sheets.setdefault(character.id, (character, self.game.keys(character), set()))
@@ -59,7 +59,7 @@ class Overlay:
         self.writes[owner, folded] = character, earlier[1] if earlier else key, value
         old = earlier[2] if earlier else keys.value(folded)
         more = entry_size(folded, value) - entry_size(folded, old)
-        growth = self._growth[owner] = self._growth.get(owner, 0) + more
+        growth = self.growth[owner] = self.growth.get(owner, 0) + more
         return keys.size + growth if more > 0 else 0
 
     def suppose(self, keys: Mapping[Character, Mapping[str, object]]) -> None:

@@ -278,12 +278,13 @@ class Slice(Overlay, Context):
         """Run a command for gsAPI. If it fails, undo it and give the message."""
         self.pay(_STEPS_PER_ACCESS + len(self._last_seen) // 4 + len(self._written) // 4)
         writes, seen, sent = self.writes.copy(), self._last_seen.copy(), len(self.outgoing)
+        growth = self.growth.copy()
         try:
             return command(*arguments), ""
         except Fault as fault:
             if fault.kind != "runtime" or isinstance(fault, Unjournalled):
                 raise
             self.pay(_STEPS_PER_SEARCH)
-            self.writes, self._last_seen = writes, seen
+            self.writes, self.growth, self._last_seen = writes, growth, seen
             del self.outgoing[sent:]
             return "", fault.message
