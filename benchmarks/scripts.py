@@ -86,7 +86,7 @@ def report() -> str:
             "asteval": _asteval(),
         }
         times = {
-            name: best_times({who: partial(_checked, runners[who], name) for who in runners}, 25)
+            name: best_times({who: partial(_checked, runners[who], name) for who in runners}, 200)
             for name in CALLS
         }
     peers = list(runners)[1:]
