@@ -1,6 +1,7 @@
 """Solves a loop that can come back to a state, as an absorbing Markov chain.
 
 All the states that the loop can reach are listed with their edges, and the weight is drained.
+The loop's head draws nothing, so a state there shares the node of the one state that it leads to.
 
 If the states have no bound, only those are kept that carry all but a tolerance of the weight,
 found with floats; the solution is still exact, and what leaves them is unresolved. A loop is known
@@ -49,6 +50,7 @@ class Graph:
         self.edges: list[Sequence[int]] = []
         self.tables: dict[int, Table] = {}
         self.adjusted: list[tuple[int, int]] = []
+        self._past_head: set[int] = set()
         self._next, self._bulk = 0, 1
 
     def number(self, state: State) -> int:
@@ -58,11 +60,25 @@ class Graph:
             self.edges.append(())
         return self.numbers[state]
 
+    def _number_past_head(self, state: State) -> int:
+        if state[0] != self.inside[-1] or state in self.numbers:
+            return self.number(state)
+        found = self.expand(state)
+        assert isinstance(found, tuple)
+        self.numbers[state] = node = self.number(found[0][0])
+        self._past_head.add(node)
+        return node
+
+    def starts_a_turn(self, node: int) -> bool:
+        return node in self._past_head or self.states[node][0] == self.inside[-1]
+
     def is_inside(self, node: int) -> bool:
         return self.states[node][0] in self.inside
 
     def grow(self, nodes: Iterable[int]) -> Work[None]:
-        known, number, adjust = self.numbers.get, self.number, self.adjust
+        known, adjust = self.numbers.get, self.adjust
+        # Adjusting is done to states at the head, so then they need nodes of their own.
+        number = self.number if adjust else self._number_past_head
         room = (self.run.most_states - self.run.held_states) // 2
         for node in nodes:
             if self.states[node][0] not in self.inside or node in self.tables:
@@ -76,12 +92,12 @@ class Graph:
             self.edges[node] = [known(state) or number(state) for state in following]
             if not len(self.tables) % 256:
                 self._bulk = bulk(self.states)
-            if len(self.states) * self._bulk > room:
+            if len(self.numbers) * self._bulk > room:
                 raise TooBig("states")
 
     def explore(self, most: int) -> Work[bool]:
         """Whether every state was found before there were `most`."""
-        while self._next < len(self.states) < most:
+        while self._next < len(self.states) and len(self.numbers) < most:
             batch = range(self._next, min(len(self.states), self._next + 1000))
             yield from self.grow(batch)
             self._next = batch.stop
@@ -108,12 +124,12 @@ class Graph:
 
 
 def solve_loop(
-    run: OddsContext, head: Place, expand: Expand, entering: Weights, seen: list[State]
+    run: OddsContext, head: Place, expand: Expand, entering: Weights, seen: dict[State, int]
 ) -> Work[Weights]:
     """The weights with which the loop is left. `seen` gets its states, for a report of too many."""
     is_unbounded, adjust = yield from _study_passengers(run, head, expand, entering)
     graph = Graph(run, head, expand, adjust)
-    graph.states = seen
+    graph.numbers = seen
     start = summed((graph.number(adjust(s) if adjust else s), w) for s, w in entering.of.items())
     in_all = sum(start.values())
     shares = {node: weight / in_all for node, weight in start.items() if graph.is_inside(node)}

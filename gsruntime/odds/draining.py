@@ -8,7 +8,8 @@ the same shape), so their solutions are remembered.
 from collections.abc import Sequence
 from fractions import Fraction
 from math import gcd, lcm
-from typing import TYPE_CHECKING, Any
+from operator import mul
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.graph import components
@@ -19,6 +20,20 @@ if TYPE_CHECKING:
     from gsruntime.odds.chains import Graph
 
 _LARGEST_REMEMBERED = 8
+# For each state of a component: its table, then the member that each edge leads to, or None.
+Layout: TypeAlias = tuple[tuple[Any, ...], ...]
+Inverse: TypeAlias = tuple[list[tuple[int, ...]], int]
+
+
+def _shape(layout: Layout) -> tuple[Any, ...]:
+    """For each state: its table's total, then the edges that stay inside, with their weights."""
+    return tuple(
+        (
+            table.total,
+            *[edge for edge in zip(to, table.weights, strict=True) if edge[0] is not None],
+        )
+        for table, *to in layout
+    )
 
 
 class Drain:
@@ -28,7 +43,7 @@ class Drain:
         self.run, self.graph, self.weights, self.total = run, graph, start, total
         self._dearness = cost_of_numbers(total)
         self._scalings: dict[int, int] = {}
-        self._inverses: dict[tuple[Any, ...], tuple[list[list[int]], int]] = {}
+        self._inverses: dict[tuple[Any, ...], Inverse] = {}
 
     def drained(self) -> Weights:
         graph, never = self.graph, self.graph.number(NEVER_ENDS)
@@ -39,7 +54,7 @@ class Drain:
                     weight, total = self.weights.pop(node), graph.tables[node].total
                     self._send(group, [weight] if total == 1 else self._divided([weight], total))
             elif not all(map(set(group).issuperset, map(graph.edges.__getitem__, group))):
-                group.sort(key=lambda member: graph.states[member][0])
+                group.sort(key=lambda n: (graph.starts_a_turn(n), graph.states[n][0]))
                 self._send(group, self._circulate(group))
                 for member in group:
                     self.weights.pop(member, None)
@@ -80,40 +95,26 @@ class Drain:
 
     def _circulate(self, group: list[int]) -> list[int]:
         """For each state, the weight that passes through it in all, over its table's total."""
-        graph = self.graph
+        edges, tables = self.graph.edges, self.graph.tables
         inflow = [self.weights.pop(node, 0) for node in group]
-        local = {node: at for at, node in enumerate(group)}
-        shape = tuple(
-            [
-                (
-                    table.total,
-                    *[
-                        (local[o], w)
-                        for o, w in zip(graph.edges[node], table.weights, strict=True)
-                        if o in local
-                    ],
-                )
-                for node in group
-                for table in [graph.tables[node]]
-            ]
-        )
+        local = {node: at for at, node in enumerate(group)}.get
+        layout = tuple([(tables[node], *map(local, edges[node])) for node in group])
         if len(group) > _LARGEST_REMEMBERED:
-            passing = sum(graph.states[node][0] != graph.inside[-1] for node in group)
-            (shares,), divisor = self._solved(shape, [inflow], passing)
+            passing = len(group) - sum(map(self.graph.starts_a_turn, group))
+            (shares,), divisor = self._solved(_shape(layout), [inflow], passing)
             self._scale(divisor)
             return shares
-        if shape not in self._inverses:
-            units = [[int(i == j) for j in range(len(group))] for i in range(len(group))]
-            self._inverses[shape] = self._solved(shape, units, 0)
-        inverse, divisor = self._inverses[shape]
+        columns, divisor = self._inverses.get(layout) or self._inverse(layout)
         self.run.pay(10 * len(group))
-        amounts = [0] * len(group)
-        for weight, row in zip(inflow, inverse, strict=True):
-            if weight:
-                amounts = [
-                    amount + weight * factor for amount, factor in zip(amounts, row, strict=True)
-                ]
-        return self._divided(amounts, divisor)
+        return self._divided([sum(map(mul, inflow, column)) for column in columns], divisor)
+
+    def _inverse(self, layout: Layout) -> Inverse:
+        """Remembered by the layout, which is quick to make, and by the shape, which more share."""
+        if (shape := _shape(layout)) not in self._inverses:
+            units = [[int(i == j) for j in range(len(shape))] for i in range(len(shape))]
+            rows, divisor = self._solved(shape, units, 0)
+            self._inverses[shape] = list(zip(*rows, strict=True)), divisor
+        return self._inverses.setdefault(layout, self._inverses[shape])
 
     def _solved(
         self, shape: Sequence[Any], inflows: list[list[int]], passing: int

@@ -17,6 +17,7 @@ from gsruntime.odds.liveness import Liveness, Plainness
 from gsruntime.odds.regions import Outliner
 from gsruntime.odds.slicing import Slicer
 from gsruntime.odds.sums import Addition, addition_at
+from gsruntime.odds.tables import State, box
 from gsruntime.odds.world import WorldRewrite
 from gsruntime.values.kinds import ANY, Value
 
@@ -28,12 +29,12 @@ class Step(NamedTuple):
     """A compiled place. `code` and `arguments` index the functions that binding the plan gives.
 
     Draws with the same `source` share their tables. One that `is_fixed` has the same arguments in
-    every state.
+    every state; if they are all literals, `arguments` is their values, with nothing compiled.
     """
 
     place: Place
     code: int
-    arguments: int | None
+    arguments: int | State
     price: int
     source: object
     is_fixed: bool
@@ -135,12 +136,15 @@ class Plan:
             self._definitions.append(definition)
             return len(self._exported) - 1, price
 
-        draw, arguments = place.draw, None
+        draw = place.draw
         code, price = write(place.code, draw.targets if draw else ())
-        if draw:
-            arguments, _ = write([t.Return(draw.span, (), tuple(map(boxed, draw.operands)))], ())
+        operands = draw.operands if draw else ()
+        literals = tuple(box(each.value) for each in operands if isinstance(each, t.Literal))
+        arguments: int | State = literals
+        if len(literals) < len(operands):
+            arguments, _ = write([t.Return(place.span, (), tuple(map(boxed, operands)))], ())
         source: object = draw.builtin.function if isinstance(draw, t.Perform) else draw
         if type(draw) is t.Call:
             source = draw.function
-        is_fixed = not (draw and loaded(draw.operands))
+        is_fixed = not loaded(operands)
         return Step(place, code, arguments, 1 + price // 8, source, is_fixed, addition_at(place))

@@ -119,7 +119,7 @@ class Solver:
         while waiting:
             step = steps[number := min(waiting)]
             weights = waiting.pop(number)
-            seen: list[State] = []
+            seen: dict[State, int] = {}
             try:
                 if step.place.cycle_from is None:
                     moved = yield from self._move(step, weights, depth)
@@ -138,7 +138,7 @@ class Solver:
                         self.run.check_room(len(there.of))
             except TooBig as too_big:
                 too_big.note(
-                    partial(too_many, step.place, seen or list(weights.of)), step.place.span
+                    partial(too_many, step.place, list(seen or weights.of)), step.place.span
                 )
                 raise
         return ended
@@ -245,12 +245,13 @@ class Solver:
 
     def _table(self, step: Step, state: State, depth: int) -> Table | Work[Table]:
         draw = step.place.draw
-        if draw is None or step.arguments is None:
+        if draw is None:
             return self._fixed.setdefault(step.code, _CERTAIN)
-        try:
-            arguments = self._functions[step.arguments](state, ())
-        except Fault as fault:
-            return Table({}, 1, {self._failed(fault): 1})
+        if isinstance(arguments := step.arguments, int):
+            try:
+                arguments = self._functions[arguments](state, ())
+            except Fault as fault:
+                return Table({}, 1, {self._failed(fault): 1})
         known = self._tables.setdefault(step.source, {})
         if isinstance(draw, t.Perform) and arguments not in known:
             known[arguments] = self._held(self._rolled(draw, arguments))
