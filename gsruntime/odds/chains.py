@@ -44,7 +44,8 @@ class Graph:
     ) -> None:
         assert head.cycle_from is not None
         self.run, self.expand, self.adjust = run, expand, adjust
-        self.inside = range(head.cycle_from, head.label.value + 1)
+        self._head = head.label.value
+        self.inside = range(head.cycle_from, self._head + 1)
         self.states: list[State] = []
         self.numbers: dict[State, int] = {}
         self.edges: list[Sequence[int]] = []
@@ -61,7 +62,7 @@ class Graph:
         return self.numbers[state]
 
     def _number_past_head(self, state: State) -> int:
-        if state[0] != self.inside[-1] or state in self.numbers:
+        if state[0] != self._head or state in self.numbers:
             return self.number(state)
         found = self.expand(state)
         assert isinstance(found, tuple)
@@ -70,7 +71,7 @@ class Graph:
         return node
 
     def starts_a_turn(self, node: int) -> bool:
-        return node in self._past_head or self.states[node][0] == self.inside[-1]
+        return node in self._past_head or self.states[node][0] == self._head
 
     def is_inside(self, node: int) -> bool:
         return self.states[node][0] in self.inside

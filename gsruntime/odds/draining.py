@@ -5,7 +5,6 @@ one with no way out never ends. Small components repeat (every round in which bo
 the same shape), so their solutions are remembered.
 """
 
-from collections.abc import Sequence
 from fractions import Fraction
 from math import gcd, lcm
 from operator import mul
@@ -22,10 +21,11 @@ if TYPE_CHECKING:
 _LARGEST_REMEMBERED = 8
 # For each state of a component: its table, then the member that each edge leads to, or None.
 Layout: TypeAlias = tuple[tuple[Any, ...], ...]
+Shape: TypeAlias = tuple[tuple[Any, ...], ...]
 Inverse: TypeAlias = tuple[list[tuple[int, ...]], int]
 
 
-def _shape(layout: Layout) -> tuple[Any, ...]:
+def _shape(layout: Layout) -> Shape:
     """For each state: its table's total, then the edges that stay inside, with their weights."""
     return tuple(
         (
@@ -43,7 +43,9 @@ class Drain:
         self.run, self.graph, self.weights, self.total = run, graph, start, total
         self._dearness = cost_of_numbers(total)
         self._scalings: dict[int, int] = {}
-        self._inverses: dict[tuple[Any, ...], Inverse] = {}
+        # A layout is quick to make, but more components share a shape.
+        self._inverse_by_layout: dict[Layout, Inverse] = {}
+        self._inverse_by_shape: dict[Shape, Inverse] = {}
 
     def drained(self) -> Weights:
         graph, never = self.graph, self.graph.number(NEVER_ENDS)
@@ -104,20 +106,21 @@ class Drain:
             (shares,), divisor = self._solved(_shape(layout), [inflow], passing)
             self._scale(divisor)
             return shares
-        columns, divisor = self._inverses.get(layout) or self._inverse(layout)
+        if (inverse := self._inverse_by_layout.get(layout)) is None:
+            inverse = self._inverse_by_layout[layout] = self._inverse(_shape(layout))
+        columns, divisor = inverse
         self.run.pay(10 * len(group))
         return self._divided([sum(map(mul, inflow, column)) for column in columns], divisor)
 
-    def _inverse(self, layout: Layout) -> Inverse:
-        """Remembered by the layout, which is quick to make, and by the shape, which more share."""
-        if (shape := _shape(layout)) not in self._inverses:
+    def _inverse(self, shape: Shape) -> Inverse:
+        if shape not in self._inverse_by_shape:
             units = [[int(i == j) for j in range(len(shape))] for i in range(len(shape))]
             rows, divisor = self._solved(shape, units, 0)
-            self._inverses[shape] = list(zip(*rows, strict=True)), divisor
-        return self._inverses.setdefault(layout, self._inverses[shape])
+            self._inverse_by_shape[shape] = list(zip(*rows, strict=True)), divisor
+        return self._inverse_by_shape[shape]
 
     def _solved(
-        self, shape: Sequence[Any], inflows: list[list[int]], passing: int
+        self, shape: Shape, inflows: list[list[int]], passing: int
     ) -> tuple[list[list[int]], int]:
         """The shares for each inflow, as whole numbers over one divisor."""
         chances = [
