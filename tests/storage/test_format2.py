@@ -31,8 +31,15 @@ class Game:
 
 
 @pytest.fixture
-def game(tmp_path):
-    with World(shutil.copy(HERE / "world.db", tmp_path)) as world:
+def game(db):
+    if db.startswith("postgresql"):
+        import psycopg
+
+        with psycopg.connect(db) as connection:
+            connection.execute((HERE / "world.sql").read_text(encoding="utf-8"))
+    else:
+        shutil.copy(HERE / "world.db", db)
+    with World(db) as world:
         yield Game(world)
 
 
