@@ -78,7 +78,7 @@ MOST_TURNS_OF_ARRAYS = 3_000  # A loop that still has weight then may never end.
 UNLIKELY_NODES = 100  # Listing more than these to bound a mean is dearer than following the tail.
 MOST_AXES = 30  # NumPy has room for 32.
 ARRAY_OPERATION, FLOATS_PER_STEP, PRODUCTS_PER_FLOAT = 20, 300, 16  # NumPy's calls and loops.
-FLOATS_PER_STATE = 32  # Each takes 8 bytes.
+FLOATS_PER_STATE = 16  # Each takes 8 bytes, and NumPy often holds a copy while it works.
 
 FEW_LEVELS = 8  # A call that repeats itself is given this many more at a time.
 MOST_SPLIT_FIELDS = 16  # Each is a slot in every state, and a wide record is mostly constant.
@@ -95,7 +95,7 @@ GRAPH_GROWTH = 4  # Each time that a graph is this much larger, it is solved to 
 MANY_TURNS = 12  # With fewer left, a counted loop's states do not come again enough to keep.
 FLOAT_SOLVE, FLOAT_GROWTH, FLOAT_SWEEP = 2_000, 150, 12  # NumPy's calls cost this, on any size.
 FLOAT_EDGES_PER_STEP, FLOAT_PRODUCTS_PER_STEP = 3, 1_000  # To make a matrix, and to eliminate.
-FLOAT_EDGES_PER_STATE, FLOATS_PER_STATE = 5, 16  # An edge is in several arrays at once.
+FLOAT_EDGES_PER_STATE = 5  # An edge is in several arrays at once.
 SMALL_FLOAT_COMPONENT = 40  # Components this small, taken in order, fill in little.
 PLAIN_SWEEPS = 250  # A game that lasts longer is left to GMRES.
 ITERATIONS_EXPECTED = 150  # Elimination that costs more than these waits until they have failed.

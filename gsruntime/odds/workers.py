@@ -10,6 +10,7 @@ import gc
 import multiprocessing
 import pickle
 import signal
+import sys
 from collections.abc import Callable, Generator
 from contextlib import suppress
 from itertools import count
@@ -27,7 +28,12 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def can_fork() -> bool:
-    is_allowed = not multiprocessing.current_process().daemon
+    """macOS offers fork, but its system libraries may crash in the child, so it is not used there.
+
+    The other start methods cannot stand in for it. They would have to pickle the job, which holds
+    compiled code and the host's world, and they run the host's main module again.
+    """
+    is_allowed = sys.platform != "darwin" and not multiprocessing.current_process().daemon
     return is_allowed and "fork" in multiprocessing.get_all_start_methods()
 
 

@@ -46,7 +46,11 @@ def _repeated(column: Iterable[Any], times: Iterable[int]) -> list[Any]:
 
 
 class Elimination:
-    """`traced` is the number of the last node that the script itself made."""
+    """`traced` is the number of the last node that the script itself made.
+
+    A check is a node that is 1 where the trace does not hold, as when a play fails. Any node can be
+    a check, even a bare draw. If one can be 1, the script is `Unsuited` to the network.
+    """
 
     def __init__(self, budget: Budget, result: Node, checks: Sequence[Node], traced: int) -> None:
         self.budget, self.result, self.checks, self.traced = budget, result, set(checks), traced
@@ -148,8 +152,6 @@ class Elimination:
             column = ON_COLUMNS[node.call[0]](*given)
         else:
             column = self._results(node, factor, Memo(node.function, len(node.inputs), self._hold))
-        if node in self.checks and 1 in column:
-            raise Unsuited
         self._release(node, factor)
         self._store(node, factor, column)
         if factor.unmerged is not None:
@@ -173,6 +175,8 @@ class Elimination:
         self.budget.check_room((self.held + cells) // costs.CELLS_PER_STATE)
 
     def _store(self, node: Node, factor: Factor, column: Sequence[Any]) -> None:
+        if node in self.checks and 1 in column:
+            raise Unsuited
         self.done.add(node)
         if self.unused[node]:
             factor.columns[node], self.factors[node] = column, factor
