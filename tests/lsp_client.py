@@ -14,7 +14,11 @@ LINE_END = re.compile("\r\n|\r|\n")
 
 
 class Editor:
-    def __init__(self, root, *options, encoding="utf-16", markdown=True, watches=False):
+    is_shut_down = False
+
+    def __init__(
+        self, root, *options, encoding="utf-16", markdown=True, watches=False, greets=True
+    ):
         self.loop, self.client = asyncio.new_event_loop(), LanguageClient("test", "1")
         self.codec, self.unit = CODECS[encoding]
         self.texts, self.versions, self.published = {}, {}, {}
@@ -29,15 +33,37 @@ class Editor:
         self.process = self.client._server
         self._log = self.loop.create_task(self.process.stderr.read())
         formats = [lsp.MarkupKind.Markdown if markdown else lsp.MarkupKind.PlainText]
+        symbol_kinds = lsp.ClientSymbolKindOptions([*lsp.SymbolKind])
         capabilities = lsp.ClientCapabilities(
             general=lsp.GeneralClientCapabilities(position_encodings=[encoding]),
             text_document=lsp.TextDocumentClientCapabilities(
-                hover=lsp.HoverClientCapabilities(content_format=formats)
+                hover=lsp.HoverClientCapabilities(content_format=formats),
+                document_symbol=lsp.DocumentSymbolClientCapabilities(
+                    symbol_kind=symbol_kinds, hierarchical_document_symbol_support=True
+                ),
+                completion=lsp.CompletionClientCapabilities(
+                    completion_item_kind=lsp.ClientCompletionItemOptionsKind(
+                        [*lsp.CompletionItemKind]
+                    )
+                ),
+                code_action=lsp.CodeActionClientCapabilities(
+                    code_action_literal_support=lsp.ClientCodeActionLiteralOptions(
+                        lsp.ClientCodeActionKindOptions([lsp.CodeActionKind.QuickFix])
+                    )
+                ),
+                publish_diagnostics=lsp.PublishDiagnosticsClientCapabilities(
+                    related_information=True
+                ),
             ),
             workspace=lsp.WorkspaceClientCapabilities(
-                did_change_watched_files=lsp.DidChangeWatchedFilesClientCapabilities(watches)
+                did_change_watched_files=lsp.DidChangeWatchedFilesClientCapabilities(watches),
+                symbol=lsp.WorkspaceSymbolClientCapabilities(symbol_kind=symbol_kinds),
             ),
         )
+        if greets:
+            self.greet(root, capabilities)
+
+    def greet(self, root, capabilities):
         hello = lsp.InitializeParams(capabilities, root_uri=root.as_uri())
         self.capabilities = self.ask(lsp.INITIALIZE, hello).capabilities
         self.tell(lsp.INITIALIZED, lsp.InitializedParams())
@@ -47,7 +73,8 @@ class Editor:
 
     def __exit__(self, *_):
         try:
-            self.ask(lsp.SHUTDOWN, None)
+            if not self.is_shut_down:
+                self.shut_down()
             self.tell(lsp.EXIT, None)
             self.status, self.log = self.wait(self.process.wait()), self.wait(self._log).decode()
         finally:
@@ -55,6 +82,10 @@ class Editor:
                 self.process.kill()
             self.wait(self.client.stop())
             self.loop.close()
+
+    def shut_down(self):
+        self.ask(lsp.SHUTDOWN, None)
+        self.is_shut_down = True
 
     def _receive(self, news):
         self.published[news.uri] = news

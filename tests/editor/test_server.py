@@ -279,3 +279,40 @@ def test_typing_a_script(editor):
         assert all(name for name, _ in tokens(editor, uri))
         assert not any("gsr failed" in problem.message for problem in editor.problems(uri))
     assert editor.problems(uri) == []
+
+
+def test_requests_out_of_order_get_the_protocols_errors(folder):
+    def code_of(method, params):
+        with pytest.raises(JsonRpcException) as caught:
+            editor.ask(method, params)
+        return caught.value.code
+
+    symbols = lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL, lsp.DocumentSymbolParams(named("untitled:a"))
+    with Editor(folder, greets=False) as editor:
+        assert code_of(*symbols) == -32002
+        editor.greet(folder, lsp.ClientCapabilities())
+        assert code_of(lsp.INITIALIZE, lsp.InitializeParams(lsp.ClientCapabilities())) == -32600
+        editor.shut_down()
+        assert code_of(*symbols) == -32600
+    assert editor.status == 0
+
+
+def test_a_client_that_declares_nothing_gets_only_the_first_protocols_forms(folder):
+    with Editor(folder, greets=False) as editor:
+        editor.greet(folder, lsp.ClientCapabilities())
+        text = "record Foe { Integer hp; }\nconst Integer TOTAL = 1;\nreturn TOTL;"
+        uri = editor.write("untitled:a", text)
+        (problem,) = editor.problems(uri)
+        flat = editor.ask(lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL, lsp.DocumentSymbolParams(named(uri)))
+        assert [(x.name, x.container_name, x.kind) for x in flat] == [
+            ("Foe", None, lsp.SymbolKind.Class),
+            ("hp", "Foe", lsp.SymbolKind.Field),
+            ("TOTAL", None, lsp.SymbolKind.Constant),
+        ]
+        fixes = lsp.CodeActionParams(named(uri), problem.range, lsp.CodeActionContext([]))
+        assert not editor.ask(lsp.TEXT_DOCUMENT_CODE_ACTION, fixes)
+        items = editor.ask(
+            lsp.TEXT_DOCUMENT_COMPLETION, lsp.CompletionParams(**editor.at(uri, "return |"))
+        )
+        assert {x.label: x.kind for x in items}["TOTAL"] == lsp.CompletionItemKind.Variable
+        assert max(x.kind for x in items) <= 18

@@ -10,13 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from lsprotocol import types as lsp
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.exceptions import (
+    JsonRpcException,
+    JsonRpcInvalidParams,
+    JsonRpcInvalidRequest,
+    JsonRpcServerNotInitialized,
+)
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
 from gsruntime.base.errors import GSError
 from gsruntime.base.text import printable
 from gsruntime.editor.server import requests
+from gsruntime.editor.server.capabilities import read_capabilities
 from gsruntime.editor.server.diagnostics import Publisher, quick_fixes
 from gsruntime.editor.server.documents import Document, Documents
 from gsruntime.editor.server.odds import HoverOdds
@@ -61,6 +67,23 @@ def _is_fault(record: logging.LogRecord) -> bool:
 
 
 class _Protocol(LanguageServerProtocol):
+    def handle_message(self, message: Any) -> None:
+        """pygls does not enforce the order of initialize, other messages and shutdown."""
+        method = getattr(message, "method", None)
+        error = self._out_of_order(method) if method not in (None, lsp.EXIT) else None
+        if error is None:
+            super().handle_message(message)
+        elif hasattr(message, "id"):
+            self._send_response(message.id, error=error.to_response_error())
+
+    def _out_of_order(self, method: str | None) -> JsonRpcException | None:
+        if self._shutdown:
+            return JsonRpcInvalidRequest("The server has been shut down.")
+        is_initialized = self._workspace is not None
+        if method == lsp.INITIALIZE:
+            return JsonRpcInvalidRequest("initialize came twice.") if is_initialized else None
+        return None if is_initialized else JsonRpcServerNotInitialized()
+
     def structure_message(self, data: dict[str, Any]) -> Any:
         """pygls leaves a request unanswered if its parameters have the wrong form."""
         try:
@@ -98,10 +121,8 @@ class _Server:
 
         @self.pygls.feature(lsp.TEXT_DOCUMENT_HOVER)
         async def hover(params: lsp.HoverParams) -> lsp.Hover | None:
-            can = self.pygls.client_capabilities.text_document
-            formats = (can.hover.content_format or ()) if can and can.hover else ()
             with _refusing():
-                return await requests.hover(documents, odds, params, "markdown" in formats)
+                return await requests.hover(documents, odds, params)
 
         @self.pygls.feature(lsp.WORKSPACE_SYMBOL)
         async def symbols(params: lsp.WorkspaceSymbolParams) -> list[lsp.SymbolInformation]:
@@ -119,12 +140,11 @@ class _Server:
     def _initialize(self, params: lsp.InitializeParams) -> None:
         agreed = self.pygls.workspace.position_encoding
         self._documents.encoding = lsp.PositionEncodingKind(agreed).value
+        self._documents.client = read_capabilities(params.capabilities)
         self._set_roots(params)
 
     def _initialized(self, _: object) -> None:
-        can = self.pygls.client_capabilities.workspace
-        watching = can.did_change_watched_files if can else None
-        if watching and watching.dynamic_registration:
+        if self._documents.client.watches_files:
             files = lsp.DidChangeWatchedFilesRegistrationOptions([lsp.FileSystemWatcher("**/*.gs")])
             watch = lsp.Registration("scripts", lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, files)
             self.pygls.client_register_capability(lsp.RegistrationParams([watch]))

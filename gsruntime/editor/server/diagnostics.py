@@ -18,7 +18,7 @@ _PAUSE_SECONDS = 0.002
 
 def _described(documents: Documents, path: Path, found: Diagnostic) -> lsp.Diagnostic:
     problem, related = found.problem, None
-    if found.elsewhere:
+    if found.elsewhere and documents.client.related_information:
         place = documents.location(found.elsewhere)
         related = [lsp.DiagnosticRelatedInformation(place, printable(problem.message))]
     severities = lsp.DiagnosticSeverity
@@ -34,7 +34,8 @@ def _described(documents: Documents, path: Path, found: Diagnostic) -> lsp.Diagn
 
 
 def quick_fixes(documents: Documents, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
-    if params.context.only and lsp.CodeActionKind.QuickFix not in params.context.only:
+    is_wanted = not params.context.only or lsp.CodeActionKind.QuickFix in params.context.only
+    if not (is_wanted and documents.client.code_actions):
         return []
     path, start = documents.place(params.text_document, params.range.start)
     end = documents.positions(path).offset(params.range.end)

@@ -12,6 +12,7 @@ from pygls.uris import to_fs_path
 from gsruntime.base.errors import InputError
 from gsruntime.base.source import Source, Span
 from gsruntime.editor.results import Location
+from gsruntime.editor.server.capabilities import Capabilities
 from gsruntime.editor.server.positions import BOM, Positions, positions_in
 from gsruntime.editor.workspace import Workspace
 
@@ -36,6 +37,7 @@ class Documents:
         self.roots: list[Path] = []
         self.open: dict[Path, Document] = {}
         self.encoding = "utf-16"
+        self.client = Capabilities()
         self._paths: dict[str, Path] = {}
         self._unsaved = count(1)
 

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -41,13 +41,23 @@ LEGEND = lsp.SemanticTokensLegend(
 _HOVER_SECONDS = 0.1
 
 
+def _item_kind(kind: Kind, known: Collection[int]) -> lsp.CompletionItemKind:
+    wanted = _KINDS[kind][0]
+    return wanted if wanted in known else _Item.Class if kind == "record" else _Item.Variable
+
+
+def _symbol_kind(kind: Kind, known: Collection[int]) -> lsp.SymbolKind:
+    wanted = _KINDS[kind][1]
+    return wanted if wanted in known else _Symbol.Class if kind == "record" else _Symbol.Variable
+
+
 def completion(documents: Documents, params: lsp.CompletionParams) -> list[lsp.CompletionItem]:
     path, offset = documents.place(params.text_document, params.position)
     positions = documents.positions(path)
     return [
         lsp.CompletionItem(
             each.name,
-            kind=_KINDS[each.kind][0],
+            kind=_item_kind(each.kind, documents.client.completion_kinds),
             detail=printable(each.detail) or None,
             documentation=printable(each.comment) or None,
             text_edit=lsp.TextEdit(positions.range(each.start, offset), each.name),
@@ -65,9 +75,7 @@ def signature(documents: Documents, params: lsp.SignatureHelpParams) -> lsp.Sign
     return lsp.SignatureHelp([shown], 0, found.active)
 
 
-async def hover(
-    documents: Documents, odds: HoverOdds, params: lsp.HoverParams, as_markdown: bool
-) -> lsp.Hover | None:
+async def hover(documents: Documents, odds: HoverOdds, params: lsp.HoverParams) -> lsp.Hover | None:
     deadline = time.monotonic() + _HOVER_SECONDS
     path, offset = documents.place(params.text_document, params.position)
     found = documents.workspace.hover(path, offset)
@@ -78,6 +86,7 @@ async def hover(
     blocks = [Block(found.code, "gs"), Block(found.comment)] if found else []
     if question:
         blocks += await odds.blocks(question, deadline - time.monotonic())
+    as_markdown = documents.client.markdown
     kind = lsp.MarkupKind.Markdown if as_markdown else lsp.MarkupKind.PlainText
     text = rendered(blocks, as_markdown)
     return lsp.Hover(lsp.MarkupContent(kind, text), place) if text else None
@@ -110,20 +119,31 @@ def rename(documents: Documents, params: lsp.RenameParams) -> lsp.WorkspaceEdit:
 
 def document_symbols(
     documents: Documents, params: lsp.DocumentSymbolParams
-) -> list[lsp.DocumentSymbol]:
-    path = documents.path(params.text_document.uri)
+) -> list[lsp.DocumentSymbol] | list[lsp.SymbolInformation]:
+    path, kinds = documents.path(params.text_document.uri), documents.client.symbol_kinds
 
     def symbol(each: Outline) -> lsp.DocumentSymbol:
         return lsp.DocumentSymbol(
             each.name.text,
-            _KINDS[each.kind][1],
+            _symbol_kind(each.kind, kinds),
             documents.range(path, each.span),
             documents.range(path, each.name),
             detail=printable(each.detail) or None,
             children=[symbol(child) for child in each.children],
         )
 
-    return [symbol(each) for each in documents.workspace.symbols(path)]
+    def flat(outlines: Sequence[Outline], parent: str | None) -> Iterator[lsp.SymbolInformation]:
+        for each in outlines:
+            place, name = documents.location(Location(path, each.span)), each.name.text
+            yield lsp.SymbolInformation(
+                place, name, _symbol_kind(each.kind, kinds), container_name=parent
+            )
+            yield from flat(each.children, name)
+
+    outlines = documents.workspace.symbols(path)
+    if documents.client.nested_symbols:
+        return [symbol(each) for each in outlines]
+    return list(flat(outlines, None))
 
 
 def _scripts(roots: Sequence[Path]) -> Iterator[list[Path]]:
@@ -155,7 +175,7 @@ async def workspace_symbols(
                 lsp.SymbolInformation(
                     location=documents.location(Location(path, each.name)),
                     name=each.name.text,
-                    kind=_KINDS[each.kind][1],
+                    kind=_symbol_kind(each.kind, documents.client.workspace_symbol_kinds),
                     container_name=path.stem,
                 )
                 for each in documents.workspace.symbols(path)
