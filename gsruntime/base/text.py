@@ -10,6 +10,13 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 _STRAIGHT_QUOTES = str.maketrans("‘’ʼ“”", "'''\"\"")
 _MOST_CANDIDATES = 500
 
+# What to say of text that was pasted from a chat or a page with the fence around its code block.
+FENCE_HINT = "Delete the lines of ``` or ~~~, which only mark code in a chat or a page."
+
+
+def has_fence(line: str) -> bool:
+    return line.lstrip().startswith(("```", "~~~")) or line.rstrip().endswith("```")
+
 
 def printable(text: str) -> str:
     """The text without control characters. Line feeds and tabs stay."""
@@ -61,3 +68,11 @@ def did_you_mean(word: str, candidates: Iterable[str]) -> str | None:
     by_folded = {shorten(name).casefold(): name for name in islice(candidates, _MOST_CANDIDATES)}
     nearest = get_close_matches(shorten(word).casefold(), by_folded, n=1, cutoff=0.7)
     return f"Did you mean {shorten(by_folded[nearest[0]])}?" if nearest else None
+
+
+def unquote_hint(*values: object) -> str:
+    """A sentence to add to an error, if a number or a truth value was written in quotes."""
+    for value in values:
+        if isinstance(value, str) and re.fullmatch(r"(?i)\s*([-+]?\d{1,20}|true|false)\s*", value):
+            return f" Write {value.strip().lower()} without quotes."
+    return ""

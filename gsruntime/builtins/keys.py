@@ -43,6 +43,7 @@ def _check_unreserved(key: str) -> None:
 
 
 def no_such_key(run: Context, character: Character, key: str, advice: str) -> Fault:
+    advice += f" For a default, put {quoted(key)} = 0 under [defaults] in the world file."
     message = f"{character} has no key {shorten(key)}."
     return Fault(message, lambda: did_you_mean(key, run.key_names(character)) or advice)
 
@@ -57,7 +58,7 @@ def get(run: Context, character: Character, key: KeyName, fallback: Value = None
     bonus = run.may_have_bonuses(character) and run.with_own_rights(_bonus, character, key)
     if value is None:
         if fallback is None and not bonus:
-            advice = 'Set it, give it a default, or pass a fallback: gsGetKV(who, key, "0").'
+            advice = 'Set it first, or pass a fallback: gsGetKV(who, key, "0").'
             raise no_such_key(run, character, key, advice)
         value = "0" if fallback is None else to_text(run, fallback)
     return _with_bonus(run, value, bonus) if bonus else value
@@ -94,7 +95,7 @@ def add(run: Context, character: Character, key: KeyName, n: int) -> int:
     if text is None and bonus:
         text = "0"
     if text is None:
-        raise no_such_key(run, character, key, "Set it with gsSetKV, or give it a default.")
+        raise no_such_key(run, character, key, "Set it first with gsSetKV.")
     number = parse_integer(text)
     if number is None:
         raise Fault(f"{key} of {character} is {quoted(text)}, which is not a whole number.")

@@ -6,7 +6,7 @@ from lark import Token
 
 from gsruntime.base.errors import Problem
 from gsruntime.base.source import Source, Span
-from gsruntime.base.text import did_you_mean, shorten
+from gsruntime.base.text import FENCE_HINT, did_you_mean, has_fence, shorten
 from gsruntime.syntax.habits import habit
 
 MISSING_SEMICOLON = "A ; is missing here."
@@ -80,6 +80,8 @@ class Mistakes:
         if character == '"':
             hint = 'End it with " on the same line; \\n makes a new line.'
             return Problem("syntax", "This text is never closed.", span, hint)
+        if character in "`~" and has_fence(self.source.line(span.line)):
+            return Problem("syntax", "A code fence is not part of a script.", span, FENCE_HINT)
         shown = character if character.isprintable() else f"U+{ord(character):04X}"
         hints = (hint for characters, hint in _STRAY_HINTS.items() if character in characters)
         return Problem(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from gsruntime.base.errors import InputError
-from gsruntime.base.text import did_you_mean, listed, quoted
+from gsruntime.base.text import did_you_mean, listed, quoted, unquote_hint
 from gsruntime.world.keys import Keys, flattened
 from gsruntime.world.names import check_name
 
@@ -20,7 +20,8 @@ _MOST = 10**12
 def _rule(wanted: str, holds: Callable[[Any], object]) -> _Check:
     def check(value: Any, where: str) -> Any:
         if not holds(value):
-            raise InputError(f"{where} must be {wanted}.")
+            hint = unquote_hint(value) if holds(0) or holds(True) else ""
+            raise InputError(f"{where} must be {wanted}.{hint}")
         return value
 
     return check

@@ -7,7 +7,16 @@ from attrs import Factory, asdict, define
 
 from gsruntime.base.errors import InputError
 from gsruntime.base.files import decode, read_bytes
-from gsruntime.base.text import did_you_mean, listed, loosely, printable, quoted
+from gsruntime.base.text import (
+    FENCE_HINT,
+    did_you_mean,
+    has_fence,
+    listed,
+    loosely,
+    printable,
+    quoted,
+    unquote_hint,
+)
 from gsruntime.values.kinds import WORLD, Character
 from gsruntime.world.catalogue import TABLES, Catalogue
 from gsruntime.world.confinement import Confinement
@@ -63,6 +72,8 @@ def parse_world(text: str, name: str) -> WorldFile:
         raise InputError(f"{name} is nested too deeply.") from None
     except ValueError as error:
         hints = "".join(hint for marks, hint in _PASTED.items() if set(marks) & set(text))
+        if any(map(has_fence, text.splitlines())):
+            hints += f" It has a code fence. {FENCE_HINT}"
         raise InputError(f"{name} is not valid TOML: {error}.{hints}") from None
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
@@ -114,7 +125,8 @@ def _trigger(owner: Character, table: object) -> Trigger:
     check_script_name(table["script"])
     confined, by = table.get("confined", False), table.get("by")
     if not isinstance(confined, bool | dict) or not isinstance(by, str | None):
-        raise InputError("confined takes true, false or a table, and by takes a name.")
+        hint = unquote_hint(confined)
+        raise InputError(f"confined takes true, false or a table, and by takes a name.{hint}")
     if isinstance(confined, dict):
         confinement: Confinement | None = Confinement.from_data(confined)
     else:

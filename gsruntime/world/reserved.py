@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gsruntime.base.errors import InputError
-from gsruntime.base.text import did_you_mean, listed
+from gsruntime.base.text import did_you_mean, listed, unquote_hint
 from gsruntime.values.kinds import MAX_INTEGER
 
 PREFIX = "gs."
@@ -68,7 +68,8 @@ def check_reserved(keys: Mapping[str, str], owner: str) -> list[tuple[str, str, 
             hint = did_you_mean(key, SHAPES) or f"They are {listed(SHAPES, 'and')}."
             raise InputError(f"{where} is not one of the runtime's keys. {hint}")
         if (value := parsed(keys[key], shape)) is None:
-            raise InputError(f"{where} must be {SHAPE_NAMES[shape]}.")
+            hint = unquote_hint(*keys[key].split('"')[1::2]) if shape is dict else ""
+            raise InputError(f"{where} must be {SHAPE_NAMES[shape]}.{hint}")
         if shape is dict and len(set(map(str.casefold, value))) < len(value):
             raise InputError(f"{where} has a name twice; names ignore case.")
         table, _, name = key[len(PREFIX) :].partition(".")
