@@ -100,6 +100,10 @@ class Context(Meter):
         """Whether it has a key for effects or groups. Ask only after reading one of its keys."""
         raise NotImplementedError
 
+    def may_have_effects(self, character: Character) -> bool:
+        """Odds say no where they can, since reading the clock may multiply their states."""
+        return True
+
     def with_own_rights(self, read: Callable[..., T], character: Character, key: str) -> T:
         """`read(run, character, key)`, for the bonus that comes with any key that may be read."""
         return read(self, character, key)

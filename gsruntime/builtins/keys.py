@@ -16,7 +16,8 @@ group = BuiltinGroup("Keys")
 
 def _bonus(run: Context, character: Character, key: str) -> int:
     """What the character's effects and groups add to a key."""
-    effects = [entry(run, "effects", name) or {} for name in active(run, character)[0].all()]
+    names = active(run, character)[0].all() if run.may_have_effects(character) else ()
+    effects = [entry(run, "effects", name) or {} for name in names]
     total, folded = 0, key.casefold()
     for source in (*effects, *memberships(run, character)):
         for name, amount in source.get("adds", {}).items():

@@ -42,9 +42,14 @@ def _numbers(meter: Meter, odds: Odds) -> list[int | Fraction]:
 
 
 def _moment(meter: Meter, odds: Odds, power: int) -> Fraction:
-    return Fraction(
-        _weight(meter, odds, (x**power for x in _numbers(meter, odds))), sum(odds.weights)
-    )
+    numbers = _numbers(meter, odds)
+    if power > odds.moments:
+        figure = "mean" if power == 1 else "standard deviation"
+        raise Fault(
+            f"The {figure} of these Odds may depend on outcomes that are too rare to work out.",
+            "Put a limit on the rolls or the turns that can go on for ever.",
+        )
+    return Fraction(_weight(meter, odds, (x**power for x in numbers)), sum(odds.weights))
 
 
 @group("gsOdds", Effect.READS, traits=Trait.TAKES_ODDS)
@@ -57,7 +62,7 @@ def odds_of(expression: Value) -> Odds:
 
 @group("gsMean")
 def mean(meter: Meter, odds: Odds) -> float:
-    """The average outcome."""
+    """The average outcome. It is an error if the unresolved outcomes could change it."""
     return float(_moment(meter, odds, 1))
 
 

@@ -41,7 +41,7 @@ def chance_margin(chance: float, each: Distribution) -> float:
 
 
 def mean_margin(each: Distribution) -> float:
-    """0 unless the mean is an estimate."""
+    """0 unless the mean is an estimate that has an interval."""
     if not each.samples or each.mean is None or each.mean_interval is None:
         return 0
     low, high = each.mean_interval
@@ -53,6 +53,8 @@ def mean_text(each: Distribution, digits: int = 6) -> str:
     if each.mean is None:
         return ""
     mean, margin = float(each.mean), mean_margin(each)
+    if each.samples and each.mean_interval is None:
+        return f"{mean:.{digits if abs(mean) < 1000 else 6}g} ± ?"
     if 0 < margin < math.inf and abs(mean) < 1e15:
         places = max(0, 1 - math.floor(math.log10(margin)))
         return f"{mean:.{places}f} ± {margin:.{places}f}"
@@ -88,6 +90,17 @@ def headlines(series: Sequence[Distribution]) -> list[str]:
     return lines
 
 
+def _notes_on_the_mean(each: Distribution) -> list[str]:
+    if not each.is_numeric:
+        return []
+    if each.samples and any(problem.kind == "limit" for problem, _ in each.errors):
+        return ["The mean leaves out the plays that a limit cut short, so it may be far off."]
+    if each.deviation is None:
+        figure = "mean" if each.mean is None else "sd"
+        return [f"No {figure} is given, because what is unresolved could change it."]
+    return []
+
+
 def notes_of(series: Sequence[Distribution]) -> list[str]:
     """What the bars leave out."""
     notes = []
@@ -105,6 +118,8 @@ def notes_of(series: Sequence[Distribution]) -> list[str]:
             own.append(f"{percent(each.never_ends)} never ends")
         if each.unresolved and each.method == "exact":
             own.append(f"Unbounded outcomes: {float(each.unresolved):.1e} is unresolved.")
+        own += _notes_on_the_mean(each)
+        own += [each.limits] if each.limits else []
         notes += [clipped(f"{each.label}: {note}" if series[1:] else note, 300) for note in own]
     return notes
 

@@ -1,6 +1,7 @@
 """One question of odds, from a function and its arguments to a table; and `gsOdds` on top."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -11,11 +12,12 @@ from gsruntime.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget, Progress, TooBig
 from gsruntime.odds.context import OddsContext
+from gsruntime.odds.foresight import Foreseen
 from gsruntime.odds.health.solver import lazy_table, sooner_of
 from gsruntime.odds.network.nodes import Unsuited
 from gsruntime.odds.network.solver import Attempt, NetworkSolver, finished
 from gsruntime.odds.network.survey import Survey
-from gsruntime.odds.solve import accuracy
+from gsruntime.odds.solve import accuracy, means
 from gsruntime.odds.solve.accuracy import MOST_UNRESOLVED
 from gsruntime.odds.solve.plan import Plan
 from gsruntime.odds.solve.solver import Solver, finish
@@ -49,8 +51,16 @@ def sort_key(value: Value) -> tuple[Any, ...]:
     return 2 + (type(value) is Map), [sort_key(part) for part in parts]
 
 
+class _ClockMatters(Exception):
+    """The script both waits and reads the time, so it is solved again with a moving clock."""
+
+
 class Analysis(OddsContext):
-    """`plans` is the program's own cache of compiled functions."""
+    """`plans` is the program's own cache of compiled functions.
+
+    A clock in the state would keep a loop that waits from ever coming back to the same state. So
+    waits move the clock only once the script has been seen both to wait and to read the time.
+    """
 
     def __init__(
         self,
@@ -73,10 +83,83 @@ class Analysis(OddsContext):
         self._tables: dict[tuple[Any, ...], Table] = {}
         self._survey = Survey(self.budget)
         self._odds: dict[Table, Odds] = {}
+        self._is_solving = self._has_waited = self._has_read_time = self._moves_clock = False
+
+    def unix_time(self) -> int:
+        self._has_read_time = True
+        self._check_clock()
+        return super().unix_time()
+
+    def wait(self, seconds: int) -> None:
+        self._has_waited |= seconds > 0
+        self._check_clock()
+        if self._moves_clock:
+            super().wait(seconds)
+
+    def _check_clock(self) -> None:
+        if self._is_solving and self._has_waited and self._has_read_time and not self._moves_clock:
+            raise _ClockMatters
 
     def table(
         self, function: t.Function, arguments: Sequence[Value], world: Overlay = UNCHANGED
     ) -> Table:
+        if self._is_solving:
+            return self._by_any(function, arguments, world)
+        self._is_solving, held = True, self.budget.held_states
+        try:
+            return self._by_any(function, arguments, world)
+        except _ClockMatters:
+            self._moves_clock, self.budget.held_states = True, held
+            self._solvers, self._tables = {}, {}
+            return self._by_any(function, arguments, world)
+        finally:
+            self._is_solving = False
+
+    def table_with_mean(
+        self, function: t.Function, arguments: Sequence[Value], world: Overlay = UNCHANGED
+    ) -> Table:
+        """As `table`, and it says whether its mean and its deviation can be trusted."""
+        budget, started = self.budget, self.budget.spent
+        table = self.table(function, arguments, world)
+        if table.has_mean is not None:
+            return table
+        # A gsOdds, which has no `answer`, never uses floats.
+        asked = budget.within if self.answer is not None else None
+        within, spent = asked or means.WITHIN, budget.spent - started
+        if (tail := means.tail_for_a_mean(table, function, within)) is None:
+            return table
+        # Floats judge a large question far sooner, but they cannot always bound its mean.
+        tries_floats = self.answer is not None and spent > costs.STEPS_BEFORE_FLOATS
+        for bound in [within, None] if tries_floats and not asked else [asked]:
+            finer = None
+            with suppress(TooBig, Foreseen), self._afresh(tail, bound, spent):
+                finer = self.table(function, arguments, world)
+            if (judged := means.judged(table, finer, within)).has_mean:
+                break
+        self._tables[self._key(function, arguments, world)] = judged
+        return judged
+
+    @contextmanager
+    def _afresh(self, tail: Fraction, within: float | None, spent: int) -> Iterator[None]:
+        """The work inside uses no earlier table, and leaves at most `tail` of a loop unresolved."""
+        budget = self.budget
+        kept = self._solvers, self._tables, budget.held_states, self.shortcuts_off
+        settings = budget.tolerance, budget.most_unresolved, budget.within, budget.is_coarse
+        self._solvers, self._tables = {}, {}
+        budget.tolerance = min(budget.tolerance, float(tail / 100))
+        budget.most_unresolved, budget.within = tail, within
+        steps = costs.STEPS_FOR_A_MEAN + costs.TIMES_FOR_A_MEAN * spent
+        left = min(budget.last_step - budget.spent, budget.most_steps - budget.charged())
+        try:
+            with budget.part(min(steps, left * 3 // 4)):
+                yield
+        finally:
+            self._solvers, self._tables, budget.held_states, self.shortcuts_off = kept
+            budget.tolerance, budget.most_unresolved, budget.within, budget.is_coarse = settings
+
+    def _by_any(self, function: t.Function, arguments: Sequence[Value], world: Overlay) -> Table:
+        if table := self._tables.get(self._key(function, arguments, world)):
+            return table
         by_turns = partial(self._by_turns, function, arguments, world)
         if "health" in self.shortcuts_off:
             return by_turns()
@@ -104,7 +187,7 @@ class Analysis(OddsContext):
         finally:
             self.world.overlay, self.choose = overlay, choose
         unresolved = Fraction(table.end_weights().get(UNRESOLVED, 0), table.total)
-        if unresolved > (within or MOST_UNRESOLVED):
+        if unresolved > (within or self.budget.most_unresolved):
             raise Inexact("health")
         self._tables[self._key(function, arguments, world)] = table
         return table
@@ -123,8 +206,6 @@ class Analysis(OddsContext):
         if "network" in self.shortcuts_off:
             return self._by_states(function, arguments, world)
         key = self._key(function, arguments, world)
-        if table := self._tables.get(key):
-            return table
         budget, features = self.budget, self._survey.of(function)
         network: Attempt | None = self._by_network(function, key[3:], world)
         allowance, next_cost = costs.FIRST_ALLOWANCE, 0
@@ -180,7 +261,10 @@ class Analysis(OddsContext):
         )
         self.world.overlay = world
         table = yield from solver.attempt(function, [*map(unbox, arguments)], 0)
-        if Fraction(table.end_weights().get(UNRESOLVED, 0), table.total) > MOST_UNRESOLVED:
+        if (
+            Fraction(table.end_weights().get(UNRESOLVED, 0), table.total)
+            > self.budget.most_unresolved
+        ):
             raise Unsuited
         return table
 
@@ -228,7 +312,7 @@ class Analysis(OddsContext):
         """A gsOdds within odds. The last operand is the overlay."""
         answer, self.answer = self.answer, None
         try:
-            table = self.table(function, operands[:-1], operands[-1])
+            table = self.table_with_mean(function, operands[:-1], operands[-1])
         finally:
             self.answer = answer
         if table not in self._odds:
@@ -254,6 +338,7 @@ class Analysis(OddsContext):
         self.pay_items(size)
         pairs.sort(key=lambda pair: sort_key(pair[0]))
         odds = Odds(new_list(self, [x for x, _ in pairs]), [w for _, w in pairs], table.total)
+        odds.moments = table.moments
         self.check_size(odds.size)
         return odds
 

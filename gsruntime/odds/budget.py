@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from math import log2
 
 from gsruntime.base.errors import Problem
@@ -40,6 +41,8 @@ class Budget(Meter):
     """
 
     within: float | None = None
+    # All that exact odds may leave unresolved.
+    most_unresolved = Fraction(1, 10**12)
     tail, is_coarse = 1e-14, False
     # A function to call once, soon after this many steps have been spent.
     alarm: tuple[int, Callable[[], None]] | None = None
@@ -99,6 +102,16 @@ class Budget(Meter):
             yield
         finally:
             self.last_step = outer
+
+    @contextmanager
+    def part(self, steps: int) -> Iterator[None]:
+        """As `allowance`, but the solvers inside take these steps for the whole budget."""
+        most, self.most_steps = self.most_steps, min(self.most_steps, self.charged() + steps)
+        try:
+            with self.allowance(steps):
+                yield
+        finally:
+            self.most_steps = most
 
     def check_room(self, states: int) -> None:
         if self.held_states + states > self.most_states:

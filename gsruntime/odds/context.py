@@ -57,6 +57,15 @@ class OddsContext(Context):
     ) -> Value:
         return self.world.observe(name, read, arguments, steady)
 
+    def may_have_effects(self, character: Character) -> bool:
+        return bool(self.base_key(character, EFFECTS))
+
+    def unix_time(self) -> int:
+        return super().unix_time() + self.world.waited()
+
+    def wait(self, seconds: int) -> None:
+        self.world.wait(seconds)
+
     def say(self, kind: Literal["say", "hud", "private"], character: Character, text: str) -> None:
         pass
 
@@ -70,6 +79,7 @@ class OddsContext(Context):
 
     def ask(self, question: Question) -> Value:
         if question.kind == "wait":
+            self.wait(question.seconds or 0)
             return ""
         if self.answer is None:
             line = f" on line {self.site.line}" if self.site else ""

@@ -40,6 +40,7 @@ SCALINGS_PER_STEP = 2  # Weights that move by node number hash no state.
 SLOWEST_STEPS_PER_SECOND, SHORTEST_BUDGET_SECONDS = 750_000, 2
 STEPS_BETWEEN_CHECKS, CHECKS_BETWEEN_REPORTS = 5_000, 20  # Reading that clock is a system call.
 EDGES_PER_BATCH = 2_000  # The solver pays ahead for this many at once.
+ROWS_PER_BATCH = 500  # The network pays ahead for merging this many at once.
 EDGES_PER_LOOK_AT_MEMORY, NODES_PER_LOOK_AT_MEMORY = 500, 256  # Measuring a state is slow.
 
 NETWORK_NODE = 8  # It is made, filed under its inputs, and later scheduled.
@@ -62,6 +63,10 @@ LARGEST_HAND = 13  # A loop that deals up to a total has seldom this many turns.
 LONGEST_DECK = 64  # A loop that does not count seldom has a last turn later than this.
 FEW_UNCERTAIN_TURNS = 40  # A loop with no last turn is cut here first: 2 ** -40 is under 1e-12.
 FIRST_ALLOWANCE, ALLOWANCE_GROWTH = 120_000, 6  # The solvers take turns, so neither wastes much.
+
+# Solving again to judge a mean may take these steps, plus so many times those of the first try.
+STEPS_FOR_A_MEAN, TIMES_FOR_A_MEAN = 1_000_000, 30
+STEPS_BEFORE_FLOATS = 100_000  # A question that needs fewer would not repay loading NumPy.
 
 STEPS_BEFORE_HEALTH = 100_000  # A question that needs fewer would not repay a second plan.
 STEPS_TO_FINISH = 100_000  # A loop whose states are all listed by then gets this many more.

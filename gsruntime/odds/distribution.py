@@ -68,7 +68,8 @@ class Distribution:
     why the `method` is not the one that was tried first, or why an estimate stopped short, as one
     that was `interrupted` did. With a `given_chance`, the paths on which the condition is false are
     left out, also from `samples`; if that is all of them, there is nothing to sum. `triggers` is a
-    note, if the script may start triggers: odds do not follow those.
+    note, if the script may start triggers: odds do not follow those. `limits` is a note on an
+    estimate, if real plays would fail at a limit that the estimate ignores.
     """
 
     outcomes: tuple[Outcome, ...]
@@ -84,7 +85,8 @@ class Distribution:
     given_chance: Fraction | None = None
     interrupted: bool = False
     triggers: str | None = None
-    _has_mean: bool = True
+    limits: str | None = None
+    _moments: int = 2
     _margin: float | None = None
 
     def __init__(
@@ -106,7 +108,9 @@ class Distribution:
         """The distribution of an `Odds` value that a script gave."""
         pairs = zip(odds.outcomes.items, odds.weights, strict=True)
         outcomes = (Outcome(to_python(x), show(x), Fraction(w, odds.total)) for x, w in pairs)
-        return cls(outcomes, unresolved=odds.unresolved)
+        made = cls(outcomes, unresolved=odds.unresolved)
+        made._moments = odds.moments
+        return made
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -153,15 +157,15 @@ class Distribution:
 
     @cached_property
     def mean(self) -> Fraction | None:
-        """With `within`, it is right to that share of itself, or else None."""
-        if not (self.is_numeric and self._has_mean):
+        """None if what is unresolved could move it by more than 1e-9 of itself, or by `within`."""
+        if not (self.is_numeric and self._moments):
             return None
         return self._sum(self._numbers()) / self.resolved
 
     @cached_property
     def deviation(self) -> float | None:
         """The standard deviation."""
-        if self.mean is None:
+        if self.mean is None or self._moments < 2:
             return None
         variance = self._sum(
             Fraction(x) ** 2 if type(x) is float else x * x for x in self._numbers()
@@ -197,8 +201,17 @@ class Distribution:
 
     @cached_property
     def mean_interval(self) -> tuple[float, float] | None:
-        """For an estimate with a mean: its 95% interval."""
-        if not (self.samples and self.is_numeric):
+        """For an estimate with a mean: its 95% interval.
+
+        It is None if a limit cut some plays short, since those may have had the largest results.
+        It is also None if every play gave the same number, which says nothing about the others.
+        """
+        if (
+            not (self.samples and self.is_numeric)
+            or self.outcomes[0].value == self.outcomes[-1].value
+        ):
+            return None
+        if any(problem.kind == "limit" for problem, _ in self.errors):
             return None
         return intervals.of_mean([(x, round(p * self.samples)) for x, _, p in self.outcomes])
 
@@ -210,8 +223,9 @@ class Distribution:
         if self.samples is not None:
             margin = f"each chance is within ±{self.margin or 1:.2%} (95%)"
             caption.insert(0, f"Estimate from {self.samples:,} plays: {margin}. {self.why or ''}")
-        if self.mean is not None and self.deviation is not None:
-            caption.append(f"mean {float(self.mean):.6g}, sd {self.deviation:.4g}")
+        if self.mean is not None:
+            deviation = "" if self.deviation is None else f", sd {self.deviation:.4g}"
+            caption.append(f"mean {float(self.mean):.6g}{deviation}")
         rest = {
             "fails": sum(chance for _, chance in self.errors),
             "never ends": self.never_ends,
@@ -220,7 +234,7 @@ class Distribution:
         caption += [f"{100 * float(chance):.4g}% {name}" for name, chance in rest.items() if chance]
         if self.given_chance is not None:
             caption.append(f"given a condition with a chance of {float(self.given_chance):.2%}")
-        caption.append(self.triggers or "")
+        caption += [self.triggers or "", self.limits or ""]
         rows = [(value, text, float(chance)) for value, text, chance in self.outcomes]
         return html_chart(rows, self.is_numeric, caption)
 

@@ -22,19 +22,15 @@ def reach(count: int, plays: int) -> float:
 
 
 def of_mean(counts: Sequence[tuple[float, int]]) -> tuple[float, float]:
-    """For numbers in rising order, each with how often it came.
+    """For two or more numbers in rising order, each with how often it came.
 
     Two numbers are a chance in other units, and have its interval. More have the normal interval,
     widened to hold the one with about two more plays at each extreme, as Agresti and Coull do for
     a chance: the normal one alone is too short where a rare outcome lies far out.
     """
     least, most, plays = counts[0][0], counts[-1][0], sum(count for _, count in counts)
-    if least == most and least not in (0, 1):
-        spread = wilson(0, plays)[1] * max(1, abs(least))
-        return least - spread, most + spread
-    if len(counts) <= 2:
-        least, most = (0, 1) if least == most else (least, most)
-        low, high = wilson(dict(counts).get(most, 0), plays)
+    if len(counts) == 2:
+        low, high = wilson(counts[-1][1], plays)
         return least + low * (most - least), least + high * (most - least)
     plain, padded = _normal(counts), _normal([*counts, (least, _Z**2 / 2), (most, _Z**2 / 2)])
     return min(plain[0], padded[0]), max(plain[1], padded[1])

@@ -28,8 +28,8 @@ class Program(NamedTuple):
             kept[key] = rewrite(self.main)
         return self._replace(main=kept[key])
 
-    def compiled(self) -> Compiled:
-        loaded, main = self.loaded, self.changed(quieted).main
+    def compiled(self, *, quiet: bool = True) -> Compiled:
+        loaded, main = self.loaded, self.changed(quieted).main if quiet else self.main
         if (key := (Compiled, main)) not in loaded.odds_plans:
             program = evolve(loaded.program, main=main)
             try:
@@ -40,6 +40,12 @@ class Program(NamedTuple):
             loaded.odds_plans[key] = made
         compiled: Compiled = loaded.odds_plans[key]
         return compiled
+
+    def has_effects(self) -> bool:
+        """Whether it may speak, ask or write, each of which a run has a limit on."""
+        statements = (x for function in reached(self.main) for x in statements_in(function.body))
+        effects = Effect.ACTS, Effect.ASKS, Effect.WRITES
+        return any(isinstance(x, t.Perform) and x.builtin.effect in effects for x in statements)
 
     def calls_the_host(self) -> bool:
         """Whether it has a host's function that is called at each use, with nothing remembered."""

@@ -26,6 +26,7 @@ from gsruntime.odds.foresight import Foreseen, Foresight
 from gsruntime.odds.policies import Answers, Policy, each_policy
 from gsruntime.odds.program import Program
 from gsruntime.odds.rewrites import with_drawn_answers, with_script_result
+from gsruntime.odds.run_limits import TrialPlays
 from gsruntime.odds.sampling import Sampler
 from gsruntime.odds.solve.accuracy import MOST_UNRESOLVED
 from gsruntime.odds.tables import Table
@@ -47,6 +48,8 @@ _MARGIN_BUDGETS = 25
 # With fewer steps than this, a question is answered before another program could be made for it.
 _WORTH_JOINING = 100_000
 _PROBE_PLAYS, _PROBE_STEPS = 10, 100_000
+# The trial plays that look for a limit of real runs stop once they have taken this many steps.
+_TRIAL_STEPS = 500_000
 # How a player's budget is divided.
 _EXACT_SHARE, _WITHIN_SHARE, _ESTIMATE_SHARE = 0.5, 0.25, 0.25
 
@@ -216,7 +219,7 @@ class Query:
             if self.given and not within and found.unresolved > MOST_UNRESOLVED:
                 if finer > _FINEST:
                     return solve(policy, None, finer * _FINER)
-                found._has_mean = False
+                found._moments = 0
             found.method = "within" if within else "exact"
             return found
 
@@ -269,7 +272,7 @@ class Query:
     def _from_table(
         self, analysis: Analysis, program: Program, question: str | None
     ) -> Distribution:
-        table = analysis.table(program.main, program.inputs)
+        table = analysis.table_with_mean(program.main, program.inputs)
         pairs, reducing = table.values(), costs.of_weights(table.total) ** 2
         size = sum(size_of(value) for value, _ in pairs)
         analysis.pay(size + reducing * len(pairs))
@@ -278,7 +281,7 @@ class Query:
         tally = Tally(pairs, table.end_weights())
         found = tally.distribution(question is not None)
         found.given_chance = self._given_chance(tally)
-        found._has_mean = table.has_mean
+        found._moments = table.moments
         return found
 
     def _given_chance(self, tally: Tally) -> Fraction | None:
@@ -319,7 +322,7 @@ class Query:
         # The series still to be played. Where that is not known, half is kept for others.
         untried = 1 if self.answers.choose else 0
 
-        def play(policy: Policy) -> Estimate:
+        def play(policy: Policy) -> tuple[Estimate, str | None]:
             nonlocal untried
             analysis = self._analysis(program, share=nested)
             analysis.budget.progress = None
@@ -331,7 +334,12 @@ class Query:
             estimate.run(method.seed, workers or _cores(), method.progress)
             self._play_steps_left -= own.steps
             untried = max(0, untried - 1)
-            return estimate
+            if estimate.interrupted or not program.has_effects():
+                return estimate, None
+            trial = TrialPlays(analysis, program.compiled(quiet=False), 0)
+            policy.attach(trial)
+            steps = min(_TRIAL_STEPS, own.steps // 16)
+            return estimate, trial.note(program.inputs, steps, list(estimate.tallies[0].ends))
 
         def probe(policy: Policy) -> None:
             sampler = Sampler(self._analysis(program, share=nested), compiled, method.seed)
@@ -342,7 +350,7 @@ class Query:
             # Too many series are refused before any is played in full.
             untried = len(list(each_policy(self.answers, self.limits.series, probe)))
         found: list[list[Distribution]] = [[] for _ in questions]
-        for policy, estimate in each_policy(self.answers, self.limits.series, play):
+        for policy, (estimate, note) in each_policy(self.answers, self.limits.series, play):
             reasons = [why]
             if estimate.interrupted or not estimate.is_met:
                 cause = "It was stopped" if estimate.interrupted else "Its budget ran out"
@@ -354,6 +362,7 @@ class Query:
                     estimate.interrupted,
                 )
                 made.given_chance = self._given_chance(tally)
+                made.limits = note
                 made._margin = tally.margin() if goal.margin else None
                 series.append(_labelled(made, policy, question))
             if estimate.interrupted:

@@ -73,10 +73,11 @@ def state_size(states: Reversible[State]) -> int:
 class Table:
     """What a roll or a call can give. `weights` has those of the `outcomes`, then of the `ends`.
 
-    It `has_mean` unless what is unresolved could move the mean by more than was allowed.
+    `has_mean` is False if what is unresolved could move the mean by more than was allowed, and None
+    until that has been judged. `has_deviation` is False if it was seen to move the deviation.
     """
 
-    __slots__ = ("ends", "has_mean", "outcomes", "total", "weights")
+    __slots__ = ("ends", "has_deviation", "has_mean", "outcomes", "total", "weights")
 
     def __init__(
         self, outcomes: Mapping[State, int], total: int, ends: Mapping[State, int] | None = None
@@ -91,7 +92,13 @@ class Table:
                 weights.append(missing)
         common = gcd(total, *weights)
         self.weights = weights if common == 1 else [weight // common for weight in weights]
-        self.total, self.has_mean = total // common, True
+        self.total, self.has_deviation = total // common, True
+        self.has_mean: bool | None = None
+
+    @property
+    def moments(self) -> int:
+        """2 if its mean and deviation can be given, 1 for the mean alone, and 0 for neither."""
+        return 0 if self.has_mean is False else 1 + self.has_deviation
 
     @classmethod
     def of_values(

@@ -13,6 +13,8 @@ from gsruntime.world.host import Game
 # The writes on one path: a set of ((character id, folded key), value).
 Overlay: TypeAlias = frozenset[tuple[tuple[str, str], str | None]]
 UNCHANGED: Overlay = frozenset()
+# The overlay holds the seconds that a path has waited under this key, which is no character's.
+_WAITED = ("", "")
 
 
 class Reader(Protocol):
@@ -51,10 +53,16 @@ class WorldView:
         others = [entry for entry in self.overlay if entry[0] != key]
         self.overlay = frozenset(others if value == unwritten else [*others, (key, value)])
 
+    def waited(self) -> int:
+        return int(self.written(_WAITED, None) or 0)
+
+    def wait(self, seconds: int) -> None:
+        self.write(_WAITED, str(self.waited() + seconds), "0")
+
     def observe(
         self, name: str, read: Callable[..., object], arguments: Sequence[object], steady: bool
     ) -> Value:
-        """The host is asked once, so the clock stands still."""
+        """The host is asked once, so every path sees the same world and starts at the same time."""
         meter = self.meter
         meter.pay(costs.WORLD_ACCESS)
         if (key := (name, *map(self._kept, arguments))) not in self._observed:

@@ -76,7 +76,8 @@ def _summary(odds: Odds) -> str:
     if outcomes and all(type(outcome) in (int, float) for outcome in outcomes):
         resolved = sum(odds.weights)
         mean = sum(x * (w / resolved) for x, w in zip(outcomes, odds.weights, strict=True))
-        text += f" from {outcomes[0]} to {outcomes[-1]}, mean {mean:.6g}"
+        text += f" from {outcomes[0]} to {outcomes[-1]}"
+        text += f", mean {mean:.6g}" if odds.moments else ""
     return text + (f", {float(odds.unresolved):.1e} unresolved" if odds.unresolved else "")
 
 

@@ -89,8 +89,13 @@ class Container:
         if self._identity is None:
             self._identity = tuple(
                 [
-                    # Python gives -1 the hash of -2, so lists of those would all collide.
-                    (x.hex(),) if type(x) is float else None if type(x) is int and x == -1 else x
+                    # Python gives -1 the hash of -2, and 2**61 - 1 that of 0. Lists of such
+                    # numbers would all collide, so those numbers are hashed as text.
+                    (x.hex(),)
+                    if type(x) is float
+                    else (hex(x), 0)
+                    if type(x) is int and hash(x) != x
+                    else x
                     for x in self._parts()
                 ]
             )
@@ -147,14 +152,17 @@ class Record(Container):
 
 
 class Odds:
-    """What `gsOdds` gives: outcomes with whole-number weights. `Distribution.of` reads one."""
+    """What `gsOdds` gives: outcomes with whole-number weights. `Distribution.of` reads one.
 
-    __slots__ = ("_hash", "outcomes", "size", "total", "weights")
+    `moments` is 2, unless what is unresolved could move the deviation (1) or also the mean (0).
+    """
+
+    __slots__ = ("_hash", "moments", "outcomes", "size", "total", "weights")
 
     def __init__(self, outcomes: List, weights: Iterable[int], total: int) -> None:
         self.outcomes, self.weights, self.total = outcomes, tuple(weights), total
         self.size = outcomes.size + len(self.weights) * (1 + total.bit_length() // 64)
-        self._hash = hash((outcomes, self.weights, total))
+        self._hash, self.moments = hash((outcomes, self.weights, total)), 2
 
     @property
     def unresolved(self) -> Fraction:
@@ -166,7 +174,8 @@ class Odds:
     def __eq__(self, other: object) -> bool:
         return (
             type(other) is Odds
-            and (self.total, self.weights) == (other.total, other.weights)
+            and (self.total, self.weights, self.moments)
+            == (other.total, other.weights, other.moments)
             and self.outcomes == other.outcomes
         )
 

@@ -117,9 +117,10 @@ def _encode(value: Value, layouts: "_Layouts") -> Any:
         return {"Response": [value.message, value.error]}
     if kind is Odds:
         # Python refuses to read or write decimal numbers of over 4,300 digits.
-        return {
+        odds = {
             "Odds": [_encode(value.outcomes, layouts), *map(hex, (value.total, *value.weights))]
         }
+        return odds if value.moments == 2 else {"OddsInDoubt": [odds, value.moments]}
     if isinstance(value, Handle):
         return {TYPE_NAMES[kind]: [value.id, value.name]}
     return value
@@ -137,6 +138,10 @@ def decode(meter: Meter, data: Any, layouts: Sequence[Layout] = ()) -> Value:
         return decode(meter, parts[1], _read_layouts(parts[0]))
     if name == "Record":
         return record_of(meter, layouts[parts[0]], *[decode(meter, x, layouts) for x in parts[1:]])
+    if name == "OddsInDoubt":
+        odds = decode(meter, parts[0], layouts)
+        odds.moments = parts[1]
+        return odds
     if name == "Odds":
         total, *weights = (int(number, 16) for number in parts[1:])
         return Odds(decode(meter, parts[0], layouts), weights, total)

@@ -84,7 +84,7 @@ VARIABLES = {
     "log": 'String log = "";',
 }
 GRAMMAR = {
-    "small": "0 | 1 | 2 | 3 | 1d2 | 1d3",
+    "small": "0 | 1 | 2 | 3 | 1d2 | 1d3 | gsChance(1, 3)",
     "k": "1 | 2 | 3",
     "die": "1d3 | 1d3 | 1d3 | 1d2 | again() | gsPick([1, 1, 3]) | gsRand(1, 3)",
     "pool": """[1d3, 1d3, 1d3] | [1d3, 1d3] | gsPool(3, 3) | roll(3) | roll(1d3) | [] | [1, 2]
@@ -114,7 +114,8 @@ GRAMMAR = {
     "test": """<int> > <int> | <int> == <int> | <int> >= <k> | <int> != <k> | a < b | gsChance(1, 3)
         | gsContains(<list>, <int>) | (<test> && <test>) | (<test> || <test>) | !(<test>)
         | <list> == <list> | gsSort(<list>) == [1, 2, 3] | cs[<k>].suit == "h" | f > 1
-        | (a != 0 && 6 / a > 2) | gsContains(seen, "" + <int>) | cs[0] == c""",
+        | (a != 0 && 6 / a > 2) | gsContains(seen, "" + <int>) | cs[0] == c
+        | <int> | <int> | gsRand(0, 1)""",
     "simple": """a = <int>; | b = <int>; | a += <int>; | b -= <int>; | a++; | xs += <die>; | ys += <int>;
         | xs = <list>; | ys = <list>; | deck = <list>; | deck = gsShuffle(deck + xs);
         | deck = gsShuffle(deck); | xs += take(deck); | hist[gsAbs(<int>) % 4]++;
@@ -171,7 +172,7 @@ GRAMMAR = {
         | { String z$ = 1d2; seen[z$] = gsContains(seen, z$) ? seen[z$] + <k> : <k>; }
         | for (String z$ in seen) { if (seen[z$] > b) b = seen[z$]; a += gsLength(z$); }
         | { String z$ = take(deck); if (gsContains(seen, z$)) seen[z$]++; else seen[z$] = 1; }""",
-    "when": "1d2 == 1 | a > 2 | b == 1 | b > a | take(deck) > 1 | gsContains(xs, 2)",
+    "when": "1d2 == 1 | gsChance(1, 2) | a > 2 | b == 1 | b > a | take(deck) > 1 | gsContains(xs, 2)",
     "play": """<move> | <move> | if (<when>) <move> | if (<when>) { <play> <play> } else <move>
         | for (Integer z$ = 0; z$ < 2; z$++) { <move> if (<when>) <leave> <play> }""",
     "leave": "break; | continue; | return [a, b];",
@@ -189,22 +190,22 @@ GRAMMAR = {
     "pools": "List zs = []; <fill> return <folds>;",
     "hands": "List zs = []; <deal> return <folds>;",
 }
-_CHOICES = {name: re.split(r"\s+\|\s+", text.strip()) for name, text in GRAMMAR.items()}
 
 
-def program(kind, seed):
+def program(kind, seed, grammar=GRAMMAR, declarations=(VARIABLES, HELPERS)):
     """`<rule>` in the grammar is any of that rule's choices, and `$` makes a name unique."""
+    choices = {name: re.split(r"\s+\|\s+", text.strip()) for name, text in grammar.items()}
     chance, numbers = random.Random(f"{kind} {seed}"), iter(range(10**6))
 
     def expanded(text, depth):
         def chosen(found):
-            options = chance.choices(_CHOICES[found[1]], k=1 + max(0, depth - 2) * 2)
+            options = chance.choices(choices[found[1]], k=1 + max(0, depth - 2) * 2)
             return expanded(min(options, key=lambda each: each.count("<")), depth + 1)
 
         return re.sub(r"<([a-z]+)>", chosen, text.replace("$", str(next(numbers))))
 
     text = expanded(f"<{kind}>", 0)
-    for parts in (VARIABLES, HELPERS):
+    for parts in declarations:
         used = [each for name, each in parts.items() if re.search(rf"\b{name}\b", text)]
         text = "\n".join([*(expanded(each, 0) for each in used), text])
     return text

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from gsruntime import InputError, Limits, Runtime, ScriptError, Source, World
+from gsruntime.charts.notes import mean_text, notes_of
 from gsruntime.odds import estimating, foresight, program, query, workers
 from gsruntime.odds.budget import Budget
 
@@ -43,7 +44,9 @@ def test_intervals_hold_the_truth_about_95_times_in_100(code):
     chances = means = 0
     for seed in range(200):
         estimate = runtime.odds(script, sample=200, seed=seed)
-        (low, high), (least, most) = estimate.interval(value), estimate.mean_interval
+        low, high = estimate.interval(value)
+        # Giving no interval is never wrong.
+        least, most = estimate.mean_interval or (exact.mean, exact.mean)
         chances, means = chances + (low <= chance <= high), means + (least <= exact.mean <= most)
     assert 180 <= chances < 200
     assert 180 <= means < 200
@@ -60,11 +63,50 @@ def test_an_interval_is_never_a_point():
     runtime = Runtime(World())
     odds = runtime.odds(Source("return 1;"), sample=100)
     assert odds.interval(0) == (0, pytest.approx(0.036993, abs=1e-6))
-    assert odds.interval(odds.outcomes[0]) == odds.mean_interval == (pytest.approx(0.963007), 1)
-    low, high = runtime.odds(Source("return 7;"), sample=100).mean_interval
-    assert low < 7 < high
+    assert odds.interval(odds.outcomes[0]) == (pytest.approx(0.963007), 1)
     exact = runtime.odds(Source("return 1d4;"))
     assert (exact.interval(1), exact.mean_interval, exact.method) == ((0.25, 0.25), None, "exact")
+
+
+@pytest.mark.parametrize("usual", [0, 1, 7])
+def test_plays_that_all_agree_give_no_interval_for_the_mean(usual):
+    script = Source(f"return gsChance(1, 100000) ? 1000000000 : {usual};")
+    odds = Runtime(World()).odds(script, sample=100, seed=1)
+    assert (odds.mean, odds.mean_interval, mean_text(odds)) == (usual, None, f"{usual} ± ?")
+
+
+def test_plays_that_are_cut_short_give_no_interval_for_the_mean():
+    script = Source("Integer n = 0; while (!gsChance(1, 200)) n++; return n;")
+    odds = Runtime(World(), limits=Limits(steps=1000)).odds(script, sample=100, seed=1)
+    assert odds.errors and odds.outcomes[1:] and odds.mean_interval is None
+    assert "cut short" in notes_of([odds])[-1]
+
+
+@pytest.mark.parametrize(
+    ("limit", "statement"),
+    [
+        ("messages", 'gsSayAsHUD(CALLER, "turn " + i);'),
+        ("prompts", "gsWait(1);"),
+        ("keys_written", 'gsSetKV(CALLER, "k" + i, 1);'),
+    ],
+)
+def test_an_estimate_names_a_limit_that_real_plays_fail_at(limit, statement):
+    world = World()
+    ada, runtime = world.add_character("Ada"), Runtime(world, limits=Limits(**{limit: 5}))
+    within, past = (
+        runtime.odds(
+            Source(f"for (Integer i = 0; i < {turns}; i++) {statement} return 1d2;"), ada, sample=9
+        )
+        for turns in (5, 6)
+    )
+    assert within.limits is None
+    assert "10 of 10" in past.limits and f"the {limit} limit" in past.limits
+    assert past.limits in notes_of([past])
+
+
+def test_macos_is_never_forked(monkeypatch):
+    monkeypatch.setattr(workers.sys, "platform", "darwin")
+    assert not workers.can_fork()
 
 
 @needs_fork

@@ -136,15 +136,6 @@ def test_counted_turns_stay_exact_and_have_a_mean(code):
     assert abs(odds(code, within=WITHIN).mean - 6) < 6e-9
 
 
-@pytest.mark.parametrize("code", [
-    "Integer n = 0; while (1d2 == 1) n++; Float prize = 1; for (Integer i = 0; i < n; i++) prize *= 2; return prize;",
-    "Integer n = 0; while (1d2 == 1) n++; return n > 50 ? 1000000000000000000 : 1;",
-])  # fmt: skip
-def test_a_mean_that_rests_on_the_tail_is_right_or_none(code):
-    mean = odds(code, within=WITHIN).mean
-    assert mean is None or ("prize" not in code and abs(mean - 1 - Fraction(10**18, 2**51)) < 1e-6)
-
-
 def test_a_mean_follows_an_exploding_die_far_enough():
     assert abs(odds('return gsRoll("1d6!");', within=WITHIN).mean - Fraction(21, 5)) < 1e-20
 

@@ -133,6 +133,8 @@ class Report:
             data["given"] = _fraction(each.given_chance)
         if each.triggers:
             data["triggers"] = each.triggers
+        if each.limits:
+            data["limits"] = each.limits
         if self.tells_method:
             data |= {"method": each.method, "why": each.why}
         if self.summary:

@@ -133,9 +133,11 @@ def _deal(budget: Budget, pool: tuple[int, int, int]) -> Table:
         return Table({after(top, known): 1}, 1)
     budget.check_room(top * left)
     budget.pay(costs.of_deal(left, top))
-    ways = {
-        after(face, copies): comb(left, copies) * (face - 1) ** (left - copies)
-        for face in range(1, top + 1)
-        for copies in range(1 if face > 1 else left, left + 1)
-    }
+    ways = {after(1, left): 1}
+    for face in range(2, top + 1):
+        # This is comb(left, copies) * (face - 1) ** (left - copies), each made from the one before.
+        weight = (face - 1) ** left
+        for copies in range(1, left + 1):
+            weight = weight * (left - copies + 1) // (copies * (face - 1))
+            ways[after(face, copies)] = weight
     return Table(ways, top**left)

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from heapq import heappop, heappush
 from itertools import pairwise, starmap
-from math import isfinite, prod
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +21,8 @@ import numpy as np
 from gsruntime.odds import costs
 from gsruntime.odds.health.axes import Amounts
 from gsruntime.odds.health.control import Control, Edge, Hit, Node
-from gsruntime.odds.tables import RETURNED, UNRESOLVED, Inexact, State, Table, unbox
+from gsruntime.odds.solve.means import numbers_in
+from gsruntime.odds.tables import RETURNED, UNRESOLVED, Inexact, State, Table
 from gsruntime.values.kinds import MAX_INTEGER
 
 Array = np.ndarray[Any, np.dtype[np.float64]]
@@ -94,16 +95,15 @@ class Arrays:
 
     def _has_mean(self, table: Table) -> bool:
         """Rounding errs by a share of each weight. What was dropped may belong to any result."""
-        pairs = table.values()
-        if not all(type(x) is int or (type(x) is float and isfinite(x)) for x, _ in pairs):
+        if not (pairs := numbers_in(table)):
             return True
         lost = self._dropped + sum(
             float(weight) for node, (weight, _) in self._waiting.items() if node.end == UNRESOLVED
         )
         largest = max([MAX_INTEGER, *[abs(x) for x, _ in pairs]])
         if lost and (ends := self.control.all_ends()) and UNRESOLVED not in ends:
-            results = [unbox(end[1]) for end in ends if end[0] == RETURNED]
-            largest = max((abs(x) for x in results if type(x) in (int, float)), default=0)
+            results = Table({end[1:]: 1 for end in ends if end[0] == RETURNED}, len(ends))
+            largest = max((abs(x) for x, _ in numbers_in(results)), default=largest)
         terms = [x * (weight / table.total) for x, weight in pairs]
         roundings = max((count for _, count in self._waiting.values()), default=0) + len(terms)
         error = 4 * (roundings / 2**52 * sum(map(abs, terms)) + lost * largest)

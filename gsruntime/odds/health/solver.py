@@ -76,7 +76,7 @@ def lazy_table(
             return _solved(new_control(), None)
         budget.tolerance = within * _NEGLIGIBLE
         table = _solved(control := new_control(), within)
-        if not table.has_mean:
+        if table.has_mean is False:
             budget.tolerance = within * _NEGLIGIBLE_IN_A_MEAN
             with suppress(TooBig, Inexact):
                 table = _solved(new_control() if control.cuts_tails else control, within)

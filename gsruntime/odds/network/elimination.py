@@ -8,7 +8,7 @@ Rows that have become equal are merged before a table grows.
 """
 
 from collections.abc import Generator, Iterable, Sequence
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from math import lcm
 from operator import add, mul
 from typing import Any
@@ -200,12 +200,16 @@ class Elimination:
         rows, factor.unmerged = len(factor.weights), None
         # A tuple is hashed afresh each time.
         hashed = sum(len(x[-1]) for x in factor.columns.values() if type(x[-1]) is tuple)
-        self.budget.pay(rows // 2 + (factor.cells(rows) + rows * hashed) // costs.CELLS_PER_STEP)
+        steps = rows // 2 + (factor.cells(rows) + rows * hashed) // costs.CELLS_PER_STEP
         merged: dict[Any, int] = {}
         so_far = merged.get
         keys = zip(*factor.columns.values(), strict=True) if factor.columns else repeat(())
-        for key, weight in zip(keys, factor.weights, strict=False):
-            merged[key] = so_far(key, 0) + weight
+        pairs = zip(keys, factor.weights, strict=False)
+        # Rows whose hashes collide merge very slowly, so the budget sees the clock between batches.
+        for start in range(0, rows, costs.ROWS_PER_BATCH):
+            self.budget.pay(steps * min(costs.ROWS_PER_BATCH, rows - start) // rows)
+            for key, weight in islice(pairs, costs.ROWS_PER_BATCH):
+                merged[key] = so_far(key, 0) + weight
         has_gained = 8 * len(merged) < 7 * rows
         factor.patience = OPERATIONS_BETWEEN_MERGES if has_gained else min(2 * factor.patience, 50)
         if len(merged) < rows:

@@ -23,7 +23,6 @@ from gsruntime.odds.network.sums import Fold
 from gsruntime.odds.network.survey import Survey
 from gsruntime.odds.network.tracing import FEW_TURNS, LOOPS_END, SHORT_TAILS, Tracer
 from gsruntime.odds.network.unsort import unsort
-from gsruntime.odds.solve.accuracy import MOST_UNRESOLVED
 from gsruntime.odds.tables import UNRESOLVED, Table, box
 from gsruntime.values.kinds import Container, Value
 
@@ -135,7 +134,7 @@ class NetworkSolver:
             raise Unsuited from None
         if NOTHING in weights or sum(weights.values()) != total:
             raise Unsuited
-        if weights.pop(UNRESOLVED, 0) > total * MOST_UNRESOLVED:
+        if weights.pop(UNRESOLVED, 0) > total * self.budget.most_unresolved:
             raise Unsuited
         # Each chance is a lower bound if all the rolls that have no largest outcome are resolved.
         share = prod(network.shares)

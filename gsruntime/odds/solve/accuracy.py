@@ -12,7 +12,7 @@ from gsruntime.odds.solve.means import is_mean_in_doubt, is_numeric
 from gsruntime.odds.tables import ROUNDED, UNRESOLVED, Inexact, Table, summed
 from gsruntime.values.kinds import ANY
 
-MOST_UNRESOLVED = Fraction(1, 10**12)
+MOST_UNRESOLVED = Budget.most_unresolved
 # The `tail`, as a share of `within`. A mean needs it small enough to hold the largest Integer.
 _TAIL, _TAIL_FOR_A_MEAN = 1e-4, 1e-24
 
@@ -29,7 +29,7 @@ def exact(budget: Budget, solve: Solve) -> Table:
     within, budget.within = budget.within, None
     try:
         table = solve(False)
-        while _share(table, UNRESOLVED) > MOST_UNRESOLVED:
+        while _share(table, UNRESOLVED) > budget.most_unresolved:
             budget.tolerance /= 1000
             table = solve(True)
     finally:
