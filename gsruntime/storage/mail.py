@@ -14,8 +14,9 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import closing
 
-from gsruntime.storage.database import Database
+from gsruntime.storage.database import Database, Row
 from gsruntime.values.kinds import Character
 from gsruntime.world.messages import Message, dumps, message_data, message_from
 
@@ -75,8 +76,16 @@ class Mailroom:
 
     def join(self, character: Character) -> list[Message]:
         """The character is on this server from now. Gives what they missed, prompts aside."""
+        with self._lock:
+            rows, latest = self._claim(character)
+            self._players[character.id] = character, latest
+        missed = (message_from(json.loads(body)) for (body,) in rows)
+        return [message for message in missed if message.kind != "prompt"]
+
+    def _claim(self, character: Character) -> tuple[list[Row], int]:
+        """Record that they are here. Gives the mail that they missed, and the latest number."""
         who = self._world, character.id
-        with self._lock, self._database.transaction(self._world):
+        with self._database.transaction(self._world):
             latest = max(self._latest(), self._read)
             sql = "SELECT server, bookmark FROM gs_readers WHERE world = ? AND id = ?"
             ((server, bookmark),) = self._execute(sql, *who) or [(None, latest)]
@@ -91,12 +100,10 @@ class Mailroom:
                 " DO UPDATE SET server = excluded.server, seen = excluded.seen",
                 *(*who, self._server, bookmark, time.time()),
             )
-            self._players[character.id] = character, latest
-        missed = (message_from(json.loads(body)) for (body,) in rows)
-        return [message for message in missed if message.kind != "prompt"]
+        return rows, latest
 
     def leave(self, character: Character) -> None:
-        """The character has left this server, and their messages wait for them."""
+        """The character has left. Their messages wait for them, even if this raises."""
         with self._lock:
             _, joined_at = self._players.pop(character.id, (None, 0))
             with self._database.transaction(self._world):
@@ -151,6 +158,13 @@ class Mailroom:
         """Save the bookmarks, and drop the mail that nobody is owed."""
         world, now, self._saved_at = self._world, time.time(), time.monotonic()
         with self._database.transaction(world):
+            # A `join` or `leave` that failed can leave someone recorded as here. Their bookmark
+            # must not move past mail that they were never shown.
+            sql = "SELECT id AS line FROM gs_readers WHERE world = ? AND server = ?"
+            recorded = set(self._database.lines(sql, world, self._server))
+            for absent in recorded.difference(self._players):
+                sql = "UPDATE gs_readers SET server = NULL WHERE world = ? AND id = ?"
+                self._execute(sql, world, absent)
             self._execute(
                 "UPDATE gs_readers SET seen = ?, bookmark = CASE WHEN bookmark > ? THEN bookmark"
                 " ELSE ? END WHERE world = ? AND server = ?",
@@ -172,6 +186,6 @@ class Mailroom:
     def close(self) -> None:
         """Everyone leaves. Call it once the last mail has been shown."""
         self._shown = self._read
-        for character, _ in list(self._players.values()):
-            self.leave(character)
-        self._listener.close()
+        with closing(self._listener):
+            for character, _ in list(self._players.values()):
+                self.leave(character)

@@ -154,6 +154,29 @@ def test_a_lost_connection_is_named_and_reopened(own_postgres):
         assert world.keys(ada)["k"] == "4"
 
 
+@pytest.mark.parametrize("failing", ["join", "leave"])
+def test_private_mail_waits_after_a_failure_to_join_or_leave(stored, monkeypatch, failing):
+    monkeypatch.setattr("gsruntime.storage.mail._SAVE_SECONDS", -1)
+    ada, bram = stored.characters()
+    room, commit = stored.mailroom(), stored._database.commit
+
+    def fail():
+        # The join is saved, though its answer is lost. The leave is not saved.
+        if failing == "join":
+            commit()
+        raise StorageError("The connection was lost.")
+
+    if failing == "leave":
+        room.join(bram)
+    with monkeypatch.context() as patch, pytest.raises(StorageError):
+        patch.setattr(stored._database, "commit", fail)
+        getattr(room, failing)(bram)
+    Runtime(stored).start(Source('gsSayToChar(gsGetCharacter("Bram"), "Psst.");'), ada)
+    assert [room.collect(0) for _ in range(3)] == [{}] * 3 and not stored.online(bram)
+    assert [each.text for each in room.join(bram)] == ["Psst."]
+    room.close()
+
+
 def test_the_mailroom(stored, db, monkeypatch):
     monkeypatch.setattr("gsruntime.storage.mail._SAVE_SECONDS", -1)
     ada, bram = stored.characters()
