@@ -35,6 +35,7 @@ _MADE_BY_THE_RUNTIME = {
     "TraceLine",
     "Trigger",
     "Undone",
+    "Usage",
     "WaitingRun",
     "runtime.log",
     "runtime.triggers",

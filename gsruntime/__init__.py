@@ -13,6 +13,7 @@ with collector.collector_paused():
         Problem,
         ScriptError,
         StorageError,
+        UncertainCommit,
     )
     from gsruntime.base.limits import Limits
     from gsruntime.base.source import Source
@@ -25,6 +26,7 @@ with collector.collector_paused():
     from gsruntime.play.trace_line import TraceLine
     from gsruntime.play.waiting import WaitingRun
     from gsruntime.runtime import Runtime
+    from gsruntime.runtime.scripts import Usage
     from gsruntime.storage.mail import Mailroom
     from gsruntime.storage.world import World
     from gsruntime.values.kinds import WORLD, Avatar, Character, Group, Odds, Response
@@ -111,7 +113,9 @@ __all__ = [
     "Teleport",
     "TraceLine",
     "Trigger",
+    "UncertainCommit",
     "Undone",
+    "Usage",
     "Verdict",
     "WaitingRun",
     "WebsiteOffer",

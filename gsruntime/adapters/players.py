@@ -26,12 +26,12 @@ from gsruntime import (
     Runtime,
     ScriptError,
     Source,
+    Usage,
     World,
     as_text,
 )
 from gsruntime.adapters import words
 from gsruntime.adapters.runtime import ServerRuntime
-from gsruntime.adapters.scanning import reads_args, returns_a_value
 from gsruntime.base.text import marked_lines, one_line
 
 T = TypeVar("T")
@@ -143,7 +143,8 @@ def odds(
         asked = re.fullmatch(r"(.*?)(?:(?:^| )of ([^\W\d]\w*))?", rest.strip(), re.DOTALL)
         assert asked
         solve = partial(runtime.odds_series, script, caller, of=asked[2], fallback=True, **options)
-        return _with_words(runtime, script, asked[1], lambda given: solve(words=given))
+        usage = runtime.usage(script, confinement=options.get("confinement"))
+        return _with_words(usage, asked[1], lambda given: solve(words=given))
     notation = runtime.notation(question)
     series = runtime.odds_series(_DICE, variables={"notation": notation}, fallback=True)
     if not series[0].outcomes and series[0].errors:
@@ -165,11 +166,9 @@ def reminder(runtime: Runtime, me: Character) -> list[str]:
     return ["Waiting for your answer:", *numbered(prompts)] if prompts else []
 
 
-def _with_words(
-    runtime: Runtime, script: str | Source, text: str, attempt: Callable[[list[str]], T]
-) -> T:
+def _with_words(usage: Usage, text: str, attempt: Callable[[list[str]], T]) -> T:
     typed = words.split(text)
-    if len(typed) < 2 or reads_args(runtime, script):
+    if len(typed) < 2 or usage.reads_args:
         return attempt(typed)
     return words.first_fit(text, attempt)
 
@@ -183,7 +182,8 @@ def play(
     **options: Any,
 ) -> tuple[Run, str | None]:
     """A script as a command. Gives the run, and the reply if its messages will not serve as one."""
-    if not returns_a_value(runtime.source(script).text):
+    usage = runtime.usage(script, confinement=options.get("confinement"))
+    if not usage.returns_value:
         context = f"{context} {_NO_RESULT}".strip()
 
     def asks_no_more(prompt: Prompt) -> Any:
@@ -196,11 +196,11 @@ def play(
         may_split = given != words.split(text) and words.starts_quoted(given[-1])
         hook = asks_no_more if may_split else None
         run = runtime.start(script, me, words=given, context=context, npc=hook, **options)
-        unused = (x.message for x in run.warnings if x.message.startswith("No prompt took"))
+        unused = (x.message for x in run.warnings if x.code == "unused words")
         lines = [result_of(run, context), *(map(one_line, unused) if given[1:] else ())]
         return run, "\n".join(filter(None, lines)) or None
 
-    return _with_words(runtime, script, text, attempt)
+    return _with_words(usage, text, attempt)
 
 
 def _chosen_prompt(prompts: Sequence[Prompt], typed: str) -> tuple[Prompt, str]:

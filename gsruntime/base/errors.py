@@ -21,6 +21,8 @@ Kind = Literal[
     "gphud",
     "debug",
 ]
+# For the few problems that a program must tell apart from others of their kind.
+Code = Literal["unknown command", "unknown name", "unused words"]
 
 _NOT_MISTAKES = ("refused", "warning", "gphud", "debug")
 _EXCERPT_WIDTH = 100
@@ -46,6 +48,7 @@ class Problem:
     span: Span | None = None
     hint: str | None = None
     stack: tuple[Frame, ...] = ()
+    code: Code | None = None
 
     @property
     def file(self) -> str | None:
@@ -145,7 +148,11 @@ class AnswerError(GSError):
 
 
 class StorageError(GSError):
-    """Stored data cannot be reached or read. Nothing was changed."""
+    """Stored data cannot be reached or read. Nothing was changed, except in UncertainCommit."""
+
+
+class UncertainCommit(StorageError):
+    """The connection was lost during a commit, so look before you try the change again."""
 
 
 class UnreadableRun(StorageError):
@@ -167,11 +174,11 @@ class Fault(Exception):
         message: str,
         hint: str | Callable[[], str | None] | None = None,
         kind: Kind = "runtime",
+        code: Code | None = None,
     ) -> None:
         super().__init__(message)
-        self.message, self.hint, self.kind = message, hint, kind
+        self.message, self.hint, self.kind, self.code = message, hint, kind, code
 
     def at(self, span: Span | None, stack: tuple[Frame, ...] = ()) -> Problem:
-        return Problem(
-            self.kind, self.message, span, self.hint() if callable(self.hint) else self.hint, stack
-        )
+        hint = self.hint() if callable(self.hint) else self.hint
+        return Problem(self.kind, self.message, span, hint, stack, self.code)

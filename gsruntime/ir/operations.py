@@ -44,7 +44,8 @@ def command_key(meter: Meter, name: str) -> str:
 
 
 def no_such_command(names: tuple[str, ...], name: str) -> Fault:
-    return Fault(f"There is no command {quoted(name)}.", lambda: did_you_mean(name, names))
+    message = f"There is no command {quoted(name)}."
+    return Fault(message, lambda: did_you_mean(name, names), code="unknown command")
 
 
 def _refuse_command(names: tuple[str, ...], name: str) -> None:

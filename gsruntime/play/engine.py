@@ -70,7 +70,7 @@ def _check_commands(attempt: Slice, problems: Iterable[Problem]) -> None:
     """Format 1 does not list its commands, so one that is unknown here may be another host's."""
     if attempt.history.waits_on and not attempt.history.checkpoints:
         for problem in problems:
-            if problem.message.startswith("There is no command"):
+            if problem.code == "unknown command":
                 raise NeedsOtherRuntime(problem.summary)
 
 
@@ -226,7 +226,8 @@ class Engine:
         if attempt.debugged:
             run.debug = tuple(attempt.debugged)
         if not run.error and (left := attempt.history.words[attempt.answers_used :]):
-            run.warnings += (Problem("warning", f"No prompt took {quoted(' '.join(left))}."),)
+            message = f"No prompt took {quoted(' '.join(left))}."
+            run.warnings += (Problem("warning", message, code="unused words"),)
         run._variables = partial(compiled.variables, held)
         return run, stop
 

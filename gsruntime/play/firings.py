@@ -68,7 +68,7 @@ def _stored_plain(data: Any) -> Any:
 def _may_load_elsewhere(error: InputError | ScriptError) -> bool:
     """A script, a module, a builtin or a command that is missing here may be another process's."""
     return isinstance(error, InputError) or any(
-        each.message.startswith("There is no") for each in error.problems
+        each.code in ("unknown name", "unknown command") for each in error.problems
     )
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-from gsruntime.base.errors import Fault, StorageError
+from gsruntime.base.errors import Fault
 from gsruntime.builtins.hosted import HostFunction
 from gsruntime.values.plain import decoded
 from gsruntime.world.events import EVENTS, Event
@@ -96,7 +96,7 @@ class Outbox:
         return kept
 
     def send(self, items: Sequence[Message | Act]) -> list[str]:
-        """Gives the reason for each act that failed."""
+        """Gives the reason for each act that failed. It never raises."""
         if not items:
             return []
         ids = [item.id for item in items]
@@ -109,7 +109,8 @@ class Outbox:
                 drafts.run(lambda: self._discard(done))
             else:
                 self._discard(done)
-        except StorageError:
+        except Exception:
+            # The slice is committed. A caller that saw an error would play it a second time.
             log.warning(
                 "Delivered messages could not be marked, and will be sent again", exc_info=True
             )

@@ -95,7 +95,7 @@ class Modules:
         source = self.find(span.text, span.source)
         if source is None:
             hint = f"Put {span.text}.gs beside this script, or on the script path."
-            self.report.error(span, f"There is no module {span.text}.", hint)
+            self.report.unknown_name(span, f"There is no module {span.text}.", hint)
             return None
         if source in self._loading:
             cycle = [each.name for each in self._loading[self._loading.index(source) :]]

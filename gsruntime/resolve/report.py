@@ -44,6 +44,10 @@ class Report:
     def error(self, span: Span, message: str, hint: str | None = None) -> None:
         self.add(Problem("type", message, span, hint))
 
+    def unknown_name(self, span: Span, message: str, hint: str | None) -> None:
+        """Report a module, function or type that another process might have."""
+        self.add(Problem("type", message, span, hint, code="unknown name"))
+
     def refuse(self, span: Span, fault: Fault) -> None:
         """Report, before the run, what would be this fault during it."""
         self.add(evolve(fault.at(span), kind="limit" if fault.kind == "limit" else "type"))
@@ -67,7 +71,7 @@ class Report:
         else:
             hint = did_you_mean(name, (*TYPES, *records, "return", "import"))
         hint = hint or f"Begin with a type: {listed(TYPES)}."
-        self.error(span, f"There is no type {shorten(name)} here.", hint)
+        self.unknown_name(span, f"There is no type {shorten(name)} here.", hint)
 
 
 def near_name(name: str, candidates: Iterable[str]) -> str | None:

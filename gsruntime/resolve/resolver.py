@@ -138,7 +138,7 @@ class Resolver:
         if owner:
             span = span_of(source, node.name)
             if not node.module and (home := _home_of(name, module)):
-                self.report.error(span, f"There is no type {name} here.", home)
+                self.report.unknown_name(span, f"There is no type {name} here.", home)
             else:
                 self.report.unknown_type(span, owner.records)
         return None
@@ -286,5 +286,5 @@ class Resolver:
             return self.index.add(Symbol("script", name, Span(script.source, 0, 0), script))
         known = (*self.environment.builtins, *owner.functions, *owner.records)
         hint = _home_of(name, owner) or near_name(name, known)
-        self.report.error(span, f"There is no function {shorten(name)}.", hint)
+        self.report.unknown_name(span, f"There is no function {shorten(name)}.", hint)
         return None

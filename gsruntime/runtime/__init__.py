@@ -179,5 +179,5 @@ class AsyncRuntime:
         self.source, self.describe = threaded(runtime.source), threaded(runtime.describe)
         self.script_command = threaded(runtime.script_command)
         self.test, self.check_policy = threaded(runtime.test), threaded(runtime.check_policy)
-        self.line_odds = threaded(runtime.line_odds)
+        self.line_odds, self.usage = threaded(runtime.line_odds), threaded(runtime.usage)
         self.log, self.triggers = AsyncLog(runtime.log), AsyncTriggers(runtime.triggers)

@@ -1,10 +1,12 @@
 """`Runtime`'s methods that find, check, describe and test scripts."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gsruntime.base.errors import Problem, ScriptError
 from gsruntime.base.source import Source
+from gsruntime.ir import tree as t
+from gsruntime.ir.walk import statements_in
 from gsruntime.loading.finder import Script
 from gsruntime.loading.inputs import load
 from gsruntime.loading.programs import LoadedProgram
@@ -16,6 +18,23 @@ from gsruntime.world.host import Game
 if TYPE_CHECKING:
     from gsruntime.tools.reference import Doc
     from gsruntime.tools.test_runner import Verdict
+
+
+class Usage(NamedTuple):
+    """What a server needs to know to offer a script as a command.
+
+    `reads_args` says that its `words` are ARGS, and not answers. `returns_value` says that it has a
+    `return` with a value, outside its functions.
+    """
+
+    reads_args: bool
+    returns_value: bool
+
+
+def _has_written_value(statement: t.Return) -> bool:
+    """The checker supplies a 0 at the end of a script and for `return;`, and places it there."""
+    text = statement.span.text
+    return bool(text) and not text.endswith(";")
 
 
 class Scripts(Parts):
@@ -35,6 +54,12 @@ class Scripts(Parts):
 
             problems += differences(self.source(script), self._programs.environment, problems)
         return problems
+
+    def usage(self, script: Script, *, confinement: Confinement | None = None) -> Usage:
+        """What the script takes and gives. Raises ScriptError if `start` would refuse it."""
+        program = load(self._programs, script, confinement=confinement)[0].program
+        returns = (each for each in statements_in(program.main.body) if isinstance(each, t.Return))
+        return Usage(program.reads_words, any(map(_has_written_value, returns)))
 
     def test(
         self,

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Protocol, TypeVar
 
-from gsruntime.base.errors import StorageError
+from gsruntime.base.errors import StorageError, UncertainCommit
 from gsruntime.storage import forks
 from gsruntime.storage.migrations import MIGRATIONS, guarded_changes
 
@@ -68,6 +68,10 @@ class Database:
     def is_lost(self, connection: Any) -> bool:
         return False
 
+    def is_contention(self, error: BaseException | None) -> bool:
+        """Whether this is the driver's error for a clash that it does not wait out by itself."""
+        raise NotImplementedError
+
     def is_ours(self) -> bool:
         """False if there is room for our tables. Raises StorageError if there is not."""
         raise NotImplementedError
@@ -103,10 +107,10 @@ class Database:
         return StorageError(f"Cannot use {self.shown}: {' '.join(str(error).split()).rstrip('.')}.")
 
     def lost(self, in_commit: bool) -> StorageError:
-        outcome = "may or may not be" if in_commit else "was not"
-        return StorageError(
-            f"The connection to {self.shown} was lost, and the change {outcome} saved."
-        )
+        start = f"The connection to {self.shown} was lost, and the change"
+        if in_commit:
+            return UncertainCommit(f"{start} may or may not be saved.")
+        return StorageError(f"{start} was not saved.")
 
     def prepare(self, create: bool) -> None:
         """Make the tables or migrate them, changing nothing that is not ours."""
@@ -115,7 +119,7 @@ class Database:
             if not found and not create:
                 raise StorageError(f"{self.shown} holds no world.")
             while found < self.format and not self.read_only:
-                found = self.retrying(self._migrate, "deadlock")
+                found = self.retrying(self._migrate)
         except BaseException:
             self.close()
             raise
@@ -149,14 +153,14 @@ class Database:
                 self.add_guards(guarded_changes(found + 1), found + 1)
         return found + 1
 
-    def retrying(self, action: Callable[[], T], passing: str) -> T:
-        """Try again while the error's text has the word `passing`."""
+    def retrying(self, action: Callable[[], T]) -> T:
+        """Try again while it fails only because another client was in its way."""
         give_up = time.monotonic() + BUSY_SECONDS
         while True:
             try:
                 return action()
             except StorageError as error:
-                if passing not in str(error) or time.monotonic() > give_up:
+                if not self.is_contention(error.__context__) or time.monotonic() > give_up:
                     raise
                 time.sleep(0.01)
 

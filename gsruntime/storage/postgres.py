@@ -318,6 +318,9 @@ class PostgreSQL(Database):
                 self._cursors[sql] = cursor
         return cursor.execute(_with_driver_marks(sql), values or None)
 
+    def is_contention(self, error: BaseException | None) -> bool:
+        return isinstance(error, psycopg.errors.DeadlockDetected)
+
     def is_lost(self, connection: Any) -> bool:
         return bool(connection.closed)
 

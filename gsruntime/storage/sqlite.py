@@ -6,14 +6,18 @@ commits. So the connection is closed before a fork, and each side opens its own.
 
 Under `defer_flush`, transactions are savepoints in one of SQLite's, the batch, which stays open
 between them. One that fails goes back to its own savepoint. The flush commits the batch. Any other
-use of the connection flushes first, so only deferred actions see what is not yet on disk, and
-each of those answers for every batch that it wrote to or read from.
+use of the connection flushes first, so only deferred actions see what is not yet on disk.
+
+An action depends on one batch at most, so a failed flush means that none of the action was saved.
+If another thread flushes an action's writes while it runs, the rest of it is not deferred. If its
+batch is lost while it runs, the rest of it fails.
 """
 
 import os
 import sqlite3
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -47,10 +51,15 @@ class _Batch:
     failure: StorageError | None = None
 
 
-class _Deferring(threading.local):
-    """The batches that this thread's action has used. None outside `defer_flush`."""
+class _Action:
+    """One call of `defer_flush`, with the batch that it has written to or read from."""
 
-    batches: set[_Batch] | None = None
+    batch: _Batch | None = None
+    has_written = False
+
+
+class _Deferring(threading.local):
+    action: _Action | None = None
 
 
 class SQLite(Database):
@@ -77,7 +86,7 @@ class SQLite(Database):
         self.prepare(create)
         if not read_only:
             # Changing the mode does not wait for other processes, as a transaction does.
-            self.retrying(lambda: self.execute("PRAGMA journal_mode = WAL"), "locked")
+            self.retrying(lambda: self.execute("PRAGMA journal_mode = WAL"))
 
     def connect(self) -> sqlite3.Connection:
         if os.path.realpath(self._path) in _inherited:
@@ -94,47 +103,54 @@ class SQLite(Database):
         connection.create_collation(_declaration(self.format), lambda *_: 0)
         return connection
 
+    def _deferred_action(self) -> _Action | None:
+        """This thread's action, if it may still be deferred. Call it with `lock` held."""
+        action = self._deferring.action
+        if action and action.batch and action.batch is not self._batch:
+            if action.batch.failure:
+                raise action.batch.failure
+            if action.has_written:
+                return None
+        return action
+
     def begin(self, world: str) -> None:
-        self.lock.acquire()
-        try:
-            is_deferred = self._deferring.batches is not None
+        with ExitStack() as on_failure:
+            on_failure.enter_context(self.lock)
+            is_deferred = self._deferred_action() is not None
+            on_failure.callback(self._roll_back)
             if not (is_deferred and self._batch):
                 self.execute("BEGIN" if self.read_only else "BEGIN IMMEDIATE")
             if is_deferred:
                 self._batch = self._batch or _Batch()
                 self.execute("SAVEPOINT deferred")
-        except BaseException:
-            self._roll_back()
-            self.lock.release()
-            raise
+            on_failure.pop_all()
 
     def defer_flush(self, action: Callable[[], T]) -> Callable[[], T]:
-        if self._deferring.batches is not None or self._owner == threading.get_ident():
+        if self._deferring.action or self._owner == threading.get_ident():
             raise InputError("A flush cannot be deferred in a transaction or a deferred action.")
-        used = self._deferring.batches = set()
+        deferred = self._deferring.action = _Action()
         try:
             result = action()
         except BaseException:
-            self._flush(used)
+            self._flush(deferred.batch)
             raise
         finally:
-            self._deferring.batches = None
+            self._deferring.action = None
 
         def flushed() -> T:
-            self._flush(used)
-            for batch in used:
-                if batch.failure:
-                    raise batch.failure
+            self._flush(batch := deferred.batch)
+            if batch and batch.failure:
+                raise batch.failure
             return result
 
         return flushed
 
-    def _flush(self, batches: set[_Batch] | None = None) -> None:
-        """Commit the open batch, if it is one of these. A failure is for its own actions."""
-        if batches is not None and self._batch not in batches:
+    def _flush(self, batch: _Batch | None) -> None:
+        """Commit this batch, if it is still open. A failure is kept for the batch's own actions."""
+        if batch is None or batch is not self._batch:
             return
         with self.lock:
-            if (batch := self._batch) and (batches is None or batch in batches):
+            if batch is self._batch:
                 if self._worlds:
                     raise InputError("A flush cannot be made inside a transaction.")
                 try:
@@ -162,7 +178,7 @@ class SQLite(Database):
             self._lose_batch(error)
 
     def _drop_connection(self) -> None:
-        self._flush()
+        self._flush(self._batch)
         super()._drop_connection()
 
     def before_fork(self) -> None:
@@ -182,11 +198,10 @@ class SQLite(Database):
         super().after_fork(in_child)
 
     def run(self, connection: Any, sql: str, values: Row) -> list[Row]:
-        if self._batch:
-            if (used := self._deferring.batches) is None:
-                self._flush()
-            else:
-                used.add(self._batch)
+        if action := self._deferred_action():
+            action.batch = self._batch
+        else:
+            self._flush(self._batch)
         try:
             rows: list[Row] = connection.execute(sql, values).fetchall()
         except sqlite3.Error as error:
@@ -195,6 +210,9 @@ class SQLite(Database):
                 self._lose_batch(error)
             raise
         return rows
+
+    def is_contention(self, error: BaseException | None) -> bool:
+        return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
 
     def is_ours(self) -> bool:
         names = [name for (name,) in self.execute("SELECT name FROM sqlite_master")]
@@ -218,6 +236,8 @@ class SQLite(Database):
         if batch := self._batch:
             self.execute("RELEASE deferred")
             batch.has_mail |= bool(self.to_notify)
+            if action := self._deferring.action:
+                action.has_written = True
         else:
             self.execute("COMMIT")
             self._wake(bool(self.to_notify))

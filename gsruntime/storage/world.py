@@ -93,7 +93,7 @@ class World:
         """For a server: run `action` now, and let its commits share a flush with later ones.
 
         Show nothing of it until the function that this gives has flushed them and returned its
-        result. That raises StorageError if they were lost. Only SQLite defers anything.
+        result. If that raises StorageError, none of them was saved. Only SQLite defers anything.
         """
         return self._stored().defer_flush(action)
 

@@ -15,9 +15,9 @@ from gsruntime.adapters.sqlalchemy import AsyncSqlHost, SqlHost
 sheets = Table("sheets", MetaData(), Column("id", Text, primary_key=True), Column("stats", JSON))
 
 
-def url_of(db, sqlite="sqlite"):
+def url_of(db, sqlite="sqlite", postgres="psycopg"):
     is_url = db.startswith("postgresql")
-    return db.replace("postgresql", "postgresql+psycopg", 1) if is_url else f"{sqlite}:///{db}"
+    return db.replace("postgresql", f"postgresql+{postgres}", 1) if is_url else f"{sqlite}:///{db}"
 
 
 def fill(db, given):
@@ -72,8 +72,8 @@ class Game(SqlHost):
 
 
 class AsyncGame(AsyncSqlHost):
-    def __init__(self, db, sessions=False, **options):
-        self.engine = create_async_engine(url_of(db, "sqlite+aiosqlite"), **options)
+    def __init__(self, db, sessions=False, driver="psycopg", **options):
+        self.engine = create_async_engine(url_of(db, "sqlite+aiosqlite", driver), **options)
         super().__init__(async_sessionmaker(self.engine) if sessions else self.engine)
 
     async def set_up(self, given):
@@ -98,6 +98,14 @@ class AsyncGame(AsyncSqlHost):
     async def commit(self, changes):
         async with self.transaction() as db:
             await db.run_sync(commit, changes)
+
+
+def open_game(db, kind, **options):
+    """`kind` has "sync" or "async", and may have "sessions" and "asyncpg"."""
+    words = kind.split()
+    if "asyncpg" in words:
+        options["driver"] = "asyncpg"
+    return (AsyncGame if "async" in words else Game)(db, "sessions" in words, **options)
 
 
 async def killed(db, when):

@@ -15,6 +15,16 @@ from tests.arena import Client
 from tests.databases import need_module
 
 ROOT = Path(__file__).parents[2]
+START_HOOK = """
+from gsruntime.adapters.evennia import get_runtime
+
+def at_server_start():
+    get_runtime()
+
+def weather():
+    import evennia
+    evennia.SESSION_HANDLER.announce_all("It rains.")
+"""
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -78,6 +88,7 @@ def live_game(tmp_path_factory):
     objects = game / "typeclasses/objects.py"
     parent = "from gsruntime.adapters.evennia import GSHooks\nclass ObjectParent(GSHooks):"
     objects.write_text(objects.read_text().replace("class ObjectParent:", parent, 1))
+    (game / "server/conf/at_server_startstop.py").write_text(START_HOOK)
     (game / "gs").mkdir()
     evennia("migrate")
     try:
@@ -151,8 +162,13 @@ def test_prompts_waits_and_a_builders_triggers_survive_a_reload_of_a_live_game(l
     ada.ask("say hello", "parrot: Squawk, Ada: hello")
     ada.send("attack bram")
     bram.expect("Ada attacks you!")
+    weather = "1, __import__('importlib').import_module('server.conf.at_server_startstop').weather"
+    ada.ask(f"py evennia.TICKER_HANDLER.add({weather})", "It rains.")
     ada.ask("fuse", "Lit.")
     ada.ask("@reload", "Server restarted")
+    # The game's own ticker has survived the call of get_runtime() in at_server_start.
+    ada.expect("It rains.")
+    ada.send(f"py evennia.TICKER_HANDLER.remove({weather})")
     bram.expect(r"loot \{gold:3\} a\|\|b \$you\(\)")
     ada.ask("say again", "parrot: Squawk, Ada: again")
     ada.ask("dig/tel Cellar = down, up", "Cellar")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gsruntime import AnswerError, Runtime
+from gsruntime import AnswerError, Runtime, Source
 from gsruntime.adapters import players, words
 from gsruntime.adapters.runtime import ServerRuntime
 
@@ -17,6 +17,9 @@ SCRIPTS = {
     "holes": 'return $"{ARGS}";',
     "relay": "return echo();",
     "own": 'String ARGS = gsGetText(CALLER, "What?"); return ARGS;',
+    "mixed": 'String own(String ARGS) { return ARGS; } return own(gsJoin(ARGS, "/"));',
+    "typed": 'List<String> ARGS = ["What?"]; return gsGetText(CALLER, ARGS[0]);',
+    "shadow": 'String echo() { return gsGetText(CALLER, "What?"); } return echo();',
     "quiet": 'gsDebug("7"); gsGetText(CALLER, "Well?"); gsDebug(8); gsWait(1); gsDebug(9);',
 }
 
@@ -58,11 +61,33 @@ def test_words_as_people_type_them(text, expected):
         ("holes a b", "a, b"),
         ("relay a b", "a/b"),
         ("own a b", "a b"),
+        ("mixed a b", "a/b"),
+        ("typed a b", "a b"),
+        ("shadow a b", "a b"),
     ],
 )
 def test_a_commands_words(server, ada, line, reply):
     script, _, text = line.partition(" ")
     assert players.play(server, ada, script, text)[1] == reply
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("", False),
+        ("return;", False),
+        ("return 0;", True),
+        ('return ";";', True),
+        ("Integer returned = 0; return returned;", True),
+        ("Integer f() { return 1; } f(); // return 2;", False),
+        ("void f(Integer x) { return; } if (1d2 == 1) { return (1d6 + 1) * 2; }", True),
+        ("for (Integer i in [1, 2]) { if (i == 1d2) return; }", False),
+        ("hit();", False),
+        ("return hit();", True),
+    ],
+)
+def test_whether_a_script_returns_a_value(server, code, expected):
+    assert server.usage(Source(code)).returns_value == expected
 
 
 def test_unclear_words_start_nothing_and_answers_may_be_short(server, ada):

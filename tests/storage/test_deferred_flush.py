@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 
-from gsruntime import InputError, Message, StorageError, World
+from gsruntime import InputError, Message, Runtime, Source, StorageError, World
 from gsruntime.adapters.telnet.turns import Turns
 
 
@@ -74,6 +74,48 @@ def test_a_failed_flush_is_told_to_those_who_wrote_or_read_it(world, on_disk):
         with pytest.raises(StorageError, match="FOREIGN KEY"):
             each()
     assert earlier() and on_disk() == ["Ada", "Cy"]
+
+
+def break_commits(world, event):
+    """A deferred constraint fails only at the real COMMIT."""
+    execute = world._database.execute
+    execute("PRAGMA foreign_keys = ON")
+    execute(
+        "CREATE TABLE broken (x PRIMARY KEY, y REFERENCES broken DEFERRABLE INITIALLY DEFERRED)"
+    )
+    execute(f"CREATE TRIGGER spoil AFTER {event} BEGIN INSERT INTO broken VALUES (1, 2); END")
+
+
+def flush_from_another_thread(world):
+    with ThreadPoolExecutor() as pool:
+        pool.submit(world.characters).result()
+
+
+def test_a_slice_that_is_on_disk_is_not_reported_as_lost_with_its_trigger(world):
+    ada = world.add_character("Ada", {"Gold": 10})
+    runtime = Runtime(world, loader={"note": 'gsSetKV(CALLER, "Noted", 1);'}.get)
+    runtime.triggers.attach(ada, "note", on="change Gold")
+    break_commits(world, "INSERT ON gs_log WHEN NEW.body LIKE '%Noted%'")
+    runtime.on_slice(lambda _: flush_from_another_thread(world))
+    run = world.defer_flush(partial(runtime.start, Source('gsAddKV(CALLER, "Gold", -3);'), ada))()
+    assert run.status == "done" and world.keys(ada)["Gold"] == "7" and not run.triggered
+    world._database.execute("DROP TRIGGER spoil")
+    assert len(runtime.tick()) == 1 and world.keys(ada)["Noted"] == "1"
+
+
+def test_an_action_whose_start_was_lost_saves_nothing_more(world, on_disk):
+    def action():
+        world.add_character("Lost")
+        flush_from_another_thread(world)
+        with ThreadPoolExecutor() as pool:
+            others.append(pool.submit(adding, world, "Bram").result())
+        world.add_character("Ada")
+
+    others = []
+    break_commits(world, "INSERT ON gs_characters WHEN NEW.name = 'Lost'")
+    with pytest.raises(StorageError, match="FOREIGN KEY"):
+        world.defer_flush(action)()
+    assert others[0]() and on_disk() == ["Bram"]
 
 
 def test_a_full_disk_acknowledges_only_what_it_keeps(world, on_disk):

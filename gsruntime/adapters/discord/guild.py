@@ -11,7 +11,7 @@ from typing import Any
 import discord
 from attrs import evolve
 
-from gsruntime import Character, Confinement, InputError, Message, Prompt, Run, Source, World
+from gsruntime import Character, Confinement, InputError, Message, Prompt, Run, Source, Usage, World
 from gsruntime.adapters import players
 from gsruntime.adapters.discord.backlog import Backlog, Outgoing
 from gsruntime.adapters.discord.mastering import USER, Desk, GuildServer, channel_of
@@ -47,11 +47,17 @@ class _GuildRuntime(ServerRuntime):
         super().__init__(world, privileged=roots if privileged else False, **options)
         self._privileged = privileged
 
-    def start(self, script: Any, caller: Character, **options: Any) -> Run:
+    def _with_privilege(self, script: Any, options: dict[str, Any]) -> Any:
         # A master's script is started by name, and a player's is confined.
         if self._privileged and isinstance(script, Source) and not options.get("confinement"):
-            script = evolve(script, privileged=True)
-        return super().start(script, caller, **options)
+            return evolve(script, privileged=True)
+        return script
+
+    def start(self, script: Any, caller: Character, **options: Any) -> Run:
+        return super().start(self._with_privilege(script, options), caller, **options)
+
+    def usage(self, script: Any, **options: Any) -> Usage:
+        return super().usage(self._with_privilege(script, options), **options)
 
 
 class GuildState:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import evennia
 from attrs import evolve
@@ -11,6 +11,7 @@ from django.dispatch import receiver
 from evennia.objects.objects import DefaultRoom
 from evennia.server.signals import SIGNAL_OBJECT_POST_PUPPET
 from evennia.utils import logger
+from twisted.internet import reactor
 
 from gsruntime import (
     Character,
@@ -21,6 +22,7 @@ from gsruntime import (
     Run,
     ScriptError,
     StorageError,
+    Usage,
 )
 from gsruntime.adapters import players
 from gsruntime.adapters.evennia import rights
@@ -34,6 +36,7 @@ from gsruntime.adapters.runtime import ServerRuntime
 from gsruntime.base.text import marked_lines, one_line
 
 _TICK_SECONDS = 1
+_RETRY_SECONDS = 0.1
 # Every player waits while a script runs, so odds get a fifth of their usual second.
 _ODDS_STEPS = players.PLAYER_LIMITS.odds_steps // 5
 
@@ -67,6 +70,9 @@ class _GameRuntime(ServerRuntime):
     def start(self, script: Any, caller: Character, **options: Any) -> Run:
         return super().start(script, caller, **_confined(script, options))
 
+    def usage(self, script: Any, **options: Any) -> Usage:
+        return super().usage(script, **_confined(script, options))
+
     def odds_series(self, script: Any, *caller: Any, **options: Any) -> list[Distribution]:
         return super().odds_series(script, *caller, **_confined(script, options))
 
@@ -99,9 +105,21 @@ def get_runtime() -> ServerRuntime:
         defaults=getattr(settings, "GS_DEFAULTS", {}),
         npc=_for_npc,
     )
-    # Evennia stores a ticker, and starts it again after a reload or a shutdown.
-    evennia.TICKER_HANDLER.add(_TICK_SECONDS, tick, idstring="gsruntime", persistent=True)
+    _add_ticker()
     return runtime
+
+
+def _add_ticker() -> None:
+    """Evennia stores the ticker, and starts it again after a reload or a shutdown.
+
+    Adding one overwrites all the stored tickers with those in memory. So this waits until Evennia
+    has restored the game's own, which it does just before it sets `portal_start_time`. In a process
+    that is not the server, such as `evennia shell`, that never happens.
+    """
+    if getattr(evennia.SERVER_SESSION_HANDLER, "portal_start_time", None):
+        evennia.TICKER_HANDLER.add(_TICK_SECONDS, tick, idstring="gsruntime", persistent=True)
+    else:
+        cast(Any, reactor).callLater(_RETRY_SECONDS, _add_ticker)
 
 
 def tick() -> None:

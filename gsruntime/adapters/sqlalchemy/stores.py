@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.schema import CreateTable
 
 from gsruntime import InputError, Letter, LogEntry, StoredRun
 from gsruntime.adapters.sqlalchemy.tables import (
@@ -24,21 +26,35 @@ ENTRY_BYTES = 64 * 2**20
 SOURCE_BYTES = 16 * 2**20
 _OVERHEAD = 100
 _PAGE = 500
+# The key of an advisory lock: any number that the game is unlikely to use for one of its own.
+_SETUP_KEY = int.from_bytes(b"gsr_lock")
 
 
 class Setup:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
+    def create_lock(self) -> None:
+        connection = self._connection
+        if connection.dialect.name == "sqlite":
+            connection.execute(CreateTable(lock, if_not_exists=True))
+        else:
+            # PostgreSQL's IF NOT EXISTS fails when two clients run it at once.
+            connection.execute(select(func.pg_advisory_xact_lock(_SETUP_KEY)))
+            lock.create(connection, checkfirst=True)
+
     def create_tables(self) -> None:
-        metadata.create_all(self._connection)
         self.take_lock()
+        metadata.create_all(self._connection)
 
     def take_lock(self) -> None:
         """A write, since SQLite has no FOR UPDATE, and its driver begins only before a write."""
         connection = self._connection
         if not connection.execute(lock.update().values(id=1)).rowcount:
-            connection.execute(lock.insert().values(id=1))
+            # Another server may be adding the row too.
+            insert = sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert
+            connection.execute(insert(lock).values(id=1).on_conflict_do_nothing())
+            connection.execute(lock.update().values(id=1))
         raw: Any = connection.connection
         if connection.dialect.name == "sqlite":
             # A game may turn the driver's transactions off, and send BEGIN itself.

@@ -14,7 +14,7 @@ from typing import Any
 
 from telnetlib3 import create_server
 
-from gsruntime import AnswerError, Character, InputError, ScriptError, StorageError
+from gsruntime import AnswerError, Character, InputError, ScriptError, StorageError, UncertainCommit
 from gsruntime.adapters import players
 from gsruntime.adapters.telnet.accounts import Accounts, ban_on
 from gsruntime.adapters.telnet.commands import Commands
@@ -136,6 +136,8 @@ class Arena:
 
     def _apology(self, error: Exception) -> str:
         log.error("%s", error, exc_info=not isinstance(error, StorageError))
+        if isinstance(error, UncertainCommit):
+            return "The server has a fault. That may have worked, so check before you try again."
         return "The server has a fault, which its log describes. Try again."
 
     async def _play(self, client: Connection, me: Character) -> None:
