@@ -7,6 +7,7 @@ It goes on after a finding, and prints the first input that fails at each line.
 
 import io
 import json
+import re
 import sys
 import tempfile
 import traceback
@@ -88,13 +89,38 @@ def script(data):
         runtime.odds_series(source, ada)
 
 
+def suggested(problem):
+    """The spellings that a refusal's hint offers."""
+    question = re.match(r'Did you mean "(.*)"\?', problem.hint or "", re.DOTALL)
+    return question[1].split('" or "') if question else []
+
+
 def notation(data):
-    from gsruntime import GSError, Source, World
+    from gsruntime import WORLD, GSError, ScriptError, Source, World
 
     runtime, text = _small_runtime(World()), data.decode(errors="replace")
+    script = Source("return gsRoll(text);")
+    run = runtime.start(script, WORLD, variables={"text": text}, seed=1)
+    refusals = [run.error] if run.error else []
+    try:
+        plain = runtime.notation(text)
+    except ScriptError as error:
+        refusals.append(error.problem)
+    else:
+        # What a typed roll accepts, gsRoll reads too, and with the same meaning.
+        assert runtime.notation(plain) == plain
+        again = runtime.start(script, WORLD, variables={"text": plain}, seed=1)
+        assert not again.error or "is unclear" not in again.error.message or "is unclear" in text
+        assert run.error or again.error or run.value == again.value
+    for problem in refusals if '"' not in text else ():
+        for spelling in suggested(problem):
+            try:
+                runtime.notation(spelling)
+            except ScriptError as error:
+                raise AssertionError(f"The hint {spelling!r} is refused.") from error
     with suppress(GSError):
         runtime.roll(text, seed=1)
-        runtime.odds(Source("return gsRoll(text);"), variables={"text": text})
+        runtime.odds(script, variables={"text": text})
 
 
 def world(data):
@@ -164,6 +190,8 @@ def seeds(target):
     """Valid input, for a fuzzer to change."""
     if target is notation:
         rolls = "4d6kh3+2;d%;4dF−1;2d6r<3!>=5dl1;(1d4+1)*2/-3 [fire] # ouch;6d10ro<=2>=8;0d6"
+        rolls += ";4d6-L;2W6 x 1,000 gp;5d10kh(1+2);d66;3d10>=(4+3);2#5+1d20>=15 (adv);1d20ro<1"
+        rolls += ";4d6 drop lowest;{3d6}>10;1d20cs>19＋5 to hit;max(1d4d6,1,000);2d10>=8!"
         return [text.encode() for text in rolls.split(";")]
     if target is world:
         tables = (ROOT / "tests/fixtures/realm.toml").read_bytes()

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Literal, TypeVar
 
-from gsruntime.base.errors import Fault
+from gsruntime.base.errors import Fault, UnreadableRun
 from gsruntime.base.limits import Limits, Meter, breach
 from gsruntime.base.source import Span
 from gsruntime.base.text import loosely, printable, quoted
 from gsruntime.builtins.question import Question as Question
-from gsruntime.dice.notation import STEPS_PER_PARSED_CHARACTER, parse_notation
+from gsruntime.dice.hints import Unclear, suggesting
+from gsruntime.dice.notation import STEPS_PER_PARSED_CHARACTER, clear_notation, parse_notation
 from gsruntime.dice.tree import Notation
 from gsruntime.values.kinds import Avatar, Character, Value
 from gsruntime.world.catalogue import Catalogue
@@ -54,10 +55,22 @@ class Context(Meter):
     def notation(self, text: str) -> Notation:
         """Parsing is paid for once in a run, whatever other runs have cached."""
         self.pay_characters(len(text))
-        if text not in self.notations:
-            self.pay(len(text) * STEPS_PER_PARSED_CHARACTER)
-            self.notations[text] = parse_notation(text, self.limits)
-        return self.notations[text]
+        known = self.notations.get(text)
+        if known and not (known.doubt and self._refuses_unclear_roll()):
+            return known
+        self.pay(len(text) * STEPS_PER_PARSED_CHARACTER)
+        with suggesting(lambda spelling: clear_notation(spelling, self.limits, typed=True)):
+            found = self.notations[text] = known or parse_notation(text, self.limits)
+            if found.doubt and (known or self._refuses_unclear_roll()):
+                raise Unclear(text, *found.doubt)
+        return found
+
+    def _refuses_unclear_roll(self) -> bool:
+        """Each refusal is journalled. A replay that finds none rolls the dice that its run did."""
+        try:
+            return bool(self.observe("unclear", lambda: 1))
+        except UnreadableRun:
+            return False
 
     def pay_for_matching(self, *texts: str) -> None:
         """A letter can become 18 in the form under which names and answers are matched."""

@@ -22,7 +22,7 @@ from gsruntime.world.confinement import Confinement, Rules, always_allows, match
 T = TypeVar("T")
 
 # The clock, the catalogue and the characters' names are open to all.
-_PUBLIC = frozenset(("time", "entry", "entries", "catalogue size", "find"))
+_PUBLIC = frozenset(("time", "entry", "entries", "catalogue size", "find", "unclear"))
 # What the host knows of a character counts as a key of this name.
 _AS_KEYS = {"near": "gs.place", "player": "gs.player", "online": "gs.online"}
 _SPEECH = {"say": "speak as", "hud": "narrate for", "private": "speak to"}
@@ -73,6 +73,10 @@ class Guard(Context):
         self._run, self._rules = run, confinement
         self.limits, self.steps, self.notations = run.limits, run.steps, run.notations
         self.game, self.caller = run.game, run.caller
+
+    @property
+    def replaying(self) -> bool:
+        return self._run.replaying
 
     def _allows(self, rules: Rules, character: Character, name: str) -> bool:
         if always_allows(rules, self.caller, character, name):

@@ -8,6 +8,7 @@ from gsruntime.builtins.builtin import Builtin, Trait
 from gsruntime.check.arguments import Arguments
 from gsruntime.check.commands import link_command
 from gsruntime.check.emitter import UNREACHABLE, Emitter
+from gsruntime.check.rolls import roll_warning
 from gsruntime.ir import operations as op
 from gsruntime.ir import tree as t
 from gsruntime.ir.walk import assigned_in, read_in
@@ -136,18 +137,11 @@ class Calls:
         elif builtin.misuse and (reason := builtin.misuse([value.kind for value in values])):
             self.report.error(span, f"{name} {reason}")
         for parameter, value in zip(builtin.parameters, values, strict=False):
-            if parameter.role == "dice" and isinstance(value, t.Literal):
-                self._check_roll(value)
+            if parameter.role == "dice" and (fault := roll_warning(value, self.emit.limits)):
+                self.report.warn(value.span, fault.message, fault.at(value.span).hint)
             item = values[0].type.item
             if parameter.role == "field" and isinstance(value, t.Literal) and item and item.layout:
                 self.rules.field(t.Literal(item, span, (), None), str(value.value), value.span)
-
-    def _check_roll(self, text: t.Literal) -> None:
-        from gsruntime.dice.doubts import warning_for
-
-        if fault := warning_for(str(text.value), self.emit.limits):
-            problem = fault.at(text.span)
-            self.report.warn(text.span, problem.message, problem.hint)
 
     def _defined(self, name: t.Expression, span: Span) -> t.Expression:
         self.emit.forbid_in_constant(span)

@@ -1,83 +1,64 @@
 """Finds rolls that can be read, but probably not as their writer meant.
 
-Each part gets bounds that hold its every value. A part is in doubt when they show that its dice or
-a modifier cannot change the result. The bounds may be too wide, so a doubt can be missed.
+A roll is ambiguous if it has two likely meanings, as `5+1d20>=15` has. It is pointless if its dice
+or a modifier cannot change the result, as in `2d6kh2`. A typed roll is refused for either. A
+script's roll is refused only if it is ambiguous, because a script builds rolls from numbers that
+vary, and `n + "d6kh2"` must work when n is 2.
+
+To find what is pointless, each part gets bounds that hold its every value. The bounds may be too
+wide, so a doubt can be missed. No spelling that is proposed leaves out a part of the roll.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from fractions import Fraction
+from itertools import pairwise
 from math import inf, trunc
-from typing import NamedTuple
+from typing import cast
 
-from gsruntime.base.errors import Fault
-from gsruntime.base.limits import Limits
-from gsruntime.base.text import quoted
 from gsruntime.dice import tree as d
-from gsruntime.dice.notation import LONGEST_CACHED, parse_notation
 from gsruntime.dice.tree import Faces, Number
 from gsruntime.values.kinds import MAX_INTEGER, MIN_INTEGER
 
 Bounds = tuple[Number, Number]
+# A start, an end, and the text to put between them.
+Edit = tuple[int, int, str]
 _ANY: Bounds = (-inf, inf)
 _NO_EFFECT = "its dice cannot change the result"
+_STRICT = re.compile("[<>](?!=)")
+_LONE_DIE = re.compile(r"(?<![\w)])(1?)[dD][0-9]+$")
 REPEAT = re.compile(
-    r"\s*([0-9]{1,9})\s*#\s*(?=(?:[-+*({\s0-9]|(?:min|max|floor|ceil|round|abs)\()*d[0-9%f(])",
+    r"\s*([0-9]{1,9})\s*#\s*"
+    r"(?=(?:[-+*({\s0-9]|(?:min|max|floor|ceil|round|abs)\()*(?:[dw][0-9%f(]|(?:adv|dis)\b))",
     re.IGNORECASE,
 )
 
 
 class _Doubt(Exception):
-    def __init__(self, reason: str, *spellings: str) -> None:
-        self.reason, self.spellings = reason, spellings
+    """Its arguments are the reason, and then some likely spellings."""
 
 
-class _Piece(NamedTuple):
-    """A modifier in the text of its roll."""
-
-    before: str
-    text: str
-    after: str
-
-
-def refuse_if_unclear(text: str, limits: Limits) -> None:
-    """Raises a Fault if the roll cannot be read, or is in doubt."""
-    doubt = _doubt(text, limits)
-    if not doubt:
-        return
-    likely = []
-    if len(text) <= LONGEST_CACHED:
-        for spelling in dict.fromkeys(doubt.spellings):
-            try:
-                if not _doubt(spelling, limits):
-                    likely.append(quoted(spelling.strip()))
-            except Fault:
-                continue
-    hint = f"Did you mean {' or '.join(likely)}?" if likely else "Check its numbers."
-    raise Fault(f"The roll {quoted(text)} is unclear: {doubt.reason}.", hint)
-
-
-def warning_for(text: str, limits: Limits) -> Fault | None:
-    """What is wrong with a script's literal."""
-    if len(text) > LONGEST_CACHED:
-        return None
+def find_doubt(text: str, root: d.Part, *, pointless_too: bool) -> tuple[str, ...]:
+    """The reason why the roll is unclear, and then some likely spellings. Empty if it is clear."""
     if REPEAT.match(text):
-        message = f"In a script, all that follows the # of {quoted(text)} is a comment."
-        return Fault(message, "Repeat the roll with a loop.")
+        return ("all that follows its # is a comment, since only a whole typed roll can repeat",)
     try:
-        refuse_if_unclear(text, limits)
-    except Fault as fault:
-        return None if fault.at(None).kind == "limit" else fault
-    return None
-
-
-def _doubt(text: str, limits: Limits) -> _Doubt | None:
-    notation = parse_notation(text, limits)
-    try:
-        _Search(text.removesuffix(notation.comment).rstrip()).search(notation.root)
+        _Search(text, pointless_too).search(root)
     except _Doubt as doubt:
-        return doubt
-    return None
+        return doubt.args
+    return ()
+
+
+def _find(written: tuple[d.Written, ...], kind: str) -> d.Written:
+    return next(each for each in written if each.kind == kind)
+
+
+def _bare_dice(part: d.Part) -> d.Dice | None:
+    return part.value if isinstance(part, d.Term) and isinstance(part.value, d.Dice) else None
+
+
+def _bracketed(part: d.Part) -> list[Edit]:
+    return [(part.start, part.start, "("), (part.end, part.end, ")")]
 
 
 def _is_fixed(bounds: Bounds) -> bool:
@@ -117,15 +98,34 @@ def _short(bounds: Bounds) -> Bounds:
 
 
 class _Search:
-    def __init__(self, text: str) -> None:
-        self.text = text
+    whole: d.Part
+
+    def __init__(self, text: str, pointless_too: bool) -> None:
+        self.text, self.pointless_too = text, pointless_too
 
     def search(self, root: d.Part) -> None:
+        # Each node, with the whole sum that it is in: the roll, or what the nearest brackets hold.
+        nodes: list[tuple[d.Node, d.Part]] = [(root, root)]
+        for node, whole in nodes:
+            for child in d.children(node):
+                is_inner = isinstance(node, d.Formula) or not isinstance(child, d.Term | d.Formula)
+                nodes.append((child, whole if is_inner else cast(d.Part, child)))
         bounds: dict[int, Bounds] = {}
-        for node in reversed(list(d.walk(root))):
+        for node, self.whole in reversed(nodes):
             bounds[id(node)] = self._bounds(node, [bounds[id(x)] for x in d.children(node)])
-        if isinstance(root, d.Formula):
-            self._check_count_or_total(root)
+
+    def _ambiguous(self, reason: str, *spellings: Sequence[Edit]) -> None:
+        raise _Doubt(reason, *[self._edited(edits) for edits in spellings if edits])
+
+    def _pointless(self, reason: str, *spellings: Sequence[Edit]) -> None:
+        if self.pointless_too:
+            self._ambiguous(reason, *spellings)
+
+    def _edited(self, edits: Sequence[Edit]) -> str:
+        text = self.text
+        for start, end, new in sorted(edits, reverse=True):
+            text = text[:start] + new + text[end:]
+        return text
 
     def _bounds(self, node: d.Node, inner: list[Bounds]) -> Bounds:
         if isinstance(node, d.Dice):
@@ -138,11 +138,12 @@ class _Search:
         if isinstance(node, d.Term):
             return (-inner[0][1], -inner[0][0]) if node.sign == "-" else inner[0]
         if isinstance(node, d.Formula):
+            self._check_count_or_total(node, inner[-1])
             made = inner[0]
             for symbol, right in zip(node.symbols, inner[1:], strict=True):
                 left, made = made, _short(_combined(symbol, made, right, node.exact))
                 if _is_fixed(made) and not (_is_fixed(left) and _is_fixed(right)):
-                    raise _Doubt(_NO_EFFECT, *self._as_count())
+                    self._pointless(_NO_EFFECT, self._as_count(node, right))
             return made
         if isinstance(node, d.Group):
             made = self._group(node, inner)
@@ -151,7 +152,7 @@ class _Search:
         else:
             return node, node
         if _is_fixed(made) and not all(map(_is_fixed, inner)):
-            raise _Doubt(_NO_EFFECT)
+            self._pointless(_NO_EFFECT)
         return _short(made)
 
     def _call(self, call: d.Call, inner: list[Bounds]) -> Bounds:
@@ -160,7 +161,7 @@ class _Search:
             low, high = choose(lows), choose(highs)
             for least, most in inner:
                 if least < most and (most <= low or least >= high):
-                    raise _Doubt(f"some of its dice cannot change what {call.name} gives")
+                    self._pointless(f"some of its dice cannot change what {call.name} gives")
             return low, high
         low, high = inner[0]
         if call.name == "abs":
@@ -176,9 +177,12 @@ class _Search:
             return sum(lows), sum(highs)
         if len(inner) == 1 and _most_dice(group) > 1:
             reason = "Roll20 tests each die in a group of one, and Foundry tests their total"
-            plain = self.text.replace("{", "").replace("}", "")
-            raise _Doubt(reason, self.text.replace("{", "(").replace("}", ")"), plain)
-        self._check_counts(rules, group.written, Faces(min(lows), max(highs)))
+            (part,) = group.parts
+            start, end = self.text.rfind("{", 0, part.start), group.written[0].start
+            inside = self.text[part.start : part.end]
+            each_die = [(start, end, inside)] if _bare_dice(part) else []
+            self._ambiguous(reason, [(start, end, f"({inside})")], each_die)
+        self._check_counts(rules, group.written, Faces(min(lows), max(highs)), len(lows))
         return -len(lows) if rules.failure else 0, len(lows)
 
     def _dice(self, dice: d.Dice) -> Bounds:
@@ -187,13 +191,13 @@ class _Search:
             return 0, 0
         if rules.reroll:
             if _is_settled(rules.reroll, dice.faces):
-                raise self._idle(dice.written, "reroll")
+                self._idle(dice.written, "reroll")
             if not rules.reroll_once:
                 low = rules.reroll.high + 1 if rules.reroll.has(low) else low
                 high = rules.reroll.low - 1 if rules.reroll.has(high) else high
         if rules.explode:
             if not rules.explode.meets(Faces(low, high)):
-                raise self._idle(dice.written, "explode")
+                self._idle(dice.written, "explode")
             if rules.adds_dice:
                 low, high = dice.faces
             else:
@@ -201,18 +205,17 @@ class _Search:
                 self._check_growth(dice, rules.explode)
         kinds = [each.kind for each in dice.written]
         if "min" in kinds and not low < rules.clamp.low < high:
-            raise self._idle(dice.written, "min", fixes=rules.clamp.low >= high)
+            self._idle(dice.written, "min", fixes=rules.clamp.low >= high)
         if "max" in kinds and not low < rules.clamp.high < high:
-            raise self._idle(dice.written, "max", fixes=rules.clamp.high <= low)
+            self._idle(dice.written, "max", fixes=rules.clamp.high <= low)
         values = Faces(rules.clamped(low), rules.clamped(high))
         self._check_order(dice)
         if rules.adds_dice:
             if not (rules.success and rules.success.covers(values)):
-                self._check_counts(rules, dice.written, values)
+                self._check_counts(rules, dice.written, values, dice.number)
             return _ANY
         self._check_keeps(rules, dice.written, dice.number)
-        self._check_counts(rules, dice.written, values)
-        kept = _most_dice(dice)
+        self._check_counts(rules, dice.written, values, kept := _most_dice(dice))
         if rules.success:
             return -kept if rules.failure else 0, kept
         return (
@@ -226,78 +229,112 @@ class _Search:
         if not rules.success or dice.faces.low < 0 or rules.clamp != d.EVERY_FACE:
             return
         if _is_settled(rules.success, grown) and _is_settled(rules.failure, grown):
-            before, text, after = self._piece(dice.written, "explode")
-            reason = f"{text} makes a die grow, and it still counts once"
+            _, start, end = _find(dice.written, "explode")
+            text, first = self.text[start:end], dice.written[0].start
             adding = "e" + (text.lstrip("!") or str(dice.faces.high))
-            at = dice.written[0].start
-            raise _Doubt(reason, before[:at] + adding + before[at:] + after, before + after)
+            reason = f"{text} makes a die grow, and it still counts once"
+            # `n + "d6!6>=" + target` is right when the target is 8, so it must also work at 4.
+            is_open_ended = start < _find(dice.written, "success").start
+            doubt = self._pointless if is_open_ended else self._ambiguous
+            doubt(reason, [(start, end, ""), (first, first, adding)])
 
     def _check_order(self, dice: d.Dice) -> None:
-        for first, second in zip(dice.written, dice.written[1:], strict=False):
-            before, text, after = self._piece(dice.written, first.kind)
+        for first, second in pairwise(dice.written):
+            text, following = (self.text[each.start : each.end] for each in (first, second))
             if text.lower() in ("k", "d") and second.kind == "success":
                 reason = f"here {text} takes one die, and in Avrae k takes each that matches"
-                raise _Doubt(reason, f"{before}{text}1{after}", before + after)
+                self._ambiguous(reason, [(first.end, first.end, "1")])
             if " " in first.kind and second.kind == "explode" and dice.modifiers.adds_dice:
-                size = second.end - second.start
                 reason = "dice explode before any are kept, and Avrae goes in the written order"
-                raise _Doubt(reason, before + after[:size] + text + after[size:])
+                self._ambiguous(reason, [(first.start, second.end, following + text)])
 
     def _check_keeps(self, rules: d.Modifiers, written: tuple[d.Written, ...], count: int) -> None:
-        kinds = [each.kind for each in written if " " in each.kind]
-        for keep, kind in zip(rules.keeps, kinds, strict=True):
-            if keep.of(count) in (0, count):
-                before, text, after = self._piece(written, kind)
-                reason = f"{text} {'keeps' if keep.of(count) else 'drops'} every die"
-                spellings = [*self._as_total()]
-                if re.fullmatch("d[0-9]+", text, re.IGNORECASE):
-                    head = re.sub(r"([0-9]*d[0-9]+)$", r"(\1)", before, flags=re.IGNORECASE)
-                    if head != before:
-                        spellings += head + text + after, f"{before}+1{text}{after}"
-                else:
-                    two = re.sub(r"\b1?(d[0-9]+)$", r"2\1", before, flags=re.IGNORECASE)
-                    spellings += two + text + after, before + after
-                raise _Doubt(reason, *spellings)
-            count = keep.of(count)
+        keeps = [each for each in written if " " in each.kind]
+        for keep, (_, start, end) in zip(rules.keeps, keeps, strict=True):
+            text, kept = self.text[start:end], keep.of(count)
+            reason = f"{text} {'keeps' if kept else 'drops'} every die"
+            if not kept and keep.number > 1 and re.fullmatch("[dD][0-9]+", text):
+                self._ambiguous(reason, *self._as_more_dice(written, start))
+            elif kept in (0, count):
+                lone = _LONE_DIE.search(self.text, max(0, start - 24), start)
+                self._pointless(reason, [(*lone.span(1), "2")] if lone and keep.number == 1 else [])
+            count = kept
+
+    def _as_more_dice(self, written: tuple[d.Written, ...], at: int) -> list[list[Edit]]:
+        """Spellings in which what reads as a drop, such as the d6 of 1d4d6, is a die."""
+        if any(each.kind == "success" and each.end == at for each in written):
+            return [self._as_total(written)]
+        dice = re.search(r"[0-9]*[dD][0-9]+$", self.text[max(0, at - 40) : at])
+        if not dice or written[0].start != at:
+            return []
+        return [[(at - len(dice[0]), at, f"({dice[0]})")], [(at, at, "+1")]]
 
     def _check_counts(
-        self, rules: d.Modifiers, written: tuple[d.Written, ...], values: Faces
+        self, rules: d.Modifiers, written: tuple[d.Written, ...], values: Faces, count: int
     ) -> None:
         for kind, test in (("success", rules.success), ("failure", rules.failure)):
             if test and _is_settled(test, values):
-                text = self._piece(written, kind).text
+                _, start, end = _find(written, kind)
                 how_many = "all" if test.covers(values) else "none"
-                reason = f"{text} tests each die by itself, and {how_many} of them match"
-                raise _Doubt(reason, *self._as_total())
+                reason = f"{self.text[start:end]} tests each die by itself, and {how_many} match"
+                # A target just past the top face is an edge value. A higher one suits the total.
+                target = test.high if test.low == MIN_INTEGER else test.low
+                suits_total = values.high + 1 < target <= values.high * count
+                doubt = self._ambiguous if suits_total else self._pointless
+                is_at_edge = not _is_settled(Faces(test.low - 1, test.high + 1), values)
+                inclusive = self._inclusive(start, end) if is_at_edge else []
+                doubt(reason, inclusive, self._as_total(written))
 
-    def _check_count_or_total(self, root: d.Formula) -> None:
-        ends = root.parts[0], root.parts[-1]
-        first, last = (x.value if isinstance(x, d.Term) else None for x in ends)
-        if root.symbols[0] in d.COMPARISONS:
-            if not isinstance(first, d.Dice) or not isinstance(last, int):
+    def _check_count_or_total(self, formula: d.Formula, target: Bounds) -> None:
+        if formula.symbols and formula.symbols[0] in d.COMPARISONS:
+            left = formula.parts[0]
+            dice = _bare_dice(left)
+            if not dice or _most_dice(dice) < 2 or dice.modifiers.success:
                 return
-            if _most_dice(first) > 1 and first.faces.has(last) and not first.modifiers.success:
+            touches = not self.text[left.end].isspace()
+            if dice.faces.covers(Faces(*target)) and (touches or _is_fixed(target)):
                 reason = "the target could be for each die or for their total"
-                raise _Doubt(reason, *self._as_count(), *self._as_total())
-        elif isinstance(last, d.Dice) and last.modifiers.success and _most_dice(last) == 1:
-            pools = [x for x in d.walk(root) if isinstance(x, d.Dice) and x.modifiers.success]
-            if len(pools) == 1 and last.start + len(last.text) == len(self.text):
-                counted = f"{self.text[: last.start]}({last.text})"
-                raise _Doubt("the target is for the last die alone", *self._as_total(), counted)
+                self._ambiguous(reason, self._as_count(formula, target), _bracketed(left))
+        elif formula is self.whole and formula.symbols:
+            last: d.Part = formula
+            while isinstance(last, d.Formula):
+                last = last.parts[-1]
+            dice = _bare_dice(last)
+            if dice and dice.modifiers.success and _most_dice(dice) == 1:
+                pools = [
+                    x for x in d.walk(formula) if isinstance(x, d.Dice) and x.modifiers.success
+                ]
+                if len(pools) == 1:
+                    reason = "the target is for the last die alone"
+                    self._ambiguous(reason, self._as_total(dice.written), _bracketed(last))
 
-    def _piece(self, written: tuple[d.Written, ...], kind: str) -> _Piece:
-        _, start, end = next(each for each in written if each.kind == kind)
-        return _Piece(self.text[:start], self.text[start:end], self.text[end:])
+    def _idle(self, written: tuple[d.Written, ...], kind: str, fixes: bool = False) -> None:
+        _, start, end = _find(written, kind)
+        effect = "makes every die the same" if fixes else "changes nothing"
+        self._pointless(f"{self.text[start:end]} {effect}", self._inclusive(start, end))
 
-    def _idle(self, written: tuple[d.Written, ...], kind: str, fixes: bool = False) -> _Doubt:
-        before, text, after = self._piece(written, kind)
-        reason = f"{text} makes every die the same" if fixes else f"{text} changes nothing"
-        return _Doubt(reason, *self._as_total(), before + after)
+    def _inclusive(self, start: int, end: int) -> list[Edit]:
+        """The modifier with <= for <, or >= for >, which is what Roll20 means by it."""
+        strict = _STRICT.search(self.text, start, end)
+        return [(strict.end(), strict.end(), "=")] if strict else []
 
-    def _as_total(self) -> Iterator[str]:
-        if sides := re.fullmatch(r"([^<>=]+)([<>]=?|=)([^<>=]+)", self.text):
-            left, symbol, right = map(str.strip, sides.groups())
-            yield f"({left}){symbol}{right if right.isdigit() else f'({right})'}"
+    def _as_total(self, written: tuple[d.Written, ...]) -> list[Edit]:
+        """Brackets around all that is before the target, and around a target that is a formula."""
+        targets = [each for each in written if each.kind == "success"]
+        if not targets or any(each.kind == "failure" for each in written):
+            return []
+        _, at, end = targets[0]
+        start, last = self.whole.start, self.whole.end
+        edits = [(start, start, "("), (at, at, ")")]
+        if end < last:
+            after = at + 1 + (self.text[at + 1] == "=")
+            edits += (after, after, "("), (last, last, ")")
+        return edits
 
-    def _as_count(self) -> Iterator[str]:
-        yield re.sub(r"(?<!\s)\s+([<>]=?|=)\s*", r"\1", self.text)
+    def _as_count(self, formula: d.Formula, target: Bounds) -> list[Edit]:
+        """A comparison of dice with a number, written as a modifier."""
+        left, right = formula.parts[0], formula.parts[-1]
+        symbol = {"≥": ">=", "≤": "<=", "==": "="}.get(formula.symbols[0], formula.symbols[0])
+        if symbol not in d.COMPARISONS or symbol == "!=" or not _bare_dice(left):
+            return []
+        return [(left.end, right.end, f"{symbol}{target[0]}")] if _is_fixed(target) else []

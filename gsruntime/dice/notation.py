@@ -1,4 +1,8 @@
-"""Reads dice notation into a small tree."""
+"""The one reader of dice notation, for typed rolls, gsRoll and the checker.
+
+It builds a small tree, and notes whether the roll is unclear. An unclear roll still gets a tree,
+because a waiting run may have rolled it, and must roll the same dice when it is replayed.
+"""
 
 import re
 from collections.abc import Sequence
@@ -15,13 +19,22 @@ from gsruntime.base.grammars import load_grammar
 from gsruntime.base.limits import Limits, breach
 from gsruntime.base.text import quoted
 from gsruntime.dice import tree as d
+from gsruntime.dice.hints import Unclear
 from gsruntime.dice.rolling import Roller, as_plain
 from gsruntime.dice.tree import Faces, Modifiers, Notation, Part
 from gsruntime.values.convert import parse_integer
 from gsruntime.values.kinds import MAX_INTEGER, MIN_INTEGER
 
-_PLAIN_SIGNS = str.maketrans("−–×✕÷", "--**/")
-_MODIFIER = re.compile(r"([a-z!]*)([<>]=?|=)?(-?[0-9]+)?")
+# Other dashes and signs, and the full-width forms of ASCII. Each stays one character long.
+_PLAIN_SIGNS = str.maketrans("−–—‐‑‒➖➕×✕✖∗÷➗", "-------+****//") | {
+    ord(plain) + 0xFEE0: ord(plain) for plain in f"{ascii_letters}0123456789+-*/<>=!%(){{}}"
+}
+_BRACKET_OR_THOUSANDS = re.compile(
+    r"\[[^\[\]]*\]|#.*|(?P<open>(?:m(?:in|ax)\s*)?\(|\{)|(?P<close>[)}])"
+    r"|(?<![0-9.a-wyz])(?P<number>[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?![0-9dw])",
+    re.IGNORECASE | re.DOTALL,
+)
+_MODIFIER = re.compile(r"(-[hl]|[a-z!]*)([<>]=?|=)?(-?[0-9]+)?")
 _KINDS = {
     name: kind
     for kind, names in {
@@ -31,8 +44,8 @@ _KINDS = {
         "max": ("ma", "max"),
         "keep highest": ("k", "kh"),
         "keep lowest": ("kl",),
-        "drop highest": ("dh", "ph"),
-        "drop lowest": ("d", "dl", "pl"),
+        "drop highest": ("dh", "ph", "-h"),
+        "drop lowest": ("d", "dl", "pl", "-l"),
         "success": ("",),
         "failure": ("f",),
         "sort": ("s", "sa", "sd"),
@@ -41,7 +54,7 @@ _KINDS = {
     for name in names
 }
 _EXAMPLE = "Dice look like 2d6+3, 4d6kh3 or 1d20 # a comment."
-NO_SPACE = "Modifiers follow the dice with no space; a comment starts with #."
+_NO_SPACE = "Modifiers follow the dice with no space; a comment starts with #."
 LONGEST_CACHED = 200
 # A plain roll does not pay for its length each time.
 _LONGEST_PLAIN = 100
@@ -62,16 +75,32 @@ def spells_modifiers(word: str) -> bool:
     return at == len(word) and (found == 1 or not word.rstrip("!").isalpha())
 
 
-def parse_notation(text: str, limits: Limits) -> Notation:
+def parse_notation(text: str, limits: Limits, *, typed: bool = False) -> Notation:
+    """A `typed` roll may have last words, and is also in doubt if a part of it is pointless."""
     read = _read if len(text) > LONGEST_CACHED else _read_cached
-    return read(text, limits)
+    return read(text, limits, typed)
 
 
-def _read(text: str, limits: Limits) -> Notation:
-    return _Reader(text, limits).read()
+def clear_notation(text: str, limits: Limits, *, typed: bool = False) -> Notation:
+    """Raises Unclear if the roll is in doubt."""
+    notation = parse_notation(text, limits, typed=typed)
+    if notation.doubt:
+        raise Unclear(text, *notation.doubt)
+    return notation
+
+
+def _read(text: str, limits: Limits, typed: bool) -> Notation:
+    return _Reader(text, limits).read(typed)
 
 
 _read_cached = lru_cache(maxsize=512)(_read)
+
+
+def _edge_token(tree: Any, side: int) -> Any:
+    """The first token of a tree if `side` is 0, or the last if it is -1."""
+    while isinstance(tree, Tree):
+        tree = tree.children[side] or tree.children[1]
+    return tree
 
 
 class _Reader:
@@ -81,41 +110,69 @@ class _Reader:
         self.text, self.limits = text, limits
         self.dice = self.terms = self.dice_terms = self.rolled_numbers = 0
         self.may_fail = False
+        self.doubt: tuple[str, ...] = ()
 
-    def read(self) -> Notation:
+    def read(self, typed: bool) -> Notation:
+        # A run that reads no notation starts faster without this module.
+        from gsruntime.dice.doubts import find_doubt
+
         try:
-            tree = _parser().parse(self.text.translate(_PLAIN_SIGNS))
+            tree = _parser().parse(self._plain_text())
         except UnexpectedInput as error:
-            raise self._unreadable(error) from None
-        formula, *comment = tree.children
+            if getattr(error, "token", None) == "":
+                raise Fault(f"The roll {quoted(self.text)} ends too soon.", _EXAMPLE) from None
+            raise self._unreadable(error.pos_in_stream or 0) from None
+        formula, words, comment = tree.children
+        if isinstance(words, Token) and not typed:
+            raise self._unreadable(words.start_pos or 0)
         root = self._part(formula, 0, False)
-        plain = as_plain(root) if len(self.text) <= _LONGEST_PLAIN else None
-        return self._notation(root, "".join(map(self._typed, comment)))._replace(plain=plain)
+        doubt = self.doubt or find_doubt(self.text, root, pointless_too=typed)
+        return self._notation(root, self._typed(comment))._replace(
+            plain=as_plain(root) if len(self.text) <= _LONGEST_PLAIN and not doubt else None,
+            words=self._typed(words),
+            doubt=doubt,
+        )
+
+    def _plain_text(self) -> str:
+        """The text for the parser. Positions are kept, so 1,000 becomes 01000."""
+        text, opened = self.text.translate(_PLAIN_SIGNS), list[str]()
+
+        def plain(found: re.Match[str]) -> str:
+            if found["open"]:
+                opened.append(found["open"])
+            elif found["close"]:
+                del opened[-1:]
+            elif number := found["number"]:
+                if not opened:
+                    return number.replace(",", "").zfill(len(number))
+                if not self.doubt and (opened[-1] == "(" or ",0" in number):
+                    before, after = self.text[: found.start()], self.text[found.end() :]
+                    spellings = (before + number.replace(",", x) + after for x in ("", ", "))
+                    self.doubt = f"in brackets, {number} could be one number or a list", *spellings
+            return found[0]
+
+        return _BRACKET_OR_THOUSANDS.sub(plain, text) if "," in text else text
 
     def _notation(self, root: Part, comment: str = "") -> Notation:
         share = (self.limits.dice - self.dice) // max(1, self.rolled_numbers)
-        return Notation(
-            root, comment, self.terms, self.dice, share, self.may_fail, self.limits, None
-        )
+        return Notation(root, comment, self.terms, self.dice, share, self.may_fail, self.limits)
 
-    def _unreadable(self, error: UnexpectedInput) -> Fault:
-        if getattr(error, "token", None) == "":
-            return Fault(f"The roll {quoted(self.text)} ends too soon.", _EXAMPLE)
+    def _unreadable(self, offset: int) -> Fault:
         # The k of "khan" reads as a modifier, but the whole word is what is wrong.
-        start = len(self.text[: error.pos_in_stream or 0].rstrip(ascii_letters))
+        start = len(self.text[:offset].rstrip(ascii_letters))
         word = re.split(r"[\s+*/)-]", self.text[start:], maxsplit=1)[0]
         is_apart = self.text[start - 1 : start].isspace() and word and spells_modifiers(word)
-        return self._fault(start, "cannot be read", NO_SPACE if is_apart else _EXAMPLE)
+        return self._fault(start, "cannot be read", _NO_SPACE if is_apart else _EXAMPLE)
 
     def _typed(self, token: Any) -> str:
-        return self.text[token.start_pos : token.end_pos]
+        return self.text[token.start_pos : token.end_pos] if token else ""
 
     def _fault(self, offset: int, complaint: str, hint: str | None = _EXAMPLE) -> Fault:
         where = f"{quoted(self.text[offset:])} (character {offset + 1})"
         return Fault(f"The roll {quoted(self.text)} {complaint} at {where}.", hint)
 
     def _with(self, token: Any, replacement: str) -> str:
-        return quoted(self.text[: token.start_pos] + replacement + self.text[token.end_pos :])
+        return self.text[: token.start_pos] + replacement + self.text[token.end_pos :]
 
     def _number(self, digits: str, token: Any) -> int:
         number = parse_integer(digits)
@@ -162,7 +219,9 @@ class _Reader:
                 # These take more of Python's stack than brackets do.
                 read = self._call if child.data == "call" else self._group
                 value = read(child.children, depth + 2, exact)
-        return d.Term(sign, value, label)
+        return d.Term(
+            sign, value, label, _edge_token(tree, 0).start_pos, _edge_token(tree, -1).end_pos
+        )
 
     def _symbol(self, left: Part, token: Any) -> str:
         self.may_fail |= token == "/"
@@ -175,9 +234,8 @@ class _Reader:
             dice = dice.dice if isinstance(dice, d.RolledSize) else dice
             touches = dice.start + len(dice.text) == token.start_pos
             if touches and (sides_vary or dice.faces.has(int(digits[0]))):
-                times, explode = self._with(token, "*"), self._with(token, "e")
-                hint = f"Write {times} to multiply, or {explode} to explode."
-                raise self._fault(token.start_pos, "is unclear", hint)
+                spellings = self._with(token, "*"), self._with(token, "e")
+                raise Unclear(self.text, "its x could multiply or explode", *spellings)
         return "*"
 
     def _call(self, children: Sequence[Any], depth: int, exact: bool) -> d.Call:
@@ -188,9 +246,9 @@ class _Reader:
         return d.Call(name, tuple([self._part(each, depth, exact) for each in arguments]))
 
     def _group(self, children: Sequence[Any], depth: int, exact: bool) -> d.Group:
-        trees = [each for each in children if isinstance(each, Tree)]
+        trees = [each for each in children if getattr(each, "data", "computed") != "computed"]
         parts = tuple([self._part(each, depth, exact) for each in trees])
-        tokens = children[len(trees) + 2 :]
+        tokens = [self._worked_out(each, depth) for each in children[len(trees) + 2 :]]
         rules, written = self._modifiers(tokens)
         for each in written:
             if each.kind in ("reroll", "explode", "min", "max"):
@@ -212,8 +270,19 @@ class _Reader:
             return part
         return int(Roller(self._notation(part), max).total_of(part))
 
+    def _worked_out(self, modifier: Any, depth: int) -> Any:
+        """Turns a modifier such as kh(1+2) into the token kh3."""
+        if isinstance(modifier, Token):
+            return modifier
+        name, _, formula, close = modifier.children
+        number = self._size(formula, depth + 1)
+        if not isinstance(number, int) or number < 0:
+            hint = "Its number must be 0 or more, and cannot be rolled."
+            raise self._fault(name.start_pos, "has a modifier that cannot be used", hint)
+        return Token("MODIFIER", f"{name}{number}", name.start_pos, end_pos=close.end_pos)
+
     def _dice(self, depth: int, before: Any, first: Any, *rest: Any) -> d.Dice | d.RolledSize:
-        count, _, sides = first.lower().partition("d")
+        count, _, sides = first.lower().replace("w", "d").partition("d")
         number: Part | int | None = parse_integer(count or "1")
         start, end = first.start_pos, first.end_pos
         if before:
@@ -233,6 +302,12 @@ class _Reader:
         faces = Faces(-1, 1) if sides == "f" else Faces(1, size if isinstance(size, int) else 1)
         if faces.high < 1:
             raise self._fault(first.start_pos, "has a die with no sides", None)
+        if sides in ("66", "666") and not self.doubt:
+            digits = "1d6*10+1d6" if sides == "66" else "1d6*100+1d6*10+1d6"
+            as_digits = [self._with(first, f"({digits})")] * (number == 1 and not (rest or before))
+            reason = f"d{sides} often means a d6 for each digit"
+            self.doubt = reason, *as_digits, self._with(first, f"{count}d({sides})")
+        rest = tuple([self._worked_out(each, depth) for each in rest])
         rules, written = self._modifiers(rest, faces if isinstance(size, int) else None)
         text = self.text[start : rest[-1].end_pos if rest else end]
         dice = d.Dice(fixed, faces, rules, text, start, written)
@@ -259,7 +334,9 @@ class _Reader:
             kind, number = _KINDS[name], self._number(digits or "1", token)
             matching = _matching(symbol, number) if digits else d.TOP_FACE
             if kind == "critical":
-                raise self._critical(token, symbol, digits)
+                reason = f"Roll20 only colours the dice that match {name}, and Foundry counts them"
+                counted = [self._with(token, (symbol or "=") + digits)] if digits else []
+                raise Unclear(self.text, reason, self._with(token, ""), *counted)
             if kind == "reroll" and rules.reroll and _joins(rules, name, matching):
                 low, high = zip(matching, rules.reroll, strict=True)
                 matching = Faces(min(low), max(high))
@@ -277,12 +354,6 @@ class _Reader:
         if rules.clamp.low > rules.clamp.high:
             raise self._fault(written["max"].start, "has a max below its min", None)
         return rules, tuple(written.values())
-
-    def _critical(self, token: Token, symbol: str, digits: str) -> Fault:
-        without = self._with(token, "")
-        hint = f"Roll20 only colours the dice, and Foundry counts them. Write {without}"
-        counted = f", or {self._with(token, (symbol or '=') + digits)} to count." if digits else "."
-        return self._fault(token.start_pos or 0, "is unclear", hint + counted)
 
 
 def _joins(rules: Modifiers, name: str, more: Faces) -> bool:

@@ -141,6 +141,8 @@ class Term(NamedTuple):
     sign: str
     value: "Dice | RolledSize | Group | Call | Formula | int | Fraction"
     label: str
+    start: int
+    end: int
 
 
 class Formula(NamedTuple):
@@ -153,6 +155,14 @@ class Formula(NamedTuple):
     def operation(self, symbol: str) -> Callable[[Number, Number], Number]:
         return COMPARISONS.get(symbol) or (_ON_FRACTIONS if self.exact else ON_INTEGERS)[symbol]
 
+    @property
+    def start(self) -> int:
+        return self.parts[0].start
+
+    @property
+    def end(self) -> int:
+        return self.parts[-1].end
+
 
 Part: TypeAlias = Term | Formula
 Node: TypeAlias = Part | Dice | RolledSize | Group | Call | int | Fraction
@@ -161,7 +171,11 @@ Plain: TypeAlias = tuple[int, int, tuple[tuple[int, int, int, int, slice | None]
 
 
 class Notation(NamedTuple):
-    """It has `dice` whose number is fixed. A number that is rolled may be up to `most_rolled`."""
+    """It has `dice` whose number is fixed. A number that is rolled may be up to `most_rolled`.
+
+    If the roll is unclear, `doubt` has the reason and then some likely spellings.
+    Only a typed roll can have last `words`.
+    """
 
     root: Part
     comment: str
@@ -170,7 +184,9 @@ class Notation(NamedTuple):
     most_rolled: int
     may_fail: bool
     limits: Limits
-    plain: Plain | None
+    plain: Plain | None = None
+    words: str = ""
+    doubt: tuple[str, ...] = ()
 
 
 def children(node: Node) -> tuple[Node, ...]:

@@ -1,16 +1,18 @@
-"""Reads a roll that a person typed, which may have a repeat, `adv` or `dis`, and last words."""
+"""What a person may type around dice notation: a repeat, `adv` or `dis`, and last words."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 from gsruntime.base.errors import Fault
 from gsruntime.base.limits import Limits, breach
 from gsruntime.base.text import quoted
 from gsruntime.dice import tree as d
-from gsruntime.dice.doubts import REPEAT, refuse_if_unclear
+from gsruntime.dice.doubts import REPEAT
+from gsruntime.dice.hints import Unclear, suggesting
 from gsruntime.dice.notation import (
-    NO_SPACE,
     STEPS_PER_PARSED_CHARACTER,
+    clear_notation,
     parse_notation,
     spells_modifiers,
 )
@@ -18,20 +20,35 @@ from gsruntime.dice.notation import (
 # More would not be read, and would flood a chat.
 MOST_REPEATS = 100
 
-_LABEL = re.compile(r"\[[^\[\]]*\]")
+# Labels and the comment are matched only so that the words in them are passed over.
 _EDGE = re.compile(
-    r"(?<!\S)(?:with\s)?(adv|dis|disadv|(?<=with\s)(?:dis)?advantage)(?!\S)"
-    r"|(?<=[0-9\])]\s)((?:dis)?advantage)(?!\S)",
-    re.IGNORECASE,
+    r"\[[^\[\]]*\]|#.*|\b(?:no|not|without)\s+\w+"
+    r"|(?:^|\s)(?P<open>\()?(?:with\s)?(?P<edge>adv|dis|disadv"
+    r"|(?:(?<=with\s)|(?<=[0-9\])]\s)|(?<=\())(?:dis)?advantage)(?(open)\))[.,!]?(?!\S)",
+    re.IGNORECASE | re.DOTALL,
 )
-# Words start after a space, where an operator would be due and is not there.
-_WORDS = re.compile(
-    r"(?<=[^-−–+*×✕/÷<>=≤≥,({\s])(?<![\s0-9)]x)\s+"
-    r"(?=[^-−–+*×✕/÷<>=≤≥,(){}\[\s0-9\u200b\u2060\ufeff]|\([^\W\d]{2})"
-    r"(?!x\s*(?:[0-9({]|d[0-9%])|!=)",
-    re.IGNORECASE,
+# Words that change a roll wherever they stand, and those that do so directly after it.
+_RULE_WORD = re.compile(
+    r"(?:dis)?adv(?:an?t\w*)?|dis|disad|keep(?:ing)?|drop(?:ping)?|discard|lowest|highest|plus|minus"
+    r"|times|multipl\w+|divided?|half|halved?|doubled?|tripled?|twice|thrice|squared|re-?roll\w*"
+    r"|explod\w+|crit|maximi[sz]ed|k[hl]|d[hl]|two|three|four|five|six|seven|eight|nine|ten|eleven"
+    r"|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen|twenty|thirty|forty|fifty|hundred|thousand"
+    r"|vorteil|nachteil|(?:dés)?avantage|(?:des)?ventaja"
 )
-_MORE_ROLL = re.compile(r"(?<!\w)[0-9]*d[0-9]+|(?:(?<!\w)[-−–]|[+*×])\s*[0-9]", re.IGNORECASE)
+_FIRST_RULE_WORD = re.compile(
+    r"add|subtract|less|mod|one|best|worst|higher|lower|max(?:imum)?|min(?:imum)?|average|avg"
+    r"|critical|round(?:ed)?|ignore|remove|count|successes|ace|acing|wild|[hl]"
+)
+# How some of those are written in notation. These only make hints, so they need not be complete.
+_SPELLINGS = {
+    r"^(k|d)(?:eep|rop) (?:the )?([hl])(?:igh|ow)(?:est)?\b(?: (?=[0-9]))?": r"\1\2",
+    r"^t(?=[0-9])": ">=",
+    r"^exploding\b": "!",
+    r"^plus\b": "+",
+    r"^minus\b": "-",
+    r"^times\b": "*",
+}
+_PROSE_MARKS = ".,;:!?'\"()@_&‘’“”„«»…¡¿。、，！？\u200d"
 
 
 class TypedRoll(NamedTuple):
@@ -43,60 +60,88 @@ class TypedRoll(NamedTuple):
 
 def read_typed(text: str, limits: Limits) -> TypedRoll:
     """Raises a Fault if the roll cannot be read, or is unclear."""
+    with suggesting(lambda spelling: _read(spelling, limits)):
+        return _read(text, limits)
+
+
+def _read(text: str, limits: Limits) -> TypedRoll:
     if len(text) * STEPS_PER_PARSED_CHARACTER > limits.steps:
         raise breach(limits, "steps")
-    repeats = 1
-    if repeat := REPEAT.match(text):
-        repeats, text = int(repeat[1]), text[repeat.end() :]
-        if not 1 <= repeats <= MOST_REPEATS:
-            raise Fault(f"A roll can be repeated from 1 to {MOST_REPEATS} times.")
-    cut = _masked(text).find("#")
-    formula, comment = (text, "") if cut < 0 else (text[:cut], text[cut:])
-    edges = list(_EDGE.finditer(_masked(formula)))
-    for edge in reversed(edges):
-        formula = formula[: edge.start()].rstrip() + formula[edge.end() :]
-    if words := _WORDS.search(_masked(formula)):
-        formula, said = formula[: words.start()], formula[words.end() :].strip()
-        _check_words(formula, said)
-        formula, comment = formula + " ", f"# {said} {comment}".rstrip()
+    repeat = REPEAT.match(text)
+    repeats, text = (int(repeat[1]), text[repeat.end() :]) if repeat else (1, text)
+    if not 1 <= repeats <= MOST_REPEATS:
+        raise Fault(f"A roll can be repeated from 1 to {MOST_REPEATS} times.")
+    edges = {"dis" if x["edge"][0] in "dD" else "adv" for x in _EDGE.finditer(text) if x["edge"]}
     if edges:
-        keeps = {"kl1" if edge[edge.lastindex or 0][0] in "dD" else "kh1" for edge in edges}
-        formula = _with_edge(formula if formula.strip() else "1d20 ", keeps, limits)
-    refuse_if_unclear(formula + comment, limits)
-    if repeats * parse_notation(formula + comment, limits).dice > limits.dice:
+        text = _EDGE.sub(lambda found: "" if found["edge"] else found[0], text).strip()
+        text = text if text.partition("#")[0] else f"1d20 {text}".strip()
+    try:
+        text = _with_comment(text, clear_notation(text, limits, typed=True))
+    except Unclear as unclear:
+        lead = (repeat[0] if repeat else "") + "".join(f"{edge} " for edge in sorted(edges))
+        unclear.spellings = tuple(lead + spelling for spelling in unclear.spellings)
+        raise
+    if edges:
+        text = _with_edge(text, edges, limits)
+    if repeats * clear_notation(text, limits).dice > limits.dice:
         raise breach(limits, "dice")
-    return TypedRoll(formula + comment, repeats)
+    return TypedRoll(text, repeats)
 
 
-def _masked(text: str) -> str:
-    """Hides what labels say, and keeps every position."""
-    return _LABEL.sub(lambda label: "[" + "_" * (len(label[0]) - 2) + "]", text)
+def _with_comment(text: str, notation: d.Notation) -> str:
+    """Puts # before the last words, if they cannot be a part of the roll."""
+    if not notation.words:
+        return text
+    formula = text.removesuffix(notation.words + notation.comment).rstrip()
+    said = f"{notation.words.strip()} {notation.comment}".rstrip()
+    if not (part := _part_of_a_roll(notation.words)):
+        return f"{formula} # {said}"
+    for phrase, spelling in _SPELLINGS.items():
+        said = re.sub(phrase, spelling, said, flags=re.IGNORECASE)
+    first, spellings = said.split()[0], []
+    dice = [x for x in d.walk(notation.root) if isinstance(x, d.Dice)]
+    if said[0] in "+-*":
+        spellings.append(f"{formula} {said}")
+    elif len(dice) == 1 and spells_modifiers(first) and not re.match("[dD][0-9]", first):
+        end = len(formula) if first[0] in "<>=" else dice[0].start + len(dice[0].text)
+        spellings.append(formula[:end] + first + formula[end:] + said[len(first) :])
+    advice = "Modifiers touch the dice, labels go in square brackets, and # starts a comment."
+    raise Unclear(text, f"{quoted(part)} could be a part of the roll", *spellings, advice=advice)
 
 
-def _check_words(formula: str, said: str) -> None:
-    """A comment must not swallow a part of the roll."""
-    roll = quoted(f"{formula} {said}")
-    for at, word in enumerate(said.split()):
-        start = re.split(r"[-+*/]", word)[0]
-        if re.fullmatch("d[0-9]+", start, re.IGNORECASE):
-            continue
-        # Later in a sentence, a lone letter or an exclamation is just prose.
-        stands_out = (not at and start == word) or re.search("[0-9]|^[kd][hl]$", start.lower())
-        if start and stands_out and spells_modifiers(start):
-            joined = f"Did you mean {quoted(formula + said)}? " if not at else ""
-            raise Fault(f"The roll {roll} is unclear: {start} is a modifier.", joined + NO_SPACE)
-    if _MORE_ROLL.search(said):
-        hint = "Put labels in square brackets, as in 1d8[fire] + 1d6[cold], or # before a comment."
-        raise Fault(f"The roll {roll} is unclear: its last words hold more of a roll.", hint)
+def _part_of_a_roll(words: str) -> str | None:
+    """The first of the words that could be a modifier, a sign or a number."""
+    for at, word in enumerate(words.split()):
+        plain = unicodedata.normalize("NFKC", word).casefold()
+        # A hyphen between letters is prose. Letters, accents and emoji are too.
+        marks = re.sub(r"(?<=[^\W\d])-(?=[^\W\d])", "", word)
+        if any(x not in _PROSE_MARKS and not _is_letter_or_picture(x) for x in marks):
+            return word
+        names = re.findall(r"[\w-]+", plain)
+        if any(map(_RULE_WORD.fullmatch, names)):
+            return word
+        # Later in a sentence, a lone letter or an exclamation mark is just prose.
+        bare = plain.strip("().,")
+        if not at and bare and (_FIRST_RULE_WORD.fullmatch(bare) or spells_modifiers(bare)):
+            return word
+    return None
 
 
-def _with_edge(formula: str, keeps: set[str], limits: Limits) -> str:
+def _is_letter_or_picture(character: str) -> bool:
+    category = unicodedata.category(character)
+    return category[0] in "LM" or (category in ("So", "Sk") and character not in "^`✕✖➕➖➗")
+
+
+def _with_edge(formula: str, edges: set[str], limits: Limits) -> str:
     """Rolls the first lone d20 twice. Advantage and disadvantage together cancel."""
     for node in d.walk(parse_notation(formula, limits).root):
-        if isinstance(node, d.Dice) and node[:2] == (1, (1, 20)) and not node.modifiers.keeps:
-            if len(keeps) > 1:
+        if isinstance(node, d.Dice) and node[:2] == (1, (1, 20)):
+            if node.modifiers.keeps or node.modifiers.adds_dice:
+                continue
+            if len(edges) > 1:
                 return formula
+            keep = "kh1" if "adv" in edges else "kl1"
             end = node.written[0].start if node.written else node.start + len(node.text)
-            return f"{formula[: node.start]}2d20{min(keeps)}{formula[end:]}"
+            return f"{formula[: node.start]}2d20{keep}{formula[end:]}"
     hint = "For other dice, keep the better or the worse: 2d12kh1, or {2d6,2d6}kl1."
     raise Fault(f"The roll {quoted(formula.strip())} has no single d20 for adv or dis.", hint)

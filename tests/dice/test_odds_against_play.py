@@ -9,7 +9,6 @@ import pytest
 
 from gsruntime import Limits, Runtime, Source, World
 from gsruntime.base.errors import Fault
-from gsruntime.dice.doubts import warning_for
 from gsruntime.dice.notation import parse_notation
 from gsruntime.dice.rolling import Rolled
 
@@ -77,7 +76,10 @@ def compare(text, most=1500):
         chances, left = played(text, most)
     except Fault:
         return
-    warning_for(text, LIMITS)
+    # Refusals are tested elsewhere. This must not fail in any other way.
+    parse_notation(text, LIMITS, typed=True)
+    if parse_notation(text, LIMITS).doubt:
+        return
     odds = Runtime(World(), limits=LIMITS).odds(ROLL, variables={"text": text})
     exact = Counter({value: chance for value, _, chance in odds.outcomes})
     exact["error"] = sum(chance for _, chance in odds.errors)

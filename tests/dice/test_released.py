@@ -4,13 +4,17 @@ import json
 from pathlib import Path
 
 from gsruntime import WORLD, Limits, Runtime, Source, World
+from gsruntime.builtins.context import Context
+from gsruntime.dice.notation import parse_notation
 
 LINES = Path(__file__).with_name("released.jsonl").read_text(encoding="utf-8").splitlines()
 BOTH = Source("return [gsRoll(text), gsRoll(text), gsRollDetail(text), gsRand(1, 1000000)];")
 THRICE = Source("return gsRoll(text) + gsRoll(text) + gsRoll(text);")
 
 
-def test_released_formulas_roll_the_same_dice_in_the_same_order():
+def test_released_formulas_roll_the_same_dice_in_the_same_order(monkeypatch):
+    # A replay rolls even those that a new run would refuse as unclear.
+    monkeypatch.setattr(Context, "_refuses_unclear_roll", lambda _: False)
     runtime = Runtime(World())
     for seed, line in enumerate(LINES):
         text, value, _ = json.loads(line)
@@ -21,4 +25,5 @@ def test_released_formulas_take_no_more_steps():
     for seed, line in list(enumerate(LINES))[::5]:
         text, _, steps = json.loads(line)
         runtime = Runtime(World(), limits=Limits(steps=steps))
-        assert not runtime.start(THRICE, WORLD, variables={"text": text}, seed=seed).error, text
+        error = runtime.start(THRICE, WORLD, variables={"text": text}, seed=seed).error
+        assert not error or parse_notation(text, Limits()).doubt, text

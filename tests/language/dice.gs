@@ -12,7 +12,8 @@ return gsRollDetail("2d6r<3!")["text"]; // => String 2d6r<3! [1→2→3, 6!6!1] 
 return gsRoll("2d6ro<=2"); // => Integer 7
 
 // rolls: 2, 5, 3, 2, 5, 3, 2, 5, 3, 2, 5, 3, 2, 5, 3
-return [gsRoll("3d6k"), gsRoll("3d6kl2"), gsRoll("3d6dh"), gsRoll("3d6d" + 9), gsRoll("3d6>=3")];
+String dropping = "3d6dl9";
+return [gsRoll("3d6k"), gsRoll("3d6kl2"), gsRoll("3d6dh"), gsRoll(dropping), gsRoll("3d6>=3")];
 // => List 5[5,5,5,0,2]
 
 // rolls: 100, -1, 1, 1, 7, 3
