@@ -94,6 +94,14 @@ def replay_allowance(limits: Limits) -> int:
     return 10 * max(limits.steps, _DEFAULT_STEPS)
 
 
+def most_nodes(limits: Limits, *, confined: bool = False) -> int:
+    """The size of the Python that one program may compile to. A node takes about 500 bytes.
+
+    Ordinary code makes one or two nodes for each byte of source, and the densest over ten.
+    """
+    return 100_000 if confined else max(400_000, limits.source_bytes * 3 // 2)
+
+
 def breach(limits: Limits, name: str) -> Fault:
     what = _BREACHES[name].format(f"{getattr(limits, name):,}")
     return Fault(f"{what}, past the {name} limit.", _HINTS.get(name), "limit")

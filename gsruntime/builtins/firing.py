@@ -12,6 +12,19 @@ group = BuiltinGroup("Triggers")
 # The name of its act. A host may have a builtin of its own named gsFire.
 FIRE = "@fire"
 _STEPS_PER_ITEM = 4
+# Each of a character's 32 triggers builds its own copy, and a List or Map is slow to build.
+_STEPS_PER_INNER_CONTAINER = 250
+
+
+def _inner_containers(data: Value) -> int:
+    count, waiting = 0, [data]
+    while waiting:
+        items = waiting.pop().items
+        values = items.values() if isinstance(items, dict) else items
+        inner = [each for each in values if isinstance(each, Container)]
+        count += len(inner)
+        waiting += inner
+    return count
 
 
 @group("gsFire", Effect.ACTS, since=2)
@@ -23,6 +36,9 @@ def fire(run: Context, character: Character, name: str, data: Value = None) -> i
     if folded in (*HOST_EVENTS, CHANGE, EVERY):
         raise Fault(f"Only the game fires {folded}.", "Use a name of your own.")
     # The data is written out, and read again for each trigger.
-    run.pay(_STEPS_PER_ITEM * size_of(data) if isinstance(data, Container) else 0)
+    if isinstance(data, Container):
+        run.pay(_STEPS_PER_ITEM * size_of(data))
+        # A replay starts no trigger.
+        run.pay(0 if run.replaying else _STEPS_PER_INNER_CONTAINER * _inner_containers(data))
     run.act(FIRE, (character, folded, "" if data is None else data))
     return 0

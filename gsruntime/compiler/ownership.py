@@ -119,6 +119,7 @@ class OwnershipWriter(ExpressionWriter):
             self.tokens[variable] = "k" + self.unit.name(variable)
 
     def lines(self, template: str, span: Span, **holes: object) -> list[ast.stmt]:
+        self.unit.room.take(py.size(template), span)
         return py.statements(template, self.line(span), **holes)
 
     def release(self, variables: Iterable[t.Variable], span: Span) -> list[ast.stmt]:

@@ -8,9 +8,9 @@ from typing import Any
 from attrs import evolve
 
 from gsruntime.base.errors import Fault, ScriptError
-from gsruntime.base.limits import Limits, Meter, breach
+from gsruntime.base.limits import Limits, Meter, breach, most_nodes
 from gsruntime.compiler.statements import StatementWriter
-from gsruntime.compiler.unit import Binder, Unit
+from gsruntime.compiler.unit import Binder, Room, Unit
 from gsruntime.ir import tree as t
 from gsruntime.values.kinds import Value, size_of
 from gsruntime.values.types import Type, type_of
@@ -44,14 +44,15 @@ def _compile(unit: Unit, main: t.Function) -> Binder:
 class _Constants(dict[t.Function, Value]):
     """Each is worked out when first needed, since a conversion may need any record's defaults."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, room: Room) -> None:
+        self._room = room
         self._meter, self._started = Meter(limits), set[t.Function]()
 
     def __missing__(self, function: t.Function) -> Value:
         if function in self._started:
             raise Fault(f"The value of {function.name} depends on itself.")
         self._started.add(function)
-        unit = Unit(self._meter.limits, self)
+        unit = Unit(self._meter.limits, self, self._room)
         try:
             self[function], _ = _compile(unit, function)(self._meter)[0](1)
         except Fault as fault:
@@ -68,9 +69,11 @@ class _Constants(dict[t.Function, Value]):
         return constant.value
 
 
-def evaluate_constants(program: t.Program, limits: Limits) -> dict[t.Function, Value]:
+def evaluate_constants(
+    program: t.Program, limits: Limits, room: Room | None = None
+) -> dict[t.Function, Value]:
     """Raises ScriptError if one fails. Together they may use the steps of one run."""
-    values = _Constants(limits)
+    values = _Constants(limits, room or Room(most_nodes(limits)))
     for layout, name, constant in program.defaults:
         layout.defaults[name] = partial(values.value, constant)
     found, size = {function: values[function] for function in program.constants}, 0
@@ -94,9 +97,13 @@ def declared_type(held: Mapping[str, Value], name: str) -> Type:
 
 class Compiled:
     def __init__(
-        self, program: t.Program, constants: Mapping[t.Function, Value], limits: Limits
+        self,
+        program: t.Program,
+        constants: Mapping[t.Function, Value],
+        limits: Limits,
+        room: Room | None = None,
     ) -> None:
-        self.unit = Unit(limits, constants)
+        self.unit = Unit(limits, constants, room or Room(most_nodes(limits)))
         self._bind = _compile(self.unit, program.main)
         replaced = [*program.main.parameters, *program.variables.values()]
         self._names = [(variable.name, self.unit.name(variable)) for variable in replaced]

@@ -39,6 +39,13 @@ def function(identifier: str, parameters: list[str], body: list[ast.stmt], line:
 
 
 @cache
+def size(template: str) -> int:
+    """How many nodes the template makes. Each hole counts as one."""
+    nodes = [x for x in ast.walk(ast.parse(template)) if isinstance(x, ast.expr | ast.stmt)]
+    return sum(not isinstance(node, ast.Expr) for node in nodes)
+
+
+@cache
 def _filler(template: str, mode: str) -> Filler:
     parsed: Any = ast.parse(template, mode=mode)
     return _filler_of(parsed.body)

@@ -6,10 +6,11 @@ number is an index into `sites`, so positions cost nothing until something fails
 
 import ast
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from math import inf
 from types import FrameType, FunctionType
 from typing import Any
 
-from gsruntime.base.errors import Fault, Frame, Problem
+from gsruntime.base.errors import Fault, Frame, Problem, ScriptError
 from gsruntime.base.limits import Limits, Meter, breach
 from gsruntime.base.source import Span
 from gsruntime.compiler import templates as py
@@ -29,8 +30,25 @@ def outer(steps):
 """
 
 
+class Room:
+    """Counts the nodes generated for one program, since compiling is not paid for in steps."""
+
+    def __init__(self, most: float = inf) -> None:
+        self.most = self._left = most
+
+    def take(self, nodes: int, span: Span) -> None:
+        self._left -= nodes
+        if self._left < 0:
+            message = f"The script is too large: it compiles to more than {self.most:,} nodes."
+            hint = "Put code that repeats into a function or a loop, or split the script."
+            raise ScriptError(Problem("limit", message, span, hint))
+
+
 class Unit:
-    def __init__(self, limits: Limits, constants: Mapping[t.Function, Value]) -> None:
+    def __init__(
+        self, limits: Limits, constants: Mapping[t.Function, Value], room: Room | None = None
+    ) -> None:
+        self.room = room or Room()
         self.limits, self.constants = limits, constants
         self.globals = namespace()
         self.sites: list[Frame] = []

@@ -17,6 +17,7 @@ class Writer:
         return self.unit.line(self.function_name, span)
 
     def code(self, template: str, span: Span, **holes: Any) -> ast.expr:
+        self.unit.room.take(py.size(template), span)
         return py.expression(template, self.line(span), **holes)
 
     def constant(self, value: object, span: Span) -> Any:

@@ -5,25 +5,28 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from math import inf
 from typing import Any, NamedTuple
 
 from attrs import evolve
 
 from gsruntime.base.collector import collector_paused
 from gsruntime.base.errors import NeedsOtherRuntime, Problem, ScriptError, UnreadableRun
-from gsruntime.base.limits import replay_allowance
+from gsruntime.base.limits import most_nodes, replay_allowance
 from gsruntime.base.source import Source, Span
 from gsruntime.check.confining import Rights, confined
 from gsruntime.check.program import check, too_deep
 from gsruntime.compiler.program import Compiled, evaluate_constants
+from gsruntime.compiler.unit import Room
 from gsruntime.loading.finder import Script, ScriptFinder, Stamp
 from gsruntime.loading.pinning import Links, Noting, pin, unpin
+from gsruntime.loading.size import TokenCount
 from gsruntime.loading.trust import Trust
 from gsruntime.resolve.request import Environment, Finder, Request
 from gsruntime.values.kinds import Value
 
 _MOST_CACHED = 128
-# Compiling is not paid for in steps. The densest script of this length takes about a second.
+# Compiling is not paid for in steps, so a stranger may give only a short script.
 _LONGEST_CONFINED = 32_000
 
 
@@ -65,9 +68,14 @@ class LoadedProgram:
         builtins, commands = Noting(environment.builtins), Noting(environment.commands)
         self._taken = {"builtins": builtins.taken, "commands": commands.taken}
 
+        # A waiting run's script was accepted when the run started, whatever its size.
+        count = (lambda _: None) if restored else TokenCount(environment.limits).add
+        count(request.source)
+
         def remembering(name: str, importer: Source | None) -> Source | None:
             if (name, importer) not in self._links:
                 self._links[name, importer] = find(name, importer)
+                count(self._links[name, importer])
             return self._links[name, importer]
 
         with collector_paused():
@@ -82,13 +90,16 @@ class LoadedProgram:
         limits = environment.limits
         if restored:
             limits = evolve(limits, steps=replay_allowance(limits))
-        self.constants = evaluate_constants(self.program, limits)
+        is_capped = bool(request.confinement and not request.confinement.limits)
+        self._most_nodes = inf if restored else most_nodes(limits, confined=is_capped)
+        self.constants = evaluate_constants(self.program, limits, Room(self._most_nodes))
 
     @cached_property
     def compiled(self) -> Compiled:
         try:
             with collector_paused():
-                return Compiled(self.program, self.constants, self.environment.limits)
+                room = Room(self._most_nodes)
+                return Compiled(self.program, self.constants, self.environment.limits, room)
         except (RecursionError, SyntaxError):
             # Only a host that raised the limits on nesting can reach CPython's own.
             raise too_deep(self.request.source, self.environment) from None

@@ -46,7 +46,10 @@ class Scripts(Parts):
         `gphud` adds a problem of that kind wherever GPHUD would refuse it or read it otherwise.
         """
         try:
-            problems = load(self._programs, script, confinement=confinement)[0].program.warnings
+            loaded = load(self._programs, script, confinement=confinement)[0]
+            # Only compiling shows whether a script is too large.
+            _ = loaded.compiled
+            problems = loaded.program.warnings
         except ScriptError as error:
             problems = error.problems
         if gphud and not any(problem.kind == "limit" for problem in problems):
