@@ -159,7 +159,8 @@ return rounds;"""
 def test_rounds_can_be_counted(solved, monkeypatch, within):
     plain = without_it(Source(DUEL), monkeypatch)
     found = Runtime(World()).odds(Source(DUEL), within=within)
-    assert len(solved) == 1
+    # Exact odds are solved a second time, to judge their mean.
+    assert len(solved) == (1 if within else 2)
     assert 0 < found.unresolved < (within or 1e-12)
     assert float(found.mean) == pytest.approx(float(plain.mean), rel=1e-10)
     assert within or found.probability(4) == plain.probability(4)

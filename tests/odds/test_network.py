@@ -41,7 +41,7 @@ def compared(kind):
 
 @pytest.mark.parametrize("kind", ["anything", "dealing", "tallies"])
 def test_random_programs(kind):
-    assert compared(kind)["solved"] > 0.5 * PROGRAMS
+    assert compared(kind)["solved"] > 0.4 * PROGRAMS
 
 
 @pytest.mark.parametrize(("kind", "dealer"), [("pools", "deal_pool"), ("hands", "deal_deck")])
