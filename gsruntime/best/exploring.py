@@ -74,6 +74,12 @@ class Stop:
     def column(self, variable: t.Variable, rows: slice = slice(None)) -> Array:
         return self.index.column(self.step.place.variables.index(variable), rows)
 
+    @property
+    def menu_codes(self) -> Array:
+        """At a decision: the code of each state's menu."""
+        draw: Any = self.step.place.draw
+        return self.column(draw.operands[0].variable)
+
 
 class Explorer:
     def __init__(self, plan: GamePlan, context: Analysis) -> None:
@@ -86,6 +92,9 @@ class Explorer:
         self._queue: deque[tuple[Stop, int, int]] = deque()
         self._arrived: dict[int, list[Batch]] = {}
         self._widths: dict[int, int] = {}
+        # The first edge that was seen to fail, and why.
+        self.first_failure: tuple[int, Problem] | None = None
+        self._failing_rows: dict[tuple[Stop, int], Problem] = {}
         self._scores = Remembered(self.codes, self._score, 2, 1)
         self._known_tables: dict[tuple[Stop, Table], Sequence[int]] = {}
         self._owners = [np.zeros(START, np.int8)]
@@ -93,11 +102,12 @@ class Explorer:
         self._chances, self._rewards = [np.ones(3, np.int32)], [np.zeros(3, np.int32)]
         self._targets = [np.array([ENDLESS, FAILED, END], np.int32)]
 
-    def graph(self, arguments: Sequence[Value]) -> Graph:
+    def graph(self, arguments: Sequence[Value], *, may_fail: bool) -> Graph:
+        """Unless play `may_fail`, the graph is left unfinished once there is a `first_failure`."""
         self._number(self.stops[0], [np.array([self.codes.code(x)]) for x in arguments], 1)
         try:
             rounds = 0
-            while self._queue:
+            while self._queue and (may_fail or not self.first_failure):
                 rounds += 1
                 self.budget.pay(_STEPS_PER_LATE_ROUND * (rounds > _FREE_ROUNDS))
                 self._follow()
@@ -119,6 +129,11 @@ class Explorer:
             widths=self._widths,
             start=START,
         )
+
+    def menu_at(self, node: int) -> Menu:
+        stop = next(each for each in self.stops if node in each.nodes.rows)
+        menu: Menu = self.codes.value(int(stop.menu_codes[stop.nodes.rows == node][0]))
+        return menu
 
     def _number(self, stop: Stop, columns: Sequence[Array], rows: int) -> Array:
         known = stop.index.size
@@ -177,6 +192,10 @@ class Explorer:
     def _arrive(self, label: int, batch: Batch, columns: Sequence[Array]) -> None:
         if label == tables.FAILED:
             self._end(batch, FAILED)
+            if not self.first_failure:
+                problems = {code: problem for problem, code in self.evaluator.failures.items()}
+                edge = sum(map(len, self._targets[:-1])) + int(batch[EDGE][0])
+                self.first_failure = edge, problems[int(columns[0][0])]
         elif label == tables.RETURNED:
             self._end(batch, END, columns[0])
         else:
@@ -223,6 +242,10 @@ class Explorer:
         if self._edges > _EDGES_PER_STATE * self.budget.most_states:
             raise TooBig("states")
         places, rows = ranges(starts, degrees), stop.edges.rows
+        if self._failing_rows and not self.first_failure:
+            for at in np.flatnonzero(rows[:, 1][places] == FAILED)[:1].tolist():
+                edge = sum(map(len, self._chances)) + at
+                self.first_failure = edge, self._failing_rows[stop, int(places[at])]
         self._owners.append(owners.astype(np.int8))
         self._degrees.append(degrees.copy())
         self._chances.append(rows[:, 0][places].astype(np.int32))
@@ -256,17 +279,19 @@ class Explorer:
             chances = [self.numbers.index(fmpq(weight, table.total)) for weight in table.weights]
             rows = [[-1, *map(self.codes.code, outcome)] for outcome in table.outcomes]
             blank = [0] * (stop.edges.rows.shape[1] - 2)
-            rows += [[self._ending(step, table, end), *blank] for end in table.ends]
+            for end in table.ends:
+                rows.append([self._ending(stop, first + len(rows), table, end), *blank])
             stop.edges.add([[chance, *row] for chance, row in zip(chances, rows, strict=True)])
             self._known_tables[stop, table] = first, len(rows), CHANCE, 0
         return self._known_tables[stop, table]
 
-    def _ending(self, step: Step, table: Table, end: tables.State) -> int:
-        span = step.place.span
+    def _ending(self, stop: Stop, row: int, table: Table, end: tables.State) -> int:
+        span = stop.step.place.span
         if end == tables.TOO_DEEP and table.end_weights()[end] > table.total * MOST_UNRESOLVED:
             end = tables.failure(breach(self.context.limits, "call_depth").at(span))
         if end[0] == tables.FAILED:
-            self.evaluator.failure(evolve(end[1], span=end[1].span or span))
+            problem = self._failing_rows[stop, row] = evolve(end[1], span=end[1].span or span)
+            self.evaluator.failure(problem)
             return FAILED
         return ENDLESS if end == tables.NEVER_ENDS else UNRESOLVED
 

@@ -1,6 +1,5 @@
 """What a designer can see of the states at one prompt: named numbers, and the options' worth."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from gsruntime.base.errors import InputError
 from gsruntime.best.exploring import Stop
 from gsruntime.best.game import Game
 from gsruntime.best.menus import Menu, Offer
+from gsruntime.best.sight import in_words
 from gsruntime.best.tabulating import key_in, written_keys
 from gsruntime.games.graph import BOTH, Array, Graph, Strategy, ranges
 from gsruntime.games.sides import SIDES
@@ -79,7 +79,7 @@ class Decision:
     def __init__(self, game: Game, stop: Stop, side: int, rows: Array) -> None:
         self.game, self.stop, self.side, self.rows = game, stop, side, rows
         self.nodes, self.span = stop.nodes.rows[rows], stop.step.place.span
-        codes, self.offered = np.unique(game.menu_codes(stop)[rows], return_inverse=True)
+        codes, self.offered = np.unique(stop.menu_codes[rows], return_inverse=True)
         menus: list[Menu] = game.explorer.codes.values(codes)
         self.offers: list[Offer] = [offer for menu in menus if (offer := menu.offer(side))]
         self.asked = " or ".join(dict.fromkeys(offer.asked for offer in self.offers))
@@ -187,7 +187,7 @@ class Decision:
         seen, events = codes.value(self.stop.column(referee.seen[self.side])[self.rows[row]]), []
         while seen:
             seen, event = referee.histories[seen]
-            events.append(re.sub(r" \[[^\[]*\]$", "", event))
+            events.append(in_words(event))
         return " | ".join(reversed(events))
 
 

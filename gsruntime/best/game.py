@@ -1,30 +1,32 @@
 """A script as a solved game: its graph, and what each node stands for.
 
-A counter that is a reward counts even on a path that never ends, where the script scores `never`
-alone. So rewards are kept only if that cannot matter: when every play ends; or when one side plays,
-endless play is valued too kindly for it, and its best play ends all the same.
+A counter that becomes a reward is counted even on a path that fails or never ends, although such a
+path should score `never` alone. So counters stay rewards only where that changes no value: if every
+play ends, or if only one side plays, the rewards can only make endless play look better to it, and
+its best play still ends from every state.
 """
 
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
 from math import isinf
-from typing import Any
 
 import numpy as np
 from attrs import evolve
 from flint import fmpq
 
+from gsruntime.base.errors import ScriptError
 from gsruntime.best.cast import Cast
 from gsruntime.best.exploring import ENDLESS, FAILED, START, UNRESOLVED, Explorer, Stop
+from gsruntime.best.failures import failing_play
 from gsruntime.best.inlining import inlined
-from gsruntime.best.menus import Menu, Referee
+from gsruntime.best.menus import Menu, Offer, Referee
 from gsruntime.best.plan import GamePlan
 from gsruntime.games.floats import exactly
 from gsruntime.games.graph import BOTH, END, Array, Graph, Number, Numbers, Solution, end_components
 from gsruntime.games.hidden import HiddenGame, solve_hidden
 from gsruntime.games.sides import MAX, MIN, SIDES
-from gsruntime.games.solver import chance_of_stalling, solve
+from gsruntime.games.solver import chance_of_stalling, solve, trapped_nodes
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.passes.decisions import Decision
 from gsruntime.odds.passes.world import WorldRewrite
@@ -40,9 +42,13 @@ class _Historian(Referee):
     def remember(self, seen: str, before: str, event: str) -> None:
         self.histories[seen] = before, event
 
+    def offered(self, offer: Offer) -> Offer:
+        """With hidden facts, advice names an option by its label, since its result may vary."""
+        return offer._replace(options=offer.labels or offer.options)
+
 
 class Game:
-    """`analyse` gives a context with a new budget."""
+    """`analyse` gives a context with a new budget. With no `never`, no play may fail."""
 
     explorer: Explorer
     graph: Graph
@@ -54,13 +60,14 @@ class Game:
         program: Program,
         cast: Cast,
         is_hidden: bool,
-        never: float | Fraction,
+        never: float | Fraction | None,
         analyse: Callable[[], Analysis],
     ) -> None:
         self.program, self.cast, self.analyse = program, cast, analyse
         self.referee, self.context = _Historian(cast, is_hidden), analyse()
         has_ending = program.loaded.request.result is not None
         self.inlined = inlined(program.main, has_ending, self.context)
+        self.may_fail, never = never is not None, never or 0
         self.is_unbounded = isinf(never)
         never = (_HUGE if never > 0 else -_HUGE) if self.is_unbounded else Fraction(str(never))
         self.never = fmpq(never.numerator, never.denominator)
@@ -76,7 +83,10 @@ class Game:
                 self.plan = GamePlan(main, self.program.loaded.constants, context, off)
                 self.explorer = Explorer(self.plan, context)
                 given = zip((*self.program.inputs, UNCHANGED), self.plan.wanted, strict=True)
-                self.graph = self.explorer.graph([value for value, is_wanted in given if is_wanted])
+                arguments = [value for value, is_wanted in given if is_wanted]
+                self.graph = self.explorer.graph(arguments, may_fail=self.may_fail)
+                if self.explorer.first_failure and not self.may_fail:
+                    raise ScriptError(failing_play(self.explorer, self.graph))
                 self.graph.never = self.never
                 self._solve_graph()
                 return
@@ -101,9 +111,16 @@ class Game:
             scores = scores[np.abs(scores) < _HUGE**0.5]
             high, low = (self._solved(self._with_tail(x)) for x in (scores.max(), scores.min()))
             self.solution = evolve(low, high=high.high, exact_values=None)
-        if must_end and chance_of_stalling(self.chain, self.context.pay):
+        if must_end and self._counts_on_a_stalled_path():
             self.kept = counters
             raise Inexact("rewards")
+
+    def _counts_on_a_stalled_path(self) -> bool:
+        """Options that best play avoids matter too, since their values are reported."""
+        if self.is_unbounded:
+            # Beside an infinite score, a counter changes nothing in such an option's value.
+            return bool(chance_of_stalling(self.chain, self.context.pay))
+        return bool(trapped_nodes(self.graph.played(self.solution.strategy))[START:].any())
 
     def _with_tail(self, score: float) -> Graph:
         numbers, rewards = Numbers(self.graph.numbers), self.graph.rewards.copy()
@@ -135,6 +152,8 @@ class Game:
         graph, owners = self.graph, set(np.unique(self.graph.owners).tolist()) - {0}
         if len(owners) != 1 or BOTH in owners:
             return False
+        if not self.is_unbounded and (self.reaches(ENDLESS) or self.reaches(FAILED)):
+            return False
         side = owners.pop()
         gains = side * graph.floats[graph.rewards]
         is_worst = self.is_unbounded and side * self.never < 0
@@ -156,15 +175,11 @@ class Game:
         """Those of its states in which this side is asked."""
         return np.flatnonzero(np.isin(self.graph.owners[stop.nodes.rows], (side, BOTH)))
 
-    def menu_codes(self, stop: Stop) -> Array:
-        draw: Any = stop.step.place.draw
-        return stop.column(draw.operands[0].variable)
-
     @cached_property
     def _menu_codes(self) -> Array:
         codes = np.zeros(len(self.graph), np.int64)
         for stop in self.decisions():
-            codes[stop.nodes.rows] = self.menu_codes(stop)
+            codes[stop.nodes.rows] = stop.menu_codes
         return codes
 
     def menu(self, node: int) -> Menu:

@@ -1,8 +1,8 @@
 """Rewrites each prompt as a menu, a `Decision` that picks from it, and the result of that pick.
 
-With hidden facts each side also has a variable for what it has seen: a digest of the messages that
-it heard, its prompts and its answers. Messages wait in the overlay until the next menu, so that
-functions which only speak need not be inlined.
+With hidden facts each side also has a variable for what it has seen: a digest of the events that
+`sight.py` describes. Events wait in the overlay until the next menu, so that functions which only
+speak need not be inlined.
 """
 
 import hashlib
@@ -18,7 +18,8 @@ from gsruntime.base.errors import InputError
 from gsruntime.base.source import Span
 from gsruntime.base.text import printable
 from gsruntime.best.cast import Cast
-from gsruntime.best.inlining import Inlined
+from gsruntime.best.inlining import Inlined, asks
+from gsruntime.best.sight import Sight, labels
 from gsruntime.builtins.builtin import Builtin, Effect
 from gsruntime.builtins.question import Answer, Question
 from gsruntime.games.sides import MAX, MIN, SIDES
@@ -34,12 +35,16 @@ _STEPS_PER_PICK = 5
 
 
 class Offer(NamedTuple):
-    """What one side is asked. If several of it are, an option has an answer for each."""
+    """What one side is asked. If several of it are, an option has an answer for each.
+
+    `options` are what the script gets. With hidden facts, `labels` are what the side is shown.
+    """
 
     asked: str
     options: tuple[str, ...]
     default: int
     is_number: bool
+    labels: tuple[str, ...] = ()
 
 
 class Menu(NamedTuple):
@@ -85,8 +90,8 @@ class Referee:
     `run` is any `Context` with a `world` that holds an overlay.
     """
 
-    def __init__(self, cast: Cast, is_hidden: bool) -> None:
-        self.cast, self.is_hidden = cast, is_hidden
+    def __init__(self, cast: Cast, is_hidden: bool, sight: type[Sight] = Sight) -> None:
+        self.cast, self.is_hidden, self.sight = cast, is_hidden, sight(cast)
         self.seen = {side: t.Variable("", str) for side in SIDES}
         # What each digest stands for: the one before it, and what was added.
         self.histories: dict[str, tuple[str, str]] = {}
@@ -106,6 +111,10 @@ class Referee:
         """The answers that each question may get."""
         return [possible_answers(x) if self.side(x) else [run.ask(x)] for x in questions]
 
+    def offered(self, offer: Offer) -> Offer:
+        """The offer as it goes on the menu."""
+        return offer
+
     def side(self, question: Question) -> int:
         return self.cast.side(question.to) if is_a_choice(question) else 0
 
@@ -117,9 +126,10 @@ class Referee:
                 return list(self._decision(statement, program.sites[statement]))
             builtin = statement.builtin
             speaks = builtin.effect is Effect.ACTS and any(x.role for x in builtin.parameters)
-            if self.is_hidden and speaks:
-                heard = _with_text(builtin, partial(self._speak, builtin), None)
-                return [evolve(statement, builtin=evolve(heard, effect=Effect.WRITES))]
+            if self.is_hidden and (speaks or asks(statement)):
+                heard = _with_text(builtin, partial(self._watched, builtin), None)
+                effect = Effect.WRITES if speaks else builtin.effect
+                return [evolve(statement, builtin=evolve(heard, effect=effect))]
             return [statement]
 
         main = rewritten(program.main, change)
@@ -160,8 +170,10 @@ class Referee:
             yield t.assign(target, applied(lambda x, at: x.results[at], target.type, menu, pick))
 
     def _own_answer(self, side: int, menu: Menu, pick: int) -> str:
-        offer = menu.offer(side)
-        return f"→ {offer.options[menu.option(side, pick)]}\0" if offer else ""
+        if (offer := menu.offer(side)) is None:
+            return ""
+        at = menu.option(side, pick)
+        return self.sight.answer(offer.options[at], offer.labels[at]) + "\0"
 
     def _learn(self, seen: str, news: str) -> str:
         if not news:
@@ -176,25 +188,45 @@ class Referee:
     def remember(self, seen: str, before: str, event: str) -> None:
         pass
 
-    def _speak(self, builtin: Builtin, run: Any, *arguments: Value) -> Value:
+    def _show(self, run: Any, side: int, event: str | None) -> None:
+        if side and event is not None:
+            place = "", f"heard {side}"
+            before = run.world.written(place, None) or ""
+            run.world.write(place, before + event.replace("\0", "") + "\0", None)
+
+    def _show_prompt(self, run: Any, question: Question) -> None:
+        self._show(run, self.cast.side(question.to), self.sight.prompt(question))
+
+    def _watched(self, builtin: Builtin, run: Any, *arguments: Value) -> Value:
+        """Calls a builtin that speaks, or asks with no menu, and notes what each side is shown."""
+
         def say(kind: str, character: Character, text: str) -> None:
             audience = [character] if kind == "private" else [character, *run.game.near(character)]
-            event = (f"{character}: {text}" if kind == "say" else text).replace("\0", "") + "\0"
             for side in self.cast.sides_among(audience):
-                place = "", f"heard {side}"
-                run.world.write(place, (run.world.written(place, None) or "") + event, None)
+                hearers = {each for each in audience if self.cast.side(each) == side}
+                self._show(run, side, self.sight.message(kind, character, text, hearers))
 
-        run.say = say
+        def ask(original: Callable[[Question], Value], question: Question) -> Value:
+            self._show_prompt(run, question)
+            return original(question)
+
+        def act(name: str, given: Sequence[Value]) -> None:
+            if name == "gsOfferWebsite":
+                self._show(run, self.cast.side(given[0]), self.sight.website(*given))
+
+        run.say, run.ask, run.act = say, partial(ask, run.ask), act
         try:
             return builtin.function(run, *arguments)
         finally:
-            del run.say
+            del run.say, run.ask, run.act
 
     def _menu(self, builtin: Builtin, run: Any, *arguments: Value) -> Menu:
         def caught(original: Callable[[Any], Value], given: Any) -> Value:
             questions = [given] if isinstance(given, Question) else given
             if any(map(self.side, questions)):
                 raise _Asked(questions)
+            if self.is_hidden and isinstance(given, Question):
+                self._show_prompt(run, given)
             return original(given)
 
         run.ask, run.ask_together = partial(caught, run.ask), partial(caught, run.ask_together)
@@ -230,36 +262,44 @@ class Referee:
         else:
             results = [int(x) if questions[0].bounds else x for (x,) in picks]
         hers, his = (
-            _offer([questions[at] for at in members[side]], [answers[at] for at in members[side]])
+            self._offer(
+                [questions[at] for at in members[side]], [answers[at] for at in members[side]]
+            )
             for side in SIDES
         )
         if not self.is_hidden:
             return Menu(tuple(results), (hers, his))
-        news = [self._news(run, side, [questions[at] for at in members[side]]) for side in SIDES]
-        return Menu(tuple(results), (hers, his), (news[0], news[1]))
+        for at in order:
+            self._show_prompt(run, questions[at])
+        return Menu(tuple(results), (hers, his), (_news(run, MAX), _news(run, MIN)))
 
-    def _news(self, run: Any, side: int, questions: Sequence[Question]) -> str:
-        heard: str = run.world.written(place := ("", f"heard {side}"), None) or ""
-        run.world.write(place, None, None)
-        for each in questions:
-            # A replay does not know which characters were on offer.
-            options = each.bounds or (() if each.kind == "character" else each.options)
-            shown = f"{each.text} [{(' to ' if each.bounds else ', ').join(map(str, options))}]"
-            heard += shown.replace("\0", "") + "\0"
-        return heard
+    def _offer(
+        self, questions: Sequence[Question], answers: Sequence[Sequence[Answer]]
+    ) -> Offer | None:
+        if not questions:
+            return None
+        options = _joined(answers)
+        default = " + ".join(str(each.default) for each in questions)
+        pairs = zip(questions, answers, strict=True)
+        offer = Offer(
+            " + ".join(str(each.to) for each in questions),
+            options,
+            options.index(default) if default in options else 0,
+            bool(questions[0].bounds),
+            _joined([labels(*pair) for pair in pairs]) if self.is_hidden else (),
+        )
+        return self.offered(offer)
 
 
-def _offer(questions: Sequence[Question], answers: Sequence[Sequence[Answer]]) -> Offer | None:
-    if not questions:
-        return None
-    options = tuple(" + ".join(map(str, each)) for each in product(*answers))
-    default = " + ".join(str(each.default) for each in questions)
-    return Offer(
-        " + ".join(str(each.to) for each in questions),
-        options,
-        options.index(default) if default in options else 0,
-        bool(questions[0].bounds),
-    )
+def _joined(answers: Sequence[Sequence[Answer]]) -> tuple[str, ...]:
+    return tuple(" + ".join(map(str, each)) for each in product(*answers))
+
+
+def _news(run: Any, side: int) -> str:
+    """Takes the side's waiting events out of the overlay."""
+    heard: str = run.world.written(place := ("", f"heard {side}"), None) or ""
+    run.world.write(place, None, None)
+    return heard
 
 
 def _with_text(builtin: Builtin, function: Callable[..., Value], role: str | None) -> Builtin:

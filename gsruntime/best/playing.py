@@ -23,6 +23,7 @@ from gsruntime.best.cast import Cast
 from gsruntime.best.inlining import Inlined, inlined
 from gsruntime.best.menus import Menu, Referee, possible_answers
 from gsruntime.best.policy import Contents, Site, Weights, read_policy, state_text
+from gsruntime.best.sight import FirstSight, Sight
 from gsruntime.builtins.builtin import Builtin, Effect, Parameter
 from gsruntime.builtins.question import Question
 from gsruntime.compiler.program import Compiled
@@ -58,7 +59,8 @@ class Keyed(Referee):
     def __init__(
         self, contents: Contents, cast: Cast, program: Inlined, *, watches: bool = False
     ) -> None:
-        super().__init__(cast, contents.is_hidden or watches)
+        sight = FirstSight if contents.format == 1 else Sight
+        super().__init__(cast, contents.is_hidden or watches, sight)
         self.contents = contents
         self._variables = {label: variable for variable, label in program.labels.items()}
         self.main = self.rewrite(program)
@@ -214,7 +216,12 @@ class Player:
         is_best = chance.random() < skill
         option = options[_drawn(mix, chance.randrange)] if is_best else chance.choice(options)
         question, answer = questions[place], option[members.index(place)]
-        return str(question.options[question.keys.index(answer)] if question.keys else answer)
+        if not question.keys:
+            return str(answer)
+        # Where two options share a label, the second is picked by its number or its key.
+        at = question.keys.index(answer)
+        texts = str(question.options[at]), str(at + 1)
+        return next((x for x in texts if question.match(x, view.game) == answer), str(answer))
 
 
 class Policy:

@@ -28,7 +28,8 @@ Wanted: TypeAlias = Sequence[int | str] | str | None
 # Each option's place and its weight.
 Weights: TypeAlias = Sequence[Sequence[int]]
 
-FORMAT = 1
+# The formats differ only with hidden facts, in the texts that a digest is made from.
+FORMAT = 2
 _MOST_BYTES = 200_000_000
 
 
@@ -104,6 +105,7 @@ class Contents(NamedTuple):
     fields: Collection[str]
     mixes: Sequence[Weights]
     sites: Mapping[str, Site]
+    format: int
 
     def check_fits(self, loaded: LoadedProgram) -> None:
         if fingerprint(loaded) != self.script:
@@ -124,7 +126,7 @@ class Contents(NamedTuple):
             }
             for name, x in self.sites.items()
         }
-        data = {"format": FORMAT, **self._asdict(), "fields": sorted(self.fields), "sites": sites}
+        data = {**self._asdict(), "fields": sorted(self.fields), "sites": sites}
         try:
             Path(path).write_text(json.dumps(data, separators=(",", ":")) + "\n", encoding="ascii")
         except OSError as error:
@@ -189,4 +191,5 @@ def _contents(data: Any) -> Contents:
         frozenset(_list_of(str, data["fields"])),
         mixes,
         sites,
+        data["format"],
     )

@@ -1,6 +1,6 @@
 """From the options of `Runtime.best` to a `Best`, or to an error that says what to change."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 from math import isnan
@@ -9,7 +9,7 @@ from typing import Any
 from gsruntime.base.collector import collector_paused
 from gsruntime.base.errors import InputError, Problem, ScriptError
 from gsruntime.base.limits import breach
-from gsruntime.base.text import listed, printable, quoted
+from gsruntime.base.text import listed, loosely, printable, quoted
 from gsruntime.best.cast import Cast
 from gsruntime.best.clues import shown_secrets
 from gsruntime.best.exploring import FAILED
@@ -78,9 +78,9 @@ class BestQuery:
         self.asked[str(question.to)] = None
         return self.others(run, question)
 
-    def solved(self, hidden: Sequence[str], never: float | Fraction) -> Best:
+    def solved(self, hidden: Sequence[str], never: float | Fraction | None) -> Best:
         main = self.program.main
-        if isnan(never):
+        if never is not None and isnan(never):
             raise InputError("never must be a number.")
         if not any(asks(x) for function in reached(main) for x in statements_in(function.body)):
             raise InputError(
@@ -96,7 +96,11 @@ class BestQuery:
         except RecursionError:
             raise ScriptError(breach(self.world.limits, "nesting").at(main.span)) from None
         self.others.check_answers_were_used()
-        best = Best(game, [*warnings, *self._unasked(game)], partial(self._too_big, game))
+        best = Best(
+            game,
+            [*warnings, *self._unasked(game), *self._unused_answers()],
+            partial(self._too_big, game),
+        )
         if game.is_unbounded and best.never_ends:
             raise InputError("Best play may never end, so with an infinite never it has no value.")
         return best
@@ -111,6 +115,17 @@ class BestQuery:
             raise ScriptError(next(iter(game.explorer.evaluator.failures)))
         others = f" It asks {listed(self.asked, 'and')}." if self.asked else ""
         raise InputError(printable(f"The script never gives {listed(idle)} a choice.{others}"))
+
+    def _unused_answers(self) -> Iterator[Problem]:
+        answers, given = self.others.answers, self.others.given
+        for at, text in enumerate(answers.in_order):
+            if at not in given:
+                yield Problem("warning", f"No prompt took the answer {quoted(text)}.")
+        answered = {key[0] for key in given if isinstance(key, tuple)}
+        for name, texts in answers.always.items():
+            if loosely(name) not in answered:
+                wanted = listed(map(quoted, texts))
+                yield Problem("warning", f"{name} is never offered {wanted}.")
 
     def _too_big(self, game: Game | None, too_big: TooBig) -> ScriptError:
         hint = "Make a number smaller with --set, or ask about less with --of."

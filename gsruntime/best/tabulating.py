@@ -9,7 +9,16 @@ import numpy as np
 from gsruntime.best.exploring import Stop
 from gsruntime.best.game import Game
 from gsruntime.best.playing import menu_text
-from gsruntime.best.policy import Contents, Site, Table, Wanted, Weights, fingerprint, state_text
+from gsruntime.best.policy import (
+    FORMAT,
+    Contents,
+    Site,
+    Table,
+    Wanted,
+    Weights,
+    fingerprint,
+    state_text,
+)
 from gsruntime.games.graph import Array, Mix
 from gsruntime.games.sides import SIDES
 from gsruntime.ir import tree as t
@@ -84,6 +93,7 @@ class Tabulator:
             self.fields,
             list(self.mixes),
             sites,
+            FORMAT,
         )
 
     def mix_numbers(self, nodes: Array, side: int) -> Array:
@@ -109,7 +119,7 @@ class Tabulator:
         ) -> Callable[[Value], str]:
             return lambda value: state_text(read(value), wanted, self.fields, cast)
 
-        columns: list[Column] = [(game.menu_codes(stop), lambda menu: menu_text(menu, cast))]
+        columns: list[Column] = [(stop.menu_codes, lambda menu: menu_text(menu, cast))]
         columns += [(stop.column(x), text(wanted)) for x, wanted in variables.items()]
         return columns + [
             (stop.column(OVERLAY), text(None, key_in(game, *x))) for x in self._keys_at(stop)

@@ -17,6 +17,21 @@ _FILLS = 2, 6, 16, 40
 _SMALL_SYSTEM = 8
 
 
+class TooLong(Exception):
+    """Work that is optional has used up its allowance."""
+
+
+def allowance(steps: int) -> Pay:
+    """A `Pay` that raises TooLong after this many steps."""
+
+    def pay(more: int) -> None:
+        nonlocal steps
+        if (steps := steps - more) < 0:
+            raise TooLong
+
+    return pay
+
+
 def cost(number: Number) -> int:
     """Of an operation on a fraction as long as this."""
     words: int = number.height_bits() // 400

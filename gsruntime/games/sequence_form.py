@@ -3,9 +3,14 @@
 A *sequence* is all of one side's moves so far, and 0 is the empty one. A plan gives each the chance
 that the side makes those moves, and the mean score is linear in each side's plan. HiGHS finds plans
 in floats. They are rounded to fractions, and each one's bound is the exact value of the best reply.
+
+HiGHS takes a payoff for zero if it is a billionth of the largest. So while the bounds are apart,
+it is tried again with the largest payoffs capped, which is right if best play avoids them. The last
+resort is the simplex method in fractions, which is always right but too slow for a large game.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -15,8 +20,9 @@ from scipy.sparse import coo_array, hstack
 
 from gsruntime.base.errors import InputError
 from gsruntime.games.graph import ONE, ZERO, Array, Mix, Number
-from gsruntime.games.linear import Pay
+from gsruntime.games.linear import Pay, TooLong, allowance
 from gsruntime.games.sides import MAX, MIN, SIDES
+from gsruntime.games.simplex import exact_plans
 
 Behaviour = dict[Hashable, Mix]
 
@@ -24,6 +30,12 @@ Behaviour = dict[Hashable, Mix]
 _DENOMINATORS = 10**4, 10**7, 10**15
 _NEGLIGIBLE = 1e-13
 _STEPS_PER_CELL = 40
+# Each cap is this many times the largest payoff that the try before it may have lost.
+_CAP_MARGIN, _MOST_CAPS = 1e3, 4
+# Bounds are close enough within the first. Past the second, as a share of the value, we refuse.
+_CLOSE, _WIDEST = fmpq(1, 10**9), fmpq(1, 10**6)
+# What fractions may cost: a few seconds, but a game with close bounds must have few payoffs.
+_EXACT_STEPS, _FEW_PAYOFFS = 6_000_000, 400
 
 
 class _Decision(NamedTuple):
@@ -45,24 +57,49 @@ class SequenceForm:
         if (known := self.decisions[side].get(knowledge)) is None:
             known = self.decisions[side][knowledge] = _Decision(parent, self.sizes[side], count)
             self.sizes[side] += count
+        if known.options != count:
+            raise InputError(
+                "Two prompts look the same to a player, but one has more answers than the other. "
+                "Give their options different labels."
+            )
         return known.first
+
+    @property
+    def _steps(self) -> int:
+        return _STEPS_PER_CELL * (len(self.payoffs) + sum(self.sizes.values()))
 
     def solve(self, pay: Pay) -> tuple[Number, Number, dict[int, Behaviour]]:
         """The bounds, and how each side plays."""
-        pay(_STEPS_PER_CELL * (len(self.payoffs) + sum(self.sizes.values())))
+        pay(self._steps)
         for side in SIDES:
             if not self.decisions[-side]:
                 value, behaviour = self.reply(side, [ONE])
                 return value, value, {side: behaviour, -side: {}}
-        plans, bounds, found = self._plans(), dict[int, Number](), {}
-        for most in _DENOMINATORS:
-            for side in SIDES:
-                behaviour = self._rounded(side, plans[side], most)
-                value = self.reply(-side, self.plan(side, behaviour))[0]
-                if side not in bounds or side * value > side * bounds[side]:
-                    bounds[side], found[side] = value, behaviour
-            if bounds[MAX] == bounds[MIN]:
+        bounds, found = dict[int, Number](), dict[int, Behaviour]()
+
+        def consider(side: int, behaviour: Behaviour) -> None:
+            value = self.reply(-side, self.plan(side, behaviour))[0]
+            if side not in bounds or side * value > side * bounds[side]:
+                bounds[side], found[side] = value, behaviour
+
+        def are_within(gap: Number) -> bool:
+            return bool(bounds) and bounds[MIN] - bounds[MAX] <= gap
+
+        for plans in self._float_plans(pay):
+            for most in _DENOMINATORS:
+                for side in () if are_within(ZERO) else SIDES:
+                    consider(side, self._rounded(side, plans[side], most))
+            if are_within(_CLOSE):
                 break
+        if not are_within(ZERO if len(self.payoffs) <= _FEW_PAYOFFS else _CLOSE):
+            with suppress(TooLong):
+                for side, behaviour in self._exact_behaviour().items():
+                    consider(side, behaviour)
+        if not bounds or not are_within(_WIDEST * max(ONE, abs(bounds[MAX]))):
+            raise InputError(
+                "The solver found no plans for this game that are close to the best. "
+                "Try scores that are closer in size, or fewer hidden facts."
+            )
         for side in SIDES:
             # Its plan never comes to these, but a host's NPC of less than full skill may.
             replies = self.reply(side, self.plan(-side, found[-side]))[1]
@@ -76,14 +113,37 @@ class SequenceForm:
         at = np.r_[0, np.repeat(rows, counts), rows], np.r_[np.arange(size), parents]
         return coo_array((np.r_[np.ones(size), -np.ones(len(rows))], at))
 
-    def _plans(self) -> dict[int, Array]:
+    def _exact_behaviour(self) -> dict[int, Behaviour]:
+        decisions = {side: [*self.decisions[side].values()] for side in SIDES}
+        plans = exact_plans(self.payoffs, decisions, self.sizes, allowance(_EXACT_STEPS))
+        return {
+            side: {
+                knowledge: [x / plan[parent] for x in plan[first : first + count]]
+                for knowledge, (parent, first, count) in self.decisions[side].items()
+                if plan[parent]
+            }
+            for side, plan in plans.items()
+        }
+
+    def _float_plans(self, pay: Pay) -> Iterator[dict[int, Array]]:
+        """For the payoffs as they are, and then under lower and lower caps."""
+        cells = np.array([*map(float, self.payoffs.values())])
+        sizes = np.abs(cells[cells != 0])
+        cap = sizes.max(initial=0) or 1
+        for _ in range(1 + _MOST_CAPS):
+            if plans := self._plans(np.clip(cells, -cap, cap) / cap):
+                yield plans
+            if not len(sizes := sizes[sizes < cap / _CAP_MARGIN**2]):
+                return
+            cap = sizes.max() * _CAP_MARGIN
+            pay(self._steps)
+
+    def _plans(self, cells: Array) -> dict[int, Array] | None:
         from scipy.optimize import linprog
 
         mine, theirs, size = self._flow(MAX), self._flow(MIN), self.sizes[MAX]
-        cells = np.array([*map(float, self.payoffs.values())])
         at = np.array([*self.payoffs], int).reshape(-1, 2).T[::-1]
-        scale = np.abs(cells).max(initial=0) or 1
-        payoffs, free = coo_array((cells / scale, at), (self.sizes[MIN], size)), theirs.shape[0]
+        payoffs, free = coo_array((cells, at), (self.sizes[MIN], size)), theirs.shape[0]
         found = linprog(
             -np.eye(1, size + free, size)[0],
             hstack([-payoffs, theirs.T]),
@@ -93,12 +153,7 @@ class SequenceForm:
             np.c_[np.r_[np.zeros(size), np.full(free, -np.inf)], np.full(size + free, np.inf)],
             options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
         )
-        if not found.success:
-            raise InputError(
-                f"The solver found no plans for this game. It said: {found.message} "
-                "Try scores that are closer in size, or fewer hidden facts."
-            )
-        return {MAX: found.x[:size], MIN: -found.ineqlin.marginals}
+        return {MAX: found.x[:size], MIN: -found.ineqlin.marginals} if found.success else None
 
     def _rounded(self, side: int, plan: Array, most: int) -> Behaviour:
         found: Behaviour = {}

@@ -19,7 +19,7 @@ from gsruntime.games.graph import (
     Solution,
     Strategy,
 )
-from gsruntime.games.linear import Pay
+from gsruntime.games.linear import Pay, TooLong, allowance
 from gsruntime.games.matrix import solve_matrix
 from gsruntime.games.secret import Mixes, SecretComponent
 from gsruntime.games.sides import MAX, MIN
@@ -36,10 +36,6 @@ _LONGEST_BITS = 12_000
 _ROUNDED_BITS = 100
 
 
-class _TooLong(Exception):
-    pass
-
-
 def _is_narrow(graph: Graph) -> bool:
     """Whether it is long, with only a little to solve at each level."""
     return all(graph.degrees[nodes].sum() <= _NARROW_EDGES for nodes in graph.levels)
@@ -49,20 +45,14 @@ def solve(graph: Graph, pay: Pay) -> Solution:
     if graph.widths or len(graph.targets) <= _FEW_EDGES or _is_narrow(graph):
         return _InFractions(graph, pay, None).solve()
     rough, _ = solve_in_floats(graph, pay)
-    left = _EXACT_STEPS
-
-    def pay_a_little(steps: int) -> None:
-        nonlocal left
-        if (left := left - steps) < 0:
-            raise _TooLong
-
     if len(graph.targets) <= _MOST_EXACT_EDGES // (10 if graph.has_cycles else 1):
-        with suppress(_TooLong):
-            return _InFractions(graph, pay_a_little, rough.strategy).solve()
+        with suppress(TooLong):
+            return _InFractions(graph, allowance(_EXACT_STEPS), rough.strategy).solve()
     return rough
 
 
-def _trapped(chain: Graph) -> Array:
+def trapped_nodes(chain: Graph) -> Array:
+    """Which nodes are on a cycle that has no way out."""
     sources, labels = chain.sources(), chain.labels
     leaves = np.zeros(labels.max() + 1, bool)
     leaves[labels[sources[labels[sources] != labels[chain.targets]]]] = leaves[labels[END]] = True
@@ -73,13 +63,13 @@ def _trapped(chain: Graph) -> Array:
 def stalling_nodes(chain: Graph) -> Array:
     """Which nodes play can come to and then go round for ever."""
     found, reached = np.zeros(len(chain), bool), chain.reachable()
-    found[reached] = _trapped(chain)[reached]
+    found[reached] = trapped_nodes(chain)[reached]
     return found
 
 
 def chance_of_stalling(chain: Graph, pay: Pay) -> Number:
     """For a graph of chance nodes that can all be reached."""
-    if not _trapped(chain).any():
+    if not trapped_nodes(chain).any():
         return ZERO
     found = solve(evolve(chain, rewards=np.zeros_like(chain.rewards), never=ONE), pay)
     return (found.low + found.high) / 2
@@ -135,7 +125,7 @@ class _InFractions:
         values, most = self.known.values, 3 * _ROUNDED_BITS if self.error else _LONGEST_BITS
         if long := [at for at in nodes if values[at].height_bits() > most]:
             if self.has_guess:
-                raise _TooLong
+                raise TooLong
             whole = 2**_ROUNDED_BITS
             values.update({at: fmpq((values[at] * whole).floor(), whole) for at in long})
             self.error = fmpq((self.error * whole).ceil() + 1, whole)

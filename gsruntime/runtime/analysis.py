@@ -134,7 +134,7 @@ class Analysis(Parts):
         min: "Players" = (),
         hidden: str | Sequence[str] = (),
         of: str | None = None,
-        never: float | Fraction = 0,
+        never: float | Fraction | None = None,
         answers: Sequence[str] = (),
         always: Mapping[str, Sequence[str]] | None = None,
         variables: Mapping[str, object] | None = None,
@@ -145,8 +145,9 @@ class Analysis(Parts):
         """Solve the game in which `max` wants the mean result high and `min` wants it low.
 
         Each is one or more characters. With `hidden` variables, a side knows only what the script
-        shows it. A play that never ends scores `never`. The rest is as in `odds_series`; what
-        `answers` and `always` leave of other people's prompts takes its default.
+        shows it. A play that fails or never ends scores `never`. Without `never`, endless play
+        scores 0, and a game in which a play can fail raises ScriptError. The rest is as in
+        `odds_series`. Other people take their defaults, unless `answers` or `always` apply.
         """
         from gsruntime.best.query import BestQuery
         from gsruntime.odds.endings import ending

@@ -3,6 +3,7 @@
 import json
 from fractions import Fraction
 from math import inf
+from pathlib import Path
 
 import pytest
 
@@ -79,19 +80,21 @@ def test_a_failed_linear_programme_is_our_own_error(solve, monkeypatch):
     monkeypatch.setattr("scipy.optimize.linprog", hurried)
     his = ASK.replace("CALLER", 'gsGetCharacter("Bram")')
     text = f"Integer c = 1d2; return c * ({ASK} == {his});"
+    assert solve(text, min="Bram", hidden="c").value == Fraction(3, 4)
+    monkeypatch.setattr("gsruntime.games.sequence_form._EXACT_STEPS", 0)
     with pytest.raises(InputError, match="found no plans"):
         solve(text, min="Bram", hidden="c")
 
 
 def test_a_failing_path_is_reported_with_its_line(solve):
-    best = solve(f'Integer n = 1d2 - 1;\nif ({ASK} == "A") return 1;\nreturn 6 / n;')
+    best = solve(f'Integer n = 1d2 - 1;\nif ({ASK} == "A") return 1;\nreturn 6 / n;', never=0)
     assert best.value == Fraction(7, 2)
     assert [x.span.line for x in best.warnings if "fails here" in x.message] == [3]
 
 
 def test_a_counter_scores_nothing_on_a_path_that_fails(solve):
     text = f'Integer s = 0; if ({ASK} == "A") {{ s += 10; s += 1 / (1d2 - 1); }} return s + 1;'
-    assert solve(text).value == 6
+    assert solve(text, never=0).value == 6
 
 
 @pytest.mark.parametrize(("never", "value", "stalls"), [(0, 0, 1), (-5, -1, 0), (-inf, -1, 0)])
@@ -188,3 +191,95 @@ def test_names_as_keys_carry_to_another_caller(world, runtime, solve):
     text = 'Map m = {"B": 3}; m["" + CALLER] = 1d6; return m[gsGetChoice(CALLER, "?", gsKeys(m))];'
     npc = solve(text).policy.npc(bram := world.character("Bram"))
     assert [runtime.start(Source(text), bram, rolls=[x], npc=npc).value for x in (1, 5)] == [3, 5]
+
+
+@pytest.mark.parametrize("hidden", [(), "n"])
+@pytest.mark.parametrize(
+    ("ending", "words"),
+    [
+        ("return [3, 5][n];", 'when Ada answers "B", then Ada answers "2". Mend'),
+        ("return 6 / (n + 1d2 - 4);", 'then Ada answers "2", on some rolls.'),
+        ("return gsRand(n, 1);", 'then Ada answers "2". Mend'),
+        ('if (n == 1) gsFail("Caught."); return n;', 'then Ada answers "1". Mend'),
+    ],
+)
+def test_a_game_that_can_fail_is_refused_with_the_answers(solve, hidden, ending, words):
+    text = f'if ({ASK} == "A") return 1; Integer n = gsGetInteger(CALLER, "?", 0, 2);\n{ending}'
+    with pytest.raises(ScriptError) as refusal:
+        solve(text, hidden=hidden)
+    assert refusal.value.problem.line == 2 and words in refusal.value.problem.hint
+
+
+def test_a_failure_is_found_in_a_game_that_is_too_big(solve):
+    with pytest.raises(ScriptError, match="8 more answers follow"):
+        solve(f'Integer n = 0; while ({ASK} == "A") n++; return 1 / (n - 19);')
+
+
+@pytest.mark.parametrize("trap", ['gsFail("Caught.");', "while (true) {}", f"while (true) {ASK};"])
+@pytest.mark.parametrize("never", [0, -3])
+def test_an_option_with_no_result_keeps_no_counter(solve, trap, never):
+    text = f"""Integer gold = 0;
+    for (Integer day = 0; day < 2; day++) {{
+      if ({ASK} == "A") gold += 10; else {{ gold += 9; {trap} }}
+    }}
+    return gold;"""
+    assert [each.value for each in solve(text, never=never).first] == [20, never]
+
+
+@pytest.mark.parametrize(
+    ("shown", "value"),
+    [
+        ('gsGetText(CALLER, "It is " + k, "ok");', 1),
+        ('gsGetText(CALLER, "Go on", "" + k);', 1),
+        ('gsGetText(gsGetCharacter("Bram"), "It is " + k);', Fraction(1, 2)),
+        ('gsGetInteger(CALLER, "?", 1, 2, k);', 1),
+        ('gsGetChoice(CALLER, "?", k == 1 ? ["a, b", "c"] : ["a", "b, c"]);', 1),
+        ('gsGetChoice(CALLER, "?", k == 1 ? {"a": "L"} : {"b": "L"}, "L");', Fraction(1, 2)),
+        (
+            'void f(Integer n, Integer x) { if (n) f(n - 1, x); gsGetText(CALLER, "" + x); } f(1, k);',
+            1,
+        ),
+    ],
+)
+def test_a_player_knows_what_a_prompt_shows(solve, shown, value):
+    text = f'Integer k = 1d2; {shown} return gsGetInteger(CALLER, "Guess", 1, 2) == k;'
+    assert solve(text, hidden="k").value == value
+
+
+def test_an_option_goes_by_its_label_where_its_result_is_hidden(runtime, ada, solve):
+    text = """Integer left = gsChance(1, 3);
+    Map doors = left ? {"gold": "Door", "goat": "Door"} : {"goat": "Door", "gold": "Door"};
+    return gsGetChoice(CALLER, "Which?", doors) == "gold";"""
+    best = solve(text, hidden="left")
+    assert {x.option: x.value * 3 for x in best.first} == {"[1] Door": 1, "[2] Door": 2}
+    assert runtime.best_answer(runtime.start(Source(text), ada).prompt, best.policy) == "2"
+
+
+BLUFF = """Integer high = gsChance(1, 2);
+gsSayToChar(CALLER, high ? "High" : "Low");
+String move = gsGetChoice(CALLER, "You open.", {"check": "Check", "bet": "Bet", "cheat": "Cheat"});
+if (move == "cheat") return -PENALTY;
+if (move == "check") return BASE + (high ? 1 : -1);
+if (gsGetChoice(gsGetCharacter("Bram"), "Ada bets.", ["Fold", "Call"]) == "Fold") return BASE + 1;
+return BASE + (high ? 2 : -2);"""
+
+
+@pytest.mark.parametrize("penalty", [2**31 - 1, 10**12, 10**18])
+@pytest.mark.parametrize(("base", "exact_steps"), [(0, 0), (10**13, 10**6)])
+def test_a_huge_payoff_hides_no_small_one(solve, monkeypatch, penalty, base, exact_steps):
+    monkeypatch.setattr("gsruntime.games.sequence_form._EXACT_STEPS", exact_steps)
+    text = BLUFF.replace("PENALTY", str(penalty)).replace("BASE", str(base))
+    best = solve(text, min="Bram", hidden="high")
+    assert best.low == best.high == base + Fraction(1, 3)
+
+
+def test_a_hidden_policy_of_format_1_still_plays(runtime, ada):
+    script = Source(BLUFF.replace("PENALTY", "9").replace("BASE", "0"))
+    policy = Policy.load(Path(__file__).with_name("bluff_format1.json"))
+    assert runtime.odds(script, ada, policy=policy).mean == Fraction(1, 3)
+
+
+def test_answers_that_nobody_gives_are_reported(solve):
+    his = ASK.replace("CALLER", 'gsGetCharacter("Bram")')
+    best = solve(f"return {his} == {ASK};", always={"Bram": ["C"]})
+    assert [x.message for x in best.warnings] == ['Bram is never offered "C".']

@@ -14,12 +14,16 @@ from gsruntime.cli import INTERRUPTED
 from gsruntime.cli.best.report import best_json, show_details, show_value
 from gsruntime.cli.odds.asking import preferred_answers
 from gsruntime.cli.odds.progress import progress_bar
-from gsruntime.cli.options import script_named, script_options, split_assignment
+from gsruntime.cli.options import script_named, script_options, split_assignment, split_assignments
 from gsruntime.cli.output import refuse, show, show_json
 from gsruntime.cli.stage import Stage
 
 
-def _score(context: click.Context, option: click.Parameter, text: str) -> float | Fraction:
+def _score(
+    context: click.Context, option: click.Parameter, text: str | None
+) -> float | Fraction | None:
+    if text is None:
+        return None
     try:
         if "inf" in text.lower():
             return float(text)
@@ -44,7 +48,7 @@ def _names(texts: Sequence[str]) -> list[str]:
 )
 @click.option("--of", metavar="EXPR", help="The result is this, where the script ends.")
 @click.option(
-    "--never", default="0", callback=_score, metavar="X", help="What endless play scores: 0."
+    "--never", callback=_score, metavar="X", help="What a play that fails or never ends scores."
 )
 @click.option(
     "--always", multiple=True, metavar="NAME=A,B", help="How someone on neither side answers."
@@ -69,12 +73,14 @@ def command(
     """The best way to answer a script's prompts, and the mean result that it gets."""
     if over and not plot:
         raise InputError("--over goes with --plot FILE.")
+    if hidden and not _names(hidden):
+        raise InputError("--hidden takes the name of a variable.")
     kind = picture_kind(plot) if plot else ""
     question = {name: options.pop(name) for name in ("of", "never", "answers")}
     chosen, stage = script_named(script, code), Stage.from_options(**options)
     if save and isinstance(chosen, Path) and Path(save).resolve() == chosen.resolve():
         raise InputError(f"--save would write over the script, {save}.")
-    runtime, pairs = stage.runtime(), [split_assignment(text) for text in assignments]
+    runtime, pairs = stage.runtime(), split_assignments(assignments)
     question["max"], question["min"] = (stage.characters(side) for side in (high, low))
     preferred = preferred_answers(stage, [split_assignment(text, "--always") for text in always])
     for player in (*question["max"], *question["min"]):
@@ -90,7 +96,9 @@ def command(
                 plot_choices(best.grid(*_names([over or ""])), plot, kind, script or code or "")
 
     try:
-        given = stage.inputs(pairs, runtime.source(chosen).text if pairs else "")
+        source = runtime.source(chosen).text if pairs else ""
+        given = stage.inputs(pairs, source)
+        stage.warn_of_new_keys(assignments, source)
         with progress_bar() as progress:
             best = runtime.best(chosen, stage.caller, progress=progress, **given, **question)
         if as_json:

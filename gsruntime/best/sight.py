@@ -1,0 +1,83 @@
+"""What live play shows a player: messages, prompts and their own answers, each as a text.
+
+Two plays look the same to a side exactly if they give it the same texts in the same order. A text
+starts with the words for a report. Whatever else tells it from others follows a separator.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from gsruntime.best.cast import Cast
+from gsruntime.builtins.question import Answer, Question
+from gsruntime.values.kinds import Character
+
+_SEPARATOR = "\x1f"
+
+
+def in_words(event: str) -> str:
+    return event.partition(_SEPARATOR)[0]
+
+
+def labels(question: Question, answers: Sequence[Answer]) -> Sequence[Answer]:
+    """What is shown for each answer. Options that share a label also get their numbers."""
+    if not question.keys:
+        return answers
+    counts, found = Counter(question.options), dict[Answer, str]()
+    for at, (key, label) in enumerate(zip(question.keys, question.options, strict=True), 1):
+        found[key] = f"[{at}] {label}" if counts[label] > 1 else str(label)
+    return [found[each] for each in answers]
+
+
+def _spoken(kind: str, speaker: Character, text: str) -> str:
+    return f"{speaker}: {text}" if kind == "say" else text
+
+
+def _options(question: Question) -> Sequence[object]:
+    # A replay does not know which characters were on offer. They follow from who is asked.
+    return () if question.kind == "character" else question.options
+
+
+class Sight:
+    def __init__(self, cast: Cast) -> None:
+        self.cast = cast
+
+    def message(
+        self, kind: str, speaker: Character, text: str, hearers: Collection[Character]
+    ) -> str:
+        """`hearers` are the members of one side who get the message."""
+        roles = sorted(map(self.cast.role, hearers))
+        return _SEPARATOR.join([_spoken(kind, speaker, text), kind, *roles])
+
+    def website(self, to: Character, url: str, text: str) -> str | None:
+        return _SEPARATOR.join([f"{text} <{url}>", str(to)])
+
+    def prompt(self, question: Question) -> str | None:
+        """Everything that a `Prompt` has. The results behind a Map's labels are not among it."""
+        default = question.shown_default
+        words = question.text if default is None else f"{question.text} (Enter: {default})"
+        form = question.kind, question.bounds, question.anyone, question.together, question.seconds
+        return _SEPARATOR.join(map(str, [words, question.to, form, *_options(question)]))
+
+    def answer(self, result: str, label: str) -> str:
+        return f"→ {label}"
+
+
+class FirstSight(Sight):
+    """The texts that a policy file of format 1 was keyed by."""
+
+    def message(
+        self, kind: str, speaker: Character, text: str, hearers: Collection[Character]
+    ) -> str:
+        return _spoken(kind, speaker, text)
+
+    def website(self, to: Character, url: str, text: str) -> str | None:
+        return None
+
+    def prompt(self, question: Question) -> str | None:
+        if question.bounds:
+            return f"{question.text} [{question.bounds[0]} to {question.bounds[1]}]"
+        options = ", ".join(map(str, _options(question)))
+        return None if question.kind == "text" else f"{question.text} [{options}]"
+
+    def answer(self, result: str, label: str) -> str:
+        return f"→ {result}"
