@@ -33,7 +33,23 @@ _COMMANDS = (
     "discord",
 )
 
+_MAY_BE_EMPTY = "-e", "-k", "--rolls"
+
 FAILED, WRONG_USAGE, WAITING, INTERRUPTED = 1, 2, 3, 130
+
+
+def _check_options(command: click.Command, parent: click.Context, arguments: list[str]) -> None:
+    """Click keeps only the last value of a repeated option, and an empty name means no option."""
+    context = click.Context(command, parent, resilient_parsing=True, **command.context_settings)
+    values, rest, order = command.make_parser(context).parse_args([*arguments])
+    for option in order:
+        if isinstance(option, click.Option) and not (option.is_flag or option.multiple):
+            if order.count(option) > 1:
+                raise InputError(f"{option.opts[0]} takes one value, but is given more than once.")
+            if values.get(option.name or "") == "" and option.opts[0] not in _MAY_BE_EMPTY:
+                raise InputError(f"{option.opts[0]} is given an empty value.")
+    if isinstance(command, click.Group) and rest and (inner := command.commands.get(rest[0])):
+        _check_options(inner, context, rest[1:])
 
 
 class _Commands(click.Group):
@@ -51,6 +67,14 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"gsruntime.cli.{cmd_name}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _check_options(command, ctx, arguments)
+        return name, command, arguments
 
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):

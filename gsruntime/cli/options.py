@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
@@ -133,3 +133,11 @@ def split_assignment(text: str, option: str = "--set") -> tuple[str, str]:
     if not equals or not name.strip():
         raise InputError(f"{option} takes NAME=VALUE, not {text!r}.")
     return name.strip(), value
+
+
+def split_assignments(texts: Iterable[str], option: str = "--set") -> list[tuple[str, str]]:
+    pairs: dict[str, str] = {}
+    for name, value in (split_assignment(text, option) for text in texts):
+        if pairs.setdefault(name, value) != value:
+            raise InputError(f"{option} gives {name} two values: {pairs[name]} and {value}.")
+    return list(pairs.items())

@@ -3,7 +3,7 @@
 import getpass
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
 import click
@@ -102,9 +102,10 @@ def show_json(data: object) -> None:
     click.echo(json.dumps(data))
 
 
-def refuse(error: ScriptError, as_json: bool) -> NoReturn:
+def refuse(error: ScriptError, as_json: bool, data: Mapping[str, object] = {}) -> NoReturn:
+    """`data` goes into the JSON object beside the error."""
     if as_json:
-        show_json({"error": problem_json(error.problem)})
+        show_json({**data, "error": problem_json(error.problem)})
     else:
         show_problems(error.problems)
     raise SystemExit(FAILED) from None

@@ -14,7 +14,7 @@ from gsruntime.cli.options import (
     confinement_options,
     script_named,
     script_options,
-    split_assignment,
+    split_assignments,
     with_options,
 )
 from gsruntime.cli.output import question, show, show_json, show_problems
@@ -130,9 +130,11 @@ def command(
         words = (script, *words)
         script = None
     chosen, stage = script_named(script, code), Stage.from_options(**options)
-    runtime, pairs = stage.runtime(), [split_assignment(text) for text in assignments]
-    given = stage.inputs(pairs, runtime.source(chosen).text if pairs else "")
-    keys = given.pop("keys")
+    runtime, pairs = stage.runtime(), split_assignments(assignments)
+    source = runtime.source(chosen).text if pairs else ""
+    given = stage.inputs(pairs, source)
+    stage.warn_of_new_keys(assignments, source)
+    keys, first_rolls = given.pop("keys"), fixed_rolls(rolls)
     opponent = None
     if policy is not None:
         opponent = Opponent.load(
@@ -153,7 +155,7 @@ def command(
             stage.caller,
             words=words,
             seed=seed,
-            rolls=fixed_rolls(rolls),
+            rolls=first_rolls,
             confinement=stage.confinement,
             trace=trace,
             **given,

@@ -88,6 +88,10 @@ def command(
         raise InputError(f"gsr serve needs gsruntime's server extra: {error}.") from None
     if not 0 <= skill <= 1:
         raise InputError(f"--skill is from 0 to 1, unlike {skill}.")
+    if skill != 1 and not policies:
+        raise InputError("--skill goes with --policy FILE.")
+    if player_keys and not player_scripts:
+        raise InputError("Choose one of --player-keys and --no-player-scripts.")
     opponent = Opponent([Policy.load(each) for each in policies], skill)
     confinement = evolve(OWN_SCRIPTS, write={"caller": player_keys}) if player_keys else OWN_SCRIPTS
     start_logging()

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,9 @@ from attrs import Factory, evolve, frozen
 from gsruntime import WORLD, Character, Confinement, InputError, Limits, Prompt, Runtime, World
 from gsruntime.base.text import did_you_mean
 from gsruntime.cli.attached import folders_of_triggers
-from gsruntime.cli.output import ask_at_terminal
+from gsruntime.cli.output import ask_at_terminal, show
+
+_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
 
 
 def key_named(world: World, name: str) -> tuple[Character, str]:
@@ -23,6 +25,23 @@ def key_named(world: World, name: str) -> tuple[Character, str]:
         if key and (character := WORLD if owner == WORLD.name else world.find(name=owner)):
             return character, key
     raise InputError(f"Name a key of {world.character(parts[0])}, as in {parts[0]}.Health.Health.")
+
+
+def _refuse_a_plus(name: str, value: str) -> None:
+    """`HP=+1` could mean 1, or one more."""
+    if re.fullmatch(rf"\s*\+\s*{_NUMBER}\s*", value):
+        number = value.strip().removeprefix("+").strip()
+        raise InputError(
+            f"{name}={value} is unclear, since a setting replaces a value and cannot add to it. "
+            f"Write the new value with no plus sign, as in {name}={number}."
+        )
+
+
+def check_key(world: World, character: Character, key: str, value: str) -> None:
+    """A key that holds text may be given a text such as +1."""
+    held = {name.casefold(): text for name, text in world.sheet(character).items()}
+    if re.fullmatch(rf"-?{_NUMBER}", held.get(key.casefold(), "")):
+        _refuse_a_plus(f"{character}.{key}", value)
 
 
 class SkippingClock:
@@ -71,6 +90,8 @@ class Stage:
         trusted: Sequence[str] = (),
     ) -> "Stage":
         """A command that the REPL runs starts from the REPL's stage."""
+        if db is None and world_name != "default":
+            raise InputError("--world-name goes with --db.")
         context = click.get_current_context()
         stage: Stage | None = context.obj
         if stage is None or world or db is not None:
@@ -128,8 +149,11 @@ class Stage:
         for name, value in assignments:
             if self._names_a_key(name, source):
                 character, key = key_named(self.world, name)
+                check_key(self.world, character, key, value)
                 keys.setdefault(character, {})[key] = value
             else:
+                if not re.search(rf"\bString\s+{re.escape(name.rpartition('.')[2])}\b", source):
+                    _refuse_a_plus(name, value)
                 settings[name] = value
         return settings, keys
 
@@ -139,6 +163,16 @@ class Stage:
         is_given = "TARGET" in settings and not re.search(r"\bCharacter\s+TARGET\b", source)
         variables = {"TARGET": self.world.character(settings.pop("TARGET"))} if is_given else {}
         return {"settings": settings, "keys": keys, "variables": variables}
+
+    def warn_of_new_keys(self, assignments: Iterable[str], source: str) -> None:
+        """A `--set` may make a key, but one that is nearly an existing key is probably a slip."""
+        for name in (text.partition("=")[0].strip() for text in assignments):
+            if self._names_a_key(name, source):
+                character, key = key_named(self.world, name)
+                held = self.world.sheet(character)
+                is_known = key.casefold() in (*map(str.casefold, held),) or key in source
+                if not is_known and (hint := did_you_mean(key, held)):
+                    show(f"gsr: {character} had no key {key}. {hint}", err=True)
 
     def _names_a_key(self, name: str, source: str) -> bool:
         """A name that the script lacks and that is nearly a character's is taken for a slip."""

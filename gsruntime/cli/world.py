@@ -5,18 +5,19 @@ from collections.abc import Sequence
 import click
 
 from gsruntime import WORLD, InputError, Runtime, World
+from gsruntime.base.text import did_you_mean
 from gsruntime.cli import FAILED, triggers
 from gsruntime.cli.options import (
     json_option,
     path_option,
     read_only_world_options,
-    split_assignment,
+    split_assignments,
     stored_world_options,
 )
 from gsruntime.cli.output import show, show_events, show_json, show_messages
 from gsruntime.cli.run import sheets, show_changes
 from gsruntime.cli.shapes import keys_json
-from gsruntime.cli.stage import Stage, key_named
+from gsruntime.cli.stage import Stage, check_key, key_named
 
 
 def show_sheets(world: World, name: str | None) -> None:
@@ -61,7 +62,9 @@ def show_command(name: str | None, world: World, as_json: bool) -> None:
 @stored_world_options
 def set_command(assignments: Sequence[str], remove: Sequence[str], world: World) -> None:
     """Set keys, all or none. NAME is a character, WORLD, or defaults."""
-    pairs = [split_assignment(text, "gsr world set") for text in assignments]
+    pairs = split_assignments(assignments, "gsr world set")
+    if both := [name for name, _ in pairs if name in remove]:
+        raise InputError(f"{both[0]} cannot be both set and removed.")
     changes: dict[str, str | None] = {**dict(pairs), **dict.fromkeys(remove)}
     if not changes:
         raise InputError("Give a key to set, such as Bram.Characters.Block=2.")
@@ -72,6 +75,11 @@ def set_command(assignments: Sequence[str], remove: Sequence[str], world: World)
                 world.set_defaults({key: value})
             else:
                 character, key = key_named(world, name)
+                if value is not None:
+                    check_key(world, character, key, value)
+                elif key.casefold() not in map(str.casefold, own := world.keys(character)):
+                    hint = did_you_mean(key, own) or ""
+                    show(f"gsr: {character} has no key {key} to remove. {hint}".strip(), err=True)
                 world.set(character, {key: value})
 
 

@@ -170,6 +170,26 @@ def test_tune_says_what_it_does_not_know(gsr, code, more, words):
     assert words in result.stdout
 
 
+def test_tune_finds_a_narrow_hump(gsr):
+    arguments = "-e", "Integer t = 1; 3d6 == t", "--tune", "t=0..200", "--aim", "10%", "--json"
+    found = gsr("odds", *arguments).data["tuned"]
+    assert (found["value"], found["rivals"], found["monotonic"]) == (8, [13], False)
+
+
+def test_tune_speaks_only_of_the_values_that_it_tried(gsr, monkeypatch):
+    monkeypatch.setattr("gsruntime.cli.odds.tuning._SECONDS_FOR_ALL", 0)
+    result = gsr("odds", "-e", "Integer n = 0; n", "--tune", "n=0..9999", "--aim", -1)
+    assert "Every mean that was tried is above -1." in result.stdout
+
+
+@pytest.mark.parametrize(("trouble", "most"), [('gsFail("No.");', 4), ("while (true) {}", 8)])
+def test_tune_leaves_out_values_whose_plays_have_no_result(gsr, trouble, most):
+    code = f"Integer n = 1; if (gsRand(1, n) > 4) {{ {trouble} }} return n;"
+    arguments = "odds", "-e", code, "--tune", "n=0..20", "--aim", 15
+    assert gsr(*arguments, "--json").data["tuned"]["value"] == most
+    assert f"n=0, {most + 1}, " in gsr(*arguments).stdout
+
+
 def tuned(values, aim):
     def measure(at, rough):
         return Cell({"n": at}, "", Distribution([Outcome(values[at], "", F(1))]))
@@ -187,7 +207,9 @@ def test_tuning_agrees_with_trying_every_value(seed):
     aim = rng.uniform(-0.1, 1.1) * top**2
     tuner = tuned(values, aim)
     assert abs(values[tuner.best] - aim) == min(abs(x - aim) for x in values)
-    assert tuner.is_monotonic and len(tuner.tried) <= 24
+    assert tuner.is_monotonic and len(tuner.shown) <= 24
+    rng.shuffle(values)
+    assert abs(values[tuned(values, aim).best] - aim) == min(abs(x - aim) for x in values)
 
 
 def test_tuning_climbs_a_peak_that_falls_short():
@@ -199,6 +221,7 @@ def test_tuning_climbs_a_peak_that_falls_short():
     ("arguments", "words"),
     [
         (["--tune", "ac=1..9"], "go together"),
+        (["--tune", "ac=1..9", "--aim", "1", "--of", "1 / (ac - ac)"], "no mean to tune"),
         (["--tune", "ac=9", "--aim", "1"], "NAME=LOW..HIGH"),
         (["--tune", "ac=1..9", "--aim", "nan"], "finite"),
         (["--tune", "ac=1..9", "--aim", "1", "--of", '"a"'], "numbers"),

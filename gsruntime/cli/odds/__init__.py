@@ -13,6 +13,7 @@ from gsruntime.charts.summary import Cell
 from gsruntime.cli import INTERRUPTED
 from gsruntime.cli.odds.asking import Asker, preferred_answers
 from gsruntime.cli.odds.lines import show_lines
+from gsruntime.cli.odds.mistakes import certain_failure, check_answers
 from gsruntime.cli.odds.progress import progress_bar
 from gsruntime.cli.odds.report import Report
 from gsruntime.cli.odds.sweeps import Sweeps
@@ -23,6 +24,7 @@ from gsruntime.cli.options import (
     script_named,
     script_options,
     split_assignment,
+    split_assignments,
     with_options,
 )
 from gsruntime.cli.output import refuse, show, show_problems
@@ -174,8 +176,10 @@ def command(
                 raise InputError(f"The policy answers for {player}, who so takes no --always.")
     asker = Asker(stage, stage.runtime(), chosen, question)
     try:
-        swept = dict(split_assignment(text, "--sweep") for text in lists)
-        sweeps = Sweeps(dict(map(split_assignment, assignments)), swept, asker.is_a_list)
+        swept = dict(split_assignments(lists, "--sweep"))
+        sweeps = Sweeps(dict(split_assignments(assignments)), swept, asker.is_a_list)
+        named = [*assignments, *lists, *filter(None, [tune])]
+        stage.warn_of_new_keys(named, asker.runtime.source(chosen).text)
         if lines:
             _lines(asker, sweeps, report)
         elif span and aim is not None:
@@ -191,6 +195,9 @@ def _given(condition: str | None) -> str | None:
 
 
 def _sweep(asker: Asker, sweeps: Sweeps, report: Report) -> None:
+    varied = [name for name, values in sweeps.swept.items() if len(values) > 1]
+    if report.plot and report.summary and len(varied) > 2:
+        raise InputError("A plot of means shows up to two sweeps. Give the others one value each.")
     cells: list[Cell] = []
     try:
         with progress_bar() as progress:
@@ -199,6 +206,10 @@ def _sweep(asker: Asker, sweeps: Sweeps, report: Report) -> None:
     except KeyboardInterrupt:
         _stop(cells, report)
     _show_warnings(asker, report)
+    series = [cell.odds for cell in cells]
+    if error := certain_failure(series):
+        refuse(error, report.as_json, report.data(cells))
+    check_answers(asker, series)
     report.show(cells)
 
 
@@ -209,6 +220,7 @@ def _lines(asker: Asker, sweeps: Sweeps, report: Report) -> None:
     except KeyboardInterrupt:
         _stop([], report)
     _show_warnings(asker, report)
+    check_answers(asker, found)
     show_lines(found, report.as_json)
 
 
@@ -223,9 +235,10 @@ def _tune(asker: Asker, sweeps: Sweeps, span: Span, aim: float, report: Report) 
         except KeyboardInterrupt:
             stopped = True
     if stopped:
-        _stop(list(tuner.tried.values()), report)
+        _stop(tuner.shown, report)
     _show_warnings(asker, report)
-    report.show(list(tuner.tried.values()), tuner)
+    check_answers(asker, [cell.odds for cell in tuner.tried.values()])
+    report.show(tuner.shown, tuner)
 
 
 def _stop(cells: Sequence[Cell], report: Report) -> None:

@@ -118,8 +118,10 @@ class Asker:
                 "--tune needs one series. Give one --of, and answer the prompts with --choose, "
                 "--answer or --always."
             )
-        if cell.odds.mean is None:
-            raise InputError(_no_mean(cell.odds))
+        if cell.odds.outcomes and not cell.odds.is_numeric:
+            raise InputError(
+                "--tune needs outcomes that are numbers. Give --of a number or a condition."
+            )
         return cell
 
 
@@ -127,13 +129,6 @@ def _stop_if_interrupted(cells: Sequence[Cell]) -> None:
     """An estimate takes Ctrl-C as its own end, but it ends the whole command."""
     if any(cell.odds.interrupted for cell in cells):
         raise KeyboardInterrupt
-
-
-def _no_mean(odds: Distribution) -> str:
-    if odds.outcomes and not odds.is_numeric:
-        return "--tune needs outcomes that are numbers. Choose some with --of, such as a condition."
-    cause = f" It fails: {odds.errors[0][0].summary}" if odds.errors else ""
-    return f"There is no mean to tune with {odds.label}.{cause}"
 
 
 def _part_of(progress: Callable[[float], None], done: int, count: int) -> Callable[[float], None]:

@@ -1,19 +1,23 @@
 """Finds the value in a range that brings a mean closest to an aim.
 
 The search tries both ends and the middle, and halves each gap between tries that lie on either side
-of the aim. A chance of winning is flat at both ends, so interpolating would be slower. If no tries
-lie so, or the mean is seen both to rise and to fall, it surveys the range and then narrows in on
-the best try. Estimates are rough until the end, when the best value is played in full, with any
-neighbour that may be as close. Only trying every value proves the best, and the verdict says so.
+of the aim. If there is no such gap, or the mean both rises and falls, it surveys the range and then
+narrows in on the best try. After that it tries all the other values, if that takes only seconds,
+since nothing else proves which is best. Estimates are rough until the end, when the best value is
+played in full, with any neighbour that may be as close.
+
+A mean counts only the plays that have a result, so values at which too many have none are left out.
 """
 
 import re
+import time
 from collections.abc import Callable, Iterator
 from decimal import Decimal
-from itertools import combinations, pairwise
+from itertools import pairwise
+from math import inf
 from typing import NamedTuple
 
-from gsruntime import InputError
+from gsruntime import Distribution, InputError
 from gsruntime.base.text import counted, listed
 from gsruntime.charts.notes import mean_margin, mean_text
 from gsruntime.charts.summary import Cell
@@ -22,8 +26,10 @@ _NUMBER = r"\s*(-?[0-9]{1,15}(?:\.[0-9]{1,9})?)\s*"
 SPAN_ENDS = re.compile(rf"{_NUMBER}\.\.{_NUMBER}")
 _SURVEY_GAPS = 8
 _MOST_TRIES = 100
-# Exact odds that rise and fall are tried at every value, up to this many.
-_FEW_VALUES = 32
+# How long trying every value may take, and how soon we judge whether it will fit in that time.
+_SECONDS_FOR_ALL, _SECONDS_TO_JUDGE = 6, 1
+# A value is left out if a larger share of its plays fail, unless that leaves no value.
+_MOST_FAILING = 0.01
 
 
 class Span(NamedTuple):
@@ -48,6 +54,20 @@ class Span(NamedTuple):
         return (int if self.step == 1 else float)(self.low + at * self.step)
 
 
+def _failing(odds: Distribution) -> float:
+    return float(sum(chance for _, chance in odds.errors))
+
+
+def _without_result(odds: Distribution) -> float:
+    return _failing(odds) + float(odds.never_ends + odds.unresolved)
+
+
+def _coarse_to_fine(size: int) -> Iterator[int]:
+    """Every place but 0, in an order that is spread over the range wherever it is cut short."""
+    for power in reversed(range(size.bit_length())):
+        yield from range(2**power, size, 2 ** (power + 1))
+
+
 class Tuner:
     """`measure` gives the odds for a value, or a rough estimate if it is told so."""
 
@@ -56,24 +76,75 @@ class Tuner:
     ) -> None:
         self.span, self.aim, self._measure = span, aim, measure
         self.tried: dict[int, Cell] = {}
+        # How far each mean is above the aim, in order, for the values that are not left out.
+        self._misses: dict[int, float] = {}
         self._rough: set[int] = set()
+        self._searched: set[int] = set()
 
     def search(self, *, roughly: bool = False) -> None:
         """It is rough only after one value has needed an estimate."""
-        while len(self.tried) < _MOST_TRIES:
+        try:
+            self._narrow(roughly)
+            self._try_all(roughly)
+            self._narrow(roughly)
+        finally:
+            self._take_stock()
+        if not self._misses:
+            odds = next(iter(self.tried.values())).odds
+            cause = f" With {odds.label}: {odds.errors[0][0].summary}" if odds.errors else ""
+            raise InputError(
+                "There is no mean to tune. At each value tried, most plays fail or never end, "
+                f"or the mean is not known.{cause}"
+            )
+
+    @property
+    def shown(self) -> list[Cell]:
+        """The steps of the search and the best value's neighbours. All tries would be too many."""
+        places = self._searched.union(self._near_best())
+        return [cell for at, cell in self.tried.items() if at in places]
+
+    def _narrow(self, roughly: bool) -> None:
+        for _ in range(_MOST_TRIES):
+            self._take_stock()
             if (at := next((x for x in self._wanted() if x not in self.tried), None)) is not None:
                 self._try(at, rough=roughly and self._estimates)
-            elif unsure := self._rough.intersection(self._near_best(), [self.best, *self.rivals]):
+                self._searched.add(at)
+            elif unsure := self._rough.intersection(self._near_best(), self._contenders()):
                 self._try(min(unsure), rough=False)
             else:
                 return
 
+    def _try_all(self, roughly: bool) -> None:
+        """Gives up early if it cannot finish, unless the aim is still to be reached."""
+        # Processor time does not depend on other programs, but it omits an estimate's workers.
+        clock = time.monotonic if self._estimates else time.process_time
+        start, left = clock(), self.span.size - len(self.tried)
+        is_reached, rough = self.reaches_aim, roughly and self._estimates
+        untried = (at for at in _coarse_to_fine(self.span.size) if at not in self.tried)
+        for done, at in enumerate(untried, 1):
+            self._try(at, rough=rough)
+            spent = clock() - start
+            is_too_slow = spent > _SECONDS_TO_JUDGE and spent / done * left > _SECONDS_FOR_ALL
+            if spent > _SECONDS_FOR_ALL or (is_reached and is_too_slow):
+                return
+
     def _try(self, at: int, *, rough: bool) -> None:
-        cell = self._measure(self.span.value(at), rough)
-        self.tried = dict(sorted((self.tried | {at: cell}).items()))
+        self.tried[at] = self._measure(self.span.value(at), rough)
         self._rough.discard(at)
         if rough:
             self._rough.add(at)
+
+    def _take_stock(self) -> None:
+        self.tried = dict(sorted(self.tried.items()))
+        misses = {
+            at: float(mean) - self.aim
+            for at, cell in self.tried.items()
+            if (mean := cell.odds.mean) is not None and _without_result(cell.odds) <= 0.5
+        }
+        sound = {
+            at: x for at, x in misses.items() if _failing(self.tried[at].odds) <= _MOST_FAILING
+        }
+        self._misses = sound or misses
 
     @property
     def _estimates(self) -> bool:
@@ -81,86 +152,107 @@ class Tuner:
 
     def _wanted(self) -> Iterator[int]:
         """The places worth trying, the most pressing first."""
-        last = self.span.size - 1
+        last, misses = self.span.size - 1, self._misses
         yield from (0, last, last // 2)
-        yield from ((low + high) // 2 for low, high in self._crossings())
+        gaps = [*pairwise(self.tried)]
+        yield from ((a + b) // 2 for a, b in gaps if misses.get(a, 0) * misses.get(b, 0) < 0)
         if not (self.is_monotonic and self.reaches_aim):
             yield from (last * part // _SURVEY_GAPS for part in range(_SURVEY_GAPS))
+            yield from ((a + b) // 2 for a, b in gaps if (a in misses) != (b in misses))
         if not self.is_monotonic:
-            if last < _FEW_VALUES and not self._estimates:
-                yield from range(last)
             best = self.best
-            yield from ((a + b) // 2 for a, b in pairwise(self.tried) if best in (a, b))
+            yield from ((a + b) // 2 for a, b in gaps if best in (a, b))
         yield from self._near_best()
-
-    def _miss(self, at: int) -> float:
-        return float(self.tried[at].odds.mean or 0) - self.aim
 
     def _margin(self, at: int) -> float:
         """Also covers the rounding of odds that are not exact."""
         odds = self.tried[at].odds
         return mean_margin(odds) + 1e-8 * abs(float(odds.mean or 0)) * bool(odds.unresolved)
 
-    def _crossings(self) -> list[tuple[int, int]]:
-        return [(a, b) for a, b in pairwise(self.tried) if self._miss(a) * self._miss(b) < 0]
-
     def _near_best(self) -> list[int]:
+        if not self._misses:
+            return []
         best = self.best
         return [at for at in (best, best - 1, best + 1) if 0 <= at < self.span.size]
+
+    def _contenders(self) -> list[int]:
+        return [self.best, *self.rivals] if self._misses else []
 
     @property
     def best(self) -> int:
         """Of equals, one whose neighbours are tried, so as not to crawl along a flat stretch."""
 
-        def rank(at: int) -> tuple[float, int]:
+        def rank(at: int) -> tuple[float, int, float]:
             untried = [
                 x for x in (at - 1, at + 1) if 0 <= x < self.span.size and x not in self.tried
             ]
-            return abs(self._miss(at)), len(untried)
+            return abs(self._misses[at]), len(untried), _failing(self.tried[at].odds)
 
-        return min(self.tried, key=rank)
+        return min(self._misses, key=rank)
 
     @property
     def reaches_aim(self) -> bool:
-        return bool(self._crossings()) or abs(self._miss(self.best)) <= self._margin(self.best)
+        if not (misses := self._misses):
+            return False
+        best = self.best
+        return min(misses.values()) < 0 < max(misses.values()) or abs(misses[best]) <= self._margin(
+            best
+        )
 
     @property
     def is_monotonic(self) -> bool:
         """Among the values tried, and leaving out differences that may be chance."""
-        rises = {
-            self._miss(b) > self._miss(a)
-            for a, b in combinations(self.tried, 2)
-            if abs(self._miss(b) - self._miss(a)) > self._margin(a) + self._margin(b)
-        }
-        return len(rises) < 2
+        lowest, highest, rises, falls = inf, -inf, False, False
+        for at, miss in self._misses.items():
+            low, high = miss - self._margin(at), miss + self._margin(at)
+            rises, falls = rises or low > lowest, falls or high < highest
+            lowest, highest = min(lowest, high), max(highest, low)
+        return not (rises and falls)
 
     @property
     def rivals(self) -> list[int]:
         """Other tries that are, or may be, as close as the best."""
-        best = self.best
-        worst = abs(self._miss(best)) + self._margin(best)
-        return [
-            x for x in self.tried if x != best and abs(self._miss(x)) - self._margin(x) <= worst
-        ]
+        best, misses = self.best, self._misses
+        worst = abs(misses[best]) + self._margin(best)
+        return [x for x in misses if x != best and abs(misses[x]) - self._margin(x) <= worst]
+
+    def _values(self, places: list[int]) -> str:
+        return f"{self.span.name}={listed(str(self.span.value(at)) for at in places)}"
 
     def verdict(self) -> list[str]:
-        name, best, aim = self.span.name, self.best, f"{self.aim:g}"
-        mean = mean_text(self.tried[best].odds)
-        lines = [f"{name}={self.span.value(best)} comes closest to {aim}, with a mean of {mean}."]
+        best, aim, odds = self.best, f"{self.aim:g}", self.tried[self.best].odds
+        lines = [
+            f"{self._values([best])} comes closest to {aim}, with a mean of {mean_text(odds)}."
+        ]
+        if (share := _without_result(odds)) >= 0.0001:
+            lines.append(f"That mean leaves out the {share:.2%} of plays that have no result.")
+        if left_out := [at for at in self.tried if at not in self._misses]:
+            lines.append(
+                f"{self._values(left_out)} is left out: too many plays fail or never end, "
+                "or the mean is not known."
+            )
+        tried_all = len(self.tried) == self.span.size
         if not self.reaches_aim:
-            lines.append(f"Every mean is {'above' if self._miss(best) > 0 else 'below'} {aim}.")
+            which = "other mean" if left_out else "mean"
+            which += "" if tried_all else " that was tried"
+            lines.append(
+                f"Every {which} is {'above' if self._misses[best] > 0 else 'below'} {aim}."
+            )
         if rivals := self.rivals:
-            others = listed(str(self.span.value(at)) for at in rivals)
             if any(self.tried[at].odds.samples for at in (best, *rivals)):
-                lines.append(f"{name}={others} may be as close. A smaller --margin may tell.")
+                lines.append(
+                    f"{self._values(rivals)} may be as close. A smaller --margin may tell."
+                )
             else:
-                lines.append(f"{name}={others} is as close.")
-        if len(self.tried) < self.span.size:
-            tried = f"Tried {len(self.tried)} of {counted(self.span.size, 'value')}"
-            if self.is_monotonic:
-                lines.append(f"{tried}, supposing that the mean moves only one way between them.")
-            else:
-                lines.append(f"{tried}. The mean both rises and falls, so another may be closer.")
-        elif not self.is_monotonic:
-            lines.append("The mean both rises and falls. Every value was tried.")
+                lines.append(f"{self._values(rivals)} is as close.")
+        tried = f"Tried {len(self.tried):,} of {counted(self.span.size, 'value')}"
+        if tried_all:
+            lines.append(
+                "The mean both rises and falls. " * (not self.is_monotonic)
+                + "Every value was tried."
+            )
+        elif self.is_monotonic:
+            lines.append(f"{tried}, supposing that the mean moves only one way between them.")
+        else:
+            lines.append(f"{tried}. The mean both rises and falls, so another may be closer.")
         return lines
