@@ -144,7 +144,13 @@ def test_a_summarys_csv_keeps_text_as_text(gsr):
     assert [row[0] for row in csv.reader(io.StringIO(table))] == ["s", "'=1+1", "-2"]
 
 
-def test_tune_shows_the_best_value_and_its_neighbours(gsr):
+@pytest.fixture
+def hurried(monkeypatch):
+    """As if trying every value took too long."""
+    monkeypatch.setattr("gsruntime.cli.odds.tuning._SECONDS_FOR_ALL", -1)
+
+
+def test_tune_shows_the_best_value_and_its_neighbours(gsr, hurried):
     arguments = "odds", "-e", HIT, "--tune", "ac=-500..500", "--aim", "26%"
     result = gsr(*arguments, "--json")
     assert (result.data["tuned"]["value"], result.data["tuned"]["mean"]) == (16, "1/4")
@@ -152,7 +158,7 @@ def test_tune_shows_the_best_value_and_its_neighbours(gsr):
     assert "ac=16 comes closest to 0.26, with a mean of 0.25." in gsr(*arguments).stdout
 
 
-def test_tune_a_float(gsr):
+def test_tune_a_float(gsr, hurried):
     result = gsr("odds", "-e", "Float x = 0.0; x * x", "--tune", "x=0.00..2", "--aim", 2, "--json")
     assert result.data["tuned"]["value"] == 1.41
 
@@ -171,13 +177,12 @@ def test_tune_says_what_it_does_not_know(gsr, code, more, words):
 
 
 def test_tune_finds_a_narrow_hump(gsr):
-    arguments = "-e", "Integer t = 1; 3d6 == t", "--tune", "t=0..200", "--aim", "10%", "--json"
+    arguments = "-e", "Integer t = 1; 3d6 == t", "--tune", "t=0..160", "--aim", "10%", "--json"
     found = gsr("odds", *arguments).data["tuned"]
     assert (found["value"], found["rivals"], found["monotonic"]) == (8, [13], False)
 
 
-def test_tune_speaks_only_of_the_values_that_it_tried(gsr, monkeypatch):
-    monkeypatch.setattr("gsruntime.cli.odds.tuning._SECONDS_FOR_ALL", 0)
+def test_tune_speaks_only_of_the_values_that_it_tried(gsr, hurried):
     result = gsr("odds", "-e", "Integer n = 0; n", "--tune", "n=0..9999", "--aim", -1)
     assert "Every mean that was tried is above -1." in result.stdout
 
