@@ -21,11 +21,9 @@ def check_answers(asker: Asker, series: Sequence[Distribution | LineOdds]) -> No
     A series lists the answers that it used: first the words, then `--answer`, then the others.
     """
     options, used = asker.options, max((len(each.answers) for each in series), default=0)
-    words = (
-        ()
-        if not options["words"] or asker.runtime.usage(asker.script).reads_args
-        else options["words"]
-    )
+    words = options["words"]
+    if words and asker.runtime.usage(asker.script).reads_args:
+        words = ()
     if left := words[used:]:
         hint = " gsr odds takes one script." if left[0].endswith(".gs") else ""
         raise InputError(
