@@ -23,7 +23,8 @@ SIDES = "--max", "Ada", "--min", "Bram"
 
 def solved(gsr, source, *options):
     Path("game.gs").write_text(source)
-    return gsr("best", "game.gs", "--save", "policy.json", *options)
+    save = () if "--save" in options else ("--save", "policy.json")
+    return gsr("best", "game.gs", *save, *options)
 
 
 def play(gsr, *options):
