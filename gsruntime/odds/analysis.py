@@ -129,7 +129,10 @@ class Analysis(OddsContext):
         if (tail := means.tail_for_a_mean(table, function, within)) is None:
             return table
         # Floats judge a large question far sooner, but they cannot always bound its mean.
+        # They do not help the network, which solves Lists of dice and cards in whole numbers.
+        features = self._survey.of(function)
         tries_floats = self.answer is not None and spent > costs.STEPS_BEFORE_FLOATS
+        tries_floats &= not (features.fills_lists or features.shuffles)
         for bound in [within, None] if tries_floats and not asked else [asked]:
             finer = None
             with suppress(TooBig, Foreseen), self._afresh(tail, bound, spent):

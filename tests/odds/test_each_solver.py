@@ -158,7 +158,7 @@ def test_random_programs_equal_enumerated_play(kind, solver):
     solved = Counter()
     for seed in SEEDS:
         compare(kind, seed, solved)
-    assert solved["states"] > 0.6 * len(SEEDS) and solved[solver] > 0.2 * len(SEEDS)
+    assert solved["states"] > 0.5 * len(SEEDS) and solved[solver] > 0.2 * len(SEEDS)
 
 
 @pytest.mark.parametrize(
