@@ -41,6 +41,17 @@ def _characters(world: Reader, given: Players) -> list[Character]:
     return found
 
 
+class _Timeless(Analysis):
+    """A game's states and a policy's tables have no clock, so a game that needs one is refused."""
+
+    def _check_clock(self) -> None:
+        if self._has_waited and self._has_read_time:
+            raise InputError(
+                "Best play cannot follow the clock, and this game both calls gsWait and depends on "
+                "the time, as an effect or a cooldown does. Count its turns in a variable."
+            )
+
+
 class BestQuery:
     def __init__(
         self,
@@ -64,7 +75,9 @@ class BestQuery:
     def _analysis(self) -> Analysis:
         loaded, limits = self.program.loaded, self.world.limits
         budget = limits.analysis_steps, limits.analysis_states
-        analysis = Analysis(self.world, loaded.constants, loaded.odds_plans, *budget, self.progress)
+        analysis = _Timeless(
+            self.world, loaded.constants, loaded.odds_plans, *budget, self.progress
+        )
         analysis.answer = self._answer
         return analysis
 

@@ -283,3 +283,12 @@ def test_answers_that_nobody_gives_are_reported(solve):
     his = ASK.replace("CALLER", 'gsGetCharacter("Bram")')
     best = solve(f"return {his} == {ASK};", always={"Bram": ["C"]})
     assert [x.message for x in best.warnings] == ['Bram is never offered "C".']
+
+
+def test_a_game_that_waits_is_solved_only_if_it_ignores_the_clock():
+    world = World().load_sample()
+    runtime, ada = Runtime(world), world.character("Ada")
+    game = 'Integer start = {0}; if (gsGetChoice(CALLER, "?", ["Go", "Rest"]) == "Rest") gsWait(5); return {0} - start;'
+    assert runtime.best(Source(game.format("1d1")), ada, max=ada).value == 0
+    with pytest.raises(InputError, match="cannot follow the clock"):
+        runtime.best(Source(game.format("gsGetUnixTime()")), ada, max=ada)
