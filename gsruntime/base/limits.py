@@ -1,7 +1,7 @@
 """Every bound on what a script may use, and the meter that enforces those on running code."""
 
 from types import CellType
-from typing import Any
+from typing import Any, Self
 
 from attrs import fields, frozen
 
@@ -14,8 +14,23 @@ REPLAY_STEPS_PER_SECOND = 20_000
 _DEFAULT_STEPS = 1_000_000
 
 
+class _Named:
+    """Remembers the names of the constructor's arguments."""
+
+    __slots__ = ("_named",)
+    _named: frozenset[str]
+
+    def __new__(cls, *_: object, **named: object) -> Self:
+        made = super().__new__(cls)
+        object.__setattr__(made, "_named", frozenset(named))
+        return made
+
+    def __getnewargs_ex__(self) -> tuple[tuple[()], dict[str, None]]:
+        return (), dict.fromkeys(self._named)
+
+
 @frozen(kw_only=True)
-class Limits:
+class Limits(_Named):
     """Pass one to `Runtime` to change any of these."""
 
     # Bounds the time of a run, and its memory too, since making a value is paid for in steps.
@@ -26,6 +41,8 @@ class Limits:
     value_size: int = 1_000_000
     value_depth: int = 32
     source_bytes: int = 256 * 1024
+    # Compiling is not paid for in steps, so a stranger may give only a short script.
+    confined_length: int = 32_000
     # The checker and CPython's compiler both recurse.
     nesting: int = 100
     # CPython refuses 21.
@@ -89,6 +106,12 @@ _HINTS = {
 }
 
 
+def named_limits(limits: Limits | None) -> dict[str, int]:
+    """The limits that were given when it was made, even if given at their default values."""
+    names = (each.name for each in fields(Limits))
+    return {name: getattr(limits, name) for name in names if limits and name in limits._named}
+
+
 def replay_allowance(limits: Limits) -> int:
     """The steps for doing again what was once within the limits, however prices have risen."""
     return 10 * max(limits.steps, _DEFAULT_STEPS)
@@ -99,7 +122,8 @@ def most_nodes(limits: Limits, *, confined: bool = False) -> int:
 
     Ordinary code makes one or two nodes for each byte of source, and the densest over ten.
     """
-    return 100_000 if confined else max(400_000, limits.source_bytes * 3 // 2)
+    usual = max(400_000, limits.source_bytes * 3 // 2)
+    return min(usual, max(100_000, limits.confined_length * 3)) if confined else usual
 
 
 def breach(limits: Limits, name: str) -> Fault:

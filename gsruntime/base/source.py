@@ -31,6 +31,8 @@ class Source:
     privileged: bool = field(default=False, kw_only=True)
     # The version of GS that it is read under. Only a stored run's source has an earlier one.
     language: int = field(factory=lambda: LANGUAGE, kw_only=True, alias="_language")
+    # The loader's folder that it came from, such as "players/7", which decides its rights.
+    kept_in: str = field(default="", kw_only=True, alias="_kept_in", repr=False)
 
     @cached_property
     def _line_starts(self) -> list[int]:

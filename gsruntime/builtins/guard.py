@@ -17,7 +17,7 @@ from gsruntime.builtins.builtin import Builtin
 from gsruntime.builtins.context import Context, Question
 from gsruntime.builtins.firing import FIRE
 from gsruntime.values.kinds import Character, Value
-from gsruntime.world.confinement import Confinement, Rules, always_allows, matches
+from gsruntime.world.confinement import Confinement, Rules, always_allows, matches, read_rules
 
 T = TypeVar("T")
 
@@ -90,7 +90,7 @@ class Guard(Context):
         return int(any(each.id == character.id for each in self._run.game.near(self.caller)))
 
     def _check_read(self, character: Character, key: str) -> None:
-        if not self._allows(self._rules.read, character, self.folded_key(key)):
+        if not self._allows(read_rules(self._rules, key), character, self.folded_key(key)):
             raise forbidden(f"read {shorten(key)} of {character}")
 
     def _check_change(self, character: Character, key: str) -> None:
@@ -127,8 +127,8 @@ class Guard(Context):
             raise Fault(f"The effects or groups of {character} cannot be read.") from None
 
     def key_names(self, character: Character) -> Iterable[str]:
-        names = self._run.key_names(character)
-        return [x for x in names if always_allows(self._rules.read, self.caller, character, x)]
+        names, rules, caller = self._run.key_names(character), self._rules, self.caller
+        return [x for x in names if always_allows(read_rules(rules, x), caller, character, x)]
 
     def set_key(self, character: Character, key: str, value: str | None) -> None:
         self._check_change(character, key)

@@ -46,7 +46,7 @@ privileged_option = click.option(
     "--privileged", is_flag=True, help="Let every script call gsElevatedAPI."
 )
 confinement_options = with_options(
-    click.option("--confined", is_flag=True, help="Allow only the caller's own keys and voice."),
+    click.option("--confined", is_flag=True, help="Run it with a stranger's rights."),
     click.option(
         "--trust",
         "trusted",

@@ -36,7 +36,7 @@ def _name_of(script: str) -> str:
     metavar="EVENT",
     help='enter, leave, say, touch, "change KEY", "every SECONDS", or a name of your own.',
 )
-@click.option("--confined", is_flag=True, help="Allow it only its owner's keys and voice.")
+@click.option("--confined", is_flag=True, help="Run it with a stranger's rights.")
 @path_option
 @stored_world_options
 def attach_command(

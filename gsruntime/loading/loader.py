@@ -46,7 +46,8 @@ class Given(NamedTuple):
             return None
         # The name decides what a script's imports find, so the loader may not choose it.
         privileged = privileged or source.privileged
-        return evolve(source, name=f"{self.name}.gs", folder=None, privileged=privileged)
+        name, kept_in = f"{self.name}.gs", self.name.rpartition("/")[0]
+        return evolve(source, name=name, folder=None, privileged=privileged, _kept_in=kept_in)
 
 
 class HostScripts:

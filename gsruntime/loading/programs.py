@@ -12,32 +12,32 @@ from attrs import evolve
 
 from gsruntime.base.collector import collector_paused
 from gsruntime.base.errors import NeedsOtherRuntime, Problem, ScriptError, UnreadableRun
-from gsruntime.base.limits import most_nodes, replay_allowance
+from gsruntime.base.limits import Limits, most_nodes, replay_allowance
 from gsruntime.base.source import Source, Span
 from gsruntime.check.confining import Rights, confined
 from gsruntime.check.program import check, too_deep
 from gsruntime.compiler.program import Compiled, evaluate_constants
 from gsruntime.compiler.unit import Room
 from gsruntime.loading.finder import Script, ScriptFinder, Stamp
+from gsruntime.loading.folders import FolderRights
 from gsruntime.loading.pinning import Links, Noting, pin, unpin
 from gsruntime.loading.size import TokenCount
 from gsruntime.loading.trust import Trust
 from gsruntime.resolve.request import Environment, Finder, Request
 from gsruntime.values.kinds import Value
+from gsruntime.world.confinement import Confinement, limits_under
 
 _MOST_CACHED = 128
-# Compiling is not paid for in steps, so a stranger may give only a short script.
-_LONGEST_CONFINED = 32_000
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
 
 
-def _check_confined_length(source: Source) -> None:
-    if len(source.text) > _LONGEST_CONFINED:
-        message = f"A confined script may have {_LONGEST_CONFINED:,} characters, and this has more."
-        hint = "Move a part into a module, or give the confinement limits of its own."
+def _check_confined_length(source: Source, limits: Limits) -> None:
+    if len(source.text) > (longest := limits.confined_length):
+        message = f"A confined script may have {longest:,} characters, and this has more."
+        hint = "Move a part into a module, or ask the host to raise the confined_length limit."
         raise ScriptError(Problem("limit", message, Span(source, 0, 0), hint))
 
 
@@ -90,8 +90,8 @@ class LoadedProgram:
         limits = environment.limits
         if restored:
             limits = evolve(limits, steps=replay_allowance(limits))
-        is_capped = bool(request.confinement and not request.confinement.limits)
-        self._most_nodes = inf if restored else most_nodes(limits, confined=is_capped)
+        is_confined = request.confinement is not None
+        self._most_nodes = inf if restored else most_nodes(limits, confined=is_confined)
         self.constants = evaluate_constants(self.program, limits, Room(self._most_nodes))
 
     @cached_property
@@ -122,7 +122,7 @@ class LoadedProgram:
 class ProgramCache:
     def __init__(self, finder: ScriptFinder, environment: Environment) -> None:
         self.finder, self.environment = finder, environment
-        self.trust = Trust((), finder)
+        self.trust, self.folders = Trust((), finder), FolderRights({})
         self._cache: OrderedDict[object, LoadedProgram] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -149,6 +149,18 @@ class ProgramCache:
                 self._cache.popitem(last=False)
         return loaded
 
+    def confinement_of(
+        self, script: Script | Entry, given: Confinement | None = None
+    ) -> Confinement | None:
+        """What a run of the script is held to: the confinement `given`, or else its folder's."""
+        if isinstance(given, Confinement):
+            return given
+        if isinstance(script, Entry):
+            return self.folders.of_sources((script.source, *script.earlier))
+        if isinstance(script, Source):
+            return self.folders.of_folder(script.kept_in)
+        return self.folders.of_name(script) if isinstance(script, str) else None
+
     def load(self, script: Script, *details: Any) -> LoadedProgram:
         """`details` are the fields of a `Request` after its source."""
 
@@ -159,15 +171,24 @@ class ProgramCache:
                 request = request._replace(
                     earlier=tuple(self.finder.script(x, []) for x in request.earlier)
                 )
-            environment = self.environment
-            if request.confinement and request.confinement.limits:
-                environment = environment._replace(limits=request.confinement.limits)
-            elif request.confinement:
-                _check_confined_length(request.source)
+            whole = Entry(request.source, request.earlier or (), {})
+            confinement = self.confinement_of(whole, request.confinement)
+            request = request._replace(confinement=confinement)
+            limits = limits_under(confinement, self.environment.limits)
+            environment = self.environment._replace(limits=limits)
+            if confinement:
+                _check_confined_length(request.source, limits)
+
+            def find(name: str, importer: Source | None) -> Source | None:
+                module = self.finder.find(name, importer, stamps)
+                if module and importer and not confinement:
+                    self.folders.check_imported_freely(module, importer)
+                return module
+
             loaded = LoadedProgram(
                 request,
                 environment,
-                lambda n, s: self.finder.find(n, s, stamps),
+                find,
                 lambda links: self.trust.rights(request, environment, links, stamps),
             )
             loaded.stamps = stamps

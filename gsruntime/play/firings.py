@@ -30,10 +30,10 @@ from gsruntime.play.results import Run
 from gsruntime.values.kinds import WORLD, Value
 from gsruntime.values.plain import decoded, to_python
 from gsruntime.world import pending
-from gsruntime.world.confinement import Confinement
+from gsruntime.world.confinement import Confinement, limits_under
 from gsruntime.world.pending import Firing
 from gsruntime.world.store import StoredRun
-from gsruntime.world.triggers import Trigger, identity, period, triggers_in
+from gsruntime.world.triggers import Trigger, check_watched_key, identity, period, triggers_in
 
 log = logging.getLogger("gsruntime")
 
@@ -50,6 +50,11 @@ class _Taken(AnswerError):
 def load_triggered(
     programs: ProgramCache, trigger: Trigger, variables: dict[str, Any]
 ) -> tuple[LoadedProgram, list[Value]]:
+    try:
+        check_watched_key(trigger, trigger.confinement)
+    except InputError as error:
+        # The script's folder may have been confined since the trigger was attached.
+        raise ScriptError(Problem("confined", str(error))) from None
     given = partial(load, programs, trigger.script, confinement=trigger.confinement)
     try:
         return given(variables)
@@ -128,13 +133,16 @@ class Firings:
 
     def _most_steps(self, confinement: Confinement) -> int:
         usual = self._engine.limits
-        return CONFINED_RUNS * max(usual.steps, (confinement.limits or usual).steps)
+        return CONFINED_RUNS * max(usual.steps, limits_under(confinement, usual).steps)
 
     def _trigger(self, firing: Firing) -> Trigger | None:
         game = self._game
         if owner := WORLD if firing.owner == WORLD else game.host.find(id=firing.owner.id):
             attached = triggers_in(owner, game.keys(owner))
-            return next((x for x in attached if identity(x) == firing.cause.trigger), None)
+            for each in attached:
+                if identity(each) == firing.cause.trigger:
+                    rights = self._engine.programs.confinement_of(each.script, each.confinement)
+                    return each._replace(confinement=rights)
         return None
 
     def _discard(self, row: StoredRun) -> None:

@@ -15,7 +15,7 @@ from gsruntime.play.results import Run
 from gsruntime.values.kinds import WORLD, Character
 from gsruntime.values.plain import encode, from_python
 from gsruntime.world import pending
-from gsruntime.world.confinement import Confinement, always_allows
+from gsruntime.world.confinement import Confinement
 from gsruntime.world.messages import Message
 from gsruntime.world.reserved import TRIGGERS
 from gsruntime.world.synchronous import finished
@@ -24,6 +24,7 @@ from gsruntime.world.triggers import (
     EVERY,
     Trigger,
     check_script_name,
+    check_watched_key,
     checked_event,
     identity,
     period,
@@ -62,13 +63,7 @@ class Triggers:
             raise InputError(f"confinement takes a Confinement, not {confinement!r}.")
         by = None if by is None else checked_character(by)
         trigger = Trigger(checked_character(owner), script_name, checked_event(on), confinement, by)
-        event, _, key = trigger.on.partition(" ")
-        if (
-            confinement
-            and event == CHANGE
-            and not always_allows(confinement.read, owner, owner, key)
-        ):
-            raise InputError(f"A script that may not read {key} cannot be told of its changes.")
+        check_watched_key(trigger, self._engine.programs.confinement_of(script_name, confinement))
         if check:
             load_triggered(self._engine.programs, trigger, {"EVENT": {}})
         game = self._game

@@ -39,6 +39,8 @@ class Runtime(Analysis, Waiting, Extending):
     elsewhere never do. `deliver` is given each message after its commit, and `npc` each prompt.
     `declare` names the variables that `start` may be given, so that scripts may read them.
     `privileged` names the files and folders whose scripts may call gsElevatedAPI; True is all.
+    `folders` gives each of a loader's folders a `Confinement`, or None for full rights. A script
+    in a folder that is not listed runs as a stranger's.
     `trusted` names the functions and commands that keep their own rights in a confined run.
     """
 
@@ -65,8 +67,8 @@ class Runtime(Analysis, Waiting, Extending):
         back on each of the run's prompts and messages. `rolls` fixes the first dice. `answers` go
         to the caller's prompts, until the run first waits; one that is refused raises AnswerError.
         `words` are ARGS if the script reads that, and otherwise abbreviated first `answers`.
-        A `confinement` says what the run may do, from now until it ends. With `trace`, each
-        slice that this runtime plays of it has its lines, as `log.trace` gives them.
+        A `confinement` says what the run may do until it ends, in place of its folder's. With
+        `trace`, each slice that this runtime plays of it has its lines, as `log.trace` gives them.
         """
         loaded, inputs = load(self._programs, script, variables, settings, None, words, confinement)
         words = as_answers(words, loaded) if words else ()

@@ -13,7 +13,7 @@ from gsruntime.loading.programs import Entry, ProgramCache
 from gsruntime.play.answering import waiting_at
 from gsruntime.runtime.parts import Parts, as_answers
 from gsruntime.values.kinds import WORLD, Character
-from gsruntime.world.confinement import Confinement
+from gsruntime.world.confinement import Confinement, limits_under
 from gsruntime.world.messages import Prompt
 from gsruntime.world.synchronous import refuse_async
 from gsruntime.world.view import WorldView
@@ -73,8 +73,7 @@ class Analysis(Parts):
         loader = partial(
             load, self._programs, script, variables, settings, words=words, confinement=confinement
         )
-        if isinstance(confinement, Confinement):
-            world.limits = confinement.limits or self.limits
+        world.limits = limits_under(self._programs.confinement_of(script, confinement), self.limits)
         # A forked worker could not reach the event loop.
         workers = 1 if self._game.is_async else workers
         method = Method(sample, margin, seed, within, fallback, patience, workers, progress)
@@ -115,13 +114,12 @@ class Analysis(Parts):
         marked = ProgramCache(
             self._programs.finder, self._programs.environment._replace(marks=True)
         )
-        marked.trust = self._programs.trust
+        marked.trust, marked.folders = self._programs.trust, self._programs.folders
         world, replies = self._supposed(caller, keys), _replies(answers, always, words, choose)
         loader = partial(
             load, marked, script, variables, settings, words=words, confinement=confinement
         )
-        if isinstance(confinement, Confinement):
-            world.limits = confinement.limits or self.limits
+        world.limits = limits_under(self._programs.confinement_of(script, confinement), self.limits)
         method = Method(sample, margin, seed, within, fallback, patience, 1, progress)
         return LineQuery(loader, world, replies, None, method).line_series()
 
@@ -157,7 +155,7 @@ class Analysis(Parts):
         last = ending(of, None, self.limits)
         loaded, inputs = load(self._programs, script, variables, settings, last)
         program, world = Program(loaded, loaded.program.main, inputs), self._supposed(caller, keys)
-        world.script = loaded.request.source.name
+        world.script, world.limits = loaded.request.source.name, loaded.environment.limits
         query = BestQuery(
             program, world, (max, min), _replies(answers, always, (), "default"), progress
         )

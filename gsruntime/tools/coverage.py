@@ -31,7 +31,7 @@ class Covering(ProgramCache):
 
     def __init__(self, programs: ProgramCache) -> None:
         super().__init__(programs.finder, programs.environment._replace(marks=True))
-        self.trust, self._seen = programs.trust, Seen()
+        self.trust, self.folders, self._seen = programs.trust, programs.folders, Seen()
         self._statements: dict[Source, list[Span]] = {}
         self._odds: dict[t.Function, tuple[t.Function, Compiled]] = {}
 

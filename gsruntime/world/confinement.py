@@ -6,16 +6,19 @@ from fnmatch import translate
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from attrs import asdict, field, fields, frozen
+from attrs import evolve, field, fields, frozen
 
 from gsruntime.base.errors import InputError
-from gsruntime.base.limits import Limits
+from gsruntime.base.limits import Limits, named_limits
 from gsruntime.base.text import listed
 from gsruntime.values.kinds import WORLD, Character
 
 Patterns: TypeAlias = tuple[str, ...]
 # Each kind of person, with the patterns that apply to them.
 Rules: TypeAlias = tuple[tuple[str, Patterns], ...]
+
+# A wildcard does not reach the keys that start with this.
+SECRET = "secret."
 
 _WHOM = "caller", "near", "anyone", "world"
 _KINDS = {"speak": ("say", "hud", "private"), "prompt": ("choice", "text", "character")}
@@ -48,6 +51,10 @@ def always_allows(rules: Rules, caller: Character, character: Character, name: s
     return any(each in whom and matches(patterns, name) for each, patterns in rules)
 
 
+def is_secret(key: str) -> bool:
+    return key.casefold().startswith(SECRET)
+
+
 def _patterns(given: str | Iterable[str]) -> Patterns:
     found = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
     if not all(isinstance(each, str) and each.lstrip("!") for each in found):
@@ -68,6 +75,10 @@ def _rules(given: str | Iterable[str] | Mapping[str, str | Iterable[str]] | Rule
     return tuple(sorted(rules))
 
 
+def _comparable(limits: Limits | None) -> tuple[tuple[str, int], ...]:
+    return tuple(named_limits(limits).items())
+
+
 @frozen(kw_only=True, cache_hash=True)
 class Confinement:
     """What a run may do. It is stored with the run. What is left out is as for a stranger.
@@ -76,16 +87,17 @@ class Confinement:
     or "world"; a list of those; or a dict from those to patterns. Patterns ignore case, `*` stands
     for any text, and one that starts with `!` shuts out what it fits. They are keys for `read` and
     `write`, and kinds of message or prompt for the other two. `builtins` and `commands` are
-    patterns too. `limits` replace the runtime's.
+    patterns too. Only a pattern that starts with `Secret.` lets such keys be read. `limits`
+    changes those of the runtime's limits that it names.
     """
 
     read: Rules = field(default="caller", converter=_rules)
-    write: Rules = field(default="caller", converter=_rules)
-    speak: Rules = field(default="caller", converter=_rules)
+    write: Rules = field(default=(("caller", "My.*"),), converter=_rules)
+    speak: Rules = field(default=(("caller", ("say", "private")),), converter=_rules)
     prompt: Rules = field(default="caller", converter=_rules)
     builtins: Patterns = field(default="*", converter=_patterns)
     commands: Patterns = field(default="*", converter=_patterns)
-    limits: Limits | None = None
+    limits: Limits | None = field(default=None, eq=_comparable)
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.limits, Limits | None):
@@ -97,7 +109,7 @@ class Confinement:
 
     @classmethod
     def stranger(cls) -> "Confinement":
-        """The caller's own keys, voice and prompts, and nobody else's."""
+        """Reads the caller's keys, writes their `My.*` keys, and speaks as and prompts them."""
         return cls()
 
     def to_data(self) -> dict[str, Any]:
@@ -107,7 +119,7 @@ class Confinement:
             **{name: {whom: [*x] for whom, x in each} for name, each in rules.items()},
             "builtins": [*self.builtins],
             "commands": [*self.commands],
-            "limits": self.limits and asdict(self.limits),
+            "limits": named_limits(self.limits) or None,
         }
 
     @classmethod
@@ -117,6 +129,22 @@ class Confinement:
         if given.get("limits") is not None:
             given["limits"] = Limits(**_known(given["limits"], Limits, "A confinement's limits"))
         return cls(**given)
+
+
+def read_rules(confinement: Confinement, key: str) -> Rules:
+    """The rules that decide whether this key may be read."""
+    if not is_secret(key):
+        return confinement.read
+    return tuple(
+        (whom, tuple(each for each in patterns if each[0] == "!" or is_secret(each)))
+        for whom, patterns in confinement.read
+    )
+
+
+def limits_under(confinement: Confinement | None, usual: Limits) -> Limits:
+    """The limits of a run under this confinement, in a runtime that has the `usual` ones."""
+    named = named_limits(confinement.limits) if confinement else {}
+    return evolve(usual, **named) if named else usual
 
 
 def _known(data: object, kind: type, what: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from gsruntime.base.errors import InputError
 from gsruntime.base.text import printable, quoted
 from gsruntime.values.kinds import WORLD, Character
-from gsruntime.world.confinement import Confinement, matches
+from gsruntime.world.confinement import Confinement, matches, read_rules
 from gsruntime.world.messages import dumps
 from gsruntime.world.names import LONGEST_NAME
 from gsruntime.world.reserved import TRIGGERS
@@ -86,16 +86,20 @@ def check_script_name(script: object) -> None:
         )
 
 
-def _may_read(confinement: Confinement, owner: Character, key: str) -> bool:
-    whom = "caller", "near", "world" if owner == WORLD else "anyone"
-    return any(each in whom and matches(patterns, key) for each, patterns in confinement.read)
+def check_watched_key(trigger: Trigger, confinement: Confinement | None) -> None:
+    """A change event carries the key's values, so a confined script must be allowed to read it."""
+    name, _, key = trigger.on.partition(" ")
+    if name != CHANGE or not confinement:
+        return
+    whom = "caller", "near", "world" if trigger.owner == WORLD else "anyone"
+    rules = read_rules(confinement, key)
+    if not any(each in whom and matches(patterns, key) for each, patterns in rules):
+        raise InputError(f"Its confinement may not read {key} of {trigger.owner}, so not watch it.")
 
 
 def with_trigger(present: Sequence[Trigger], new: Trigger) -> list[Trigger]:
     """It takes the place of one with the same script and event."""
-    name, _, key = new.on.partition(" ")
-    if name == CHANGE and new.confinement and not _may_read(new.confinement, new.owner, key):
-        raise InputError(f"Its confinement may not read {key} of {new.owner}, so not watch it.")
+    check_watched_key(new, new.confinement)
     triggers = {identity(each): each for each in (*present, new)}
     if len(triggers) > MOST_TRIGGERS:
         raise InputError(f"{new.owner} has {MOST_TRIGGERS} triggers, and may have no more.")

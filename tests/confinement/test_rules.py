@@ -49,7 +49,7 @@ def kind(run):
     ],
 )
 def test_a_stranger_is_refused_in_play_odds_and_estimates(runtime, world, ada, code):
-    before, code = world.export(), f'gsSetKV(CALLER, "x", 1); {code}; return 1;'
+    before, code = world.export(), f'gsSetKV(CALLER, "My.x", 1); {code}; return 1;'
     run = play(runtime, code)
     assert (kind(run), run.messages, world.export()) == ("confined", (), before)
     for method in ({}, {"sample": 3}):
@@ -60,9 +60,9 @@ def test_a_stranger_is_refused_in_play_odds_and_estimates(runtime, world, ada, c
 
 
 def test_a_stranger_has_their_own_keys_voice_and_prompts(runtime, world, ada):
-    code = 'gsSetKV(CALLER, "x", gsGetText(CALLER, "?")); gsSayAsChar(CALLER, "I am " + AVATAR)'
+    code = 'gsSetKV(CALLER, "My.x", gsGetText(CALLER, "?")); gsSayAsChar(CALLER, "I am " + AVATAR)'
     run = play(runtime, code, answers=["7"])
-    assert (world.sheet(ada)["x"], run.messages[0].text) == ("7", "I am Ada")
+    assert (world.sheet(ada)["My.x"], run.messages[0].text) == ("7", "I am Ada")
 
 
 def test_gs_odds_shares_nothing_with_an_unconfined_run(runtime):
@@ -277,5 +277,7 @@ def test_a_long_script_is_refused_before_it_is_read(runtime):
     long = " " * 32_000 + "7"
     with pytest.raises(ScriptError, match="may have 32,000 characters"):
         play(runtime, long + " @")
-    assert play(runtime, long, Confinement(limits=Limits())).value == 7
+    with pytest.raises(ScriptError, match="may have 32,000 characters"):
+        play(runtime, long, Confinement(limits=Limits(steps=50_000)))
+    assert play(runtime, long, Confinement(limits=Limits(confined_length=32_100))).value == 7
     assert play(runtime, long, None).value == 7

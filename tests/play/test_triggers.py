@@ -208,7 +208,7 @@ def test_confinement(runtime, attach, ada, bram, world, clock):
     fire = Source('gsFire(gsGetCharacter("Bram"), "pay");')
     with pytest.raises(ScriptError, match="gsFire"):
         runtime.start(fire, ada, confinement=stranger)
-    allowed = Confinement(builtins=["*", "gsFire"])
+    allowed = Confinement(builtins=["*", "gsFire"], write="caller")
     assert runtime.start(fire, ada, confinement=allowed).error.kind == "confined"
     assert runtime.start(fire, bram, confinement=allowed).triggered
 
