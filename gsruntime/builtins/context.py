@@ -148,6 +148,13 @@ class Context(Meter):
         """Have the host's function of this name called after the commit."""
         raise NotImplementedError
 
+    def begin_trusted_call(self, most: int) -> bool:
+        """Counts a confined run's call of trusted code. False if it has already made `most`."""
+        raise NotImplementedError
+
+    def make_final(self) -> None:
+        """What the run has done so far will be committed, even if it goes on to fail."""
+
     def debug(self, value: Value) -> None:
         """Only play keeps it."""
 

@@ -12,11 +12,12 @@ from typing import Any, Literal, TypeVar
 from attrs import evolve
 
 from gsruntime.base.errors import Fault
-from gsruntime.base.text import printable, shorten
+from gsruntime.base.text import counted, printable, shorten
 from gsruntime.builtins.builtin import Builtin
 from gsruntime.builtins.context import Context, Question
 from gsruntime.builtins.firing import FIRE
-from gsruntime.values.kinds import Character, Value
+from gsruntime.builtins.people import get_character, is_character
+from gsruntime.values.kinds import Character, Container, Map, Value
 from gsruntime.world.confinement import Confinement, Rules, always_allows, matches, read_rules
 
 T = TypeVar("T")
@@ -63,6 +64,27 @@ def check_actor(what: str, run: Context, actor: Character) -> None:
         raise forbidden(f"run {what} as {actor}", "It may act only as its CALLER.")
 
 
+def enter_trusted(
+    rules: Confinement, what: str, takes_names: bool, run: Context, *arguments: Value
+) -> None:
+    """Comes before each call of trusted code. A command `takes_names` in place of characters."""
+    guard, values = Guard(run, rules), [*arguments]
+    # No character can be refused then, and looking names up would add to the journal.
+    if {"anyone", "world"} <= {whom for whom, _ in rules.trusted_on}:
+        values = []
+    for value in values:
+        run.pay(1)
+        if isinstance(value, Container):
+            values += value.items.values() if isinstance(value, Map) else value.items
+        elif takes_names and type(value) is str and is_character(run, value):
+            values.append(get_character(run, value))
+        elif isinstance(value, Character) and not guard.allows(rules.trusted_on, value, what):
+            raise forbidden(f"run {what} on {value}", "Its confinement says whom it may reach.")
+    if not run.begin_trusted_call(rules.trusted_calls):
+        most = counted(rules.trusted_calls, "call")
+        raise forbidden(f"run {what} here", f"One run may make {most} of the game's trusted code.")
+
+
 def refuse_command(name: str, run: Context) -> None:
     raise forbidden(f"run the command {name}")
 
@@ -78,7 +100,7 @@ class Guard(Context):
     def replaying(self) -> bool:
         return self._run.replaying
 
-    def _allows(self, rules: Rules, character: Character, name: str) -> bool:
+    def allows(self, rules: Rules, character: Character, name: str) -> bool:
         if always_allows(rules, self.caller, character, name):
             return True
         if not any(whom == "near" and matches(patterns, name) for whom, patterns in rules):
@@ -90,19 +112,19 @@ class Guard(Context):
         return int(any(each.id == character.id for each in self._run.game.near(self.caller)))
 
     def _check_read(self, character: Character, key: str) -> None:
-        if not self._allows(read_rules(self._rules, key), character, self.folded_key(key)):
+        if not self.allows(read_rules(self._rules, key), character, self.folded_key(key)):
             raise forbidden(f"read {shorten(key)} of {character}")
 
     def _check_change(self, character: Character, key: str) -> None:
-        if not self._allows(self._rules.write, character, self.folded_key(key)):
+        if not self.allows(self._rules.write, character, self.folded_key(key)):
             raise forbidden(f"change {shorten(key)} of {character}")
 
     def _check_speech(self, kind: str, character: Character) -> None:
-        if not self._allows(self._rules.speak, character, kind):
+        if not self.allows(self._rules.speak, character, kind):
             raise forbidden(f"{_SPEECH[kind]} {character}")
 
     def _check_prompt(self, kind: str, character: Character | None) -> None:
-        if character is not None and not self._allows(self._rules.prompt, character, kind):
+        if character is not None and not self.allows(self._rules.prompt, character, kind):
             raise forbidden(f"prompt {character}")
 
     def own_key(self, character: Character, key: str) -> str | None:
@@ -150,7 +172,7 @@ class Guard(Context):
                 raise forbidden(f"ask the host for {name}")
             about, speak = arguments[0], self._rules.speak
             is_open = about.id == self.caller.id or (
-                name == "online" and any(self._allows(speak, about, kind) for kind in _SPEECH)
+                name == "online" and any(self.allows(speak, about, kind) for kind in _SPEECH)
             )
             if not is_open:
                 self._check_read(about, _AS_KEYS.get(name, "gs.permissions"))

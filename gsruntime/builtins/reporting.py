@@ -14,7 +14,10 @@ _LONGEST_REFUSAL = 2_000
 
 @group("gsRefuse", traits=Trait.NEVER_RETURNS, since=2)
 def refuse(text: str) -> None:
-    """Undoes the slice and ends the run, even within gsAPI. The caller sees only this text."""
+    """Undoes the slice and ends the run, even within gsAPI. The caller sees only this text.
+
+    In a trigger, the text goes to whoever caused the event.
+    """
     raise Fault(shorten(text, _LONGEST_REFUSAL) or "You cannot do that.", kind="refused")
 
 

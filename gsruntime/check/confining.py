@@ -4,12 +4,13 @@ Rights belong to code, so nothing is switched on or off as a script runs. Starti
 level, each function that is reached is copied, at most twice: once confined, with every builtin
 that touches the world behind a `Guard`, and once with its own rights. Confined code enters the
 second kind only by a trusted function or command, after its arguments have been worked out and
-its actor checked. Code with its own rights passes them only to the host's sources.
+checked. When that call returns, what it did is made final, so that the script cannot take back a
+bad roll by failing. Code with its own rights passes them only to the host's sources.
 
 Play, replay and odds all take the program from here, and an unconfined one never comes here.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -19,7 +20,15 @@ from gsruntime.base.errors import InputError, ScriptError
 from gsruntime.base.source import Source, Span
 from gsruntime.builtins import BUILTINS
 from gsruntime.builtins.builtin import Builtin, Effect, Trait
-from gsruntime.builtins.guard import check_actor, forbidden, guarded, refuse_command, without_hints
+from gsruntime.builtins.context import Context
+from gsruntime.builtins.guard import (
+    check_actor,
+    enter_trusted,
+    forbidden,
+    guarded,
+    refuse_command,
+    without_hints,
+)
 from gsruntime.check.commands import command_key, runs_commands
 from gsruntime.ir import operations as op
 from gsruntime.ir import tree as t
@@ -53,9 +62,15 @@ def confined(
     return evolve(program, main=copier.all_from(program.main))
 
 
-def _check(span: Span, test: partial[None], *operands: t.Expression) -> t.Perform:
-    builtin = op.operation(test, effect=Effect.READS, name="confinement")
+def _check(
+    span: Span, test: Callable[..., None], *operands: t.Expression, effect: Effect = Effect.READS
+) -> t.Perform:
+    builtin = op.operation(test, effect=effect, name="confinement")
     return t.Perform(span, (t.Variable("", VOID),), operands, builtin)
+
+
+def _make_final(run: Context) -> None:
+    run.make_final()
 
 
 def _acting_place(function: t.Function, name: str | None) -> int | None:
@@ -136,13 +151,20 @@ class _Copier:
         at = 0 if runs_commands(function) else None
         if is_trusted:
             at = _acting_place(function, self.rights.functions[key])
+        for place, operand in enumerate(operands):
+            if (is_trusted or place == at) and not isinstance(operand, t.Load):
+                yield t.assign(held := t.Variable("", operand.type), operand)
+                operands[place] = t.load(held, span)
         if at is not None:
-            if not isinstance(operands[at], t.Load):
-                yield t.assign(actor := t.Variable("", Character), operands[at])
-                operands[at] = t.load(actor, span)
             what = function.name if is_trusted else "a command"
             yield _check(span, partial(check_actor, what), operands[at])
-        yield evolve(call, operands=tuple(operands), function=self._copy(function, is_trusted))
+        call = evolve(call, operands=tuple(operands), function=self._copy(function, is_trusted))
+        yield from self._trusted(call, function.name, is_command=False) if is_trusted else [call]
+
+    def _trusted(self, call: t.Statement, name: str, *, is_command: bool) -> t.Block:
+        enter = partial(enter_trusted, self.confinement, name, is_command)
+        before = _check(call.span, enter, *call.operands, effect=Effect.WRITES)
+        return [before, call, _check(call.span, _make_final)]
 
     def _commands(self, block: t.Block) -> t.Block:
         """The body of a gsAPI that confined code calls. It has a branch for each command."""
@@ -160,6 +182,9 @@ class _Copier:
                 for each in statement.then
                 for copy in self._statement(each, is_trusted or not isinstance(each, t.Call))
             ]
+            if is_trusted:
+                # The branch ends with the command's call, and the return of its result.
+                then[-2:-1] = self._trusted(then[-2], command.name, is_command=True)
             if not matches(self.confinement.commands, command.name, exactly=exactly):
                 then = [_check(statement.span, partial(refuse_command, command.name))]
             made.append(evolve(statement, then=then))

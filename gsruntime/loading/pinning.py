@@ -20,7 +20,7 @@ from gsruntime.check.confining import Rights
 from gsruntime.resolve.request import Environment, Request
 from gsruntime.values.kinds import TYPE_NAMES, TYPES
 from gsruntime.values.plain import decode_type, encode_type
-from gsruntime.world.confinement import Confinement
+from gsruntime.world.confinement import stored_confinement
 
 T = TypeVar("T")
 # The module that each name gave, as seen from a source or from the runtime itself.
@@ -130,7 +130,7 @@ def unpin(pinned: str, own: Environment) -> Unpinned:
     )
     rights = None
     if "confinement" in data:
-        request = request._replace(confinement=Confinement.from_data(data["confinement"]))
+        request = request._replace(confinement=stored_confinement(data["confinement"]))
         rights = Rights(
             frozenset(sources[at] for at in data["rights"]["sources"]),
             {(sources[at], name): acting for at, name, acting in data["rights"]["functions"]},

@@ -7,7 +7,7 @@ from gsruntime.base.errors import Fault
 from gsruntime.base.limits import Meter
 from gsruntime.builtins.context import Context, Question
 from gsruntime.odds import costs
-from gsruntime.odds.world_view import Reader, WorldView
+from gsruntime.odds.world_view import TRUSTED_CALLS, Reader, WorldView
 from gsruntime.values.kinds import Character, Value
 from gsruntime.world.reserved import EFFECTS, GROUPS
 
@@ -65,6 +65,11 @@ class OddsContext(Context):
 
     def wait(self, seconds: int) -> None:
         self.world.wait(seconds)
+
+    def begin_trusted_call(self, most: int) -> bool:
+        made = int(self.world.written(TRUSTED_CALLS, None) or 0)
+        self.world.write(TRUSTED_CALLS, str(made + 1), None)
+        return made < most
 
     def say(self, kind: Literal["say", "hud", "private"], character: Character, text: str) -> None:
         pass

@@ -15,6 +15,8 @@ Overlay: TypeAlias = frozenset[tuple[tuple[str, str], str | None]]
 UNCHANGED: Overlay = frozenset()
 # The overlay holds the seconds that a path has waited under this key, which is no character's.
 _WAITED = ("", "")
+# Under this one it holds the number of calls that a confined path has made of trusted code.
+TRUSTED_CALLS = ("", "trusted calls")
 
 
 class Reader(Protocol):

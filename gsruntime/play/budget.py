@@ -67,6 +67,16 @@ class Budget:
     def steps_of_slice(self) -> int:
         return int(self._granted - self._steps.cell_contents) - self._earlier_steps
 
+    def is_half_spent(self) -> bool:
+        limits = self._limits
+        return (
+            2 * self._steps.cell_contents < limits.steps
+            or 2 * self.messages > limits.messages
+            or 2 * self.prompts > limits.prompts
+            or 2 * len(self.keys) > limits.keys_written
+            or 2 * (self._output_bytes + self.journal_bytes()) > limits.stored_bytes
+        )
+
     def count_message(self, size: int, stored: int) -> int:
         """Pays for a message of this many characters and stored bytes, and gives its number."""
         self.messages += 1

@@ -95,7 +95,7 @@ def note(game: Game, attempt: Slice, run: Run, claim: Claim | None) -> None:
     if claim:
         claim.take()
         run._steps = attempt.budget.steps_of_slice() + attempt.odds_steps
-    if not run.error and (found := matches(game, attempt.view, attempt.outgoing)):
+    if found := matches(game, attempt.view, attempt.outgoing):
         run._caused, warnings = store(game, found, attempt.history, attempt.history.context)
         run.warnings += warnings
 

@@ -242,26 +242,19 @@ class Engine:
         elif stop and self._is_pestering(run, limits):
             fault = breach(limits, "prompts_from_one").with_traceback(stop.__traceback__)
             run.prompt, run.error = None, loaded.compiled.unit.problem(fault)
+        if problem := attempt.failure or run.error:
+            attempt.fail(problem)
         # First, since the default store cannot undo its own changes if the host refuses.
-        if attempt.view.writes and not run.error:
-            commit: Callable[[Changes], object] = self.game.host.commit
-            try:
-                attempt.logged = writes_of(attempt, changes := attempt.view.changes())
-                result = commit(changes)
-            except InputError as refusal:
-                run.prompt, run.error = None, Problem("runtime", str(refusal))
-            else:
-                finished("The host's commit", result)
-        if run.error:
-            run._value, run._variables = None, dict
+        self._commit_keys(attempt)
+        outgoing = attempt.outgoing
+        run.messages = tuple([item for item in outgoing if isinstance(item, Message)])
+        if len(run.messages) < len(outgoing):
+            acts = (item for item in outgoing if isinstance(item, Act))
+            run.events = tuple(filter(None, map(Act.event, acts)))
+        if attempt.failure:
+            run.prompt, run.error, run._value, run._variables = None, attempt.failure, None, dict
             run.notices = failure_notices(attempt, run.error)
-            outgoing: list[Message | Act] = [*run.notices]
-        else:
-            outgoing = attempt.outgoing
-            run.messages = tuple([item for item in outgoing if isinstance(item, Message)])
-            if len(run.messages) < len(outgoing):
-                acts = (item for item in outgoing if isinstance(item, Act))
-                run.events = tuple(filter(None, map(Act.event, acts)))
+            outgoing = [*outgoing, *run.notices]
         if previous:
             self.remove(previous)
             if history.members and (withdrawn := groups.withdrawals(history.members)):
@@ -281,6 +274,20 @@ class Engine:
                     )
                 )
         return self.outbox.store(outgoing)
+
+    def _commit_keys(self, attempt: Slice) -> None:
+        """If the host refuses the writes, the slice fails, and what is final is offered alone."""
+        commit: Callable[[Changes], object] = self.game.host.commit
+        while attempt.view.writes:
+            try:
+                attempt.logged = writes_of(attempt, changes := attempt.view.changes())
+                finished("The host's commit", commit(changes))
+                return
+            except InputError as refusal:
+                if attempt.failure:
+                    attempt.final = None
+                attempt.logged = ()
+                attempt.fail(attempt.failure or Problem("runtime", str(refusal)))
 
     def _waiting_runs(self, caller: Character) -> int:
         rows = self.game.runs.started_by(caller.id)

@@ -33,6 +33,13 @@ def _for_players(error: Problem) -> str:
     return one_line(place + _PATH.sub("…", shorten(error.message, _LONGEST_REASON)))
 
 
+def _cause_of(attempt: Slice) -> Character | None:
+    """Whoever caused the event, if a trigger started the run."""
+    names = (name for name, _ in attempt.loaded.request.inputs)
+    inputs = dict(zip(names, attempt.history.inputs, strict=False))
+    return inputs.get("TARGET") if attempt.history.cause else None
+
+
 def failure_notices(attempt: Slice, error: Problem) -> tuple[Message, ...]:
     run = attempt.history
     is_refusal = error.kind == "refused"
@@ -40,7 +47,8 @@ def failure_notices(attempt: Slice, error: Problem) -> tuple[Message, ...]:
     # A confined script chooses the words of its failure, but may not speak to the others.
     if not (is_refusal or attempt.loaded.request.confinement):
         return notices(run.id, run.context, attempt.players.values(), text)
-    # Those who took part must not be left waiting, but the reason is the caller's alone.
+    # Those who took part must not be left waiting, but only one person is given the reason.
     ended = f"The script that {run.caller} started has ended."
-    first, *others = notices(run.id, run.context, (run.caller, *attempt.earlier_players), ended)
+    told = (_cause_of(attempt) if is_refusal else None) or run.caller
+    first, *others = notices(run.id, run.context, (told, *attempt.earlier_players), ended)
     return first._replace(text=text), *others

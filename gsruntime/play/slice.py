@@ -10,6 +10,7 @@ nothing outside this object changes until the engine commits it.
 import logging
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from traceback import walk_stack
 from typing import Literal, NoReturn
 
 from gsruntime.base.errors import Fault, GSError, Problem
@@ -71,6 +72,11 @@ class Slice(Context):
     # For the log: how long the script ran, and the writes that changed something.
     seconds = 0.0
     logged: Sequence[object] = ()
+    # The writes and the number of outgoing items that are committed even if the slice fails.
+    final: tuple[dict[Place, tuple[Character, str, str | None]], int] | None = None
+    # Set once the slice has been cut back to what is final.
+    failure: Problem | None = None
+    _trusted_calls = 0
 
     def __init__(
         self,
@@ -257,6 +263,31 @@ class Slice(Context):
             run = self.history
             self.outgoing.append(Act(f"{run.id}:{number}", name, stored, run.context))
 
+    def begin_trusted_call(self, most: int) -> bool:
+        self._trusted_calls += 1
+        if self.journal.left:
+            return True
+        # With little room left, a script could arrange that only its bad rolls hit a limit.
+        if self.budget.is_half_spent() or 2 * self._call_depth() > self.limits.call_depth:
+            message = "A confined script must call trusted code before it uses half of any limit."
+            raise Fault(message, kind="limit")
+        return self._trusted_calls <= most
+
+    def _call_depth(self) -> int:
+        compiled = self.loaded.compiled.unit.globals
+        return sum(frame.f_globals is compiled for frame, _ in walk_stack(None))
+
+    def make_final(self) -> None:
+        if not self.journal.left:
+            self.pay_items(len(self.view.writes))
+            self.final = self.view.writes.copy(), len(self.outgoing)
+
+    def fail(self, problem: Problem) -> None:
+        """Drops all that the slice has done since it was last made final."""
+        self.failure = problem
+        self.view.writes, sent = self.final or ({}, 0)
+        del self.outgoing[sent:]
+
     def debug(self, value: Value) -> None:
         if self.journal.left or len(self.debugged) > _MOST_DEBUGS:
             return
@@ -419,11 +450,15 @@ class Slice(Context):
         self.pay(STEPS_PER_ACCESS + len(self._last_seen) // 4 + len(self.budget.keys) // 4)
         before = view.writes.copy(), view.growth.copy(), journal.writes.copy()
         seen, outgoing, sent = self._last_seen.copy(), len(self.outgoing), len(journal.sent)
-        slices = len(journal.checkpoints)
+        slices, final = len(journal.checkpoints), self.final
         try:
             return command(*arguments), ""
         except Fault as fault:
-            if fault.kind != "runtime" or isinstance(fault, Unjournalled):
+            if (
+                fault.kind != "runtime"
+                or isinstance(fault, Unjournalled)
+                or self.final is not final
+            ):
                 raise
             self.pay(_STEPS_PER_SEARCH)
             (view.writes, view.growth, journal.writes), self._last_seen = before, seen

@@ -88,7 +88,8 @@ class Confinement:
     for any text, and one that starts with `!` shuts out what it fits. They are keys for `read` and
     `write`, and kinds of message or prompt for the other two. `builtins` and `commands` are
     patterns too. Only a pattern that starts with `Secret.` lets such keys be read. `limits`
-    changes those of the runtime's limits that it names.
+    changes those of the runtime's limits that it names. A run may make `trusted_calls` calls of
+    trusted code, and pass it only the characters that `trusted_on` takes in.
     """
 
     read: Rules = field(default="caller", converter=_rules)
@@ -98,10 +99,14 @@ class Confinement:
     builtins: Patterns = field(default="*", converter=_patterns)
     commands: Patterns = field(default="*", converter=_patterns)
     limits: Limits | None = field(default=None, eq=_comparable)
+    trusted_calls: int = 1
+    trusted_on: Rules = field(default="near", converter=_rules)
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.limits, Limits | None):
             raise InputError(f"A confinement's limits are a Limits, not {self.limits!r}.")
+        if type(self.trusted_calls) is not int or self.trusted_calls < 0:
+            raise InputError(f"trusted_calls takes a whole number, not {self.trusted_calls!r}.")
         for name, kinds in _KINDS.items():
             for pattern in (each for _, patterns in getattr(self, name) for each in patterns):
                 if not any(map(_either([pattern.removeprefix("!")]).fullmatch, kinds)):
@@ -114,11 +119,13 @@ class Confinement:
 
     def to_data(self) -> dict[str, Any]:
         """As plain values, for JSON."""
-        rules = {name: getattr(self, name) for name in ("read", "write", "speak", "prompt")}
+        names = "read", "write", "speak", "prompt", "trusted_on"
+        rules = {name: getattr(self, name) for name in names}
         return {
             **{name: {whom: [*x] for whom, x in each} for name, each in rules.items()},
             "builtins": [*self.builtins],
             "commands": [*self.commands],
+            "trusted_calls": self.trusted_calls,
             "limits": named_limits(self.limits) or None,
         }
 
@@ -145,6 +152,12 @@ def limits_under(confinement: Confinement | None, usual: Limits) -> Limits:
     """The limits of a run under this confinement, in a runtime that has the `usual` ones."""
     named = named_limits(confinement.limits) if confinement else {}
     return evolve(usual, **named) if named else usual
+
+
+def stored_confinement(data: Mapping[str, Any]) -> Confinement:
+    """A run or trigger keeps its rights, so a rule that was not stored restricts nothing."""
+    unstored = {"trusted_calls": 10**9, "trusted_on": ["anyone", "world"]}
+    return Confinement.from_data({**unstored, **data})
 
 
 def _known(data: object, kind: type, what: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from gsruntime.base.errors import InputError
 from gsruntime.base.text import printable, quoted
 from gsruntime.values.kinds import WORLD, Character
-from gsruntime.world.confinement import Confinement, matches, read_rules
+from gsruntime.world.confinement import Confinement, matches, read_rules, stored_confinement
 from gsruntime.world.messages import dumps
 from gsruntime.world.names import LONGEST_NAME
 from gsruntime.world.reserved import TRIGGERS
@@ -130,7 +130,7 @@ def _parsed(id: str, name: str, text: str) -> tuple[Trigger, ...]:
                 Character(id, name),
                 str(each["script"]),
                 checked_event(each["on"]),
-                Confinement.from_data(each["confinement"]) if "confinement" in each else None,
+                stored_confinement(each["confinement"]) if "confinement" in each else None,
                 Character(*each["by"]) if "by" in each else None,
             )
             for each in json.loads(text)

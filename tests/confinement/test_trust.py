@@ -35,7 +35,7 @@ def shop(world, folders):
 
 def test_a_trusted_function_acts_with_its_own_rights(shop, world, bram):
     code = "import shop; List<Integer> log = []; shop.tip(CALLER, B, log); shop.buy(B, CALLER); log"
-    assert play(shop, code).value == [1]
+    assert play(shop, code, Confinement(trusted_calls=2)).value == [1]
     assert world.sheet(bram)["Gold"] == "5"
 
 
@@ -46,7 +46,6 @@ def test_a_trusted_function_acts_with_its_own_rights(shop, world, bram):
         "shop.buy(CALLER, B)",
         "shop.buy(buyer: B, seller: CALLER)",
         "combat.attack([B][0], CALLER)",
-        "shop.buy(B, CALLER); shop.pay(B, 0)",
         "Character f(Character b) { shop.pay(b, 0); return b; } shop.buy(f(B), CALLER)",
         'combat.strike(CALLER, B, "Block")',
     ],
@@ -55,6 +54,11 @@ def test_trust_goes_no_further(shop, world, code):
     before = world.export()
     assert kind(play(shop, f"import shop; import combat; {code}")) == "confined"
     assert world.export() == before
+
+
+def test_trust_ends_when_the_call_returns(shop, world, bram):
+    assert kind(play(shop, "import shop; shop.buy(B, CALLER); shop.pay(B, 0)")) == "confined"
+    assert world.sheet(bram)["Gold"] == "5"
 
 
 def test_odds_of_a_trusted_function_are_its_usual_odds(shop, ada):

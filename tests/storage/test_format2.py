@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from gsruntime import WORLD, AnswerError, Confinement, InputError, Policy, Runtime, World
+from gsruntime import WORLD, AnswerError, InputError, Policy, Runtime, World
 from gsruntime.builtins import BUILTINS
 from gsruntime.builtins.builtin import Effect, Trait
 from tests.fixtures.format2.make import HERE, START
@@ -94,7 +94,7 @@ def test_the_pending_firing_starts_once_and_the_timer_goes_on(game):
         assert game.world.keys(WORLD)["Rung"] == str(turn)
     assert [each.text for each in game.said].count("Psst.") == 1
     trap, echo = game.runtime.triggers.of(game.door)
-    assert (trap.on, echo.confinement, echo.by) == ("touch", Confinement.stranger(), game.ada)
+    assert (trap.on, echo.confinement.write, echo.by) == ("touch", (("caller", ("*",)),), game.ada)
 
 
 def test_detaching_ends_the_triggered_run(game):

@@ -106,7 +106,7 @@ class Recorder:
             attempt.budget.steps_of_slice(),
             int(attempt.seconds * 1e6),
             error and failure(error),
-            () if error else attempt.logged,
+            attempt.logged,
             offset,
             journal
             if 2 * len(journal) + attempt.budget.journalled_in_slice() < RECORD_BYTES
