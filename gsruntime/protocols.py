@@ -117,6 +117,13 @@ class HasPermissions(Protocol):
     def has_permission(self, character: Character, permission: str, /) -> _Given[bool]: ...
 
 
+class KnowsAuthors(Protocol):
+    @abstractmethod
+    def may_edit(self, author: Character, character: Character, /) -> _Given[bool]: ...
+    @abstractmethod
+    def outranks(self, character: Character, author: Character, /) -> _Given[bool]: ...
+
+
 class Posts(Protocol):
     @abstractmethod
     def post(self, messages: Sequence[Message], /) -> object: ...

@@ -3,7 +3,8 @@
 A builtin reaches the world only through its `Context`. In confined code it is given a `Guard` in
 place of the run's own, which checks each read, write, message, prompt and act and then passes it
 on, to a slice, a replay or odds alike. What the guard does not know, it refuses. A verdict depends
-only on the rules and on who is near, so a refusal tells nothing of the key that was refused.
+only on the rules, on who is near and on the host's ranks, so a refusal tells nothing of the key
+that was refused.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -70,7 +71,7 @@ def enter_trusted(
     """Comes before each call of trusted code. A command `takes_names` in place of characters."""
     guard, values = Guard(run, rules), [*arguments]
     # No character can be refused then, and looking names up would add to the journal.
-    if {"anyone", "world"} <= {whom for whom, _ in rules.trusted_on}:
+    if not rules.authors and {"anyone", "world"} <= {whom for whom, _ in rules.trusted_on}:
         values = []
     for value in values:
         run.pay(1)
@@ -78,8 +79,11 @@ def enter_trusted(
             values += value.items.values() if isinstance(value, Map) else value.items
         elif takes_names and type(value) is str and is_character(run, value):
             values.append(get_character(run, value))
-        elif isinstance(value, Character) and not guard.allows(rules.trusted_on, value, what):
-            raise forbidden(f"run {what} on {value}", "Its confinement says whom it may reach.")
+        elif isinstance(value, Character):
+            if not guard.allows(rules.trusted_on, value, what):
+                raise forbidden(f"run {what} on {value}", "Its confinement says whom it may reach.")
+            guard.check_rank(f"run {what} on", value)
+    guard.check_rank(f"run {what} as", run.caller)
     if not run.begin_trusted_call(rules.trusted_calls):
         most = counted(rules.trusted_calls, "call")
         raise forbidden(f"run {what} here", f"One run may make {most} of the game's trusted code.")
@@ -103,10 +107,38 @@ class Guard(Context):
     def allows(self, rules: Rules, character: Character, name: str) -> bool:
         if always_allows(rules, self.caller, character, name):
             return True
-        if not any(whom == "near" and matches(patterns, name) for whom, patterns in rules):
-            return False
+        fitting = {whom for whom, patterns in rules if matches(patterns, name)}
         # Journalled, so that a replay gets the same verdict after people have moved.
-        return bool(self._run.observe("is near", self._is_near, character, steady=True))
+        if "near" in fitting and self._run.observe(
+            "is near", self._is_near, character, steady=True
+        ):
+            return True
+        return "editable" in fitting and self._is_editable(character)
+
+    def _is_editable(self, character: Character) -> bool:
+        ids = self._rules.authors
+        return bool(ids and self._run.observe("may edit", self._may_edit, character, steady=True))
+
+    def _authors(self) -> list[Character]:
+        """One who has left the game is still asked about, by their id."""
+        find: Callable[..., Character | None] = self.game.host.find
+        return [find(id=each) or Character(each, each) for each in self._rules.authors]
+
+    def _may_edit(self, character: Character) -> int:
+        ask = self.game.may_edit
+        return int(
+            all(x.id == character.id or (ask and ask(x, character)) for x in self._authors())
+        )
+
+    def _outranks(self, character: Character) -> int:
+        ask = self.game.outranks
+        return int(any(ask and ask(character, each) for each in self._authors()))
+
+    def check_rank(self, what: str, character: Character) -> None:
+        """Whatever the rules allow, nothing is done to or for one who outranks an author."""
+        ids = self._rules.authors
+        if ids and self._run.observe("outranks", self._outranks, character, steady=True):
+            raise forbidden(f"{what} {character}", "They outrank the script's author.")
 
     def _is_near(self, character: Character) -> int:
         return int(any(each.id == character.id for each in self._run.game.near(self.caller)))
@@ -118,10 +150,13 @@ class Guard(Context):
     def _check_change(self, character: Character, key: str) -> None:
         if not self.allows(self._rules.write, character, self.folded_key(key)):
             raise forbidden(f"change {shorten(key)} of {character}")
+        self.check_rank(f"change {shorten(key)} of", character)
 
     def _check_speech(self, kind: str, character: Character) -> None:
         if not self.allows(self._rules.speak, character, kind):
             raise forbidden(f"{_SPEECH[kind]} {character}")
+        if kind == "say":
+            self.check_rank(_SPEECH[kind], character)
 
     def _check_prompt(self, kind: str, character: Character | None) -> None:
         if character is not None and not self.allows(self._rules.prompt, character, kind):

@@ -3,17 +3,25 @@
 The host's files, its `Source`s and a loader's scripts outside any folder have full rights. A
 loader's script in a folder has the rights that the host listed for that folder, or else a
 stranger's. A confinement that the host gives for one run or trigger takes the place of these.
+
+A host that keeps its builders' scripts among its own gives a function, `confine`, which is asked
+about each source that is in no such folder. The `authors` that it names stay with the script even
+under another confinement, and only a run that they answer for may import it.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
+
+from attrs import evolve
 
 from gsruntime.base.errors import InputError, Problem, ScriptError
 from gsruntime.base.source import Source, Span
+from gsruntime.check.confining import Rights
 from gsruntime.world.confinement import Confinement
 
 Folders: TypeAlias = Mapping[str, Confinement | None]
+Confiner: TypeAlias = Callable[[Source], Confinement | None]
 
 _FOLDER = re.compile(r"([\w-]+|\*)(/([\w-]+|\*))*")
 _STRANGER = Confinement.stranger()
@@ -22,7 +30,8 @@ _STRANGER = Confinement.stranger()
 class FolderRights:
     """A `*` in a listed name stands for one part of a folder's name, as in `players/*`."""
 
-    def __init__(self, folders: Folders) -> None:
+    def __init__(self, folders: Folders, confine: Confiner | None = None) -> None:
+        self.confine = confine
         if not isinstance(folders, Mapping):
             raise InputError(f'folders takes a dict, such as {{"quests": None}}, not {folders!r}.')
         for name, rights in folders.items():
@@ -42,16 +51,38 @@ class FolderRights:
     def of_name(self, script: str) -> Confinement | None:
         return self.of_folder(script.rpartition("/")[0])
 
-    def of_sources(self, sources: Iterable[Source]) -> Confinement | None:
+    def of_source(self, source: Source) -> Confinement | None:
+        if source.kept_in or not self.confine:
+            return self.of_folder(source.kept_in)
+        return self.confine(source)
+
+    def of_sources(
+        self, sources: Iterable[Source], given: Confinement | None
+    ) -> Confinement | None:
         """The rights of sources that run as one program, as a session's entries do."""
-        found = {rights for each in sources if (rights := self.of_folder(each.kept_in))}
+        found = {rights for each in sources if (rights := self.of_source(each))}
+        if given:
+            authors = [author for each in found for author in each.authors]
+            return evolve(given, authors=[*given.authors, *authors]) if authors else given
         if len(found) > 1:
             raise InputError("Scripts from folders with different confinements cannot be mixed.")
         return next(iter(found), None)
 
-    def check_imported_freely(self, module: Source, importer: Source) -> None:
-        """Refuse a confined folder's module in a program that has full rights."""
-        if self.of_folder(module.kept_in):
+    def check_import(self, module: Source, importer: Source, rights: Confinement | None) -> None:
+        """Refuse a confined module in a program whose `rights` are full, or are someone else's."""
+        if not (own := self.of_source(module)):
+            return
+        if not rights:
             message = f"A script with full rights may not import {module.name}, which is confined."
             hint = "Give the run a confinement, or list the folder in the runtime's folders."
-            raise ScriptError(Problem("confined", message, Span(importer, 0, 0), hint))
+            shown = hint if module.kept_in else None
+            raise ScriptError(Problem("confined", message, Span(importer, 0, 0), shown))
+        if not set(own.authors) <= set(rights.authors):
+            message = f"Only its author's scripts may import {module.name}, which is confined."
+            raise ScriptError(Problem("confined", message, Span(importer, 0, 0)))
+
+    def limit_trust(self, rights: Rights) -> Rights:
+        """A source that `confine` claims is not the host's, though it is among the host's files."""
+        kept = frozenset(x for x in rights.sources if not (self.confine and self.confine(x)))
+        functions = {key: acting for key, acting in rights.functions.items() if key[0] in kept}
+        return rights._replace(sources=kept, functions=functions)

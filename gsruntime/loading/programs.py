@@ -4,6 +4,7 @@ import hashlib
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from math import inf
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from gsruntime.base.collector import collector_paused
-from gsruntime.base.errors import NeedsOtherRuntime, Problem, ScriptError, UnreadableRun
+from gsruntime.base.errors import InputError, NeedsOtherRuntime, Problem, ScriptError, UnreadableRun
 from gsruntime.base.limits import Limits, most_nodes, replay_allowance
 from gsruntime.base.source import Source, Span
 from gsruntime.check.confining import Rights, confined
@@ -153,13 +154,16 @@ class ProgramCache:
         self, script: Script | Entry, given: Confinement | None = None
     ) -> Confinement | None:
         """What a run of the script is held to: the confinement `given`, or else its folder's."""
-        if isinstance(given, Confinement):
-            return given
+        given = given if isinstance(given, Confinement) else None
         if isinstance(script, Entry):
-            return self.folders.of_sources((script.source, *script.earlier))
+            return self.folders.of_sources((script.source, *script.earlier), given)
         if isinstance(script, Source):
-            return self.folders.of_folder(script.kept_in)
-        return self.folders.of_name(script) if isinstance(script, str) else None
+            return self.folders.of_sources([script], given)
+        if self.folders.confine:
+            # A script that cannot be read is refused when it is loaded.
+            with suppress(InputError, ScriptError):
+                return self.folders.of_sources([self.finder.script(script, [])], given)
+        return given or (self.folders.of_name(script) if isinstance(script, str) else None)
 
     def load(self, script: Script, *details: Any) -> LoadedProgram:
         """`details` are the fields of a `Request` after its source."""
@@ -181,15 +185,17 @@ class ProgramCache:
 
             def find(name: str, importer: Source | None) -> Source | None:
                 module = self.finder.find(name, importer, stamps)
-                if module and importer and not confinement:
-                    self.folders.check_imported_freely(module, importer)
+                if module:
+                    self.folders.check_import(module, importer or request.source, confinement)
                 return module
 
             loaded = LoadedProgram(
                 request,
                 environment,
                 find,
-                lambda links: self.trust.rights(request, environment, links, stamps),
+                lambda links: self.folders.limit_trust(
+                    self.trust.rights(request, environment, links, stamps)
+                ),
             )
             loaded.stamps = stamps
             return loaded

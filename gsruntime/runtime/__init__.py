@@ -40,7 +40,8 @@ class Runtime(Analysis, Waiting, Extending):
     `declare` names the variables that `start` may be given, so that scripts may read them.
     `privileged` names the files and folders whose scripts may call gsElevatedAPI; True is all.
     `folders` gives each of a loader's folders a `Confinement`, or None for full rights. A script
-    in a folder that is not listed runs as a stranger's.
+    in a folder that is not listed runs as a stranger's. `confine` is given the `Source` of any
+    other script or module, and gives its `Confinement`, or None for full rights.
     `trusted` names the functions and commands that keep their own rights in a confined run.
     """
 

@@ -11,7 +11,7 @@ from gsruntime.builtins.commands import COMMANDS
 from gsruntime.builtins.hosted import HostFunction, gs_types
 from gsruntime.ir import tree as t
 from gsruntime.loading.finder import ScriptFinder
-from gsruntime.loading.folders import FolderRights, Folders
+from gsruntime.loading.folders import Confiner, FolderRights, Folders
 from gsruntime.loading.inputs import DECLARED
 from gsruntime.loading.loader import Loader
 from gsruntime.loading.programs import LoadedProgram, ProgramCache
@@ -44,6 +44,7 @@ class Parts:
         path: Iterable[str | PathLike[str]] = (),
         loader: Loader | None = None,
         folders: Folders | None = None,
+        confine: Confiner | None = None,
         limits: Limits | None = None,
         defaults: Mapping[str, object] | None = None,
         catalogue: Tables | None = None,
@@ -68,7 +69,7 @@ class Parts:
         finder = ScriptFinder(path, self.limits, privileged, loader)
         self._programs = ProgramCache(finder, environment)
         self._programs.trust = Trust(trusted, self._programs.finder)
-        self._programs.folders = FolderRights({} if folders is None else folders)
+        self._programs.folders = FolderRights({} if folders is None else folders, confine)
         deliver = self._game.plain("deliver", deliver or self._game.deliver)
         outbox = Outbox(self._game, deliver, self._acts)
         npc = self._game.plain("npc", npc)

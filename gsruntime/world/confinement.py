@@ -20,7 +20,7 @@ Rules: TypeAlias = tuple[tuple[str, Patterns], ...]
 # A wildcard does not reach the keys that start with this.
 SECRET = "secret."
 
-_WHOM = "caller", "near", "anyone", "world"
+_WHOM = "caller", "near", "editable", "anyone", "world"
 _KINDS = {"speak": ("say", "hud", "private"), "prompt": ("choice", "text", "character")}
 
 
@@ -75,6 +75,13 @@ def _rules(given: str | Iterable[str] | Mapping[str, str | Iterable[str]] | Rule
     return tuple(sorted(rules))
 
 
+def _ids(given: Iterable[str]) -> tuple[str, ...]:
+    ids = [*given] if isinstance(given, Iterable) and not isinstance(given, str) else None
+    if ids is None or not all(isinstance(each, str) for each in ids):
+        raise InputError(f"A confinement's authors are a list of characters' ids, not {given!r}.")
+    return tuple(sorted(set(ids)))
+
+
 def _comparable(limits: Limits | None) -> tuple[tuple[str, int], ...]:
     return tuple(named_limits(limits).items())
 
@@ -90,6 +97,10 @@ class Confinement:
     patterns too. Only a pattern that starts with `Secret.` lets such keys be read. `limits`
     changes those of the runtime's limits that it names. A run may make `trusted_calls` calls of
     trusted code, and pass it only the characters that `trusted_on` takes in.
+
+    `authors` are the ids of those who answer for a script that others may start. A rule for
+    "editable" covers what the host says that they all may edit. The script never acts on or for
+    anyone who outranks one of them.
     """
 
     read: Rules = field(default="caller", converter=_rules)
@@ -99,6 +110,7 @@ class Confinement:
     builtins: Patterns = field(default="*", converter=_patterns)
     commands: Patterns = field(default="*", converter=_patterns)
     limits: Limits | None = field(default=None, eq=_comparable)
+    authors: tuple[str, ...] = field(default=(), converter=_ids)
     trusted_calls: int = 1
     trusted_on: Rules = field(default="near", converter=_rules)
 
@@ -127,6 +139,7 @@ class Confinement:
             "commands": [*self.commands],
             "trusted_calls": self.trusted_calls,
             "limits": named_limits(self.limits) or None,
+            **({"authors": [*self.authors]} if self.authors else {}),
         }
 
     @classmethod
