@@ -137,3 +137,8 @@ class Delivers(Protocol):
 class TakesEvents(Protocol):
     @abstractmethod
     def on_event(self, event: Event, /) -> object: ...
+
+
+class DoesCommands(Protocol):
+    @abstractmethod
+    def do(self, character: Character, command: str, /) -> object: ...

@@ -1,7 +1,7 @@
 """The game masters' commands, on any server: text in, and lines out.
 
     server = WorldServer(world, ...)    # or the server's own `Server`
-    runtime = ServerRuntime(host, loader=SavedScripts(server), trusted=TRUSTED, ...)
+    runtime = ServerRuntime(host, loader=SavedScripts(server), do=queue.add, ...)
     Masters(runtime, server).obey(who, "log --failed")
 
 The lines are plain text, which the server must still escape for its own markup.
@@ -13,7 +13,7 @@ from collections.abc import Callable
 
 from attrs import evolve
 
-from gsruntime import Character, Confinement, InputError, Run, printable
+from gsruntime import Character, Confinement, Distribution, InputError, Run, printable
 from gsruntime.adapters import masters_scripts, players, words
 from gsruntime.adapters.masters_log import LogCommands
 from gsruntime.adapters.masters_scripts import ScriptCommands, table
@@ -23,11 +23,12 @@ from gsruntime.base.text import one_line
 
 log = logging.getLogger("gsruntime.masters")
 
-# What a player's own script may do to others.
-TRUSTED = ("combat.attack",)
+TRUSTED: tuple[str, ...] = ()
 # A stranger's rights, less those over their own health and gold, which are the game's to change.
+# Only its author can run such a script, so gsDo lends it nobody else's rights.
 OWN_SCRIPTS = Confinement(
     write={"caller": "My.*"},
+    builtins=["*", "gsDo"],
     limits=evolve(
         players.PLAYER_LIMITS,
         steps=200_000,
@@ -127,6 +128,10 @@ class Masters:
     ) -> tuple[Run, str | None] | None:
         """As `players.play`, confined. None if they have no script of this name."""
         return self._scripts.play_own(who, name, text, context)
+
+    def odds(self, who: Character, question: str) -> list[Distribution]:
+        """As `players.odds`, with their own scripts too, and all that a master may ask."""
+        return self._scripts.odds(who, question)
 
     def _help(self, who: Character, topic: str) -> list[str]:
         usage = self.usage(who)

@@ -3,7 +3,17 @@
 import re
 from collections.abc import Iterable
 
-from gsruntime import WORLD, Character, Confinement, Doc, GSError, InputError, Run, ScriptError
+from gsruntime import (
+    WORLD,
+    Character,
+    Confinement,
+    Distribution,
+    Doc,
+    GSError,
+    InputError,
+    Run,
+    ScriptError,
+)
 from gsruntime.adapters import players
 from gsruntime.adapters.masters_log import clock_time
 from gsruntime.adapters.masters_saved import SavedScripts, Version, check_fits, source_of
@@ -65,7 +75,7 @@ class ScriptCommands:
             self._saved.delete(owner, name)
             return [f"Deleted {name}."]
         if owner == WORLD:
-            reply = players.play(self._runtime, who, name, rest, context)[1]
+            reply = players.play(self._runtime, who, name, rest, context, master=True)[1]
         elif owner == who and (played := self.play_own(who, name, rest, context)):
             reply = played[1]
         else:
@@ -135,6 +145,18 @@ class ScriptCommands:
             self._runtime, who, source, text, context, confinement=self._confinement
         )
 
+    def odds(self, who: Character, question: str) -> list[Distribution]:
+        scripts, word = self._runtime.scripts(stdlib=False), question.strip().partition(" ")[0]
+        is_staffs = players.script_named(scripts, word)
+        if not is_staffs and (own := self._saved.source(who, word.lower())):
+            self._check_allowed(who)
+            return players.odds(
+                self._runtime, who, question, scripts, own=own, confinement=self._confinement
+            )
+        return players.odds(
+            self._runtime, who, question, scripts, master=self._server.is_master(who)
+        )
+
     def help(self, who: Character, topic: str) -> list[str]:
         builtins = self._runtime.describe().members
         scripts = self._runtime.scripts()
@@ -144,7 +166,10 @@ class ScriptCommands:
             return [", ".join(scripts)]
         module, _, member = topic.partition(".")
         if script := players.script_named(scripts, module):
-            doc = self._runtime.describe(script)
+            if self._server.is_master(who) or script not in self._runtime.scripts(stdlib=False):
+                doc = self._runtime.describe(script)
+            else:
+                doc = Doc(script, "", players.description(self._runtime, script))
             if not member:
                 text = doc.text or f"{script} has no opening comment."
                 return [*text.split("\n"), *(f"  {each.signature}" for each in doc.members)]

@@ -30,7 +30,7 @@ from gsruntime import (
     World,
     as_text,
 )
-from gsruntime.adapters import words
+from gsruntime.adapters import secrecy, words
 from gsruntime.adapters.runtime import ServerRuntime
 from gsruntime.base.text import marked_lines, one_line
 
@@ -48,6 +48,7 @@ PLAYER_LIMITS = Limits(
 # Scripts with such names are the runtime's own, and stay out of the log.
 _DICE = Source("return gsRoll(notation);", "stdlib/_dice")
 _SAY = Source("gsSayAsChar(CALLER, text);", "stdlib/_say")
+_NARRATE = Source("gsSayAsHUD(CALLER, text);", "stdlib/_narrate")
 _VALUES = Source(
     """List texts = [];
 for (Character who in people)
@@ -91,7 +92,7 @@ def values(runtime: Runtime, people: Sequence[Character], keys: Sequence[str]) -
 
 
 def sheet(runtime: Runtime, world: World, character: Character) -> str:
-    keys = sorted(world.sheet(character), key=str.casefold)
+    keys = sorted((x for x in world.sheet(character) if not secrecy.is_secret(x)), key=str.casefold)
     return "\n".join(map("{} = {}".format, keys, values(runtime, [character], keys)))
 
 
@@ -114,8 +115,10 @@ def roll(runtime: Runtime, notation: str, longest: int) -> str:
     return text if len(text) <= longest else f"{text[:longest]}… = {total}"
 
 
-def roll_aloud(runtime: Runtime, speaker: Character, notation: str) -> None:
-    say(runtime, speaker, f"/me rolls {roll(runtime, notation, 500)}")
+def roll_aloud(runtime: Runtime, speaker: Character, notation: str, context: str = "") -> None:
+    """It is the game that speaks, and after a mark with which no name can start."""
+    text = f"[dice] {speaker} rolls {roll(runtime, notation, 500)}"
+    runtime.start(_NARRATE, speaker, variables={"text": text}, context=context)
 
 
 def script_named(names: Sequence[str], word: str) -> str | None:
@@ -124,24 +127,44 @@ def script_named(names: Sequence[str], word: str) -> str | None:
     return next((name for name in names if name.casefold() == word.casefold()), None)
 
 
-def summary(runtime: Runtime, script: str) -> str:
-    """The first sentence of the comment that the script opens with."""
+def description(runtime: Runtime, script: str) -> str:
+    """The comment that the script opens with, which is all of it that a player may read."""
     try:
-        return re.split(r"(?<=\.)\s|\n", runtime.describe(script).text)[0]
+        return runtime.describe(script).text
     except GSError:
         return "(It has a mistake.)"
 
 
+def summary(runtime: Runtime, script: str) -> str:
+    """The first sentence of the comment that the script opens with."""
+    return re.split(r"(?<=\.)\s|\n", description(runtime, script))[0]
+
+
 def odds(
-    runtime: Runtime, caller: Character, question: str, scripts: Sequence[str], **options: Any
+    runtime: Runtime,
+    caller: Character,
+    question: str,
+    scripts: Sequence[str],
+    *,
+    master: bool = False,
+    own: Source | None = None,
+    **options: Any,
 ) -> list[Distribution]:
-    """The question is dice, or `SCRIPT [WORDS] [of VARIABLE]`. What is too big is estimated."""
+    """The question is dice, or `SCRIPT [WORDS] [of VARIABLE]`. What is too big is estimated.
+
+    Of the staff's `scripts`, anyone but a `master` gets only a public one's result. `own` is the
+    caller's own script, if the question names that. Give its confinement with it.
+    """
     word, _, rest = question.strip().partition(" ")
     if not word:
         raise InputError("Ask about dice, such as 2d6+1, or about a script.")
-    if script := script_named(scripts, word):
+    if script := own or script_named(scripts, word):
         asked = re.fullmatch(r"(.*?)(?:(?:^| )of ([^\W\d]\w*))?", rest.strip(), re.DOTALL)
         assert asked
+        if isinstance(script, str) and not master:
+            if asked[2]:
+                raise InputError("Only a game master can ask about a script's variables.")
+            return _public_odds(runtime, caller, script, asked[1], options)
         solve = partial(runtime.odds_series, script, caller, of=asked[2], fallback=True, **options)
         usage = runtime.usage(script, confinement=options.get("confinement"))
         return _with_words(usage, asked[1], lambda given: solve(words=given))
@@ -151,6 +174,20 @@ def odds(
         problem = series[0].errors[0][0]
         raise ScriptError(Problem(problem.kind, problem.message, hint=problem.hint))
     return series
+
+
+def _public_odds(
+    runtime: Runtime, caller: Character, script: str, text: str, options: dict[str, Any]
+) -> list[Distribution]:
+    secrecy.check_public(runtime, script)
+    rules = secrecy.for_public_odds(runtime.limits)
+    solve = partial(runtime.odds_series, script, caller, fallback=True, **options)
+    try:
+        usage = runtime.usage(script, confinement=rules)
+        series = _with_words(usage, text, lambda given: solve(words=given, confinement=rules))
+    except ScriptError:
+        raise InputError(f"The odds of {script} cannot be worked out for you.") from None
+    return secrecy.only_results(script, series)
 
 
 def numbered(prompts: Sequence[Prompt]) -> list[str]:
@@ -179,10 +216,20 @@ def play(
     script: str | Source,
     text: str,
     context: str = "",
+    *,
+    master: bool = False,
     **options: Any,
 ) -> tuple[Run, str | None]:
-    """A script as a command. Gives the run, and the reply if its messages will not serve as one."""
-    usage = runtime.usage(script, confinement=options.get("confinement"))
+    """A script as a command. Gives the run, and the reply if its messages will not serve as one.
+
+    Only a `master` is told what is wrong with a script of the staff's.
+    """
+    try:
+        usage = runtime.usage(script, confinement=options.get("confinement"))
+    except ScriptError:
+        if master or not isinstance(script, str):
+            raise
+        raise InputError(f"{script} has a mistake. Tell a game master.") from None
     if not usage.returns_value:
         context = f"{context} {_NO_RESULT}".strip()
 

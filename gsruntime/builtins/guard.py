@@ -16,6 +16,7 @@ from gsruntime.base.errors import Fault
 from gsruntime.base.text import counted, printable, shorten
 from gsruntime.builtins.builtin import Builtin
 from gsruntime.builtins.context import Context, Question
+from gsruntime.builtins.doing import DO
 from gsruntime.builtins.firing import FIRE
 from gsruntime.builtins.people import get_character, is_character
 from gsruntime.values.kinds import Character, Container, Map, Value
@@ -224,7 +225,7 @@ class Guard(Context):
             self._check_speech("private", arguments[0])
         elif name == FIRE:
             self._check_change(arguments[0], f"gs.events.{arguments[1]}")
-        elif name != "gsObjectEmitLinkMessage":
+        elif name not in (DO, "gsObjectEmitLinkMessage"):
             raise forbidden(f"call {name}")
         self._run.act(name, arguments)
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from rich.cells import cell_len, set_cell_size
 
-from gsruntime import Distribution, Outcome
+from gsruntime import Distribution, Outcome, Problem
 from gsruntime.base.text import counted, one_line
 
 _PLAIN_SIGNS = {"≤": "<=", "≥": ">=", "±": "+/-", "…": "~"}
@@ -101,12 +101,16 @@ def _notes_on_the_mean(each: Distribution) -> list[str]:
     return []
 
 
+def _place(problem: Problem) -> str:
+    return f" at {problem.file}:{problem.line}" if problem.file else ""
+
+
 def notes_of(series: Sequence[Distribution]) -> list[str]:
     """What the bars leave out."""
     notes = []
     for each in series:
         own = [
-            f"{percent(chance)} fails at {problem.file}:{problem.line}: {problem.message}"
+            f"{percent(chance)} fails{_place(problem)}: {problem.message}"
             for problem, chance in each.errors[:_MOST_ERRORS]
         ]
         if others := each.errors[_MOST_ERRORS:]:

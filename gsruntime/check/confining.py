@@ -37,7 +37,7 @@ from gsruntime.values.kinds import VOID, Character
 from gsruntime.world.confinement import Confinement, matches
 
 # These reach past keys and speech, so no wildcard allows them.
-_BY_NAME_ONLY = "gsTeleport", "gsOfferWebsite", "gsObjectEmitLinkMessage", "gsFire"
+_BY_NAME_ONLY = "gsTeleport", "gsOfferWebsite", "gsObjectEmitLinkMessage", "gsFire", "gsDo"
 
 
 class Rights(NamedTuple):

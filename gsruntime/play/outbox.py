@@ -2,6 +2,9 @@
 
 They are stored with the slice and discarded once handed over. Any that a crash or a failed
 delivery leaves behind are taken up by `retry`, in whichever process calls it.
+
+A command from gsDo is the exception. It must never run twice, so it is not stored, and is handed
+over at most once.
 """
 
 import json
@@ -11,6 +14,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from gsruntime.base.errors import Fault
+from gsruntime.builtins.doing import DO
 from gsruntime.builtins.hosted import HostFunction
 from gsruntime.values.plain import decoded
 from gsruntime.world.events import EVENTS, Event
@@ -44,6 +48,10 @@ class Act(NamedTuple):
 def current_act_id() -> str | None:
     """Inside an `acts` builtin: an id that is the same if a crash makes the act run again."""
     return _act_id.get()
+
+
+def _is_command(item: Message | Act) -> bool:
+    return isinstance(item, Act) and item.name == DO
 
 
 def _letter(item: Message | Act, now: float) -> Letter:
@@ -87,16 +95,28 @@ class Outbox:
         """Call this in the slice's transaction. Gives what to `send` after it."""
         if self._post and (messages := [item for item in items if isinstance(item, Message)]):
             self._post(messages)
+        commands = [*filter(_is_command, items)] if self.game.do else []
         if self.deliver is None and self.on_event is None and not self.acts:
-            return []
+            return commands
         kept = [item for item in items if self._has_taker(item)]
         if kept:
             now = self.game.now()
             self.game.runs.post([_letter(item, now) for item in kept])
-        return kept
+        return kept + commands
 
     def send(self, items: Sequence[Message | Act]) -> list[str]:
         """Gives the reason for each act that failed. It never raises."""
+        failures = self._send_stored([item for item in items if not _is_command(item)])
+        for item in items:
+            if isinstance(item, Act) and item.name == DO and self.game.do:
+                try:
+                    self.game.do(*map(decoded, item.arguments))
+                except Exception:
+                    log.exception("The command of %s could not be queued", item.id)
+                    failures.append("The game did not take a command from gsDo.")
+        return failures
+
+    def _send_stored(self, items: Sequence[Message | Act]) -> list[str]:
         if not items:
             return []
         ids = [item.id for item in items]

@@ -17,6 +17,7 @@ from gsruntime.base.errors import Fault, GSError, Problem
 from gsruntime.base.limits import breach
 from gsruntime.base.text import quoted, shorten
 from gsruntime.builtins.context import Context, Question
+from gsruntime.builtins.doing import DO, NO_COMMANDS
 from gsruntime.ir import tree as t
 from gsruntime.loading.programs import LoadedProgram
 from gsruntime.play import groups
@@ -256,6 +257,8 @@ class Slice(Context):
             )
 
     def act(self, name: str, arguments: Sequence[Value]) -> None:
+        if name == DO and not self.game.do and not self.journal.left:
+            raise Unjournalled(*NO_COMMANDS)
         number = self.budget.count_message(sum(map(size_of, arguments)), 0)
         self.journal.sent.append((name, stored := [encode(value) for value in arguments]))
         if not self.journal.left:

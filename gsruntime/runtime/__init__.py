@@ -37,6 +37,7 @@ class Runtime(Analysis, Waiting, Extending):
     A script is a module's name (looked up on `path`, then by `loader`, then in the standard
     library), a `Path`, or a `Source`. A loader's `ada/trap` imports from `ada/` first, and scripts
     elsewhere never do. `deliver` is given each message after its commit, and `npc` each prompt.
+    `do` is given a character and a command from gsDo, to queue as if they had typed it.
     `declare` names the variables that `start` may be given, so that scripts may read them.
     `privileged` names the files and folders whose scripts may call gsElevatedAPI; True is all.
     `folders` gives each of a loader's folders a `Confinement`, or None for full rights. A script

@@ -25,7 +25,7 @@ from gsruntime.play.results import Answerer
 from gsruntime.play.slice import Slice
 from gsruntime.play.triggers import Triggers
 from gsruntime.resolve.request import Environment
-from gsruntime.values.kinds import Value
+from gsruntime.values.kinds import Character, Value
 from gsruntime.world.catalogue import Catalogue, Tables
 from gsruntime.world.host import AsyncHost, Game, Host
 from gsruntime.world.messages import Message
@@ -52,6 +52,7 @@ class Parts:
         privileged: Iterable[str | PathLike[str]] | bool = False,
         trusted: Iterable[Trusted] = (),
         deliver: Callable[[Message], object] | None = None,
+        do: Callable[[Character, str], object] | None = None,
         npc: Answerer | None = None,
         clock: Callable[[], float] | None = None,
     ) -> None:
@@ -71,6 +72,7 @@ class Parts:
         self._programs.trust = Trust(trusted, self._programs.finder)
         self._programs.folders = FolderRights({} if folders is None else folders, confine)
         deliver = self._game.plain("deliver", deliver or self._game.deliver)
+        self._game.do = self._game.plain("do", do or self._game.do)
         outbox = Outbox(self._game, deliver, self._acts)
         npc = self._game.plain("npc", npc)
         self._engine = Engine(self._game, self._programs, outbox, npc, odds_in_a_run)

@@ -83,7 +83,10 @@ class Scripts(Parts):
             programs = covering = Covering(programs)
 
         def game_of(host: World, clock: Callable[[], float]) -> Game:
-            return Game(host, self._defaults, self._catalogue, clock)
+            game = Game(host, self._defaults, self._catalogue, clock)
+            # A test has no commands to run, and a script never learns what came of one.
+            game.do = lambda character, command: None
+            return game
 
         def begin(loaded: LoadedProgram) -> TestRun:
             return TestRun(world(), game_of, programs, loaded, seed, odds_in_a_run, covering)

@@ -89,6 +89,7 @@ class FullHost(Host, Protocol):
     def post(self, messages: Sequence[Message], /) -> object: ...
     def deliver(self, message: Message, /) -> object: ...
     def on_event(self, event: Event, /) -> object: ...
+    def do(self, character: Character, command: str, /) -> object: ...
 
 
 _OPTIONAL = [name for name in vars(FullHost) if not name.startswith("_")]
@@ -118,10 +119,10 @@ def _method(name: str, read: Callable[[], F], default: D) -> F | D:
     return default if method is None else cast(F, synchronous(f"The host's {name}", method))
 
 
-def _fits_search(method: Any) -> bool:
-    """A host from before `search` was a member may have something else by that name."""
+def _takes_two(method: Any) -> bool:
+    """A host from before `search` or `do` was a member may have something else by that name."""
     try:
-        inspect.signature(method).bind("name", "seeker")
+        inspect.signature(method).bind("first", "second")
     except TypeError:
         return False
     except ValueError:
@@ -150,8 +151,12 @@ class Game:
         warn_of_near_misses(host, _OPTIONAL)
         refuse_async("The clock", clock or getattr(host, "now", None))
         begin, look = getattr(host, "transaction", None), getattr(host, "reading", None)
-        optional = [x for x in _OPTIONAL if x != "deliver" and is_async(getattr(host, x, None))]
-        searches = _fits_search(getattr(host, "search", None))
+        replaceable = "deliver", "do"
+        optional = [
+            x for x in _OPTIONAL if x not in replaceable and is_async(getattr(host, x, None))
+        ]
+        searches = _takes_two(getattr(host, "search", None))
+        does = _takes_two(getattr(host, "do", None))
         if part := _async_part(host):
             host = cast(Host, Awaited("The host's ", host, _STORES))
         self.host, full, lock = host, cast(FullHost, host), threading.RLock()
@@ -181,8 +186,9 @@ class Game:
         self.outranks = _method("outranks", lambda: full.outranks, None)
         self.post = _method("post", lambda: full.post, None)
         self.on_event = _method("on_event", lambda: full.on_event, None)
-        # Not checked here, since the runtime's own `deliver` may take its place.
+        # Not checked here, since the runtime's own `deliver` and `do` may take their place.
         self.deliver = _member(lambda: full.deliver, None)
+        self.do = _member(lambda: full.do, None) if does else None
         self._host_catalogue: Callable[[], Tables]
         self._host_catalogue = _method("catalogue", lambda: full.catalogue, lambda: catalogue)
         self._own_catalogue = catalogue

@@ -25,7 +25,6 @@ class Game:
             limits=players.PLAYER_LIMITS,
             npc=lambda prompt: None,
             loader=SavedScripts(server),
-            trusted=masters.TRUSTED,
         )
         self.masters = masters.Masters(self.runtime, server)
 

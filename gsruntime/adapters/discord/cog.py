@@ -11,6 +11,7 @@ import logging
 import threading
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from os import PathLike
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ from discord.ext import commands, tasks
 from gsruntime import (
     WORLD,
     AnswerError,
+    Character,
     Confinement,
     GSError,
     Prompt,
@@ -30,6 +32,7 @@ from gsruntime import (
     charts,
 )
 from gsruntime.adapters import players
+from gsruntime.adapters.discord import doing
 from gsruntime.adapters.discord.controls import Control, text_box, view_of
 from gsruntime.adapters.discord.guild import GuildState, question_of
 from gsruntime.adapters.discord.replies import (
@@ -40,9 +43,10 @@ from gsruntime.adapters.discord.replies import (
     reply_publicly,
     send_ephemeral,
 )
-from gsruntime.adapters.discord.scripting import ScriptingCommands
+from gsruntime.adapters.discord.scripting import ScriptingCommands, is_master
 from gsruntime.adapters.discord.text import code_block, parts
 from gsruntime.adapters.masters import OWN_SCRIPTS
+from gsruntime.adapters.queued import QueueRunner
 
 log = logging.getLogger("gsruntime.discord")
 T = TypeVar("T")
@@ -55,6 +59,8 @@ _TICK_SECONDS = 2
 _STOP_SECONDS = 6
 _MOST_COMPLETIONS = 25
 _MOST_WAITING = 5
+# A channel takes about one message a second.
+_SECONDS_PER_QUEUED_COMMAND = 1
 Text = app_commands.Range[str, 1, 1000]
 
 
@@ -100,6 +106,7 @@ class GSCog(ScriptingCommands, name="GS"):
             path=[*scripts, players.STARTER_SCRIPTS],
         )
         self._games: dict[int, GuildState] = {}
+        self._runners: list[QueueRunner] = []
         self._filled: set[int] = set()
         self._ticks: dict[int, asyncio.Task[None]] = {}
         self._handlers: set[asyncio.Task[Any]] = set()
@@ -112,6 +119,8 @@ class GSCog(ScriptingCommands, name="GS"):
     async def cog_unload(self) -> None:
         """What is under way gets a few seconds to end. Unsent messages stay in the database."""
         self._tick_all.cancel()
+        for runner in self._runners:
+            await runner.close()
         if jobs := self._stop_senders():
             await asyncio.wait(jobs, timeout=_STOP_SECONDS)
         jobs = self._stop_senders()
@@ -141,7 +150,12 @@ class GSCog(ScriptingCommands, name="GS"):
             )
             self._setup(game.runtime)
             self._games[guild] = game
+            self._runners.append(QueueRunner(game.queue, partial(self._do, guild)))
         return self._games[guild]
+
+    async def _do(self, guild: int, me: Character, line: str) -> None:
+        await self._work(guild, lambda game: doing.obey(game, me, line))
+        await asyncio.sleep(_SECONDS_PER_QUEUED_COMMAND)
 
     async def _work(self, guild: int | None, job: Callable[[GuildState], T]) -> T:
         game = self._game(guild)
@@ -248,8 +262,13 @@ class GSCog(ScriptingCommands, name="GS"):
         def chart(game: GuildState) -> tuple[str, io.BytesIO]:
             scripts, user = game.runtime.scripts(stdlib=False), interaction.user.id
             is_script = players.script_named(scripts, question.strip().partition(" ")[0])
-            me = game.player(user) if is_script else WORLD
-            series, picture = players.odds(game.runtime, me, question, scripts), io.BytesIO()
+            me = game.player(user) if is_script else game.character_of(user) or WORLD
+            masters = game.desk_of(me, is_master(interaction), 0).masters
+            if me == WORLD:
+                series = players.odds(game.runtime, me, question, ())
+            else:
+                series = masters.odds(me, question)
+            picture = io.BytesIO()
             # matplotlib's settings are global.
             with self._plotting:
                 charts.plot(series, picture, "png", question)
@@ -270,16 +289,8 @@ class GSCog(ScriptingCommands, name="GS"):
         channel = interaction.channel_id or 0
 
         def start(game: GuildState) -> str:
-            runtime, me = game.runtime, game.player(interaction.user.id)
-            game.check_room(channel)
-            words, context = answer or "", str(channel)
-            if name := players.script_named(runtime.scripts(stdlib=False), script.strip()):
-                run, reply = players.play(runtime, me, name, words, context)
-            else:
-                own, name = game.desk(interaction.user.id, False, channel).masters, script.strip()
-                if not (played := own.play_own(me, name, words, context)):
-                    return f"There is no script {script[:60]}."
-                run, reply = played
+            me, master = game.typist(interaction.user.id, channel), is_master(interaction)
+            name, run, reply = game.play(me, script.strip(), answer or "", channel, master)
             return "" if run.error else reply or f"Started {name}."
 
         async def respond() -> None:

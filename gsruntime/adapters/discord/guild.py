@@ -18,8 +18,8 @@ from gsruntime.adapters.discord.mastering import USER, Desk, GuildServer, channe
 from gsruntime.adapters.discord.replies import current_interaction
 from gsruntime.adapters.discord.sender import Sender
 from gsruntime.adapters.discord.text import parts
-from gsruntime.adapters.masters import TRUSTED
 from gsruntime.adapters.masters_saved import SavedScripts
+from gsruntime.adapters.queued import CommandQueue
 from gsruntime.adapters.runtime import ServerRuntime
 
 # A channel takes about one message a second.
@@ -73,13 +73,16 @@ class GuildState:
         sender_threads: Executor,
     ) -> None:
         self.world, self.job_slots = world, asyncio.Semaphore(2)
+        self.queue = CommandQueue()
+        # The channel of each player's last command, and how many gsDo has given for them since.
+        self.last_typed: dict[Character, tuple[int, int]] = {}
         self.runtime = _GuildRuntime(
             world,
             path=[*folders, players.STARTER_SCRIPTS],
             loader=SavedScripts(GuildServer(world)),
-            trusted=TRUSTED,
+            do=self.queue.add,
             limits=_LIMITS,
-            deliver=self._deliver,
+            deliver=self.deliver,
             npc=self._for_npc,
             privileged=privileged,
         )
@@ -107,8 +110,41 @@ class GuildState:
             return self.world.add_character(" ".join(name.split()), id=f"{USER}{user}")
 
     def desk(self, user: int, is_master: bool, channel: int) -> Desk:
+        return self.desk_of(self.typist(user, channel), is_master, channel)
+
+    def desk_of(self, who: Character, is_master: bool, channel: int) -> Desk:
         server = GuildServer(self.world, is_master)
-        return Desk(self.runtime, server, self.player(user), channel, self._player_scripts)
+        return Desk(self.runtime, server, who, channel, self._player_scripts)
+
+    def typist(self, user: int, channel: int) -> Character:
+        """The character of a user who has just given a command in this channel."""
+        self.last_typed[me := self.player(user)] = channel, 0
+        return me
+
+    def play(
+        self, me: Character, script: str, words: str, channel: int, master: bool = False
+    ) -> tuple[str, Run, str | None]:
+        """One of the staff's scripts or their own. Gives its name, its run and any reply."""
+        self.check_room(channel)
+        context = str(channel or "")
+        if name := players.script_named(self.runtime.scripts(stdlib=False), script):
+            return name, *players.play(self.runtime, me, name, words, context, master=master)
+        if played := self.desk_of(me, False, channel).masters.play_own(me, script, words, context):
+            return script, *played
+        raise InputError(f"There is no script {script[:60]}.")
+
+    def touch(self, me: Character, name: str, channel: int) -> str:
+        owner = self.world.character(name)
+        self.check_room(channel)
+        # Or one player could use up its waiting runs.
+        if any(each.to == me for each in self.runtime.waiting(owner)):
+            return f"{owner} still waits for your answer."
+        runs = self.runtime.triggers.fire(owner, "touch", target=me, context=str(channel or ""))
+        for run in runs:
+            self.runtime.played(run)
+        if any(run.error and run.error.kind != "refused" for run in runs):
+            return f"A script of {owner} stopped."
+        return f"You touch {owner}." if runs else "Nothing happens."
 
     def list_scripts(self) -> None:
         names = SavedScripts(GuildServer(self.world)).names()
@@ -128,7 +164,7 @@ class GuildState:
     def _for_npc(self, prompt: Prompt) -> str | None:
         return None if _user_of(prompt.to) else players.any_answer(prompt)
 
-    def _deliver(self, message: Message) -> None:
+    def deliver(self, message: Message) -> None:
         """The runtime forgets a message once this returns, so it is stored before that."""
         user, prompt = _user_of(message.to), message.prompt
         if message.to and not user:

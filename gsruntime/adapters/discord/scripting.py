@@ -11,7 +11,6 @@ from discord import Interaction, TextStyle, app_commands, ui
 from discord.ext import commands
 
 from gsruntime import InputError
-from gsruntime.adapters import players
 from gsruntime.adapters.discord.guild import GuildState
 from gsruntime.adapters.discord.mastering import Desk
 from gsruntime.adapters.discord.replies import reply_privately, send_ephemeral
@@ -49,9 +48,12 @@ def _editor(name: str, text: str) -> ui.Modal:
     return modal
 
 
+def is_master(interaction: Interaction) -> bool:
+    return interaction.permissions.manage_guild or interaction.permissions.administrator
+
+
 def _desk(game: GuildState, interaction: Interaction) -> Desk:
-    may_manage = interaction.permissions.manage_guild or interaction.permissions.administrator
-    return game.desk(interaction.user.id, may_manage, interaction.channel_id or 0)
+    return game.desk(interaction.user.id, is_master(interaction), interaction.channel_id or 0)
 
 
 class ScriptingCommands(commands.Cog):
@@ -174,17 +176,7 @@ class ScriptingCommands(commands.Cog):
         channel = interaction.channel_id or 0
 
         def fire(game: GuildState) -> str:
-            runtime, me = game.runtime, game.player(interaction.user.id)
-            owner = game.world.character(name.strip())
-            game.check_room(channel)
-            # Or one player could use up its waiting runs.
-            if any(each.to == me for each in runtime.waiting(owner)):
-                return f"{owner} still waits for your answer."
-            runs = runtime.triggers.fire(owner, "touch", target=me, context=str(channel))
-            for run in runs:
-                runtime.played(run)
-            stops = [players.problem_line(run.error) for run in runs if run.error]
-            return "\n".join(stops) or (f"You touch {owner}." if runs else "Nothing happens.")
+            return game.touch(game.typist(interaction.user.id, channel), name.strip(), channel)
 
         async def respond() -> None:
             await reply_privately(interaction, await self._work(interaction.guild_id, fire))

@@ -1,5 +1,7 @@
 // Attack someone, who may dodge or block.
 
+// odds: public
+
 import combat;
 
 if (combat.health(CALLER) <= 0) {

@@ -1,19 +1,21 @@
 """The arena's commands. They block, so the server calls them in threads."""
 
 import logging
+import os
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from os import PathLike
 
-from gsruntime import WORLD, Character, Confinement, InputError, Prompt, World, charts
+from gsruntime import WORLD, Character, Confinement, InputError, Message, Prompt, World, charts
 from gsruntime.adapters import masters, players
 from gsruntime.adapters.masters_saved import SavedScripts, allowance
 from gsruntime.adapters.masters_scripts import table
 from gsruntime.adapters.masters_server import WorldServer
+from gsruntime.adapters.queued import CommandQueue, not_for_scripts
 from gsruntime.adapters.runtime import ServerRuntime
 from gsruntime.adapters.telnet import draft, moderation
-from gsruntime.adapters.telnet.accounts import is_player
+from gsruntime.adapters.telnet.accounts import ban_on, is_player
 from gsruntime.adapters.telnet.opponent import DUEL, Opponent, context, skill_from
 from gsruntime.adapters.telnet.places import Places, some
 from gsruntime.base.text import one_line
@@ -28,7 +30,7 @@ _HELP = {
     "sheet": "Your keys",
     "roll DICE": "Roll for all here to see: roll 4d6kh3",
     "odds DICE": "The odds, exact if they can be",
-    "odds SCRIPT [WORDS] [of VARIABLE]": "The same for a script: odds attack dummy",
+    "odds SCRIPT [WORDS]": "The same for a public script or your own: odds attack dummy",
     "answer [#N] TEXT": "Answer your oldest question, or the Nth; answer alone lists them",
     "help [NAME]": "This; or a script, module or builtin, which help builtins lists",
     "quit": "Leave",
@@ -44,6 +46,9 @@ _EXTRAS = {
 # These came after operators had named their scripts. So a script wins the bare word, and with an @
 # it is always the command.
 _LATER = {"touch", *masters.COMMANDS, *moderation.COMMANDS}
+
+# These decide for the player or use an admin's rights, so gsDo cannot give them.
+_TYPED_ONLY = {"answer", "quit", "password", *_LATER} - {"touch", "help"}
 
 
 def _why_hidden(script: str) -> str:
@@ -71,7 +76,7 @@ class Commands:
             is_player=partial(is_player, world),
             is_command={*_BUILT_IN, *_LATER, "spar", "password"}.__contains__,
         )
-        self._saved = SavedScripts(server)
+        self._saved, self.queue = SavedScripts(server), CommandQueue()
         self.runtime = ServerRuntime(
             world,
             path=path,
@@ -79,7 +84,7 @@ class Commands:
             npc=self._for_npc,
             privileged=privileged,
             loader=self._saved,
-            trusted=masters.TRUSTED,
+            do=self.queue.add,
         )
         self.masters = masters.Masters(self.runtime, server, player_scripts)
         self.places = Places(world, self.runtime)
@@ -129,17 +134,8 @@ class Commands:
         word, _, rest = line.partition(" ")
         if word[:1] == "@" and word[1:].lower() in _LATER:
             return self._later(me, word[1:].lower(), rest.strip())
-        if word.lower() in _BUILT_IN:
-            command: Callable[[Character, str], str | None] = getattr(self, f"_{word.lower()}")
-            return command(me, rest.strip())
-        if script := players.script_named(self.runtime.scripts(stdlib=False), word):
-            return players.play(self.runtime, me, script, rest)[1]
-        if word.lower() == "spar":
-            return self._spar(me, rest)
-        if word.lower() in self._saved.names(me):
-            self.moderation.check_may_speak(me)
-            played = self.masters.play_own(me, word, rest)
-            return played[1] if played else None
+        if word.lower() in _BUILT_IN or self._is_script(me, word):
+            return self._play(me, word, rest, self.moderation.is_admin(me))
         oldest = self.runtime.prompts(me)[:1]
         is_option = any(line.casefold() in x.casefold() for each in oldest for x in each.options)
         if word.lower() in _LATER and not is_option:
@@ -147,6 +143,46 @@ class Commands:
         if any(prompt.options or prompt.bounds for prompt in oldest):
             return self._answer(me, line)
         raise InputError(f"There is no command {word[:30]}. Type help.")
+
+    def obey_script(self, me: Character, line: str) -> str | None:
+        """As `obey`, for a command from gsDo. It never reaches a prompt or the editor."""
+        word, _, rest = line.partition(" ")
+        if is_player(self.world, me) and (ban_on(self.world, me) or not self.world.online(me)):
+            return None
+        if word.lower() in _BUILT_IN - _TYPED_ONLY:
+            return self._play(me, word, rest)
+        if word.lower() not in _BUILT_IN and self._is_script(me, word):
+            return self._play(me, word, rest)
+        if word.lower() in ("touch", "@touch"):
+            return self.places.touch(me, rest.strip())
+        if word[:1] == "@" or word.lower() in _TYPED_ONLY:
+            raise not_for_scripts(word)
+        raise InputError(f"There is no command {word[:30]}.")
+
+    def tell(self, me: Character, reply: str) -> None:
+        """By mail, since the player may be on another server."""
+        if is_player(self.world, me):
+            lines = reply.split("\n")
+            self.world.post(
+                [Message(os.urandom(8).hex(), "private", x, None, me, "") for x in lines]
+            )
+
+    def _is_script(self, me: Character, word: str) -> bool:
+        is_staffs = players.script_named(self.runtime.scripts(stdlib=False), word)
+        return bool(is_staffs) or word.lower() == "spar" or word.lower() in self._saved.names(me)
+
+    def _play(self, me: Character, word: str, rest: str, master: bool = False) -> str | None:
+        """A built-in command or a script."""
+        if word.lower() in _BUILT_IN:
+            command: Callable[[Character, str], str | None] = getattr(self, f"_{word.lower()}")
+            return command(me, rest.strip())
+        if script := players.script_named(self.runtime.scripts(stdlib=False), word):
+            return players.play(self.runtime, me, script, rest, master=master)[1]
+        if word.lower() == "spar":
+            return self._spar(me, rest)
+        self.moderation.check_may_speak(me)
+        played = self.masters.play_own(me, word, rest)
+        return played[1] if played else None
 
     def _later(self, me: Character, word: str, text: str) -> str | None:
         if word == "touch":
@@ -234,8 +270,7 @@ class Commands:
         players.roll_aloud(self.runtime, me, notation)
 
     def _odds(self, me: Character, question: str) -> str:
-        series = players.odds(self.runtime, me, question, self.runtime.scripts(stdlib=False))
-        return charts.text_chart(series, width=78, rows=24)
+        return charts.text_chart(self.masters.odds(me, question), width=78, rows=24)
 
     def _help(self, me: Character, topic: str) -> str:
         if topic:

@@ -68,6 +68,10 @@ class Pace:
             max(self._free_at, time.monotonic() - _BURST / _COMMANDS_PER_SECOND) + seconds
         )
 
+    def charge_command(self) -> None:
+        """For a command that was not typed."""
+        self.charge(1 / _COMMANDS_PER_SECOND)
+
     async def rest(self) -> None:
         await asyncio.sleep(self._free_at - time.monotonic())
 

@@ -16,6 +16,7 @@ from telnetlib3 import create_server
 
 from gsruntime import AnswerError, Character, InputError, ScriptError, StorageError, UncertainCommit
 from gsruntime.adapters import players
+from gsruntime.adapters.queued import QueueRunner
 from gsruntime.adapters.telnet.accounts import Accounts, ban_on
 from gsruntime.adapters.telnet.commands import Commands
 from gsruntime.adapters.telnet.connection import Connection, GuardedServer, Pace
@@ -50,6 +51,7 @@ class Arena:
         """Until SIGTERM or SIGINT."""
         loop = asyncio.get_running_loop()
         loop.set_default_executor(ThreadPoolExecutor(_THREADS, "arena"))
+        queued = QueueRunner(self.commands.queue, self._do)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(self.stopping.set))
         try:
@@ -70,6 +72,7 @@ class Arena:
             raise InputError(f"Cannot listen on {host} port {port}: {error.strerror}.") from None
         log.info("Listening on %s port %s", *(server.sockets or ())[0].getsockname()[:2])
         await asyncio.gather(self._repeat(self._carry_mail), self._repeat(self._tick))
+        await queued.close()
         for client in self._clients:
             client.close("The server is stopping. Your questions will wait.")
         server.close()
@@ -188,6 +191,18 @@ class Arena:
             client.pace.charge(_REST_FACTOR * seconds)
         return reply
 
+    async def _do(self, me: Character, line: str) -> None:
+        """A command from gsDo takes its turn among those that the character types."""
+        pace = self._paces.setdefault(me, Pace())
+        async with pace.busy:
+            pace.charge_command()
+            await pace.rest()
+            obey = partial(self._obey, me, line, self.commands.obey_script)
+            reply, seconds = await self._turns.take(obey)
+            pace.charge(_REST_FACTOR * seconds)
+        if reply:
+            await asyncio.to_thread(self.commands.tell, me, reply)
+
     async def _in_turn(self, me: Character, line: str) -> tuple[str | None, float]:
         if me in self.commands.drafts:
             # A draft is dropped once it is saved, so it must hear of a failed flush itself.
@@ -197,10 +212,12 @@ class Arena:
         except StorageError as error:
             return self._apology(error), 0
 
-    def _obey(self, me: Character, line: str) -> tuple[str | None, float]:
+    def _obey(
+        self, me: Character, line: str, obey: Callable[[Character, str], str | None] | None = None
+    ) -> tuple[str | None, float]:
         started = time.thread_time()
         try:
-            reply = self.commands.obey(me, line)
+            reply = (obey or self.commands.obey)(me, line)
         except (AnswerError, InputError, ScriptError) as error:
             reply = players.refusal(error)
         except Exception as error:

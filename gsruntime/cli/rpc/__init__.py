@@ -78,6 +78,7 @@ def command(
         catalogue=rules.catalogue(),
         trusted=trust,
         deliver=lambda message: connection.notify(*shapes.notification(message)),
+        do=lambda who, command: connection.notify("do", shapes.command(who, command)),
     )
     runtime.on_event(lambda event: connection.notify("event", shapes.event(event)))
     try:

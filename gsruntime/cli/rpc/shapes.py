@@ -33,6 +33,10 @@ def event(each: Event) -> dict[str, object]:
     return data | (_who("character", who) if (who := getattr(each, "character", None)) else {})
 
 
+def command(character: Character, text: str) -> dict[str, object]:
+    return _who("character", character) | {"command": text}
+
+
 def _data(value: object) -> object:
     if isinstance(value, list):
         return [_data(item) for item in value]
