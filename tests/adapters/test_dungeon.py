@@ -70,7 +70,7 @@ def test_two_players_a_kill_a_thief_and_an_undo(serve, db):
     bram.ask('script save mint = gsSetKV(CALLER, "Gold", 999);', "Saved mint")
     bram.ask("mint", "The script stopped.*Gold")
     bram.ask(
-        'script save jab = import combat; combat.attack(CALLER, gsGetCharacter("Dummy"));',
+        'script save jab = gsDo("attack dummy");',
         "Saved jab",
     )
     bram.ask("jab", "Bram (hits|swings at|lands a mighty blow on) Dummy")

@@ -102,7 +102,7 @@ def test_unclear_words_start_nothing_and_answers_may_be_short(server, ada):
 
 def test_odds_take_the_same_words(server, ada):
     for question, value in [("shop bu pot a b", "Buy/Healing potion/a b"), ("echo a b", "a/b")]:
-        (odds,) = players.odds(server, ada, question, SCRIPTS)
+        (odds,) = players.odds(server, ada, question, SCRIPTS, master=True)
         assert [each.value for each in odds.outcomes] == [value]
 
 
