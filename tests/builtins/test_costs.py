@@ -117,7 +117,9 @@ def calls():
 def test_a_large_argument_is_paid_for(little, large, end):
     def error_of(call):
         world = World().load(REALM)
-        runtime = Runtime(world, limits=Limits(steps=SIZE), npc=lambda _: "1", privileged=True)
+        runtime = Runtime(
+            world, limits=Limits(steps=SIZE), npc=lambda _: "1", privileged=True, do=lambda *_: None
+        )
         used = {name: value for name, value in LARGE.items() if name in call}
         script = Source(f"for (Integer i = 0; i < 40; i++) {call};")
         return runtime.start(script, world.character("Ada"), variables=used).error
