@@ -35,11 +35,12 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
 
 
-def _check_confined_length(source: Source, limits: Limits) -> None:
-    if len(source.text) > (longest := limits.confined_length):
+def _check_confined_length(sources: set[Source], last: Source, limits: Limits) -> None:
+    """`sources` are the script and the modules that it has so far imported from its folder."""
+    if sum(len(each.text) for each in sources) > (longest := limits.confined_length):
         message = f"A confined script may have {longest:,} characters, and this has more."
-        hint = "Move a part into a module, or ask the host to raise the confined_length limit."
-        raise ScriptError(Problem("limit", message, Span(source, 0, 0), hint))
+        hint = "Its own modules count too. The host can raise the confined_length limit."
+        raise ScriptError(Problem("limit", message, Span(last, 0, 0), hint))
 
 
 class Entry(NamedTuple):
@@ -180,13 +181,17 @@ class ProgramCache:
             request = request._replace(confinement=confinement)
             limits = limits_under(confinement, self.environment.limits)
             environment = self.environment._replace(limits=limits)
+            own = {request.source}
             if confinement:
-                _check_confined_length(request.source, limits)
+                _check_confined_length(own, request.source, limits)
 
             def find(name: str, importer: Source | None) -> Source | None:
                 module = self.finder.find(name, importer, stamps)
                 if module:
                     self.folders.check_import(module, importer or request.source, confinement)
+                if module and self.folders.of_source(module):
+                    own.add(module)
+                    _check_confined_length(own, module, limits)
                 return module
 
             loaded = LoadedProgram(

@@ -162,9 +162,17 @@ def read_rules(confinement: Confinement, key: str) -> Rules:
 
 
 def limits_under(confinement: Confinement | None, usual: Limits) -> Limits:
-    """The limits of a run under this confinement, in a runtime that has the `usual` ones."""
-    named = named_limits(confinement.limits) if confinement else {}
-    return evolve(usual, **named) if named else usual
+    """The limits of a run under this confinement, in a runtime that has the `usual` ones.
+
+    The odds of a confined script get only the budget of a gsOdds, unless more is named.
+    """
+    if confinement is None:
+        return usual
+    for_odds = {
+        "analysis_steps": min(usual.analysis_steps, usual.odds_steps),
+        "analysis_states": min(usual.analysis_states, usual.odds_states),
+    }
+    return evolve(usual, **(for_odds | named_limits(confinement.limits)))
 
 
 def stored_confinement(data: Mapping[str, Any]) -> Confinement:
