@@ -177,8 +177,19 @@ def limits_under(confinement: Confinement | None, usual: Limits) -> Limits:
 
 def stored_confinement(data: Mapping[str, Any]) -> Confinement:
     """A run or trigger keeps its rights, so a rule that was not stored restricts nothing."""
-    unstored = {"trusted_calls": 10**9, "trusted_on": ["anyone", "world"]}
-    return Confinement.from_data({**unstored, **data})
+    stored = Confinement.from_data(data)
+    if "trusted_calls" in data:
+        return stored
+    # Version 0.2 stored it. There wildcards reached secrets, and limits lifted the cap on length.
+    read = {
+        whom: [*patterns, *(f"Secret.{each}" for each in patterns if each[0] == "*")]
+        for whom, patterns in stored.read
+    }
+    limits = stored.limits and Limits(
+        **{"confined_length": stored.limits.source_bytes} | named_limits(stored.limits)
+    )
+    anyone = ["anyone", "world"]
+    return evolve(stored, read=read, limits=limits, trusted_calls=10**9, trusted_on=anyone)
 
 
 def _known(data: object, kind: type, what: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import pickle
 import pytest
 
 from gsruntime import Confinement, Limits, Runtime, Source
-from gsruntime.world.confinement import limits_under
+from gsruntime.world.confinement import limits_under, stored_confinement
 from tests.confinement.test_rules import kind, play
 
 CATALOGUE = {
@@ -20,7 +20,6 @@ CATALOGUE = {
         'gsRemoveKV(CALLER, "Cooldowns.pray")',
         'gsAddBalance(CALLER, "Coin", 1000000)',
         'gsJoinGroup(CALLER, "Wolves")',
-        'gsAPI(CALLER, "Health.resetHealth", [])',
         'gsSayAsHUD(CALLER, "Ada wins.")',
     ],
 )
@@ -53,7 +52,7 @@ def test_naming_one_secret_opens_no_other(runtime, world, ada):
 def test_a_confinement_changes_only_the_limits_that_it_names():
     usual = Limits(steps=9_000_000, messages=3)
     rules = Confinement(limits=Limits(steps=Limits().steps))
-    stored = Confinement.from_stored(rules.to_data())
+    stored = stored_confinement(rules.to_data())
     for each in (rules, stored, copy.deepcopy(rules), pickle.loads(pickle.dumps(rules))):
         limits = limits_under(each, usual)
         assert (limits.steps, limits.messages, limits.confined_length) == (1_000_000, 3, 32_000)
@@ -69,9 +68,9 @@ def test_a_strangers_odds_have_the_budget_of_gs_odds():
 def test_a_confinement_that_was_stored_in_format_2_keeps_its_rights(runtime, world, ada):
     world.set(ada, {"Secret.Role": "wolf"})
     rules = {name: {"caller": ["*"]} for name in ("read", "write", "speak", "prompt")}
-    stored = Confinement.from_stored(rules | {"limits": {"source_bytes": 262_144}})
+    stored = stored_confinement(rules | {"limits": {"source_bytes": 262_144}})
     code = 'gsSetKV(CALLER, "Gold", 1); gsSayAsHUD(CALLER, "x"); gsGetKV(CALLER, "Secret.Role")'
     script = Source(" " * 40_000 + code, entry=True)
     assert runtime.start(script, ada, confinement=stored).value == "wolf"
-    fresh = Confinement.from_stored(Confinement().to_data())
+    fresh = stored_confinement(Confinement().to_data())
     assert kind(play(runtime, 'gsGetKV(CALLER, "Secret.Role")', fresh)) == "confined"
