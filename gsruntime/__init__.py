@@ -19,6 +19,7 @@ with collector.collector_paused():
     from gsruntime.base.source import Source
     from gsruntime.base.text import printable
     from gsruntime.builtins.odds import fraction_text
+    from gsruntime.play.deadlines import Ticked
     from gsruntime.play.log.reader import Undone
     from gsruntime.play.log.records import Change, SliceRecord
     from gsruntime.play.outbox import current_act_id
@@ -111,6 +112,7 @@ __all__ = [
     "StoredRun",
     "StuckRun",
     "Teleport",
+    "Ticked",
     "TraceLine",
     "Trigger",
     "UncertainCommit",

@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from gsruntime import Character, Host, Run, Runtime
+from gsruntime import Character, Host, Run, Runtime, Ticked
 from gsruntime.base.text import one_line
 
 log = logging.getLogger("gsruntime.debug")
@@ -35,7 +35,7 @@ class ServerRuntime(Runtime):
             self.played(each)
         return run
 
-    def tick(self, **options: Any) -> list[Run]:
+    def tick(self, **options: Any) -> Ticked:
         runs = super().tick(**options)
         for run in runs:
             self.played(run)

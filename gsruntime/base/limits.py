@@ -11,6 +11,8 @@ ITEMS_PER_STEP = 4
 CHARACTERS_PER_STEP = 16
 # What a second of waiting earns back of `replay_steps`: about a hundredth of a processor.
 REPLAY_STEPS_PER_SECOND = 20_000
+# A longer line of a confined script's speech counts as several.
+LINE_LENGTH = 1_024
 _DEFAULT_STEPS = 1_000_000
 
 
@@ -54,6 +56,9 @@ class Limits(_Named):
     prompts: int = 1_000
     waiting_runs: int = 20
     prompts_from_one: int = 1_000_000
+    # What one payer's confined scripts may say to one listener: as much as a player can type.
+    lines_at_once: int = 20
+    lines_per_second: int = 5
     sheet_size: int = 2_000_000
     # In stored form, where an emoji takes 12 bytes. Plain text runs out of steps first.
     stored_bytes: int = 20_000_000
@@ -93,6 +98,7 @@ _BREACHES = {
     "prompts": "The script asked or waited more than {} times",
     "waiting_runs": "The caller would have more than {} runs waiting",
     "prompts_from_one": "Someone would have more than {} of the caller's questions waiting",
+    "lines_at_once": "Someone would be told more than {} lines in a short time",
     "sheet_size": "A character's keys would hold more than {} characters",
     "stored_bytes": "The script's messages, keys and journal take more than {} bytes",
     "replay_steps": "Going on after the script's waits takes more than {} steps",
@@ -102,6 +108,7 @@ _BREACHES = {
 _HINTS = {
     "steps": "Check that each loop can end.",
     "replay_steps": "After each wait the run is replayed. Wait longer, or less often.",
+    "lines_at_once": "Say less, or pause with gsWait between the parts.",
     "call_depth": "Check that the recursion can end.",
 }
 

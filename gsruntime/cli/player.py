@@ -156,7 +156,7 @@ class Player:
         if prompt.to is None and not self.quiet:
             show(f"… {prompt.deadline - self.clock.now:,.0f} s later", err=True, dim=True)
         self.clock.now = max(self.clock.now, prompt.deadline)
-        runs = self.runtime.tick()
+        runs = self.runtime.tick(seconds=None)
         own = next((run for run in runs if run.id == prompt.run), None)
         # A timer's runs are shown but not played on, or the command might never end.
         its = (own, *own.triggered) if own else ()

@@ -108,7 +108,7 @@ def tick_command(path: Sequence[str], world: World) -> None:
     """
     left: dict[str, Exception] = {}
     before = sheets(world)
-    for run in Stage(world, path=path).runtime().tick(on_error=left.__setitem__):
+    for run in Stage(world, path=path).runtime().tick(on_error=left.__setitem__, seconds=None):
         show_messages([*run.messages, *run.notices])
         show_events(run.events)
     show_changes(before, world)

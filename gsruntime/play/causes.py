@@ -127,6 +127,7 @@ def store(
         variables = {"EVENT": {"Map": event}} | ({"TARGET": encode(target)} if target else {})
         why = Cause(identity(trigger), chain, depth)
         firing = Firing(pending.new_id(), trigger.owner, why, variables, context, _seed(run, at))
+        firing = firing._replace(caused_by=_caused_by(run, target))
         rows.append(pending.save(runs, firing, now))
         members.append(firing.run)
         count += 1 + len(rows[-1].record) // _BYTES_PER_RUN
@@ -140,6 +141,12 @@ def store(
     text = f"Triggers go at most {limit}, so this did not start: {found[room].trigger}.{others}"
     log.error("%s", f"Run {run.id}: {text}" if run else text)
     return rows, (Problem("warning", text),)
+
+
+def _caused_by(run: History | None, target: Character | None) -> str | None:
+    if run:
+        return (run.payer or run.caller).id
+    return target.id if target else None
 
 
 def _seed(run: History | None, at: int) -> int | None:

@@ -1,29 +1,43 @@
 """Fires the deadlines and triggers that are due, so that no run can hold up another.
 
+A tick sorts all that is due into a queue for each payer. The queues take turns, one run at a time,
+until the time budget is spent. Those who owe least go first, so a queue that one tick did not reach
+is early in the next. A payer's confined runs stay due for as long as that payer must rest.
+
 A run that fails here, but may not elsewhere or later, stays in the store as it was, and stays due.
 This process alone backs off from it: it tries again at the next tick, and then ever less often.
 """
 
 import logging
 import threading
-from collections.abc import Callable
-from functools import partial
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from math import inf
 from typing import NamedTuple
 
 from gsruntime.base.errors import AnswerError, GSError
+from gsruntime.play import formats
+from gsruntime.play.accounts import Accounts, Stopwatch
 from gsruntime.play.engine import Engine
 from gsruntime.play.firings import Firings
 from gsruntime.play.results import Run
 from gsruntime.play.unanswered import time_out
-from gsruntime.world.pending import is_pending
+from gsruntime.world.pending import Payer, is_pending
 from gsruntime.world.store import StoredRun
 
 log = logging.getLogger("gsruntime")
 
-_DUE_AT_ONCE = 500
+TICK_SECONDS = 0.1
+_ALL = 2**31 - 1
 _LONGEST_PAUSE_SECONDS = 300
 
 Reporter = Callable[[str, Exception], object]
+
+
+class Ticked(list[Run]):
+    """The runs that a tick played. `more` is true if its time ran out before all had their turn."""
+
+    more = False
 
 
 class _Retry(NamedTuple):
@@ -43,43 +57,52 @@ class Deadlines:
         self._engine, self._game = engine, engine.game
         self._retries: dict[str, _Retry] = {}
         self._lock = threading.Lock()
+        self.accounts = Accounts(self._game.now)
+        # For the firings that are due, since finding a firing's payer takes queries.
+        self._payers: dict[str, Payer] = {}
 
-    def fire(self, report: Reporter | None) -> list[Run]:
-        now, runs = self._game.now(), list[Run]()
-        tried: set[str] = set()
-        while not runs and (due := self._due(now, tried)):
-            for stored in due:
-                tried.add(stored.id)
-                if stored.id in self._engine.attended:
-                    continue
+    def fire(self, report: Reporter | None, seconds: float | None) -> Ticked:
+        """With no `seconds`, all that is due is played, whatever its payers owe."""
+        now, runs, tick = self._game.now(), Ticked(), Stopwatch(self._game.now)
+        self.accounts.forget_paid()
+        self._engine.speech.forget_refilled()
+        queues = self._queues(self._due(now))
+        # After a slow fetch the runs get as long again, or a large backlog would never clear.
+        ends = inf if seconds is None else max(seconds, 2 * tick.seconds())
+        for at, (payer, stored) in enumerate(self._turns(queues, rests=seconds is not None)):
+            if at and tick.seconds() >= ends:
+                runs.more = True
+                break
+            work = Stopwatch(self._game.now)
+            try:
+                if run := self._go_on(stored):
+                    runs += (run, *run.triggered)
+            except Exception as error:
                 try:
-                    go_on = (
-                        self._firings.take_up
-                        if is_pending(stored)
-                        else partial(time_out, self._engine)
-                    )
-                    if run := go_on(stored):
-                        runs += (run, *run.triggered)
-                except Exception as error:
-                    try:
-                        waits = self._still_waits(stored)
-                    except Exception:
-                        # The store itself is failing, so the other runs would fare no better.
-                        if not runs:
-                            raise
-                        (report or _log)(stored.id, error)
-                        return runs
-                    if waits:
-                        self._back_off(stored, now)
-                        (report or _log)(stored.id, error)
-                    elif not isinstance(error, AnswerError):
-                        log.error("Run %s went on, but with an error", stored.id, exc_info=error)
+                    waits = self._still_waits(stored)
+                except Exception:
+                    # The store itself is failing, so the other runs would fare no better.
+                    if not runs:
+                        raise
+                    (report or _log)(stored.id, error)
+                    break
+                if waits:
+                    self._back_off(stored, now)
+                    (report or _log)(stored.id, error)
+                elif not isinstance(error, AnswerError):
+                    log.error("Run %s went on, but with an error", stored.id, exc_info=error)
+            finally:
+                self.accounts.charge(payer, work.processor_seconds())
         return runs
 
-    def _due(self, now: float, tried: set[str]) -> list[StoredRun]:
-        most = _DUE_AT_ONCE + len(self._retries) + len(self._engine.attended)
+    def _go_on(self, stored: StoredRun) -> Run | None:
+        if is_pending(stored):
+            return self._firings.take_up(stored)
+        return None if stored.id in self._engine.attended else time_out(self._engine, stored)
+
+    def _due(self, now: float) -> list[StoredRun]:
         with self._game.reading():
-            due = self._game.runs.due(now, most)
+            due = self._game.runs.due(now, _ALL)
         with self._lock:
             known = self._retries
             self._retries = known = {
@@ -87,8 +110,39 @@ class Deadlines:
                 for run in due
                 if run.id in known and known[run.id].prompt == run.prompt
             }
-            ready = (run for run in due if run.id not in known or known[run.id].at <= now)
-            return [run for run in ready if run.id not in tried][:_DUE_AT_ONCE]
+            return [run for run in due if run.id not in known or known[run.id].at <= now]
+
+    def _queues(self, due: list[StoredRun]) -> dict[Payer, deque[StoredRun]]:
+        queues, payers = defaultdict[Payer, deque[StoredRun]](deque), {}
+        for stored in due:
+            if is_pending(stored):
+                payer = payers[stored.id] = self._payers.get(stored.id) or self._payer_of(stored)
+            else:
+                payer = formats.payer_of(stored)
+            queues[Payer(payer.id, payer.author)].append(stored)
+        self._payers = payers
+        return queues
+
+    def _payer_of(self, firing: StoredRun) -> Payer:
+        try:
+            return self._firings.payer_of(firing)
+        except Exception:
+            # The firing meets the same error in its turn, where that is reported.
+            return Payer("")
+
+    def _turns(
+        self, queues: dict[Payer, deque[StoredRun]], *, rests: bool
+    ) -> Iterator[tuple[Payer, StoredRun]]:
+        """Each round gives one run of each payer."""
+        while queues:
+            order = {x: (self.accounts.owed(x), queue[0].deadline) for x, queue in queues.items()}
+            for payer in sorted(order, key=order.__getitem__):
+                # A trusted run never waits, or a player could put off its effects by owing time.
+                if rests and payer.author is not None and self.accounts.rest(payer):
+                    queues[payer].clear()
+                else:
+                    yield payer, queues[payer].popleft()
+            queues = {payer: queue for payer, queue in queues.items() if queue}
 
     def _still_waits(self, stored: StoredRun) -> bool:
         with self._game.transaction():

@@ -5,11 +5,12 @@ It is saved again under its own id, with a caller that is nobody and a deadline 
 
 import json
 
+from gsruntime.world import pending
 from gsruntime.world.messages import Prompt, prompt_from
 from gsruntime.world.store import RunStore, StoredRun
 
 NOBODY = "gs:ended"
-NEVER = 1e15
+NEVER = pending.NEVER
 
 
 def keep(runs: RunStore, stored: StoredRun) -> None:

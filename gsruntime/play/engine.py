@@ -27,20 +27,23 @@ from gsruntime.base.errors import (
 from gsruntime.base.limits import Limits, breach
 from gsruntime.base.text import quoted
 from gsruntime.loading.programs import LoadedProgram, ProgramCache
-from gsruntime.play import causes, ended, formats, groups
+from gsruntime.play import causes, ended, formats, groups, quotas
 from gsruntime.play.history import History
 from gsruntime.play.log.recorder import Pending, Recorder, writes_of
 from gsruntime.play.notices import failure_notices
 from gsruntime.play.outbox import Act, Outbox
 from gsruntime.play.results import Answerer, Run, wait_on
 from gsruntime.play.slice import OddsSolver, Replayed, Slice, Suspension
+from gsruntime.play.speech import Said, Speech
 from gsruntime.play.trace_line import TraceLine
-from gsruntime.values.kinds import Character, Value
+from gsruntime.values.kinds import Value
 from gsruntime.values.plain import encode
+from gsruntime.world import pending
 from gsruntime.world.drafts import Conflict
 from gsruntime.world.host import Game
 from gsruntime.world.keys import Changes
 from gsruntime.world.messages import Message
+from gsruntime.world.pending import Payer
 from gsruntime.world.store import StoredRun
 from gsruntime.world.synchronous import finished
 
@@ -89,6 +92,7 @@ class Engine:
         self.attended: set[str] = set()
         # For each run that is traced, how many more lines it may list.
         self.traced: dict[str, int] = {}
+        self.speech = Speech(game)
         self.limits = programs.environment.limits
         self.start_caused: Callable[[Sequence[StoredRun]], tuple[Run, ...]] = lambda _: ()
 
@@ -114,6 +118,8 @@ class Engine:
         previous: StoredRun | None,
         claim: causes.Claim | None = None,
     ) -> Run:
+        if loaded.request.confinement and not history.payer:
+            history.payer = Payer(history.caller.id, history.caller.id)
         play = self._play_traced if history.id in self.traced else self._play
         for locked in _TRIES_LOCKED:
             attempt = Slice(self.game, loaded, history, npc or self.npc, self.solve)
@@ -127,6 +133,8 @@ class Engine:
                 break
         assert saved
         run, stop, to_send, logged = saved
+        if attempt.said:
+            self.speech.charge(attempt.said)
         self.recorder.committed(logged, run.error)
         if history.id in self.traced:
             self._count_traced(run)
@@ -235,17 +243,22 @@ class Engine:
         self, attempt: Slice, run: Run, stop: Suspension | None, previous: StoredRun | None
     ) -> list[Message | Act]:
         history, loaded, runs = attempt.history, attempt.loaded, self.game.runs
-        limits = attempt.limits
-        if stop and not previous and self._waiting_runs(history.caller) >= limits.waiting_runs:
-            fault = breach(limits, "waiting_runs").with_traceback(stop.__traceback__)
-            run.prompt, run.error = None, loaded.compiled.unit.problem(fault)
-        elif stop and self._is_pestering(run, limits):
-            fault = breach(limits, "prompts_from_one").with_traceback(stop.__traceback__)
+        payer = history.payer or Payer(history.caller.id)
+        attempt.said = None if payer.author is None else Said(self.speech, payer, attempt.limits)
+        if not run.error and (name := self._limit_passed(attempt, run, payer, not previous)):
+            fault = breach(attempt.limits, name).with_traceback(stop and stop.__traceback__)
             run.prompt, run.error = None, loaded.compiled.unit.problem(fault)
         if problem := attempt.failure or run.error:
             attempt.fail(problem)
         # First, since the default store cannot undo its own changes if the host refuses.
         self._commit_keys(attempt)
+        if attempt.failure:
+            run.notices = failure_notices(attempt, attempt.failure)
+            if said := attempt.said:
+                # The slice cannot fail a second time, so what does not fit is left out.
+                said.lines = {}
+                attempt.outgoing[:] = [item for item in attempt.outgoing if said.add([item])]
+                run.notices = tuple(filter(said.add_notice, run.notices))
         outgoing = attempt.outgoing
         run.messages = tuple([item for item in outgoing if isinstance(item, Message)])
         if len(run.messages) < len(outgoing):
@@ -253,7 +266,6 @@ class Engine:
             run.events = tuple(filter(None, map(Act.event, acts)))
         if attempt.failure:
             run.prompt, run.error, run._value, run._variables = None, attempt.failure, None, dict
-            run.notices = failure_notices(attempt, run.error)
             outgoing = [*outgoing, *run.notices]
         if previous:
             self.remove(previous)
@@ -264,6 +276,8 @@ class Engine:
             history.journal, history.checkpoints = journal.entries, journal.checkpoints
             row = formats.store(history, loaded.digest, stop.prompt, stop.question)
             runs.save(row, loaded.pinned)
+            if payer.trigger:
+                pending.save_receipt(runs, history.id, payer)
             self.programs.keep(loaded.digest, loaded)
             for prompt in run.prompts if run.prompt.to else ():
                 if stop.members:
@@ -289,16 +303,26 @@ class Engine:
                 attempt.logged = ()
                 attempt.fail(attempt.failure or Problem("runtime", str(refusal)))
 
-    def _waiting_runs(self, caller: Character) -> int:
-        rows = self.game.runs.started_by(caller.id)
-        return len(rows) - sum(map(formats.is_member, rows))
+    def _limit_passed(self, attempt: Slice, run: Run, payer: Payer, is_new: bool) -> str | None:
+        """The name of a limit on several runs together that this slice would pass, if any."""
+        if run.prompt and is_new and quotas.is_full(self.game.runs, payer, attempt.limits):
+            return "waiting_runs"
+        if self._is_pestering(run, payer, attempt.limits):
+            return "prompts_from_one"
+        if attempt.said and not attempt.said.add([*attempt.outgoing, *run.prompts]):
+            return "lines_at_once"
+        return None
 
-    def _is_pestering(self, run: Run, limits: Limits) -> bool:
+    def _is_pestering(self, run: Run, payer: Payer, limits: Limits) -> bool:
         # By default the other limits come first, and no query is needed.
         if limits.prompts_from_one >= limits.waiting_runs * limits.prompts or not run.prompt:
             return False
         caller = run.prompt.caller
-        for to, new in Counter(x.to.id for x in run.prompts if x.to and x.to != caller).items():
+        asked = Counter(x.to.id for x in run.prompts if x.to and x.to != caller)
+        if quotas.is_trusted_trigger(payer):
+            # Its older questions to the payer time out instead.
+            del asked[payer.id]
+        for to, new in asked.items():
             waiting = formats.prompts_of(self.game.runs.waiting_for(to))
             old = sum(each.caller == caller and each.run != run.id for each in waiting)
             if old + new > limits.prompts_from_one:
@@ -310,6 +334,7 @@ class Engine:
         runs = self.game.runs
         for row in (members := groups.member_rows(runs, stored)):
             runs.remove(row.id)
+        quotas.release(runs, stored)
         if keep:
             ended.keep(runs, stored)
         else:

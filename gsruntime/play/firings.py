@@ -22,16 +22,17 @@ from gsruntime.base.errors import (
 )
 from gsruntime.loading.inputs import load
 from gsruntime.loading.programs import LoadedProgram, ProgramCache
-from gsruntime.play import causes
+from gsruntime.play import causes, quotas
 from gsruntime.play.engine import Engine
 from gsruntime.play.history import History
 from gsruntime.play.log.records import Body, failure
 from gsruntime.play.results import Run
-from gsruntime.values.kinds import WORLD, Value
+from gsruntime.play.unanswered import cancel
+from gsruntime.values.kinds import WORLD, Character, Value
 from gsruntime.values.plain import decoded, to_python
 from gsruntime.world import pending
 from gsruntime.world.confinement import Confinement, limits_under
-from gsruntime.world.pending import Firing
+from gsruntime.world.pending import Firing, Payer
 from gsruntime.world.store import StoredRun
 from gsruntime.world.triggers import Trigger, check_watched_key, identity, period, triggers_in
 
@@ -39,7 +40,7 @@ log = logging.getLogger("gsruntime")
 
 # How long a firing is left for a process that has its script.
 PATIENCE_SECONDS = 60
-# How many runs' worth of steps one cause may lead to, in one owner's confined triggers.
+# How many runs' worth of steps one cause may lead to, in one author's confined triggers.
 CONFINED_RUNS = 2
 
 
@@ -61,6 +62,17 @@ def load_triggered(
     except ScriptError:
         # The script may have a variable of its own named EVENT.
         return given({x: variables[x] for x in variables if x != "EVENT"})
+
+
+def _author(trigger: Trigger) -> Character:
+    return trigger.by or trigger.owner
+
+
+def _payer(firing: Firing, trigger: Trigger, is_confined: bool) -> Payer:
+    """With nobody as its cause, a confined trigger's author pays, and a trusted one's owner."""
+    author = _author(trigger).id if is_confined else None
+    name = f"{trigger.owner.id} {identity(trigger)}"
+    return Payer(firing.caused_by or author or trigger.owner.id, author, name)
 
 
 def _stored_plain(data: Any) -> Any:
@@ -98,6 +110,12 @@ class Firings:
                 queue += run._caused
         return tuple(runs)
 
+    def payer_of(self, row: StoredRun) -> Payer:
+        """For a row that is due. A row that starts no script is paid for by no character."""
+        if (firing := pending.read(row)) and (trigger := self._trigger(firing)):
+            return _payer(firing, trigger, bool(trigger.confinement))
+        return Payer("")
+
     def take_up(self, row: StoredRun) -> Run | None:
         """For a row that is due. None if there was nothing to play."""
         if pending.is_tally(row):
@@ -109,7 +127,7 @@ class Firings:
         return run
 
     def _start(self, row: StoredRun, spent: Counter[str]) -> Run | None:
-        """`spent` has the steps that each owner's confined triggers have taken."""
+        """`spent` has the steps that each author's confined triggers have taken."""
         firing = pending.read(row)
         try:
             if not (firing and (trigger := self._trigger(firing))):
@@ -119,13 +137,13 @@ class Firings:
                     self._claim(row, trigger)
             elif not trigger.confinement:
                 return self._play(row, firing, trigger)
-            elif spent[trigger.owner.id] > (most := self._most_steps(trigger.confinement)):
-                text = f"The confined triggers of {trigger.owner} took more than {most:,} steps"
+            elif spent[_author(trigger).id] > (most := self._most_steps(trigger.confinement)):
+                text = f"The confined triggers of {_author(trigger)} took more than {most:,} steps"
                 problem = Problem("limit", f"{text} for one cause, so this did not start.")
                 return self._fail(row, firing, trigger, ScriptError(problem))
             else:
                 run = self._play(row, firing, trigger)
-                spent[trigger.owner.id] += run._steps
+                spent[_author(trigger).id] += run._steps
                 return run
         except _Taken:
             pass
@@ -175,9 +193,14 @@ class Firings:
             return self._fail(row, firing, trigger, error)
         history = History(firing.run, trigger.owner, inputs, firing.context, firing.seed)
         history.cause = firing.cause
-
+        history.payer = payer = _payer(firing, trigger, bool(loaded.request.confinement))
         claim = causes.Claim(partial(self._check, row), partial(self._claim, row, trigger))
-        return self._engine.advance(loaded, history, None, claim=claim)
+        run = self._engine.advance(loaded, history, None, claim=claim)
+        if run.prompt and quotas.is_trusted_trigger(payer):
+            for run_id in quotas.make_room(self._game, payer, loaded.environment.limits):
+                log.error("%s has too many runs waiting, so %s is cancelled", trigger, run_id)
+                cancel(self._engine, run_id)
+        return run
 
     def _fail(
         self, row: StoredRun, firing: Firing, trigger: Trigger, error: InputError | ScriptError

@@ -9,7 +9,7 @@ from attrs import define
 from gsruntime.builtins.context import Question
 from gsruntime.values.kinds import Character, Value
 from gsruntime.world.messages import Prompt
-from gsruntime.world.pending import Cause
+from gsruntime.world.pending import Cause, Payer
 
 
 class Spent(NamedTuple):
@@ -58,6 +58,8 @@ class History:
     members: Sequence[Member] = ()
     # If a trigger started it.
     cause: Cause | None = None
+    # None if it is the caller, and the script is trusted.
+    payer: Payer | None = None
     # A secret seed for this slice alone, so that playing it again does not roll again.
     luck: int | None = None
 

@@ -27,6 +27,7 @@ from gsruntime.play.history import History, Member
 from gsruntime.play.journal import Journal
 from gsruntime.play.outbox import Act
 from gsruntime.play.results import Answerer
+from gsruntime.play.speech import Said
 from gsruntime.values.kinds import Character, Value, size_of
 from gsruntime.values.literal import as_literal
 from gsruntime.values.plain import decode, encode, from_python
@@ -70,6 +71,8 @@ class Replayed(Exception):
 
 
 class Slice(Context):
+    # What a confined run's slice tells each listener. The engine counts it at the commit.
+    said: Said | None = None
     # For the log: how long the script ran, and the writes that changed something.
     seconds = 0.0
     logged: Sequence[object] = ()

@@ -6,7 +6,7 @@ from gsruntime.base.errors import Fault, InputError, Problem, UnreadableRun
 from gsruntime.base.limits import Meter
 from gsruntime.base.text import quoted
 from gsruntime.loading.inputs import checked_character
-from gsruntime.play import causes, formats, groups
+from gsruntime.play import causes, formats, groups, quotas
 from gsruntime.play.engine import Engine
 from gsruntime.play.firings import Firings, load_triggered
 from gsruntime.play.log.recorder import Pending
@@ -125,6 +125,7 @@ class Triggers:
                 logged.append(self._engine.recorder.ending(row, owner, "cancelled", error))
                 for each in (*groups.member_rows(runs, row), row):
                     runs.remove(each.id)
+                quotas.release(runs, row)
                 asked = [each.to for each in groups.open_prompts(history.members) or [prompt]]
                 told += notices(row.id, prompt.context, filter(None, asked), error.message)
         return told, logged

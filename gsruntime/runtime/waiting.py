@@ -6,8 +6,10 @@ from collections.abc import Callable
 from gsruntime.base.errors import StorageError
 from gsruntime.loading.inputs import checked_character
 from gsruntime.play import formats, unanswered
+from gsruntime.play.accounts import Accounts
 from gsruntime.play.answering import open_prompt
-from gsruntime.play.results import Run, StuckRun
+from gsruntime.play.deadlines import TICK_SECONDS, Ticked
+from gsruntime.play.results import StuckRun
 from gsruntime.play.waiting import WaitingRun, stuck_runs, waiting_runs
 from gsruntime.runtime.parts import Parts
 from gsruntime.values.kinds import Character
@@ -42,8 +44,21 @@ class Waiting(Parts):
         """End a waiting run and tell its players. False if there was none."""
         return unanswered.cancel(self._engine, run_id)
 
-    def tick(self, *, on_error: Callable[[str, Exception], object] | None = None) -> list[Run]:
+    @property
+    def accounts(self) -> Accounts:
+        """What each player owes for processor time. A server charges typed commands here."""
+        return self._deadlines.accounts
+
+    def tick(
+        self,
+        *,
+        on_error: Callable[[str, Exception], object] | None = None,
+        seconds: float | None = TICK_SECONDS,
+    ) -> Ticked:
         """Fire what is due, triggers too, and resend lost messages. Call it about once a second.
+
+        Players take turns, and no run starts after `seconds`. If the result's `more` is true, call
+        it again soon. With `seconds=None` it plays all that is due, whatever anyone owes.
 
         A run that is damaged, or whose replay differs, ends. One that fails for any other reason
         keeps waiting, and is tried again: its id and the exception go to `on_error`, or the log.
@@ -56,7 +71,7 @@ class Waiting(Parts):
             raise
         except Exception:
             logging.getLogger("gsruntime").exception("Stored messages could not be sent again")
-        return self._deadlines.fire(on_error)
+        return self._deadlines.fire(on_error, seconds)
 
     def verify(self) -> list[StuckRun]:
         """Replay every waiting run, change nothing, and give those that could not go on here."""

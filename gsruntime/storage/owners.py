@@ -52,6 +52,7 @@ def last_number(records: Records) -> int:
 def remove(records: Records, character: Character, private: str) -> None:
     runs = records.runs
     for row in (*runs.started_by(character.id), *pending.of_owner(runs, character)):
+        pending.remove_receipt(runs, row.id)
         runs.remove(row.id)
     own = int(character.id) if character.id.isdecimal() and len(character.id) < 10 else 0
     records.write(_REMOVED, {"last": max(last_number(records), own)})

@@ -1,12 +1,14 @@
 """What triggers keep in a `RunStore`, beside its waiting runs.
 
 A firing is a trigger that is yet to start, and a timer is a firing that is due later. A tally
-lists the runs that the triggers of one chain have caused. These rows have ids that no run has, and
-a caller that is no character, so nothing that looks for runs by id or by character finds them.
+lists the runs that the triggers of one chain have caused. A receipt says who pays for a trigger's
+waiting run. These rows have ids that no run has, and a caller that is no character, so nothing
+that looks for runs by id or by character finds them.
 """
 
 import json
 import os
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gsruntime.values.kinds import Character
@@ -14,10 +16,23 @@ from gsruntime.world.messages import dumps
 from gsruntime.world.store import RunStore, StoredRun
 from gsruntime.world.triggers import Trigger, identity
 
-_FIRING, _TALLY = "t.", "n."
+_FIRING, _TALLY, _RECEIPT = "t.", "n.", "r."
 _PROGRAM = "triggers"
 # The deadline of a timer that was made with no clock at hand. The first tick sets it.
 UNSET = 0.0
+NEVER = 1e15
+
+
+class Payer(NamedTuple):
+    """Whom a run counts against. `id` is the character who caused it.
+
+    `author` is who answers for a confined script: the caller, or whoever attached its trigger.
+    It is None for a trusted script. `trigger` names the trigger that started the run, if any.
+    """
+
+    id: str
+    author: str | None = None
+    trigger: str = ""
 
 
 class Cause(NamedTuple):
@@ -31,7 +46,8 @@ class Cause(NamedTuple):
 class Firing(NamedTuple):
     """`run` is the id that its run will have. `variables` are in their stored form.
 
-    `missed` is when a process first found that it lacks the script.
+    `missed` is when a process first found that it lacks the script. `caused_by` is the id of
+    whoever started its chain, if anyone did.
     """
 
     run: str
@@ -41,6 +57,7 @@ class Firing(NamedTuple):
     context: str = ""
     seed: int | None = None
     missed: float | None = None
+    caused_by: str | None = None
 
 
 def new_id() -> str:
@@ -49,22 +66,26 @@ def new_id() -> str:
 
 def is_pending(stored: StoredRun) -> bool:
     """Whether it is one of these rows, and so no waiting run."""
-    return stored.id.startswith((_FIRING, _TALLY))
+    return stored.id.startswith((_FIRING, _TALLY, _RECEIPT))
 
 
 def is_tally(stored: StoredRun) -> bool:
     return stored.id.startswith(_TALLY)
 
 
-def _save(runs: RunStore, row_id: str, owner: str, due: float, body: object) -> StoredRun:
-    runs.save(row := StoredRun(row_id, f"gs!{owner}", None, due, _PROGRAM, "{}", dumps(body)), "")
+def _save(
+    runs: RunStore, row_id: str, caller: str, due: float, body: object, extra: str = "{}"
+) -> StoredRun:
+    runs.save(row := StoredRun(row_id, caller, None, due, _PROGRAM, extra, dumps(body)), "")
     return row
 
 
 def save(runs: RunStore, firing: Firing, due: float) -> StoredRun:
     owner = firing.owner
     body = firing._asdict() | {"owner": [owner.id, owner.name]}
-    return _save(runs, _FIRING + firing.run, owner.id, due, body)
+    # This goes outside the record, where a field that it does not know stops an older server.
+    extra = dumps({"caused_by": body.pop("caused_by")})
+    return _save(runs, _FIRING + firing.run, f"gs!{owner.id}", due, body, extra)
 
 
 def save_timer(runs: RunStore, trigger: Trigger, due: float) -> None:
@@ -76,7 +97,7 @@ def save_timer(runs: RunStore, trigger: Trigger, due: float) -> None:
 def read(stored: StoredRun) -> Firing | None:
     """None if it is damaged."""
     try:
-        firing = Firing(**json.loads(stored.record))
+        firing = Firing(**json.loads(stored.record), **json.loads(stored.prompt))
         owner: Any = firing.owner
         return firing._replace(owner=Character(*owner), cause=Cause(*firing.cause))
     except (ValueError, TypeError):
@@ -109,4 +130,22 @@ def take_tally(runs: RunStore, chain: str) -> tuple[int, list[str]]:
 
 
 def save_tally(runs: RunStore, chain: str, count: int, members: list[str], due: float) -> None:
-    _save(runs, _TALLY + chain, "", due, [count, members])
+    _save(runs, _TALLY + chain, "gs!", due, [count, members])
+
+
+def save_receipt(runs: RunStore, run_id: str, payer: Payer) -> None:
+    _save(runs, _RECEIPT + run_id, f"gs${payer.id}", NEVER, payer)
+
+
+def remove_receipt(runs: RunStore, run_id: str) -> None:
+    if runs.load(_RECEIPT + run_id):
+        runs.remove(_RECEIPT + run_id)
+
+
+def receipts(runs: RunStore, payer_id: str) -> list[tuple[str, Payer]]:
+    """The ids and payers of the waiting runs that this character caused, oldest first."""
+    found = []
+    for row in runs.started_by(f"gs${payer_id}"):
+        with suppress(ValueError, TypeError):
+            found.append((row.id.removeprefix(_RECEIPT), Payer(*json.loads(row.record))))
+    return found

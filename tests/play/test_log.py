@@ -129,7 +129,7 @@ def test_undo_takes_back_every_slice_once(runtime, world, play, ada, bram):
     assert traced(runtime, run)[-1] == "It ended."
 
 
-@pytest.mark.parametrize("confinement", [None, Confinement.stranger()])
+@pytest.mark.parametrize("confinement", [None, Confinement(write="caller")])
 def test_undo_of_an_addition_to_a_default(runtime, world, play, ada, confinement):
     world.set_defaults({"Gold": 100})
     first, second = (play('gsAddKV(CALLER, "Gold", 5);', confinement=confinement) for _ in "12")

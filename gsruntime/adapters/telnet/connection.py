@@ -56,7 +56,7 @@ def _is_clogged(transport: asyncio.WriteTransport) -> bool:
 
 
 class Pace:
-    """When someone's next command may start. They hold `busy` while one runs."""
+    """When someone's next line may be read. They hold `busy` while a command runs."""
 
     def __init__(self) -> None:
         self.busy = asyncio.Lock()

@@ -29,8 +29,6 @@ _LOGIN_SECONDS = 120
 _IDLE_SECONDS = 3600
 _MOST_PER_ADDRESS = 20
 _THREADS = 32
-# A client waits this many times the processor time that its command took.
-_REST_FACTOR = 10
 # Mail that comes within this time goes out in one write to each client.
 _GATHER_SECONDS = 0.02
 
@@ -90,9 +88,9 @@ class Arena:
                 await asyncio.sleep(1)
 
     async def _tick(self) -> None:
-        await self.commands.runtime.aio.tick()
+        ticked = await self.commands.runtime.aio.tick()
         await asyncio.to_thread(self.commands.warn_of_hidden_scripts)
-        await asyncio.sleep(0.5)
+        await asyncio.sleep(0 if ticked.more else 0.5)
 
     async def _carry_mail(self) -> None:
         mail = await asyncio.to_thread(self.commands.mailroom.collect, 0.5)
@@ -148,7 +146,7 @@ class Arena:
         if earlier := self._playing.get(me):
             earlier.close("You have logged in from somewhere else.")
         self._playing[me] = client
-        # The rest that a command earns is the character's, so logging in again does not end it.
+        # The rate of commands is the character's, so logging in again gives no new burst.
         client.pace = self._paces.setdefault(me, client.pace)
         # A character's leaving must not overtake their coming back.
         door = self._doors.setdefault(me, asyncio.Lock())
@@ -184,11 +182,12 @@ class Arena:
     async def _paced(self, client: Connection, me: Character, line: str) -> str | None:
         # A command from the character's last connection may still be running.
         async with client.pace.busy:
-            await client.pace.rest()
+            accounts = self.commands.runtime.accounts
+            await asyncio.sleep(accounts.rest(me))
             if client.closed:
                 raise EOFError
             reply, seconds = await self._in_turn(me, line)
-            client.pace.charge(_REST_FACTOR * seconds)
+            accounts.charge(me, seconds)
         return reply
 
     async def _do(self, me: Character, line: str) -> None:

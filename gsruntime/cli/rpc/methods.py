@@ -106,6 +106,7 @@ class _Playing(_Group):
         return {
             "runs": [*map(shapes.run, runs)],
             "stuck": [{"id": run, "reason": str(error)} for run, error in stuck.items()],
+            "more": runs.more,
         }
 
     def cancel(self, run: str) -> object:

@@ -10,7 +10,9 @@ comes. Those only let a store find the prompts by character.
 
 import json
 import logging
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from gsruntime.base.errors import NeedsOtherRuntime, UnreadableRun
 from gsruntime.builtins.context import Question
@@ -19,13 +21,14 @@ from gsruntime.play.ended import NEVER
 from gsruntime.play.formats import format1, format2
 from gsruntime.play.history import History
 from gsruntime.world.messages import Prompt, dumps, prompt_data, prompt_from
-from gsruntime.world.pending import is_pending
+from gsruntime.world.pending import Payer, is_pending
 from gsruntime.world.store import StoredRun
 
 FORMAT = 2
 _READERS = {"1": format1.read, "2": format2.read}
 # Sealed text is as it was written, so there is no need to look for stray text around it.
 _parse = json.JSONDecoder().raw_decode
+_PAYER = re.compile(r'\d+ \S+ \{"payer": ?')
 
 
 def _seal(version: str, row: StoredRun, body: str) -> str:
@@ -48,6 +51,14 @@ def store_member(program: str, prompt: Prompt) -> StoredRun:
 
 def is_member(stored: StoredRun) -> bool:
     return "-" in stored.id
+
+
+def payer_of(stored: StoredRun) -> Payer:
+    """The caller pays for a run whose record names nobody else, or is damaged."""
+    if found := _PAYER.match(stored.record):
+        with suppress(ValueError, TypeError):
+            return Payer(*_parse(stored.record, found.end())[0])
+    return Payer(stored.caller)
 
 
 def _sealed(

@@ -12,7 +12,7 @@ from gsruntime.play.history import Checkpoint, History, Member, Spent
 from gsruntime.values.kinds import Character
 from gsruntime.values.plain import encode
 from gsruntime.world.messages import Prompt, prompt_data, prompt_from
-from gsruntime.world.pending import Cause
+from gsruntime.world.pending import Cause, Payer
 
 
 def _unshown(question: Question) -> list[object]:
@@ -27,7 +27,9 @@ def _question(prompt: Prompt, unshown: list[Any]) -> Question:
 
 
 def write(history: History, question: Question) -> dict[str, Any]:
-    body: dict[str, Any] = {
+    # The payer comes first, where `payer_of` finds it without parsing the rest.
+    body: dict[str, Any] = {"payer": history.payer} if history.payer else {}
+    body |= {
         "inputs": [encode(value) for value in history.inputs],
         "seed": history.seed,
         "rolls": history.rolls,
@@ -54,6 +56,8 @@ def read(body: dict[str, Any], prompt: Prompt) -> History:
     ]
     if "cause" in body:
         history.cause = Cause(*body["cause"])
+    if "payer" in body:
+        history.payer = Payer(*body["payer"])
     if "question" in body:
         history.waits_on = _question(prompt, body["question"])
     if "members" in body:
