@@ -118,8 +118,8 @@ class Engine:
         previous: StoredRun | None,
         claim: causes.Claim | None = None,
     ) -> Run:
-        if loaded.request.confinement and not history.payer:
-            history.payer = Payer(history.caller.id, history.caller.id)
+        if (rules := loaded.request.confinement) and not history.payer:
+            history.payer = Payer(history.caller.id, next(iter(rules.authors), history.caller.id))
         play = self._play_traced if history.id in self.traced else self._play
         for locked in _TRIES_LOCKED:
             attempt = Slice(self.game, loaded, history, npc or self.npc, self.solve)
@@ -246,7 +246,9 @@ class Engine:
         payer = history.payer or Payer(history.caller.id)
         attempt.said = None if payer.author is None else Said(self.speech, payer, attempt.limits)
         if not run.error and (name := self._limit_passed(attempt, run, payer, not previous)):
-            fault = breach(attempt.limits, name).with_traceback(stop and stop.__traceback__)
+            fault = breach(attempt.limits, name).with_traceback(
+                stop.__traceback__ if stop else None
+            )
             run.prompt, run.error = None, loaded.compiled.unit.problem(fault)
         if problem := attempt.failure or run.error:
             attempt.fail(problem)

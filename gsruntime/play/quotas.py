@@ -27,10 +27,9 @@ def is_full(runs: RunStore, payer: Payer, limits: Limits) -> bool:
     if is_trusted_trigger(payer):
         return False
     # Another author's scripts are counted apart, or they could use up a player's own runs.
-    author, own = payer.author or payer.id, 0
-    if author == payer.id:
-        rows = (row for row in runs.started_by(payer.id) if not formats.is_member(row))
-        own = sum(not formats.payer_of(row).trigger for row in rows)
+    author = payer.author or payer.id
+    rows = (row for row in runs.started_by(payer.id) if not formats.is_member(row))
+    own = sum(not x.trigger and (x.author or x.id) == author for x in map(formats.payer_of, rows))
     receipts = pending.receipts(runs, payer.id)
     caused = [run for run, each in receipts if (each.author or each.id) == author]
     room = limits.waiting_runs - own

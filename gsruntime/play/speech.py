@@ -19,7 +19,7 @@ from gsruntime.world.host import Game
 from gsruntime.world.messages import Message, Prompt
 from gsruntime.world.pending import Payer
 
-# A player's own script may tell them this many times as much in private, as a command's reply may.
+# A script that a player typed may tell them this many times as much in private, as a reply may.
 _OWN_FACTOR = 10
 
 # For each payer, author and listener, the time at which the allowance will be full again.
@@ -77,9 +77,9 @@ class Said:
         self._near = cache(speech.game.near)
 
     def add_notice(self, notice: Message) -> bool:
-        """A short notice to the caller who typed the script is a reply, and is always given."""
+        """A short notice to the caller who typed the script is a reply, and is free."""
         is_reply = not self.payer.trigger and notice.to and notice.to.id == self.payer.id
-        return self.add([notice]) or bool(is_reply and _lines(notice.text) == 1)
+        return bool(is_reply and _lines(notice.text) == 1) or self.add([notice])
 
     def add(self, items: Iterable[Message | Act | Prompt]) -> bool:
         """Counts all of the items if there is room for them, and otherwise none."""
@@ -90,7 +90,7 @@ class Said:
             is_public = isinstance(item, Message) and item.speaker
             count = _lines(text)
             for listener in filter(None, listeners):
-                is_own = not is_public and listener.id == payer.id == payer.author
+                is_own = not is_public and not payer.trigger and listener.id == payer.id
                 lines[listener.id] += count / _OWN_FACTOR if is_own else count
         for listener_id, total in lines.items():
             used = self._speech.lines_used(payer, listener_id, limits)

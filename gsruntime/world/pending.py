@@ -26,8 +26,9 @@ NEVER = 1e15
 class Payer(NamedTuple):
     """Whom a run counts against. `id` is the character who caused it.
 
-    `author` is who answers for a confined script: the caller, or whoever attached its trigger.
-    It is None for a trusted script. `trigger` names the trigger that started the run, if any.
+    `author` is who answers for a confined script: whoever attached its trigger, or else its
+    confinement's first author, or else the caller. It is None for a trusted script. `trigger`
+    names the trigger that started the run, if any.
     """
 
     id: str

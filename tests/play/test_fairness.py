@@ -113,6 +113,12 @@ def test_a_builder_cannot_use_up_a_visitors_runs(runtime, attach, ada, bram, doo
     assert runtime.start(IDLE, bram).prompt and touch(runtime, door, ada).prompt
 
 
+def test_a_builders_command_cannot_use_up_its_callers_runs(runtime, ada, bram):
+    rules = Confinement(authors=[ada.id])
+    failed = [bool(runtime.start(IDLE, bram, confinement=rules).error) for _ in range(21)]
+    assert failed == [False] * 20 + [True] and runtime.start(IDLE, bram).prompt
+
+
 def test_payers_take_turns_however_much_is_due(clock):
     world = World().load_sample()
     ada, bram = world.characters()

@@ -196,9 +196,10 @@ class Arena:
         async with pace.busy:
             pace.charge_command()
             await pace.rest()
+            await asyncio.sleep(self.commands.runtime.accounts.rest(me))
             obey = partial(self._obey, me, line, self.commands.obey_script)
             reply, seconds = await self._turns.take(obey)
-            pace.charge(_REST_FACTOR * seconds)
+            self.commands.runtime.accounts.charge(me, seconds)
         if reply:
             await asyncio.to_thread(self.commands.tell, me, reply)
 
