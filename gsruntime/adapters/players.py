@@ -96,17 +96,32 @@ def sheet(runtime: Runtime, world: World, character: Character) -> str:
     return "\n".join(map("{} = {}".format, keys, values(runtime, [character], keys)))
 
 
-def shown(message: Message | Prompt) -> str:
+def shown(message: Message | Prompt, *, master: bool = False) -> str:
+    """Only a `master` is told why a script of the staff's stopped."""
+    if isinstance(message, Message) and message.for_staff and not master:
+        return "The script stopped. A game master can see why in the log."
     return "\n".join(message.lines())
 
 
-def delivered(message: Message) -> str:
+def delivered(message: Message, *, master: bool = False) -> str:
     """For a player who types their answers."""
-    return shown(message) + ("  (type answer, then your reply)" if message.prompt else "")
+    return shown(message, master=master) + (
+        "  (type answer, then your reply)" if message.prompt else ""
+    )
+
+
+def is_silenced(message: Message, is_muted: Callable[[Character], bool]) -> bool:
+    """Ask this at delivery. The game's own emotes still tell what a muted player does."""
+    is_speech = message.kind == "say" and not message.is_emote
+    return bool(message.speaker and (is_speech or message.untrusted) and is_muted(message.speaker))
 
 
 def say(runtime: Runtime, speaker: Character, text: str) -> None:
-    runtime.start(_SAY, speaker, variables={"text": text})
+    """An emote is marked as a confined script's is, so that it cannot pass for the game's."""
+    if (emote := Message("", "say", text, speaker, None, "", untrusted=True)).is_emote:
+        runtime.start(_NARRATE, speaker, variables={"text": str(emote)})
+    else:
+        runtime.start(_SAY, speaker, variables={"text": text})
 
 
 def roll(runtime: Runtime, notation: str, longest: int) -> str:
@@ -272,7 +287,9 @@ def answer(runtime: Runtime, me: Character, text: str) -> str | None:
     # Someone who has walked off still learns how the fight ended.
     speakers = {each.speaker for each in run.messages if each.speaker} - {me}
     afar = speakers.difference(runtime.host.near(me)) if speakers else speakers
-    missed = "\n".join(shown(each) for each in run.messages if each.speaker in afar)
+    missed = "\n".join(
+        shown(each) for each in run.messages if each.speaker in afar and not each.untrusted
+    )
     return missed or receipt(prompt, run)
 
 

@@ -144,6 +144,9 @@ class Context(Meter):
     def say(self, kind: Literal["say", "hud", "private"], character: Character, text: str) -> None:
         raise NotImplementedError
 
+    def mark_untrusted(self) -> None:
+        """A confined script chose the words of the message that it has just sent."""
+
     def act(self, name: str, arguments: Sequence[Value]) -> None:
         """Have the host's function of this name called after the commit."""
         raise NotImplementedError

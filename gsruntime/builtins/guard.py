@@ -20,7 +20,14 @@ from gsruntime.builtins.doing import DO
 from gsruntime.builtins.firing import FIRE
 from gsruntime.builtins.people import get_character, is_character
 from gsruntime.values.kinds import Character, Container, Map, Value
-from gsruntime.world.confinement import Confinement, Rules, always_allows, matches, read_rules
+from gsruntime.world.confinement import (
+    Confinement,
+    Rules,
+    always_allows,
+    is_anothers,
+    matches,
+    read_rules,
+)
 
 T = TypeVar("T")
 
@@ -217,6 +224,8 @@ class Guard(Context):
     def say(self, kind: Literal["say", "hud", "private"], character: Character, text: str) -> None:
         self._check_speech(kind, character)
         self._run.say(kind, character, text)
+        if kind != "private" or is_anothers(self._rules, self.caller, character):
+            self._run.mark_untrusted()
 
     def act(self, name: str, arguments: Sequence[Value]) -> None:
         if name == "gsTeleport":

@@ -39,6 +39,7 @@ from gsruntime.play.trace_line import TraceLine
 from gsruntime.values.kinds import Value
 from gsruntime.values.plain import encode
 from gsruntime.world import pending
+from gsruntime.world.confinement import is_anothers
 from gsruntime.world.drafts import Conflict
 from gsruntime.world.host import Game
 from gsruntime.world.keys import Changes
@@ -284,11 +285,9 @@ class Engine:
             for prompt in run.prompts if run.prompt.to else ():
                 if stop.members:
                     runs.save(formats.store_member(loaded.digest, prompt), loaded.pinned)
-                outgoing.append(
-                    Message(
-                        prompt.id, "prompt", prompt.text, None, prompt.to, prompt.context, prompt
-                    )
-                )
+                asked = Message(prompt.id, "prompt", prompt.text, None, prompt.to, prompt.context)
+                untrusted = is_anothers(loaded.request.confinement, history.caller, prompt.to)
+                outgoing.append(asked._replace(prompt=prompt, untrusted=untrusted))
         return self.outbox.store(outgoing)
 
     def _commit_keys(self, attempt: Slice) -> None:

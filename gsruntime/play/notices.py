@@ -8,6 +8,7 @@ from gsruntime.base.errors import Problem
 from gsruntime.base.text import one_line, shorten
 from gsruntime.play.slice import Slice
 from gsruntime.values.kinds import Character
+from gsruntime.world.confinement import is_anothers
 from gsruntime.world.messages import Message
 
 _LONGEST_REASON = 300
@@ -45,10 +46,13 @@ def failure_notices(attempt: Slice, error: Problem) -> tuple[Message, ...]:
     is_refusal = error.kind == "refused"
     text = error.message if is_refusal else f"The script stopped. {_for_players(error)}"
     # A confined script chooses the words of its failure, but may not speak to the others.
-    if not (is_refusal or attempt.loaded.request.confinement):
-        return notices(run.id, run.context, attempt.players.values(), text)
+    rules = attempt.loaded.request.confinement
+    if not (is_refusal or rules):
+        told_all = notices(run.id, run.context, attempt.players.values(), text)
+        # A limit's message quotes nothing, and a player may need it.
+        return tuple(each._replace(for_staff=error.kind != "limit") for each in told_all)
     # Those who took part must not be left waiting, but only one person is given the reason.
     ended = f"The script that {run.caller} started has ended."
     told = (_cause_of(attempt) if is_refusal else None) or run.caller
     first, *others = notices(run.id, run.context, (told, *attempt.earlier_players), ended)
-    return first._replace(text=text), *others
+    return first._replace(text=text, untrusted=is_anothers(rules, run.caller, told)), *others

@@ -259,6 +259,10 @@ class Slice(Context):
                 Message(f"{run.id}:{number}", kind, text, speaker, to, run.context)
             )
 
+    def mark_untrusted(self) -> None:
+        if not self.journal.left and isinstance(last := self.outgoing[-1], Message):
+            self.outgoing[-1] = last._replace(untrusted=True)
+
     def act(self, name: str, arguments: Sequence[Value]) -> None:
         if name == DO and not self.game.do and not self.journal.left:
             raise Unjournalled(*NO_COMMANDS)

@@ -55,6 +55,11 @@ def is_secret(key: str) -> bool:
     return key.casefold().startswith(SECRET)
 
 
+def is_anothers(rules: "Confinement | None", caller: Character, reader: Character | None) -> bool:
+    """Whether a confined script was written by someone other than the reader of its words."""
+    return bool(rules and reader and {*(rules.authors or [caller.id])} != {reader.id})
+
+
 def _patterns(given: str | Iterable[str]) -> Patterns:
     found = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
     if not all(isinstance(each, str) and each.lstrip("!") for each in found):

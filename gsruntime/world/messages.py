@@ -11,6 +11,8 @@ PromptKind = Literal["choice", "character", "text", "wait"]
 MessageKind = Literal["say", "hud", "private", "notice", "prompt"]
 Together = Literal["all", "first"]
 _MOST_OPTIONS_SHOWN = 50
+# A server lets no name start with `*` or `(`, so no speech or emote starts as these do.
+_OWN_EMOTE, _OWN_TEXT = "* ", "* (script) "
 
 
 class Prompt(NamedTuple):
@@ -58,6 +60,10 @@ class Message(NamedTuple):
 
     A `notice` tells a player that a run ended badly, or, if its id is a prompt's and `:withdrawn`,
     that someone else answered first. A `prompt` message carries a new prompt.
+
+    If it is `untrusted`, a confined script chose its words for others to read. Its lines are then
+    marked, so that they cannot pass for the game's or another's. A notice that is `for_staff` gives
+    a reason that may quote the keys or values of a host's script.
     """
 
     id: str
@@ -67,22 +73,30 @@ class Message(NamedTuple):
     to: Character | None
     context: str
     prompt: Prompt | None = None
+    untrusted: bool = False
+    for_staff: bool = False
+
+    @property
+    def is_emote(self) -> bool:
+        """Whether it is speech that starts with `/me`."""
+        return self.kind == "say" and self.text[:4] in ("/me", "/me ", "/me'")
 
     def __str__(self) -> str:
         """The message as one line for a plain-text display, free of control characters."""
-        return str(self.prompt) if self.prompt else one_line(self._shown())
+        return one_line(self._shown())
 
     def lines(self) -> list[str]:
         """As `str`, but with the text's line breaks. Later lines start with `  | `."""
-        return self.prompt.lines() if self.prompt else marked_lines(self._shown())
+        return marked_lines(self._shown())
 
     def _shown(self) -> str:
-        text = self.text
-        if self.kind == "say":
-            emote = text[:4] in ("/me", "/me ", "/me'")
-            name = one_line(str(self.speaker))
-            return name + _spaced(text[3:]) if emote else f"{name}: {text}"
-        return text
+        text = self.prompt._shown() if self.prompt else self.text
+        if self.kind != "say":
+            return _OWN_TEXT * self.untrusted + text
+        name = one_line(str(self.speaker))
+        if not self.is_emote:
+            return f"{name}: {text}"
+        return _OWN_EMOTE * self.untrusted + name + _spaced(text[3:])
 
 
 def _spaced(action: str) -> str:
@@ -137,6 +151,10 @@ def prompt_from(data: dict[str, Any]) -> Prompt:
 
 def message_data(message: Message) -> dict[str, Any]:
     data = message._asdict() | {"speaker": encode(message.speaker), "to": encode(message.to)}
+    # An older server can still deliver a message that has neither.
+    for flag in ("untrusted", "for_staff"):
+        if not data[flag]:
+            del data[flag]
     return data | {"prompt": message.prompt and prompt_data(message.prompt)}
 
 

@@ -83,6 +83,8 @@ def small(builtin, parameter):
 def ending(builtin, parameter):
     if (builtin.name, parameter.name) == ("gsFire", "name"):
         return "cannot be an event's name"
+    if builtin.name == "gsDo":
+        return "at most 1,000 characters"
     if parameter.role == "key":
         return "the key_length limit"
     is_item = parameter.name == "item" and parameter.types == (str,)

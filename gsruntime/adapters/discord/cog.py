@@ -39,11 +39,12 @@ from gsruntime.adapters.discord.replies import (
     SEND_ERRORS,
     acknowledge,
     current_interaction,
+    is_master,
     reply_privately,
     reply_publicly,
     send_ephemeral,
 )
-from gsruntime.adapters.discord.scripting import ScriptingCommands, is_master
+from gsruntime.adapters.discord.scripting import ScriptingCommands
 from gsruntime.adapters.discord.text import code_block, parts
 from gsruntime.adapters.masters import OWN_SCRIPTS
 from gsruntime.adapters.queued import QueueRunner

@@ -15,10 +15,11 @@ from gsruntime import Character, Confinement, InputError, Message, Prompt, Run, 
 from gsruntime.adapters import players
 from gsruntime.adapters.discord.backlog import Backlog, Outgoing
 from gsruntime.adapters.discord.mastering import USER, Desk, GuildServer, channel_of
-from gsruntime.adapters.discord.replies import current_interaction
+from gsruntime.adapters.discord.replies import current_interaction, is_master
 from gsruntime.adapters.discord.sender import Sender
 from gsruntime.adapters.discord.text import parts
 from gsruntime.adapters.masters_saved import SavedScripts
+from gsruntime.adapters.names import check_name
 from gsruntime.adapters.queued import CommandQueue
 from gsruntime.adapters.runtime import ServerRuntime
 
@@ -32,6 +33,12 @@ log = logging.getLogger("gsruntime.discord")
 
 def _user_of(character: Character | None) -> int | None:
     return int(character.id[len(USER) :]) if character and character.id.startswith(USER) else None
+
+
+def _is_for_a_master(user: int | None) -> bool:
+    """Only an interaction tells of a user's permissions."""
+    acting = current_interaction.get()
+    return bool(acting and acting.user.id == user and is_master(acting))
 
 
 def question_of(prompt: Prompt) -> str:
@@ -107,7 +114,8 @@ class GuildState:
             if character := self.character_of(user):
                 raise InputError(f"You already play {character}.")
             players.prepare(self.world)
-            return self.world.add_character(" ".join(name.split()), id=f"{USER}{user}")
+            check_name(self.world, name := " ".join(name.split()))
+            return self.world.add_character(name, id=f"{USER}{user}")
 
     def desk(self, user: int, is_master: bool, channel: int) -> Desk:
         return self.desk_of(self.typist(user, channel), is_master, channel)
@@ -176,7 +184,9 @@ class GuildState:
         if not (message.context or prompt) and self.sender.queued(channel) >= _MOST_QUEUED:
             log.warning("Message %s is dropped, since channel %s is behind", message.id, channel)
             return
-        shown = question_of(prompt) if prompt else players.shown(message)
+        shown = (
+            question_of(prompt) if prompt else players.shown(message, master=_is_for_a_master(user))
+        )
         texts = parts(shown, prefix=f"<@{user}> " if prompt else "")
         items = [
             Outgoing(

@@ -16,6 +16,10 @@ SEND_ERRORS = (discord.HTTPException, discord.RateLimited, aiohttp.ClientError, 
 _OPENING_DMS_TOO_FAST = 40003
 
 
+def is_master(interaction: Interaction) -> bool:
+    return interaction.permissions.manage_guild or interaction.permissions.administrator
+
+
 def is_temporary(error: discord.HTTPException) -> bool:
     return error.status == 429 or error.status >= 500 or error.code == _OPENING_DMS_TOO_FAST
 

@@ -13,7 +13,7 @@ from discord.ext import commands
 from gsruntime import InputError
 from gsruntime.adapters.discord.guild import GuildState
 from gsruntime.adapters.discord.mastering import Desk
-from gsruntime.adapters.discord.replies import reply_privately, send_ephemeral
+from gsruntime.adapters.discord.replies import is_master, reply_privately, send_ephemeral
 from gsruntime.adapters.discord.text import code_block, label
 from gsruntime.base.files import decode
 
@@ -46,10 +46,6 @@ def _editor(name: str, text: str) -> ui.Modal:
     modal.add_item(ui.Label(text="Script", component=box))
     modal.stop()
     return modal
-
-
-def is_master(interaction: Interaction) -> bool:
-    return interaction.permissions.manage_guild or interaction.permissions.administrator
 
 
 def _desk(game: GuildState, interaction: Interaction) -> Desk:

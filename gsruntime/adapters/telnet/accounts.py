@@ -10,7 +10,8 @@ import unicodedata
 from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 
-from gsruntime import WORLD, Character, InputError, World
+from gsruntime import Character, InputError, World
+from gsruntime.adapters.names import check_name
 from gsruntime.adapters.telnet.connection import Connection
 
 log = logging.getLogger("gsruntime.arena")
@@ -18,7 +19,6 @@ log = logging.getLogger("gsruntime.arena")
 # scrypt's N, r and p. They are stored with each hash, so they can be raised.
 _COST = 2**14, 8, 5
 _SHORTEST_PASSWORD = 6
-_LONGEST_NAME = 30
 _LONGEST_DELAY = 30
 _MOST_REMEMBERED = 10_000
 
@@ -42,17 +42,6 @@ def is_player(world: World, character: Character) -> bool:
 def ban_on(world: World, character: Character) -> str | None:
     """What to tell them, if they are banned."""
     return world.private(character).get("banned")
-
-
-def check_fit(name: str) -> None:
-    """A name starts with a letter, since an option may be answered by its number."""
-    plain = all(unicodedata.category(c)[0] in "LMN" or c in " '’\"-._" for c in name)
-    fits = plain and name[:1].isalpha() and len(name) <= _LONGEST_NAME
-    if not fits or name.upper() == WORLD.name:
-        raise InputError(
-            f"A name starts with a letter, and has up to {_LONGEST_NAME} letters, digits, "
-            "spaces, quotes, dots and hyphens."
-        )
 
 
 class Accounts:
@@ -138,7 +127,7 @@ class Accounts:
 
     async def _register(self, client: Connection, name: str) -> Character | None:
         try:
-            check_fit(name)
+            await asyncio.to_thread(check_name, self.world, name)
             stored = await self._choose(client, f"{name} is new here. Choose a password.")
             return await asyncio.to_thread(self._create, name, stored) if stored else None
         except InputError as error:
@@ -147,6 +136,7 @@ class Accounts:
 
     def _create(self, name: str, password_hash: str) -> Character:
         with self.world.transaction():
+            check_name(self.world, name)
             character = self.world.add_character(name)
             self.world.set_private(character, {"password": password_hash})
         return character

@@ -116,10 +116,17 @@ class Commands:
         given = self.opponent.answer(prompt)
         return players.any_answer(prompt) if given is None else given
 
+    def shown(self, message: Message) -> str | None:
+        """Its text at delivery, or None if its speaker is muted."""
+        if players.is_silenced(message, self.moderation.is_muted):
+            return None
+        reader = message.to if message.for_staff else None
+        return players.delivered(message, master=bool(reader and self.moderation.is_admin(reader)))
+
     def arrive(self, me: Character) -> list[str]:
         self._arrived.add(me)
         self.places.equip(me)
-        missed = [*map(players.shown, self.mailroom.join(me))]
+        missed = [*filter(None, map(self.shown, self.mailroom.join(me)))]
         lines = [f"Welcome, {me}. Type help for the commands.", self._look(me, "")]
         lines += ["While you were away:", *missed] if missed else []
         lines += players.reminder(self.runtime, me)

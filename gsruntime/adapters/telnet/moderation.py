@@ -1,6 +1,7 @@
 """The admins' commands on people. What they decide is private data, so every server sees it."""
 
 import logging
+import math
 import os
 import re
 import secrets
@@ -9,6 +10,7 @@ import time
 from gsruntime import Character, InputError, Mailroom, Message, World
 from gsruntime.adapters import words
 from gsruntime.adapters.masters_log import clock_time
+from gsruntime.adapters.names import check_name
 from gsruntime.adapters.telnet import accounts
 
 log = logging.getLogger("gsruntime.arena")
@@ -35,19 +37,24 @@ class Moderation:
     def is_admin(self, who: Character) -> bool:
         return "admin" in self.world.private(who)
 
-    def check_may_speak(self, who: Character) -> None:
+    def _muted_until(self, who: Character) -> float:
         until = self.world.private(who).get("muted", "0")
-        if until == "always":
-            raise InputError("You are muted.")
-        if float(until) > time.time():
-            raise InputError(f"You are muted until {clock_time(float(until))}.")
+        return math.inf if until == "always" else float(until)
+
+    def is_muted(self, who: Character) -> bool:
+        return self._muted_until(who) > time.time()
+
+    def check_may_speak(self, who: Character) -> None:
+        if (until := self._muted_until(who)) > time.time():
+            end = "" if until == math.inf else f" until {clock_time(until)}"
+            raise InputError(f"You are muted{end}.")
 
     def appoint(self, name: str) -> None:
         """For the owner. A new name is registered here, or a stranger could take it first."""
         password = None
         with self.world.transaction():
             if not (admin := self.world.find(name=name)):
-                accounts.check_fit(name)
+                check_name(self.world, name)
                 password, data = _one_time_password()
                 self.world.set_private(admin := self.world.add_character(name), data)
             elif not accounts.is_player(self.world, admin):

@@ -14,7 +14,15 @@ from typing import Any
 
 from telnetlib3 import create_server
 
-from gsruntime import AnswerError, Character, InputError, ScriptError, StorageError, UncertainCommit
+from gsruntime import (
+    AnswerError,
+    Character,
+    InputError,
+    Message,
+    ScriptError,
+    StorageError,
+    UncertainCommit,
+)
 from gsruntime.adapters import players
 from gsruntime.adapters.queued import QueueRunner
 from gsruntime.adapters.telnet.accounts import Accounts, ban_on
@@ -92,14 +100,19 @@ class Arena:
         await asyncio.to_thread(self.commands.warn_of_hidden_scripts)
         await asyncio.sleep(0 if ticked.more else 0.5)
 
+    def _collect(self) -> tuple[dict[Character, list[Message]], dict[int, str | None]]:
+        """The new mail, and the text of each message, which a crowd shares."""
+        mail = self.commands.mailroom.collect(0.5)
+        unique = {id(each): each for messages in mail.values() for each in messages}
+        return mail, {key: self.commands.shown(message) for key, message in unique.items()}
+
     async def _carry_mail(self) -> None:
-        mail = await asyncio.to_thread(self.commands.mailroom.collect, 0.5)
+        mail, shown = await asyncio.to_thread(self._collect)
         started = time.monotonic()
-        texts = {id(each): each for messages in mail.values() for each in messages}
-        shown = {key: players.delivered(message) for key, message in texts.items()}
         for character, messages in mail.items():
             if client := self._playing.get(character):
-                client.send("\n".join([shown[id(each)] for each in messages]))
+                if lines := [x for each in messages if (x := shown[id(each)]) is not None]:
+                    client.send("\n".join(lines))
                 if any(each.context == HANG_UP for each in messages):
                     client.close()
         # In a crowd, writing takes long, and fewer and larger writes leave time for commands.

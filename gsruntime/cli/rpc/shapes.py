@@ -20,7 +20,13 @@ def prompt(each: Prompt) -> dict[str, object]:
 
 
 def message(each: Message) -> dict[str, object]:
-    said = {"id": each.id, "kind": each.kind, "text": each.text, "line": str(each)}
+    said: dict[str, object] = {
+        "id": each.id,
+        "kind": each.kind,
+        "text": each.text,
+        "line": str(each),
+    }
+    said |= {flag: True for flag in ("untrusted", "for_staff") if getattr(each, flag)}
     return said | _who("speaker", each.speaker) | _who("to", each.to) | {"context": each.context}
 
 
