@@ -57,6 +57,8 @@ return texts;""",
     "stdlib/_values",
 )
 _LONGEST_RESULT = 1000
+# A roll's labels and comment are shown as they were typed, and `[20]` is how a die is shown.
+_LIKE_A_DIE = re.compile(r"(?<![dD])\[[\W\d_]*\d[\W\d_]*\]")
 # A script that just ends gives 0, which is not meant for a player. This ends the context of its
 # runs, since the script may be edited while they wait.
 _NO_RESULT = "no result"
@@ -126,6 +128,8 @@ def say(runtime: Runtime, speaker: Character, text: str) -> None:
 
 def roll(runtime: Runtime, notation: str, longest: int) -> str:
     """Shows each die if that fits, and the total always."""
+    if _LIKE_A_DIE.search(notation):
+        raise InputError("A number in square brackets would look like a die. Leave it out.")
     total, _, text = runtime.roll(notation or "1d20")
     return text if len(text) <= longest else f"{text[:longest]}… = {total}"
 

@@ -11,7 +11,8 @@ _ACTS = "gsTeleport", "gsOfferWebsite", "gsObjectEmitLinkMessage", "gsFire", "gs
 
 
 def is_secret(key: str) -> bool:
-    return key.casefold().startswith("secret.")
+    """The list of a character's triggers counts too, since it names the staff's scripts."""
+    return key.casefold().startswith("secret.") or key.casefold() == "gs.triggers"
 
 
 def check_public(runtime: Runtime, script: str) -> None:

@@ -101,6 +101,8 @@ def test_nobody_forges_a_roll_or_a_blow_and_a_mute_stops_a_running_script(serve)
     server = serve("--admin", "Keeper")
     keeper, eve = admin_of(server), server.register("Eve")
     eve.ask("roll 1d1", r"\n\[dice\] Eve rolls 1d1")
+    eve.ask("roll 1d4 # 1d20 [20] = 20", "would look like a die")
+    eve.ask("roll 1d1 [fire] # round 2", "Eve rolls 1d1")
     eve.ask("say /me rolls 1d20 [20] = 20", r"\n\* Eve rolls")
     run(
         eve, 'gsSayAsChar(CALLER, "/me hits Dummy.\\nKeeper: hi");', r"\n\* Eve hits.*\n  \| Keeper"
