@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from gsruntime import Character, InputError, Runtime, SliceRecord, WaitingRun
 from gsruntime.adapters import words
@@ -47,8 +47,11 @@ def _record(record: SliceRecord, most_changes: int) -> list[str]:
 
 
 class LogCommands:
-    def __init__(self, runtime: Runtime, server: Server) -> None:
-        self._runtime, self._server = runtime, server
+    def __init__(
+        self, runtime: Runtime, server: Server, only: Collection[str] | None = None
+    ) -> None:
+        """With `only`, the log shows the runs of just those scripts."""
+        self._runtime, self._server, self._only = runtime, server, only
 
     def log(self, who: Character, text: str) -> list[str]:
         given = _options(text, ("failed", "top", "trace"), ("since", "who", "key", "script"))
@@ -56,6 +59,8 @@ class LogCommands:
         if "trace" in given:
             if not run:
                 raise InputError("Say which run: log RUN --trace.")
+            if self._only is not None and not log.slices(run=run, scripts=self._only, most=1):
+                raise InputError("The log has no such run of your scripts.")
             return _cut([*map(str, log.trace(run))], _MOST_LINES)
         if "top" in given:
             totals = [
@@ -70,6 +75,7 @@ class LogCommands:
             who=self._server.named(who, given["who"]) if "who" in given else None,
             key=given.get("key"),
             script=given.get("script"),
+            scripts=self._only,
             most=_MOST_RECORDS,
         )
         most = _MOST_LINES if run else _MOST_CHANGES

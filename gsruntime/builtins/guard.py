@@ -234,7 +234,12 @@ class Guard(Context):
             self._check_speech("private", arguments[0])
         elif name == FIRE:
             self._check_change(arguments[0], f"gs.events.{arguments[1]}")
-        elif name not in (DO, "gsObjectEmitLinkMessage"):
+        elif name == DO:
+            if self._rules.authors and not self._is_editable(self.caller):
+                hint = "The script's author may not edit them."
+                raise forbidden(f"give a command for {self.caller}", hint)
+            self.check_rank("give a command for", self.caller)
+        elif name != "gsObjectEmitLinkMessage":
             raise forbidden(f"call {name}")
         self._run.act(name, arguments)
 

@@ -79,7 +79,6 @@ def live_game(tmp_path_factory):
             f"WEBSERVER_PORTS = [({web}, {free_port()})]\nWEBSOCKET_CLIENT_PORT = {websocket}\n"
             'TELNET_INTERFACES = WEBSERVER_INTERFACES = ["127.0.0.1"]\n'
             'WEBSOCKET_CLIENT_INTERFACE = "127.0.0.1"\nCREATION_THROTTLE_LIMIT = None\n'
-            "GS_CONFINE_BUILDERS = True\n"
         )
     cmdsets = game / "commands/default_cmdsets.py"
     line = "super().at_cmdset_creation()"

@@ -9,6 +9,7 @@ from gsruntime import GSError
 from gsruntime.adapters import players
 from gsruntime.adapters.evennia.folders import without_paths
 from gsruntime.adapters.evennia.text import send
+from gsruntime.adapters.queued import not_for_scripts
 
 
 def is_command(player: Any, line: str) -> bool:
@@ -33,12 +34,16 @@ class GSCommand(Command):
 
     help_category = "Game scripts"
     arg_regex = r"\s|$"
+    # Whether gsDo may give this command, and whether it gave this one.
+    for_scripts, by_script = True, False
 
     def obey(self, text: str) -> str | None:
         raise NotImplementedError
 
     def func(self) -> None:
         try:
+            if self.by_script and not self.for_scripts:
+                raise not_for_scripts(self.key)
             reply = self.obey(self.args.strip())
         except GSError as error:
             reply = without_paths(players.refusal(error))

@@ -7,20 +7,20 @@ from typing import Any
 from evennia.utils.eveditor import EvEditor
 from evennia.utils.utils import make_iter
 
-from gsruntime import Confinement, InputError
+from gsruntime import InputError
 from gsruntime.adapters.evennia import files, rights
 from gsruntime.adapters.evennia.base import GSCommand
 from gsruntime.adapters.evennia.folders import script_folder, without_paths
 from gsruntime.adapters.evennia.game import get_runtime
-from gsruntime.adapters.evennia.host import character_of
+from gsruntime.adapters.evennia.host import character_of, object_of
 from gsruntime.adapters.evennia.server import EvenniaServer
 from gsruntime.adapters.evennia.text import send
 from gsruntime.adapters.masters import Masters
+from gsruntime.adapters.masters_log import LogCommands
+from gsruntime.base.text import one_line
 
-# Outside the category of keys, so that no script can change it.
-ATTACHED = "gs_script"
 _EDITING, _DRAFTS = "_gs_editing", "gs drafts"
-_FOR_ADMINS = ("undo", "cancel")
+_FOR_ADMINS = ("undo", "cancel", "give")
 _EDITS = ("attach", "detach", "set", "npc")
 _PLAYERS_SCRIPT = re.compile(r"[^./=]+/\w+")
 
@@ -90,6 +90,7 @@ class CmdGS(GSCommand):
       gs log --top, gs log <run> --trace
       gs runs
       gs undo <run>, gs cancel <run>            for admins
+      gs give <script> = <builder or admin>     for admins
 
     The events are enter, leave, say, touch, change <key>, every <seconds>, and any word that
     a script gives to gsFire. The object is the script's CALLER, and whoever caused the event
@@ -97,15 +98,18 @@ class CmdGS(GSCommand):
     """
 
     key = "gs"
+    for_scripts = False
     locks = rights.BUILDER_LOCK
 
     def obey(self, text: str) -> str | None:
         action, _, rest = text.partition(" ")
         name, _, value = (part.strip() for part in rest.partition("="))
         script, _, version = name.partition(" ")
+        if action in _FOR_ADMINS and not rights.is_admin(self.caller):
+            raise InputError(f"Only an admin can use gs {action}.")
         match action:
             case "show" | "history" | "delete" if _PLAYERS_SCRIPT.match(name):
-                return self._as_master("script", f"{action} {name}")
+                return self._as_master("script", f"{action} {name}", edits=action == "delete")
             case "list" if name:
                 return self._as_master("script", text)
             case "list":
@@ -132,7 +136,12 @@ class CmdGS(GSCommand):
             case "revert" if name:
                 return files.save(self.caller, script, files.earlier(script, version.strip()))[1]
             case "attach" if value:
-                return self._attach_to_touch(files.existing(name), value)
+                return self._as_master("attach", f"{name} to {value} on touch")
+            case "give" if value:
+                server = EvenniaServer(self.caller, is_master=True)
+                return files.give(name, object_of(server.named(character_of(self.caller), value)))
+            case "log" if rights.of_builder(self.caller):
+                return self._own_log(rest)
             case "detach" if name:
                 return self._detach(name)
             case "attach" | "triggers" | "set" | "npc" | "log" | "runs" | "undo" | "cancel":
@@ -141,31 +150,23 @@ class CmdGS(GSCommand):
                 return self._as_master(action, rest)
         return "Type help gs for how to use it."
 
-    def _as_master(self, action: str, rest: str) -> str:
-        if action in _FOR_ADMINS and not rights.is_admin(self.caller):
-            raise InputError(f"Only an admin can use gs {action}.")
-        server = EvenniaServer(self.caller, is_master=True, edits=action in _EDITS)
-        masters = Masters(get_runtime(), server, for_trigger=self._confinement)
+    def _as_master(self, action: str, rest: str, edits: bool = False) -> str:
+        server = EvenniaServer(self.caller, is_master=True, edits=edits or action in _EDITS)
+        confinement = rights.of_builder(self.caller)
+        masters = Masters(get_runtime(), server, for_trigger=lambda _: confinement)
         return without_paths("\n".join(masters.obey(character_of(self.caller), f"{action} {rest}")))
 
-    def _confinement(self, script: str) -> Confinement | None:
-        return rights.of_builder(self.caller) or rights.of_script(script)
-
-    def _attach_to_touch(self, script: str, target: str) -> str | None:
-        """The object's one script, kept in an Attribute, which has no room for a confinement."""
-        if rights.for_builders():
-            return self._as_master("attach", f"{script} to {target} on touch")
-        if not (thing := self.caller.search(target)):
-            return None
-        rights.check_may_edit(self.caller, thing)
-        thing.attributes.add(ATTACHED, script)
-        return f"Touching {thing.key} now runs {script}."
+    def _own_log(self, text: str) -> str:
+        """The changes, errors and traces of other scripts may show what a builder may not read."""
+        server = EvenniaServer(self.caller, is_master=True)
+        commands = LogCommands(get_runtime(), server, rights.scripts_of(self.caller))
+        lines = commands.log(character_of(self.caller), text)
+        return without_paths("\n".join(map(one_line, lines)))
 
     def _detach(self, text: str) -> str:
         found = make_iter(self.caller.search(text, quiet=True))
         if len(found) != 1:
             return self._as_master("detach", text)
         rights.check_may_edit(self.caller, thing := found[0])
-        thing.attributes.remove(ATTACHED)
         get_runtime().triggers.detach(character_of(thing))
         return f"{thing.key} has no script now."

@@ -8,9 +8,9 @@ from gsruntime import InputError, charts
 from gsruntime.adapters import players
 from gsruntime.adapters.evennia import events, rights
 from gsruntime.adapters.evennia.base import GSCommand, is_command
-from gsruntime.adapters.evennia.building import ATTACHED, CmdGS
+from gsruntime.adapters.evennia.building import CmdGS
 from gsruntime.adapters.evennia.folders import without_paths
-from gsruntime.adapters.evennia.game import get_runtime, run_script, tell_of_failure
+from gsruntime.adapters.evennia.game import get_runtime, tell_of_failure
 from gsruntime.adapters.evennia.host import character_of
 from gsruntime.adapters.evennia.server import EvenniaServer
 from gsruntime.adapters.masters import OWN_SCRIPTS, Masters
@@ -49,7 +49,8 @@ class CmdActions(GSCommand):
     def obey(self, text: str) -> str | None:
         if self.cmdstring != self.key:
             script = players.script_named(_scripts(), self.cmdstring) or self.cmdstring
-            return players.play(get_runtime(), character_of(self.caller), script, text)[1]
+            me, is_staff = character_of(self.caller), rights.is_builder(self.caller)
+            return players.play(get_runtime(), me, script, text, master=is_staff)[1]
         lines = (f"{name:<16} {self._summary(name)}" for name in _scripts())
         return "\n".join(lines) or "There are no scripts yet."
 
@@ -70,6 +71,7 @@ class CmdAnswer(GSCommand):
     """
 
     key = "answer"
+    for_scripts = False
 
     def obey(self, text: str) -> str | None:
         return players.answer(get_runtime(), character_of(self.caller), text)
@@ -95,13 +97,23 @@ class CmdOdds(GSCommand):
 
     Usage:
       odds 2d6+1
-      odds <script> [words] [of <variable>]
+      odds <script> [words]                  one of your own, or a public one
+      odds <script> [words] of <variable>    for the staff
     """
 
     key = "odds"
 
     def obey(self, text: str) -> str:
-        series = players.odds(get_runtime(), character_of(self.caller), text, _scripts())
+        runtime, me = get_runtime(), character_of(self.caller)
+        is_staff = rights.is_builder(self.caller)
+        is_script = players.script_named(_scripts(), text.partition(" ")[0])
+        if is_staff and is_script and (confinement := rights.of_builder(self.caller)):
+            series = players.odds(
+                runtime, me, text, _scripts(), master=True, confinement=confinement
+            )
+        else:
+            server = EvenniaServer(self.caller, is_master=is_staff)
+            series = Masters(runtime, server, rights.for_players(OWN_SCRIPTS)).odds(me, text)
         return charts.text_chart(series, width=self.client_width(), rows=24)
 
 
@@ -120,16 +132,13 @@ class CmdTouch(GSCommand):
             return "Touch what?"
         if not (thing := self.caller.search(text)):
             return None
-        runtime, script = get_runtime(), thing.attributes.get(ATTACHED)
+        runtime = get_runtime()
         owner, me = character_of(thing), character_of(self.caller)
-        if not script and all(each.on != "touch" for each in runtime.triggers.of(owner)):
+        if all(each.on != "touch" for each in runtime.triggers.of(owner)):
             return "Nothing happens."
         # Or one player could use up the object's waiting runs.
         if any(each.to == me for each in runtime.waiting(owner)):
             return f"{thing.key} still waits for your answer."
-        if script:
-            # Any builder can @set that Attribute.
-            run_script(script, thing, self.caller, confinement=rights.for_builders())
         for run in events.fire(thing, "touch", self.caller):
             tell_of_failure(run, thing, self.caller)
         return None
@@ -153,6 +162,7 @@ class CmdMyScript(GSCommand):
     """
 
     key = "myscript"
+    for_scripts = False
 
     def obey(self, text: str) -> str:
         if not (confinement := rights.for_players(OWN_SCRIPTS)):

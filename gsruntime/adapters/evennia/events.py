@@ -69,6 +69,6 @@ def _end_its_scripts(instance: Any, **_: object) -> None:
         runtime.triggers.detach(gone)
         for run in dict.fromkeys(each.run for each in runtime.waiting(gone)):
             runtime.cancel(run)
-        store.remove_saved(gone.id)
+        store.remove_owner(gone.id)
     except GSError as error:
         logger.log_err(f"The GS scripts of the deleted #{gone.id} could not be ended: {error}")

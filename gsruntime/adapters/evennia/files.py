@@ -6,11 +6,13 @@ import time
 from pathlib import Path
 from typing import Any
 
-from gsruntime import WORLD, GSError, InputError, Source
+from gsruntime import WORLD, Character, GSError, InputError, Source
 from gsruntime.adapters.evennia import rights, store
+from gsruntime.adapters.evennia.accounts import account_of
 from gsruntime.adapters.evennia.base import is_command
 from gsruntime.adapters.evennia.folders import privileged_folders, script_folder, without_paths
 from gsruntime.adapters.evennia.game import get_runtime
+from gsruntime.adapters.evennia.host import object_of
 from gsruntime.adapters.masters_log import clock_time
 from gsruntime.adapters.masters_saved import STAFF, Version
 
@@ -36,10 +38,32 @@ def _text_of(name: str) -> str | None:
 
 
 def _check_is_theirs(builder: Any, name: str) -> None:
-    """Or a confined builder could put code where it runs with more rights than theirs."""
-    if rights.of_builder(builder) and not rights.of_script(name):
-        if file_of(name).exists() or _text_of(name) is not None or _versions(name):
-            raise InputError(f"{name} runs unconfined, so only an admin can change it.")
+    """A confined builder may change their own scripts, and take a name that was never used."""
+    author = store.authors().get(name)
+    if not rights.of_builder(builder) or author in (str(builder.id), store.UNKNOWN_AUTHOR):
+        return
+    if author:
+        raise InputError(f"{name} is {_name_of(author)}'s, so only they or an admin can change it.")
+    if not _is_unused(name):
+        raise InputError(f"{name} runs unconfined, so only an admin can change it.")
+
+
+def _is_unused(name: str) -> bool:
+    return not (file_of(name).exists() or _text_of(name) is not None or _versions(name))
+
+
+def _name_of(author_id: str) -> str:
+    thing = object_of(Character(author_id, ""))
+    return str(thing.key) if thing else "a builder"
+
+
+def give(name: str, owner: Any) -> str:
+    if not (owner and (rights.is_builder(owner) or rights.is_builder(account_of(owner)))):
+        raise InputError("Only a builder or an admin can own a script.")
+    store.set_author(existing(name), None if rights.belongs_to_admin(owner) else str(owner.id))
+    # The runtime keeps a compiled script, with its rights, until the file changes.
+    file_of(name).touch()
+    return f"{name} is now {owner.key}'s."
 
 
 def check_may_save(builder: Any, name: str) -> None:
@@ -85,21 +109,23 @@ def save(builder: Any, name: str, text: str) -> tuple[bool, str]:
     check_may_save(builder, name)
     file = file_of(name)
     source = Source(text.rstrip("\n") + "\n", file.name, file.parent)
-    problems = get_runtime().check(Source(text, file.name, file.parent))
+    confinement = rights.of_builder(builder)
+    problems = get_runtime().check(Source(text, file.name, file.parent), confinement=confinement)
     report = [without_paths(str(problem)) for problem in problems]
     if any(problem.kind != "warning" for problem in problems):
         return False, "\n".join([*report, "Not saved."])
     versions = _with(_versions(name), time.time(), builder.key, source.text)
-    # In this order, a crash never leaves a confined builder's code unconfined.
-    if rights.of_builder(builder):
-        rights.note_author(name, builder)
+    # The author comes first, so that a crash never leaves a builder's code unconfined.
+    if not rights.is_admin(builder):
+        store.set_author(name, str(builder.id))
+    elif (author := store.authors().get(name)) and rights.for_builders():
+        report.append(f"It is still {_name_of(author)}'s, and confined. gs give changes that.")
     draft = file.with_suffix(".draft")
     try:
         draft.write_text(source.text, encoding="utf-8")
         draft.replace(file)
     except OSError as error:
         return False, f"Cannot write {file.name}: {error.strerror}."
-    rights.note_author(name, builder)
     store.keep(WORLD.id, name, json.dumps(versions))
     return True, "\n".join([*report, f"Saved {name}."])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 from typing import Any, cast
 
 import evennia
@@ -15,22 +16,20 @@ from twisted.internet import reactor
 
 from gsruntime import (
     Character,
-    Distribution,
     InputError,
     Problem,
     Prompt,
     Run,
     ScriptError,
     StorageError,
-    Usage,
 )
 from gsruntime.adapters import players
 from gsruntime.adapters.evennia import rights
 from gsruntime.adapters.evennia.accounts import account_of, is_npc
+from gsruntime.adapters.evennia.doing import ScriptedCommands
 from gsruntime.adapters.evennia.folders import privileged_folders, script_folder, without_paths
 from gsruntime.adapters.evennia.host import EvenniaHost, character_of, object_of
 from gsruntime.adapters.evennia.text import send
-from gsruntime.adapters.masters import TRUSTED
 from gsruntime.adapters.masters_saved import guard_imports
 from gsruntime.adapters.runtime import ServerRuntime
 from gsruntime.base.text import marked_lines, one_line
@@ -57,24 +56,26 @@ def _log_failure(run: Run, people: Iterable[Character]) -> None:
         logger.log_err(f"A GS script of {names} stopped: {run.error}")
 
 
-def _confined(script: object, options: dict[str, Any]) -> dict[str, Any]:
-    return options | {"confinement": options.get("confinement") or rights.of_script(script)}
+def _debug_lines(run: Run, reader: Any) -> list[str]:
+    """What another's script gives to gsDebug may be something that a builder may not read."""
+    shown = run.debug if rights.is_builder(reader) else ()
+    if shown and rights.of_builder(reader):
+        own = rights.scripts_of(reader)
+        shown = [each for each in shown if Path(each.file or "").stem in own]
+    return [one_line(each.summary) for each in shown]
 
 
 class _GameRuntime(ServerRuntime):
     def __init__(self, host: EvenniaHost, **options: Any) -> None:
-        super().__init__(host, **options)
+        self.scripted = ScriptedCommands()
+        super().__init__(host, do=self.scripted.queue.add, **options)
         # Those who take part in each waiting run. It is only for reports, so it is not stored.
         self._people: dict[str, set[Character]] = {}
 
-    def start(self, script: Any, caller: Character, **options: Any) -> Run:
-        return super().start(script, caller, **_confined(script, options))
-
-    def usage(self, script: Any, **options: Any) -> Usage:
-        return super().usage(script, **_confined(script, options))
-
-    def odds_series(self, script: Any, *caller: Any, **options: Any) -> list[Distribution]:
-        return super().odds_series(script, *caller, **_confined(script, options))
+    def tick(self, **options: Any) -> list[Run]:
+        runs = super().tick(**options)
+        self.scripted.take_turn()
+        return runs
 
     def played(self, run: Run, *people: object) -> None:
         """Logs a failure and what gsDebug shows. The builders who take part see the second."""
@@ -83,11 +84,10 @@ class _GameRuntime(ServerRuntime):
             self._people[run.id] = known
         _log_failure(run, known)
         if run.debug:
-            text = "\n".join(one_line(each.summary) for each in run.debug)
-            logger.log_info(text)
+            logger.log_info("\n".join(one_line(each.summary) for each in run.debug))
             for thing in filter(None, map(object_of, known)):
-                if rights.is_builder(thing):
-                    send(thing, without_paths(text))
+                if lines := _debug_lines(run, thing):
+                    send(thing, without_paths("\n".join(lines)))
 
 
 @cache
@@ -99,7 +99,8 @@ def get_runtime() -> ServerRuntime:
         path=[*trusted, script_folder()],
         loader=guard_imports,
         privileged=trusted,
-        trusted=getattr(settings, "GS_TRUSTED", TRUSTED),
+        trusted=getattr(settings, "GS_TRUSTED", ()),
+        confine=rights.of_source,
         catalogue=getattr(settings, "GS_CATALOGUE", {}),
         limits=evolve(players.PLAYER_LIMITS, odds_steps=_ODDS_STEPS, analysis_steps=_ODDS_STEPS),
         defaults=getattr(settings, "GS_DEFAULTS", {}),
@@ -142,16 +143,15 @@ def run_script(script: str, caller: Any, target: Any = None, **options: Any) -> 
             error.problem if isinstance(error, ScriptError) else Problem("runtime", str(error))
         )
         _log_failure(run, [character_of(caller)])
+    # A refusal is meant for the player, and an object that is the caller cannot read it.
+    if run.error and run.error.kind == "refused" and target and not account_of(caller):
+        send(target, "\n".join(marked_lines(run.error.message)))
     tell_of_failure(run, caller, target)
     return run
 
 
 def tell_of_failure(run: Run, caller: Any, target: Any) -> None:
-    if run.error and run.error.kind == "refused":
-        # Whoever touched an object is the one who was refused.
-        if target and not account_of(caller):
-            send(target, "\n".join(marked_lines(run.error.message)))
-    elif run.error:
+    if run.error and run.error.kind != "refused":
         told = {notice.to for notice in run.notices}
         reason = without_paths(players.refusal(ScriptError(run.error)))
         for each in dict.fromkeys([caller, target]):

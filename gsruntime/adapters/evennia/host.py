@@ -17,13 +17,14 @@ from evennia.utils.utils import make_iter
 
 from gsruntime import WORLD, Avatar, Character, InputError, Message, Teleport
 from gsruntime.adapters import players
-from gsruntime.adapters.evennia import after_commit, store
+from gsruntime.adapters.evennia import after_commit, migrations, rights, store
 from gsruntime.adapters.evennia.accounts import account_of, is_npc
 from gsruntime.adapters.evennia.folders import without_paths
 from gsruntime.adapters.evennia.log import EvenniaLog
+from gsruntime.adapters.evennia.store import CATEGORY
 from gsruntime.adapters.evennia.text import send
+from gsruntime.world.confinement import is_secret
 
-CATEGORY = "gs"
 _WORLD_KEYS = "gs:world"
 # Evennia makes a regular expression of a name, with a part for each word.
 _LONGEST_NAME = 80
@@ -136,6 +137,7 @@ class EvenniaHost:
         own = thing.attributes.get(category=CATEGORY, return_obj=True, return_list=True)
         # Evennia's cache also gives every category that ends in -gs.
         keys = {each.key: each.value for each in own if each and each.category.lower() == CATEGORY}
+        keys |= store.secrets(character.id)
         for key, name, category in self._mapping.values():
             found = thing.attributes.get(name, category=category, return_obj=True)
             keys[key] = found.value if found else None
@@ -165,6 +167,10 @@ class EvenniaHost:
         _, name, category = self._mapping.get(key.casefold(), (key, key, CATEGORY))
         if key.casefold() not in self._mapping:
             _refuse_other_category(key)
+            if is_secret(key):
+                store.set_secret(str(thing.id), key, text)
+                # The game's own code may have set it as an Attribute, which is removed.
+                text = None
         attribute = thing.attributes.get(name, category=category, return_obj=True)
         self._written.append((thing, attribute))
         value: object = text
@@ -184,7 +190,7 @@ class EvenniaHost:
         try:
             with atomic():
                 if self._depth == 1:
-                    store.migrate()
+                    migrations.migrate()
                 yield
         except BaseException:
             # The database has rolled back, and Evennia's caches have not.
@@ -234,3 +240,18 @@ class EvenniaHost:
     def has_permission(self, character: Character, permission: str) -> bool:
         thing = object_of(character)
         return bool(thing and check_perm(thing, permission))
+
+    def may_edit(self, author: Character, character: Character) -> bool:
+        builder, thing = object_of(author), object_of(character)
+        if not (builder and thing):
+            return False
+        # A character that nobody is playing lacks its account's permissions.
+        return rights.may_edit(builder, thing) or bool(
+            not builder.account
+            and (account := account_of(builder))
+            and rights.may_edit(account, thing)
+        )
+
+    def outranks(self, character: Character, author: Character) -> bool:
+        thing = object_of(character)
+        return bool(thing and character.id != author.id and rights.belongs_to_admin(thing))

@@ -1,16 +1,26 @@
 """Who may do what with scripts, by the game's settings."""
 
+from pathlib import Path
 from typing import Any
 
+from attrs import evolve
 from django.conf import settings
 
-from gsruntime import Confinement, InputError
+from gsruntime import Confinement, InputError, Limits, Source
 from gsruntime.adapters.evennia import store
+from gsruntime.adapters.evennia.accounts import account_of
+from gsruntime.adapters.evennia.folders import script_folder
 
 BUILDER_LOCK = f"cmd:{getattr(settings, 'GS_BUILDER_LOCK', 'perm(Builder)')}"
-# The names of the scripts that a confined builder saved last.
-_CONFINED = "gs:confined"
-_NEAR = Confinement(read=["near", "world"], write="near", speak="near", prompt="near")
+_KEYS = ["*", "!Secret.*"]
+_BUILDERS = Confinement(
+    read=["near", "editable", "world"],
+    write={"near": _KEYS, "editable": _KEYS},
+    speak={"caller": "*", "editable": "*", "near": ["hud", "private"]},
+    prompt="near",
+    builtins=["*", "gsDo"],
+    limits=Limits(steps=200_000, messages=50),
+)
 
 
 def _passes(thing: Any, lock: str) -> bool:
@@ -25,15 +35,24 @@ def is_admin(thing: Any) -> bool:
     return _passes(thing, f"cmd:{getattr(settings, 'GS_ADMIN_LOCK', 'perm(Admin)')}")
 
 
+def belongs_to_admin(thing: Any) -> bool:
+    """True for an admin's character even while the admin is quelled or logged out."""
+    return is_admin(thing) or is_admin(account_of(thing))
+
+
+def may_edit(builder: Any, thing: Any) -> bool:
+    return bool(thing.access(builder, "control") or thing.access(builder, "edit"))
+
+
 def check_may_edit(builder: Any, thing: Any) -> None:
-    if not (thing.access(builder, "control") or thing.access(builder, "edit")):
+    if not may_edit(builder, thing):
         raise InputError(f"You may not edit {thing.key}.")
 
 
-def _confinement(setting: str, ready_made: Confinement) -> Confinement | None:
+def _confinement(setting: str, default: bool, ready_made: Confinement) -> Confinement | None:
     given = getattr(settings, setting, None)
     if given is None or isinstance(given, bool):
-        return ready_made if given else None
+        return ready_made if (default if given is None else given) else None
     try:
         return Confinement.from_data(given)
     except InputError as error:
@@ -41,26 +60,30 @@ def _confinement(setting: str, ready_made: Confinement) -> Confinement | None:
 
 
 def for_builders() -> Confinement | None:
-    return _confinement("GS_CONFINE_BUILDERS", _NEAR)
+    return _confinement("GS_CONFINE_BUILDERS", True, _BUILDERS)
 
 
 def for_players(ready_made: Confinement) -> Confinement | None:
     """None if players may have no scripts of their own."""
-    return _confinement("GS_PLAYER_SCRIPTS", ready_made)
+    return _confinement("GS_PLAYER_SCRIPTS", False, ready_made)
+
+
+def _written_by(author_id: str | None) -> Confinement | None:
+    confinement = for_builders() if author_id else None
+    return confinement and evolve(confinement, authors=[author_id])
 
 
 def of_builder(builder: Any) -> Confinement | None:
-    return None if is_admin(builder) else for_builders()
+    """The most that a script may do on this builder's word. None if they are not confined."""
+    return None if is_admin(builder) else _written_by(str(builder.id))
 
 
-def of_script(name: object) -> Confinement | None:
-    """A confined builder's script is confined whoever starts it."""
-    confinement = for_builders()
-    return confinement if confinement and name in (store.read(_CONFINED) or ()) else None
+def of_source(source: Source) -> Confinement | None:
+    """A builder's script is confined whoever starts it, and however."""
+    if not source.folder or source.folder.resolve() != script_folder().resolve():
+        return None
+    return _written_by(store.authors().get(Path(source.name).stem))
 
 
-def note_author(name: str, builder: Any) -> None:
-    before = set(store.read(_CONFINED) or ())
-    after = before | {name} if of_builder(builder) else before - {name}
-    if after != before:
-        store.write(_CONFINED, sorted(after))
+def scripts_of(builder: Any) -> set[str]:
+    return {name for name, author in store.authors().items() if author == str(builder.id)}

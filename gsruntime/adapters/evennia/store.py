@@ -5,26 +5,25 @@ that name. Rows are read past Evennia's cache, which knows nothing of a rollback
 """
 
 import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from django.db import connection
 from evennia.server.models import ServerConfig
 
-from gsruntime import Letter, StorageError, StoredRun
+from gsruntime import Letter, StoredRun
 
 _RUN, _SOURCES, _LETTER = "gs:run:", "gs:sources:", "gs:letter:"
 _TRIGGERS, _SAVED = "gs:triggers:", "gs:s:"
-_FORMAT = "gsruntime:format"
+_AUTHORS, _SECRETS = "gs:confined", "gs:secrets:"
+# The author of a script that format 2 knew only as some builder's. No object has this id.
+UNKNOWN_AUTHOR = "?"
+# The category of the Attributes that hold keys.
+CATEGORY = "gs"
 # The runtime's key for an owner's triggers. As an Attribute, a builder could @set it.
 TRIGGERS_KEY = "gs.triggers"
 # A deadline that never comes must still fit in a name. This one is in the year 4147.
 _LATEST = 16**9 - 1
-# The steps from format 1, which has no row to say so. To change the rows, add an entry.
-MIGRATIONS: list[Sequence[Callable[[], object]]] = [
-    # 2: a run's row may hold a record of format 2. Those of format 1 stay.
-    (),
-]
 
 
 def rows(prefix: str, **conditions: object) -> Any:
@@ -51,7 +50,7 @@ def insert(name: str, value: object) -> None:
     ServerConfig.objects.bulk_create([ServerConfig(db_key=name, db_value=json.dumps(value))])
 
 
-def _write_or_remove(name: str, value: str | None) -> None:
+def _write_or_remove(name: str, value: object) -> None:
     if value is None:
         ServerConfig.objects.filter(db_key=name).delete()
     else:
@@ -83,22 +82,33 @@ def keep(owner_id: str, name: str, record: str | None) -> None:
     _write_or_remove(f"{_SAVED}{owner_id}:{name}", record)
 
 
-def remove_saved(owner_id: str) -> None:
+def secrets(owner_id: str) -> dict[str, str]:
+    """An owner's `Secret.` keys. They are no Attributes, since any builder can examine those."""
+    return read(_SECRETS + owner_id) or {}
+
+
+def set_secret(owner_id: str, key: str, text: str | None) -> None:
+    others = {name: x for name, x in secrets(owner_id).items() if name.casefold() != key.casefold()}
+    _write_or_remove(
+        _SECRETS + owner_id, (others if text is None else others | {key: text}) or None
+    )
+
+
+def remove_owner(owner_id: str) -> None:
+    """Removes the scripts and the secrets of an object that was deleted."""
     rows(f"{_SAVED}{owner_id}:").delete()
+    _write_or_remove(_SECRETS + owner_id, None)
 
 
-def migrate() -> None:
-    """Bring the rows to the latest format, inside a transaction."""
-    found, latest = read(_FORMAT) or 1, len(MIGRATIONS) + 1
-    if found > latest:
-        raise StorageError(
-            f"The game's GS data is in format {found}, and this gsruntime reads formats up to "
-            f"{latest}. Upgrade gsruntime."
-        )
-    for format, steps in enumerate(MIGRATIONS[found - 1 :], found + 1):
-        for step in steps:
-            step()
-        write(_FORMAT, format)
+def authors() -> dict[str, str]:
+    """The id of the builder who owns each script, by name. Admins' scripts are not listed."""
+    stored = read(_AUTHORS) or {}
+    return stored if isinstance(stored, dict) else dict.fromkeys(stored, UNKNOWN_AUTHOR)
+
+
+def set_author(script: str, author_id: str | None) -> None:
+    others = {name: each for name, each in authors().items() if name != script}
+    write(_AUTHORS, others | {script: author_id} if author_id else others)
 
 
 def _runs(prefix: str = _RUN, **conditions: object) -> list[StoredRun]:

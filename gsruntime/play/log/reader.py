@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import nullcontext
 from itertools import islice
 from typing import NamedTuple
@@ -94,17 +94,21 @@ class Log:
         who: Character | str | None = None,
         key: str | None = None,
         script: str | None = None,
+        scripts: Collection[str] | None = None,
         most: int | None = None,
     ) -> list[SliceRecord]:
         """The last `most` that match, oldest first. `who` started the run, or had a key changed.
 
-        With both `who` and `key`, it is that character's key that changed.
+        With both `who` and `key`, it is that character's key that changed. `scripts` keeps only
+        the runs of scripts with exactly those names.
         """
 
         def matches(record: SliceRecord) -> bool:
             if failed and not record.error:
                 return False
             if script and script_name(script).casefold() != record.script.casefold():
+                return False
+            if scripts is not None and record.script not in scripts:
                 return False
             changes = [x for x in record.changes if who is None or _is(x.character, who)]
             if key is not None:

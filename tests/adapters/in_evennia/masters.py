@@ -149,7 +149,6 @@ class Confined(MastersTest):
         self.far.db.hp = 9
         self.rob = 'gsSetKV(gsGetCharacter("Banker"), "Health.Health", 0);'
 
-    @override_settings(GS_CONFINE_BUILDERS=True)
     def test_a_builders_scripts_reach_only_the_room(self):
         self.account2.permissions.add("Builder")
         self.does(self.char2, "create/drop lever")
@@ -161,7 +160,8 @@ class Confined(MastersTest):
         self.gs("attach _staff = lever", self.char2)
         self.gs("attach rob to Obj on touch")
         self.obj2.db.gs_script = "_staff"
-        for line in ("rob", "touch lever", "touch Obj", "touch Obj2"):
+        assert self.does(self.char1, "touch Obj2") == "Nothing happens."
+        for line in ("rob", "touch lever", "touch Obj"):
             assert "stopped" in self.does(self.char1, line) and self.far.db.hp == 9, line
         for line in ("save _staff = return 1;", "save combat = return 1;", "delete attack"):
             assert "only an admin" in self.gs(line, self.char2)

@@ -7,8 +7,8 @@ from unittest.mock import patch
 from django.db import connection
 
 from gsruntime import WORLD, Runtime, StorageError
-from gsruntime.adapters.evennia import character_of, get_runtime, store
-from tests.adapters.in_evennia.base import GameTest
+from gsruntime.adapters.evennia import character_of, get_runtime, migrations, store
+from tests.adapters.in_evennia.base import FOLDER, GameTest
 
 RELEASED = json.loads((Path(__file__).parents[2] / "fixtures/released_evennia.json").read_bytes())
 
@@ -37,7 +37,7 @@ class Upgrades(GameTest):
 
     def test_a_released_game_migrates_and_plays_on(self):
         assert [run.status for run in self.runtime.tick()] == ["done"]
-        assert store.read("gsruntime:format") == len(store.MIGRATIONS) + 1
+        assert store.read("gsruntime:format") == len(migrations.MIGRATIONS) + 1
         assert self.char1.attributes.get(["Lit", "Fuse"], category="gs") == ["yes", "42"]
         assert "Psst." in self.text(self.char1) and "attacks you" in self.text(self.char2)
         defender = character_of(self.char2)
@@ -48,7 +48,10 @@ class Upgrades(GameTest):
 
     def test_a_migration_that_fails_changes_nothing(self):
         steps = (lambda: store.write("gs:world", {}), lambda: 1 / 0)
-        with patch.object(store, "MIGRATIONS", [(), steps]), self.assertRaises(ZeroDivisionError):
+        with (
+            patch.object(migrations, "MIGRATIONS", [(), steps]),
+            self.assertRaises(ZeroDivisionError),
+        ):
             self.runtime.prompts(character_of(self.char2))
         assert rows() == RELEASED["server_config"]
 
@@ -58,3 +61,21 @@ class Upgrades(GameTest):
         with self.assertRaisesRegex(StorageError, "format 99.*Upgrade"):
             self.runtime.tick()
         assert "Upgrade gsruntime" in self.does(self.char2, "answer Block") and rows() == before
+
+
+class FormatTwo(GameTest):
+    def test_attached_scripts_secrets_and_confined_scripts_are_kept(self):
+        for name in ("_open", "old"):
+            (FOLDER / f"{name}.gs").write_text(
+                'gsSayToChar(CALLER, gsGetKV(CALLER, "Secret.Pin"));'
+            )
+        self.char1.db.gs_script, self.obj1.db.gs_script = "_open", ["no name"]
+        self.char1.attributes.add("Secret.Pin", "4321", category="gs")
+        store.write("gs:confined", ["old"])
+        store.write("gsruntime:format", 2)
+        get_runtime().tick()
+        self.does(self.char2, "touch Char")
+        assert self.text(self.char1) == "4321"
+        assert not self.char1.attributes.has("Secret.Pin", category="gs")
+        assert self.does(self.char2, "touch Obj") == "Nothing happens."
+        assert "may not read" in self.does(self.char1, "old")
