@@ -1,10 +1,13 @@
 """What a builder or a player who cheats would type, in a game with the default settings."""
 
+import time
+from unittest.mock import patch
+
 from django.test import override_settings
 from evennia import create_object
 
 from gsruntime.adapters.evennia import GSCmdSet, game, get_runtime
-from tests.adapters.in_evennia.masters import HookedCharacter, MastersTest, later
+from tests.adapters.in_evennia.masters import HookedCharacter, MastersTest
 
 ROB = 'gsSetKV(gsGetCharacter("{}"), "Gold", 0);'
 PEEK = 'String pin = gsGetKV(gsGetCharacter("Pam"), "Secret.Pin");'
@@ -12,6 +15,8 @@ PEEK = 'String pin = gsGetKV(gsGetCharacter("Pam"), "Secret.Pin");'
 
 class CheatTest(MastersTest):
     def setUp(self):
+        self.skipped, now = 0, time.time
+        self.enterContext(patch("time.time", lambda: now() + self.skipped))
         super().setUp()
         self.admin, self.builder = self.char1, self.char2
         self.account2.permissions.add("Builder")
@@ -31,6 +36,11 @@ class CheatTest(MastersTest):
     def save(self, name, code, who=None):
         assert "Saved" in self.gs(f"save {name} = {code}", who or self.builder), self.heard
 
+    def pass_time(self, seconds):
+        self.skipped += seconds
+        game.tick()
+        game.tick()
+
     def gold(self, who):
         return who.attributes.get("Gold", category="gs")
 
@@ -45,9 +55,8 @@ class Builders(CheatTest):
             for line in ("trick", "touch lever", "touch Obj", "say hi"):
                 who.execute_cmd(line)
         game.run_script("trick", self.admin)
-        later(2)
-        get_runtime.cache_clear()
-        later(10)
+        self.pass_time(5)
+        self.pass_time(5)
 
     def test_no_route_robs_an_admin_or_someone_far_away(self):
         for code in (ROB.format("Char"), ROB.format("Far"), "gsWait(1);" + ROB.format("Char")):
@@ -91,7 +100,7 @@ class Builders(CheatTest):
         self.gs("give tools = Char")
         self.save("use", "import tools; tools.go();", self.admin)
         self.gs("give tools = Char2")
-        assert "confined" in self.does(self.pam, "use") and self.gold(self.far) == "9"
+        assert "mistake" in self.does(self.pam, "use") and self.gold(self.far) == "9"
 
     def test_only_giving_makes_a_script_an_admins(self):
         self.save("rob", ROB.format("Far"))
@@ -146,9 +155,9 @@ class Builders(CheatTest):
         for seconds in range(1, 33):
             self.gs(f"attach _spin to lever on every {seconds}", self.builder)
         self.attach("_bell", 'gsSayAsHUD(CALLER, "Dong.");', "Obj on every 40", self.admin)
-        later(41)
-        later(41)
+        self.pass_time(41)
         assert "Dong." in self.text(self.pam)
+        assert 0 < len(get_runtime().log.slices(script="_spin")) < 32
 
 
 class Doing(CheatTest):
