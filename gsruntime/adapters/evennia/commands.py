@@ -71,6 +71,8 @@ class CmdAnswer(GSCommand):
     """
 
     key = "answer"
+    # A prompt has a deadline, so an answer is never put off.
+    is_paced = False
     for_scripts = False
 
     def obey(self, text: str) -> str | None:
@@ -114,7 +116,7 @@ class CmdOdds(GSCommand):
         else:
             server = EvenniaServer(self.caller, is_master=is_staff)
             series = Masters(runtime, server, rights.for_players(OWN_SCRIPTS)).odds(me, text)
-        return charts.text_chart(series, width=self.client_width(), rows=24)
+        return without_paths(charts.text_chart(series, width=self.client_width(), rows=24))
 
 
 class CmdTouch(GSCommand):
@@ -126,6 +128,8 @@ class CmdTouch(GSCommand):
     """
 
     key = "touch"
+    # The runtime paces the confined triggers that this starts.
+    is_paced = False
 
     def obey(self, text: str) -> str | None:
         if not text:

@@ -1,6 +1,6 @@
 """The game's one runtime, made from its settings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, cast
@@ -56,26 +56,21 @@ def _log_failure(run: Run, people: Iterable[Character]) -> None:
         logger.log_err(f"A GS script of {names} stopped: {run.error}")
 
 
-def _debug_lines(run: Run, reader: Any) -> list[str]:
-    """What another's script gives to gsDebug may be something that a builder may not read."""
-    shown = run.debug if rights.is_builder(reader) else ()
-    if shown and rights.of_builder(reader):
-        own = rights.scripts_of(reader)
-        shown = [each for each in shown if Path(each.file or "").stem in own]
-    return [one_line(each.summary) for each in shown]
+def _may_read(reader: Any, reports: Sequence[Problem]) -> list[Problem]:
+    """A builder may read the errors and gsDebug lines of their own scripts, and an admin all."""
+    if not rights.is_builder(reader):
+        return []
+    own = rights.scripts_of(reader) if rights.of_builder(reader) else None
+    return [each for each in reports if own is None or Path(each.file or "").stem in own]
 
 
 class _GameRuntime(ServerRuntime):
     def __init__(self, host: EvenniaHost, **options: Any) -> None:
         self.scripted = ScriptedCommands()
+        self.next_turn: Any = None
         super().__init__(host, do=self.scripted.queue.add, **options)
         # Those who take part in each waiting run. It is only for reports, so it is not stored.
         self._people: dict[str, set[Character]] = {}
-
-    def tick(self, **options: Any) -> list[Run]:
-        runs = super().tick(**options)
-        self.scripted.take_turn()
-        return runs
 
     def played(self, run: Run, *people: object) -> None:
         """Logs a failure and what gsDebug shows. The builders who take part see the second."""
@@ -86,12 +81,12 @@ class _GameRuntime(ServerRuntime):
         if run.debug:
             logger.log_info("\n".join(one_line(each.summary) for each in run.debug))
             for thing in filter(None, map(object_of, known)):
-                if lines := _debug_lines(run, thing):
+                if lines := [one_line(each.summary) for each in _may_read(thing, run.debug)]:
                     send(thing, without_paths("\n".join(lines)))
 
 
 @cache
-def get_runtime() -> ServerRuntime:
+def get_runtime() -> _GameRuntime:
     """Register your own builtins and commands on this, in at_server_start."""
     trusted = privileged_folders()
     runtime = _GameRuntime(
@@ -124,7 +119,15 @@ def _add_ticker() -> None:
 
 
 def tick() -> None:
-    get_runtime().tick()
+    _play_what_is_due()
+    get_runtime().scripted.take_turn()
+
+
+def _play_what_is_due() -> None:
+    """When a tick runs out of time, players' commands get a turn before it goes on."""
+    runtime = get_runtime()
+    if runtime.tick().more and not (runtime.next_turn and runtime.next_turn.active()):
+        runtime.next_turn = cast(Any, reactor).callLater(_RETRY_SECONDS, _play_what_is_due)
 
 
 def run_script(script: str, caller: Any, target: Any = None, **options: Any) -> Run:
@@ -156,7 +159,9 @@ def tell_of_failure(run: Run, caller: Any, target: Any) -> None:
         reason = without_paths(players.refusal(ScriptError(run.error)))
         for each in dict.fromkeys([caller, target]):
             if each and character_of(each) not in told:
-                send(each, f"The script stopped. {reason}")
+                # The reason may quote a script's text, or a secret.
+                why = reason if _may_read(each, [run.error]) else "The staff can see why."
+                send(each, f"The script stopped. {why}")
 
 
 @receiver(SIGNAL_OBJECT_POST_PUPPET)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from django.db.models import Q
 from django.db.transaction import atomic
 from evennia.locks.lockhandler import check_perm
 from evennia.objects.models import ObjectDB
@@ -207,12 +208,23 @@ class EvenniaHost:
     def deliver(self, message: Message) -> None:
         source = message.to or message.speaker
         thing = object_of(source) if source else None
-        text = players.delivered(message)
+        text = players.delivered(message, master=message.for_staff and rights.is_unconfined(thing))
+        if message.kind == "say" and thing and self._passes_for_another(thing):
+            text = f"(#{thing.id}) {text}"
         if message.kind == "notice":
             text = without_paths(text)
         for receiver in dict.fromkeys([thing, *([] if message.to else _beside(thing))]):
             if receiver:
                 send(receiver, text)
+
+    def _passes_for_another(self, thing: Any) -> bool:
+        """A builder may give an object any name, such as an admin's or `[dice]`."""
+        if account_of(thing):
+            return False
+        first = re.match(r"\w*", thing.key)
+        assert first
+        names = Q(db_key__iexact=thing.key) | Q(db_key__iexact=first[0])
+        return not first[0] or any(map(account_of, ObjectDB.objects.filter(names)))
 
     def on_event(self, event: object) -> None:
         """Moves whom gsTeleport names. The event's letter goes with the move, so it moves once."""

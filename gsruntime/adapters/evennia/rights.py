@@ -78,6 +78,11 @@ def of_builder(builder: Any) -> Confinement | None:
     return None if is_admin(builder) else _written_by(str(builder.id))
 
 
+def is_unconfined(thing: Any) -> bool:
+    """Whether they are staff whose scripts may read anything."""
+    return is_builder(thing) and not of_builder(thing)
+
+
 def of_source(source: Source) -> Confinement | None:
     """A builder's script is confined whoever starts it, and however."""
     if not source.folder or source.folder.resolve() != script_folder().resolve():

@@ -6,7 +6,8 @@ from unittest.mock import patch
 from django.test import override_settings
 from evennia import create_object
 
-from gsruntime.adapters.evennia import GSCmdSet, game, get_runtime
+from gsruntime.adapters.evennia import GSCmdSet, character_of, game, get_runtime
+from tests.adapters.in_evennia.base import FOLDER
 from tests.adapters.in_evennia.masters import HookedCharacter, MastersTest
 
 ROB = 'gsSetKV(gsGetCharacter("{}"), "Gold", 0);'
@@ -69,7 +70,25 @@ class Builders(CheatTest):
         self.by_every_route('gsSayAsChar(gsGetCharacter("Char"), "I resign.");')
         self.by_every_route('gsSayAsChar(CALLER, "I resign.");')
         said = [line for line in self.text(self.pam).splitlines() if "I resign" in line]
-        assert said and not any(line.split()[0].strip(":") == "Char" for line in said)
+        assert said and "Char: I resign." not in said
+
+    def test_narration_and_a_namesake_cannot_pass_for_an_admin_or_the_dice(self):
+        lines = ["Char: I resign.", "[dice] Pam rolls 1d20 [20] = 20"]
+        self.save("fib", "".join(f'gsSayAsHUD(CALLER, "{each}");' for each in lines))
+        self.does(self.builder, "fib")
+        for name, words in (("Char", "I resign."), ("[dice]", "/me Pam rolls 1d20 [20] = 20")):
+            self.gs(f"npc add {name}", self.builder)
+            self.save("_talk", f'gsSayAsChar(CALLER, "{words}");')
+            game.run_script("_talk", self.room1.contents[-1])
+        heard = [x for x in self.text(self.pam).splitlines() if x.endswith(tuple(lines))]
+        assert len(heard) == 4 and not set(heard) & set(lines), heard
+
+    def test_someone_who_owes_time_must_rest_but_may_answer(self):
+        get_runtime().accounts.charge(character_of(self.pam), 2)
+        assert "Try again in" in self.does(self.pam, "odds 2d6")
+        assert "Nothing is waiting" in self.does(self.pam, "answer 1")
+        self.skipped += 20
+        assert "16.67%" in self.does(self.pam, "odds 2d6")
 
     def test_a_bystander_is_not_spoken_for(self):
         self.save("mimic", 'gsSayAsChar(gsGetCharacter("Pam"), "I yield.");')
@@ -117,18 +136,30 @@ class Builders(CheatTest):
         self.save("vault", PEEK + 'gsDebug(pin); gsSetKV(WORLD, "Secret.Last", pin);', self.admin)
         self.save("clumsy", PEEK + "Integer number = pin;", self.admin)
         self.save("spoil", 'gsSetKV(gsGetCharacter("Pam"), "Secret.Pin", 1);')
-        self.does(self.admin, "clumsy")
+        self.gs("attach clumsy = Obj")
+        assert "4321x" in self.does(self.admin, "clumsy")
         assert "4321x" in self.does(self.admin, "vault")
         run = self.gs("log --script vault").split()[0]
         assert "4321x" in self.gs(f"log {run} --trace") and "4321x" in self.gs(f"log {run}")
         assert "may not" in self.gs("attach peek to lever on change Secret.Pin", self.builder)
         for who in (self.builder, self.pam):
             for line in (
-                *("peek", "vault", "spoil", "odds peek", "odds vault of pin", "odds clumsy"),
+                *(
+                    "peek",
+                    "vault",
+                    "clumsy",
+                    "touch Obj",
+                    "spoil",
+                    "odds peek",
+                    "odds vault of pin",
+                    "odds clumsy",
+                ),
                 *("gs log", "gs log --failed", "gs log --key Secret.Last", "examine Pam"),
                 *(f"gs log {run}", f"gs log {run} --trace"),
             ):
-                assert "4321x" not in self.does(who, line), line
+                self.skipped += 60
+                heard = self.does(who, line)
+                assert "4321x" not in heard and str(FOLDER) not in heard, line
         own = self.gs("log --script peek", self.builder).split()[0]
         assert "may not read" in self.gs(f"log {own} --trace", self.builder)
 

@@ -56,7 +56,7 @@ class Failures(GameTest):
             with patch("evennia.utils.logger.log_err") as log:
                 assert self.char2.move_to(trap)
             heard = self.text(self.char2)
-            assert "The script stopped" in heard and cause in heard and "Pit" in heard, heard
+            assert "The script stopped" in heard and cause not in heard and "Pit" in heard, heard
             assert str(FOLDER) not in heard and cause in log.call_args.args[0]
         assert run_script("_spikes", trap).status == "failed"
 
