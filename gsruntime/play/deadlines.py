@@ -28,6 +28,8 @@ from gsruntime.world.store import StoredRun
 log = logging.getLogger("gsruntime")
 
 TICK_SECONDS = 0.1
+# A larger run is played although its payer must rest, since every tick would fetch it again.
+_LARGE_BYTES = 100_000
 _ALL = 2**31 - 1
 _LONGEST_PAUSE_SECONDS = 300
 
@@ -139,8 +141,8 @@ class Deadlines:
             for payer in sorted(order, key=order.__getitem__):
                 # A trusted run never waits, or a player could put off its effects by owing time.
                 if rests and payer.author is not None and self.accounts.rest(payer):
-                    queues[payer].clear()
-                else:
+                    queues[payer] = deque(x for x in queues[payer] if len(x.record) > _LARGE_BYTES)
+                if queues[payer]:
                     yield payer, queues[payer].popleft()
             queues = {payer: queue for payer, queue in queues.items() if queue}
 

@@ -154,6 +154,15 @@ def test_typed_work_delays_only_confined_runs(runtime, clock, ada):
     assert [run.id for run in runtime.tick()] == [own.id]
 
 
+def test_a_large_run_is_not_left_for_every_tick_to_fetch(runtime, world, clock, ada):
+    world.set(ada, {"My.Diary": "x" * 100_000})
+    reads = Source('String diary = gsGetKV(CALLER, "My.Diary"); gsWait(86400); return diary;')
+    _, large = (runtime.start(x, ada, confinement=STRANGER) for x in (IDLE, reads))
+    clock.now += 86400
+    runtime.accounts.charge(ada, 1)
+    assert [run.id for run in runtime.tick()] == [large.id]
+
+
 def test_a_builders_timers_get_a_tenth_of_the_time(runtime, works, attach, clock, ada, door):
     for n in range(32):
         spin = "return gsWork(gsGetUnixTime() * 0 + 80);"
