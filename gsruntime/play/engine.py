@@ -175,7 +175,8 @@ class Engine:
         self, attempt: Slice, played: Played, previous: StoredRun | None, claim: causes.Claim | None
     ) -> Saved | None:
         """A commit that fails leaves the slice and its history as they were."""
-        history, (run, stop), sent = attempt.history, played, len(attempt.outgoing)
+        history, (run, stop) = attempt.history, played
+        writes, final, outgoing = attempt.view.writes, attempt.final, [*attempt.outgoing]
         before = history.journal, history.checkpoints, history.members
         while True:
             try:
@@ -183,7 +184,8 @@ class Engine:
                     return self._save(attempt, (copy(run), stop), previous, claim)
             except Exception as error:
                 history.journal, history.checkpoints, history.members = before
-                del attempt.outgoing[sent:]
+                attempt.view.writes, attempt.final, attempt.failure = writes, final, None
+                attempt.outgoing[:] = outgoing
                 if not isinstance(error, Conflict):
                     raise
 
