@@ -84,7 +84,7 @@ def test_damaged_texts_are_named_and_left():
     with Client("--client-runs", game=game) as client:
         assert client.error("tick") == (-32003, 'The stored "run:abc" is not as commit gave it.')
         game.store = {}
-        assert client("tick") == {"runs": [], "stuck": []}
+        assert client("tick") == {"runs": [], "stuck": [], "more": False}
 
 
 def test_a_trigger_of_the_clients_world_lasts(tmp_path):
