@@ -203,5 +203,5 @@ def test_a_migration_outlasts_a_commit_that_is_under_way(released):
 def test_verify_leaves_a_released_database_as_it_is(gsr, tmp_path):
     released = (FIXTURES / "released_world.db").read_bytes()
     (tmp_path / "game.db").write_bytes(released)
-    assert gsr("world", "verify", "--db", "game.db", "--json").data == {"stuck": [], "more": False}
+    assert gsr("world", "verify", "--db", "game.db", "--json").data == {"stuck": []}
     assert (tmp_path / "game.db").read_bytes() == released
