@@ -23,7 +23,6 @@ from gsruntime.base.text import one_line
 
 log = logging.getLogger("gsruntime.masters")
 
-TRUSTED: tuple[str, ...] = ()
 # A stranger's rights, less those over their own health and gold, which are the game's to change.
 # Only its author can run such a script, so gsDo lends it nobody else's rights.
 OWN_SCRIPTS = Confinement(

@@ -43,7 +43,9 @@ def only_results(script: str, series: list[Distribution]) -> list[Distribution]:
             raise InputError(f"The odds of {script} depend on something that you cannot see.")
         if each.errors:
             chance = sum((chance for _, chance in each.errors), Fraction(0))
-            kind = "limit" if any(x.kind == "limit" for x, _ in each.errors) else "runtime"
-            each.errors = ((Problem(kind, "The script stops."), chance),)
+            is_cut = any(problem.kind == "limit" for problem, _ in each.errors)
+            each.errors = (
+                (Problem("limit" if is_cut else "runtime", "The script stops."), chance),
+            )
         each.why = each.triggers = each.limits = None
     return series

@@ -43,7 +43,7 @@ def test_one_player_can_try_everything(serve, tmp_path):
     for rules, reply in [
         ("return 41 + 1;", "42"),
         ("return 43;", "43"),
-        ("oops(", "magic.gs, line 1"),
+        ("oops(", "magic has a mistake"),
     ]:
         (tmp_path / "magic.gs").write_text(rules)
         ada.ask("magic", reply)
