@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from gsruntime.base.errors import AnswerError, GSError
 from gsruntime.play import formats
-from gsruntime.play.accounts import Accounts, Stopwatch
+from gsruntime.play.accounts import Stopwatch
 from gsruntime.play.engine import Engine
 from gsruntime.play.firings import Firings
 from gsruntime.play.results import Run
@@ -59,7 +59,7 @@ class Deadlines:
         self._engine, self._game = engine, engine.game
         self._retries: dict[str, _Retry] = {}
         self._lock = threading.Lock()
-        self.accounts = Accounts(self._game.now)
+        self.accounts = firings.accounts
         # For the firings that are due, since finding a firing's payer takes queries.
         self._payers: dict[str, Payer] = {}
 

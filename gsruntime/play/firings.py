@@ -23,6 +23,7 @@ from gsruntime.base.errors import (
 from gsruntime.loading.inputs import load
 from gsruntime.loading.programs import LoadedProgram, ProgramCache
 from gsruntime.play import causes, quotas
+from gsruntime.play.accounts import Accounts, Stopwatch
 from gsruntime.play.engine import Engine
 from gsruntime.play.history import History
 from gsruntime.play.log.records import Body, failure
@@ -92,15 +93,20 @@ def _may_load_elsewhere(error: InputError | ScriptError) -> bool:
 class Firings:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._game = engine, engine.game
+        self.accounts = Accounts(self._game.now)
         engine.start_caused = self.start_all
 
-    def start_all(self, rows: Iterable[StoredRun]) -> tuple[Run, ...]:
-        """These, and then what they cause. Their cause is committed, so this never raises."""
+    def start_all(self, rows: Iterable[StoredRun], *, paced: bool = False) -> tuple[Run, ...]:
+        """These, and then what they cause. Their cause is committed, so this never raises.
+
+        If `paced`, confined ones are charged to their payers, and are left for a later tick while
+        their payer must rest. That is for a host's events, which no typed command may pay for.
+        """
         queue, runs, spent = deque(rows), [], Counter[str]()
         while queue:
             row = queue.popleft()
             try:
-                run = self._start(row, spent)
+                run = (self._start_paced if paced else self._start)(row, spent)
             except Exception as error:
                 trace = None if isinstance(error, GSError) else error
                 log.warning("A trigger is left for the next tick. %s", error, exc_info=trace)
@@ -109,6 +115,17 @@ class Firings:
                 runs.append(run)
                 queue += run._caused
         return tuple(runs)
+
+    def _start_paced(self, row: StoredRun, spent: Counter[str]) -> Run | None:
+        if (payer := self.payer_of(row)).author is None:
+            return self._start(row, spent)
+        if self.accounts.rest(payer):
+            return None
+        work = Stopwatch(self._game.now)
+        try:
+            return self._start(row, spent)
+        finally:
+            self.accounts.charge(payer, work.processor_seconds())
 
     def payer_of(self, row: StoredRun) -> Payer:
         """For a row that is due. A row that starts no script is paid for by no character."""
@@ -159,8 +176,8 @@ class Firings:
             attached = triggers_in(owner, game.keys(owner))
             for each in attached:
                 if identity(each) == firing.cause.trigger:
-                    rights = self._engine.programs.confinement_of(each.script, each.confinement)
-                    return each._replace(confinement=rights)
+                    of_script = self._engine.programs.confinement_of
+                    return each._replace(confinement=each.confinement or of_script(each.script))
         return None
 
     def _discard(self, row: StoredRun) -> None:

@@ -173,4 +173,4 @@ class Triggers:
             triggers = (x for owner in owners for x in causes.listening(game, owner, name))
             found = [causes.Match(trigger, target, fields) for trigger in triggers]
             rows = causes.store_for_host(game, found, context)
-        return list(self._firings.start_all(rows))
+        return list(self._firings.start_all(rows, paced=True))

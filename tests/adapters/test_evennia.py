@@ -170,6 +170,8 @@ def test_prompts_waits_and_a_builders_triggers_survive_a_reload_of_a_live_game(l
     ada.send(f"py evennia.TICKER_HANDLER.remove({weather})")
     bram.expect(r"loot \{gold:3\} a\|\|b \$you\(\)")
     ada.ask("say again", "parrot: Squawk, Ada: again")
+    bram.ask('gs save hum = gsDo("pose hums.");', "Saved hum")
+    bram.ask("hum", "Bram hums.")
     ada.ask("dig/tel Cellar = down, up", "Cellar")
     ada.ask("up", "Welcome back.")
     ada.ask("gs log --script _echo", r"(?s)_echo by parrot.*_echo by parrot")

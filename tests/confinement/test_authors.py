@@ -73,6 +73,15 @@ def test_an_authors_file_is_never_trusted(world, tmp_path):
     assert runtime.start("bills_use", world.character("Bill")).error.kind == "confined"
 
 
+def test_it_gives_commands_only_for_those_whom_its_author_may_edit(world):
+    done = []
+    runtime = Runtime(world, do=lambda who, command: done.append(who.name))
+    rules = Confinement(builtins=["*", "gsDo"], authors=[world.character("Bill").id])
+    for name in ("Bill", "Boss", "Pam", "Orc"):
+        runtime.start(Source('gsDo("quit");'), world.character(name), confinement=rules)
+    assert done == ["Bill", "Orc"]
+
+
 def test_authors_are_stored_and_checked(world):
     rules = by(world, "Pam", "Bill")
     assert Confinement.from_data(rules.to_data()) == rules != by(world, "Bill")

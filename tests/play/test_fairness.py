@@ -163,6 +163,18 @@ def test_a_large_run_is_not_left_for_every_tick_to_fetch(runtime, world, clock, 
     assert [run.id for run in runtime.tick()] == [large.id]
 
 
+def test_a_hosts_events_start_confined_triggers_only_as_time_is_paid_for(
+    runtime, works, attach, clock, ada, bram, door
+):
+    attach(door, "say", "return gsWork(gsGetUnixTime() * 0 + 300);", confinement=STRANGER, by=ada)
+    attach(door, "touch", "return 1;", "staffs")
+    assert [len(runtime.triggers.fire(door, "say", target=ada)) for _ in range(3)] == [1, 1, 0]
+    assert runtime.triggers.fire(door, "touch", target=ada)
+    assert runtime.triggers.fire(door, "say", target=bram)
+    clock.now += 10
+    assert [run.status for run in runtime.tick()] == ["done"]
+
+
 def test_a_builders_timers_get_a_tenth_of_the_time(runtime, works, attach, clock, ada, door):
     for n in range(32):
         spin = "return gsWork(gsGetUnixTime() * 0 + 80);"

@@ -24,7 +24,7 @@ from gsruntime.adapters.evennia.folders import without_paths
 from gsruntime.adapters.evennia.log import EvenniaLog
 from gsruntime.adapters.evennia.store import CATEGORY
 from gsruntime.adapters.evennia.text import send
-from gsruntime.world.confinement import is_secret
+from gsruntime.adapters.secrecy import is_secret
 
 _WORLD_KEYS = "gs:world"
 # Evennia makes a regular expression of a name, with a part for each word.

@@ -1,23 +1,15 @@
 """Brings the rows that an older release stored to the latest format."""
 
+import json
+import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 from django.conf import settings
 from evennia.typeclasses.attributes import Attribute
 from evennia.utils.dbserialize import deserialize
 
-from gsruntime import Character, InputError, StorageError
+from gsruntime import StorageError
 from gsruntime.adapters.evennia import rights, store
-from gsruntime.world.confinement import SECRET
-from gsruntime.world.keys import key_text
-from gsruntime.world.triggers import (
-    Trigger,
-    check_script_name,
-    identity,
-    triggers_in,
-    triggers_text,
-)
 
 _FORMAT = "gsruntime:format"
 
@@ -30,25 +22,23 @@ def _make_touch_triggers() -> None:
     confinement = rights.for_builders() if getattr(settings, "GS_CONFINE_BUILDERS", None) else None
     found = Attribute.objects.filter(db_key="gs_script", db_category=None, objectdb__isnull=False)
     for thing_id, script in found.values_list("objectdb", "db_value"):
-        owner = Character(str(thing_id), "")
-        present = triggers_in(owner, {store.TRIGGERS_KEY: store.triggers(owner.id) or ""})
         # A value that is no script's name never ran.
-        with suppress(InputError):
-            check_script_name(script)
-            new = Trigger(owner, script, "touch", confinement)
-            if identity(new) not in map(identity, present):
-                store.set_triggers(owner.id, triggers_text([new, *present]))
+        if not (isinstance(script, str) and re.fullmatch(r"(?!\d)\w{1,60}", script)):
+            continue
+        present = json.loads(store.triggers(str(thing_id)) or "[]")
+        if not any((each["script"], each["on"]) == (script, "touch") for each in present):
+            rules = {"confinement": confinement.to_data()} if confinement else {}
+            new = {"script": script, "on": "touch", **rules}
+            store.set_triggers(str(thing_id), json.dumps([new, *present]))
 
 
 def _hide_secrets() -> None:
     """Format 2 kept `Secret.` keys as Attributes, which any builder can examine."""
-    found = Attribute.objects.filter(db_key__istartswith=SECRET, db_category=store.CATEGORY)
+    found = Attribute.objects.filter(db_key__istartswith="secret.", db_category=store.CATEGORY)
     for attribute in found:
         for thing in attribute.objectdb_set.all():
-            if attribute.value is not None:
-                store.set_secret(
-                    str(thing.id), attribute.key, key_text(deserialize(attribute.value))
-                )
+            value = json.loads(json.dumps(deserialize(attribute.value), default=str))
+            store.set_secret(str(thing.id), attribute.key, value)
             thing.attributes.remove(attribute.key, category=store.CATEGORY)
 
 

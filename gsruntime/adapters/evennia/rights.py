@@ -69,8 +69,9 @@ def for_players(ready_made: Confinement) -> Confinement | None:
 
 
 def _written_by(author_id: str | None) -> Confinement | None:
-    confinement = for_builders() if author_id else None
-    return confinement and evolve(confinement, authors=[author_id])
+    if author_id and (confinement := for_builders()):
+        return evolve(confinement, authors=[author_id])
+    return None
 
 
 def of_builder(builder: Any) -> Confinement | None:

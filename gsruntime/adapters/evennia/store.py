@@ -38,7 +38,12 @@ def _values(found: Any) -> list[Any]:
 
 
 def read(name: str) -> Any:
-    return next(iter(_values(ServerConfig.objects.filter(db_key=name))), None)
+    # A tick reads rows for each trigger that is due, and Django builds a query far more slowly.
+    table = ServerConfig._meta
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT db_value FROM {table.db_table} WHERE db_key = %s", [name])
+        row = cursor.fetchone()
+    return json.loads(table.get_field("db_value").from_db_value(row[0])) if row else None
 
 
 def write(name: str, value: object) -> None:
@@ -82,15 +87,15 @@ def keep(owner_id: str, name: str, record: str | None) -> None:
     _write_or_remove(f"{_SAVED}{owner_id}:{name}", record)
 
 
-def secrets(owner_id: str) -> dict[str, str]:
+def secrets(owner_id: str) -> dict[str, object]:
     """An owner's `Secret.` keys. They are no Attributes, since any builder can examine those."""
     return read(_SECRETS + owner_id) or {}
 
 
-def set_secret(owner_id: str, key: str, text: str | None) -> None:
+def set_secret(owner_id: str, key: str, value: object) -> None:
     others = {name: x for name, x in secrets(owner_id).items() if name.casefold() != key.casefold()}
     _write_or_remove(
-        _SECRETS + owner_id, (others if text is None else others | {key: text}) or None
+        _SECRETS + owner_id, (others if value is None else others | {key: value}) or None
     )
 
 

@@ -108,7 +108,8 @@ class Log:
                 return False
             if script and script_name(script).casefold() != record.script.casefold():
                 return False
-            if scripts is not None and record.script not in scripts:
+            # An undo is recorded under the name undo, which a script may also have.
+            if scripts is not None and (record.script not in scripts or record.status == "undo"):
                 return False
             changes = [x for x in record.changes if who is None or _is(x.character, who)]
             if key is not None:

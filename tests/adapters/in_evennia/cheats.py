@@ -141,6 +141,8 @@ class Builders(CheatTest):
         assert "4321x" in self.does(self.admin, "vault")
         run = self.gs("log --script vault").split()[0]
         assert "4321x" in self.gs(f"log {run} --trace") and "4321x" in self.gs(f"log {run}")
+        self.save("undo", "return 1;")
+        assert "Undid" in self.gs(f"undo {run}")
         assert "may not" in self.gs("attach peek to lever on change Secret.Pin", self.builder)
         for who in (self.builder, self.pam):
             for line in (
