@@ -216,8 +216,10 @@ class GSCog(ScriptingCommands, name="GS"):
 
     async def _tick(self, guild: int) -> None:
         try:
-            await self._work(guild, lambda game: game.runtime.tick())
-            self._game(guild).sender.posted.start_clearing()
+            more = True
+            while more:
+                more = (await self._work(guild, lambda game: game.runtime.tick())).more
+                self._game(guild).sender.posted.start_clearing()
         except GSError as error:
             log.error("Guild %s: %s", guild, error)
 
