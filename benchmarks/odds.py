@@ -28,8 +28,8 @@ def load_grammars() -> float:
     """Gives the seconds that it took. A process does it once."""
     import gsruntime.odds.query  # noqa: F401 - imports are left out of the time on both sides
     from gsruntime import Limits, Source
-    from gsruntime.dice.notation import parse_notation
-    from gsruntime.syntax.parser import parse
+    from gsruntime.language.syntax.parser import parse
+    from gsruntime.values.dice.notation import parse_notation
 
     started = time.perf_counter()
     parse(Source("1;"), Limits())

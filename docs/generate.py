@@ -4,11 +4,11 @@ from pathlib import Path
 
 from docs.surface import surface
 from gsruntime import Runtime, World
-from gsruntime.builtins import GROUPS
+from gsruntime.language.builtins import GROUPS
 
 _BUILTINS = """# Builtins
 
-Generated from the table in `gsruntime/builtins/` by `python -m docs.generate`.
+Generated from the table in `gsruntime/language/builtins/` by `python -m docs.generate`.
 
 Arguments are not converted, except Integer to Float. A `?` marks one that may be left out. No
 builtin changes its arguments. Only `pure` builtins may stand in a constant. The names and

@@ -3,22 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from gsruntime.base import collector
+from gsruntime.values import collector
 
 with collector.collector_paused():
-    from gsruntime.base.errors import (
-        AnswerError,
-        GSError,
-        InputError,
-        Problem,
-        ScriptError,
-        StorageError,
-        UncertainCommit,
-    )
-    from gsruntime.base.limits import Limits
-    from gsruntime.base.source import Source
-    from gsruntime.base.text import printable
-    from gsruntime.builtins.odds import fraction_text
+    from gsruntime.language.builtins.odds import fraction_text
     from gsruntime.play.deadlines import Ticked
     from gsruntime.play.log.reader import Undone
     from gsruntime.play.log.records import Change, SliceRecord
@@ -28,16 +16,28 @@ with collector.collector_paused():
     from gsruntime.play.waiting import WaitingRun
     from gsruntime.runtime import Runtime
     from gsruntime.runtime.scripts import Usage
-    from gsruntime.storage.mail import Mailroom
-    from gsruntime.storage.world import World
+    from gsruntime.values.errors import (
+        AnswerError,
+        GSError,
+        InputError,
+        Problem,
+        ScriptError,
+        StorageError,
+        UncertainCommit,
+    )
     from gsruntime.values.kinds import WORLD, Avatar, Character, Group, Odds, Response
+    from gsruntime.values.limits import Limits
     from gsruntime.values.literal import as_literal
     from gsruntime.values.plain import as_text, type_name
+    from gsruntime.values.source import Source
+    from gsruntime.values.text import printable
     from gsruntime.world.confinement import Confinement
     from gsruntime.world.events import Event, LinkMessage, Teleport, WebsiteOffer
     from gsruntime.world.host import AsyncHost, Host
     from gsruntime.world.log import LogEntry, LogStore
     from gsruntime.world.messages import Message, Prompt
+    from gsruntime.world.storage.mail import Mailroom
+    from gsruntime.world.storage.world import World
     from gsruntime.world.store import Letter, RunStore, StoredRun
     from gsruntime.world.triggers import Trigger
 

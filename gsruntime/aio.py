@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from gsruntime.base.errors import AnswerError, Problem
 from gsruntime.bridge import in_thread
 from gsruntime.play.answering import answer, open_prompt
 from gsruntime.play.engine import Engine
@@ -15,6 +14,7 @@ from gsruntime.play.log.reader import Log
 from gsruntime.play.results import Run, wait_on
 from gsruntime.play.triggers import Triggers
 from gsruntime.play.unanswered import expire
+from gsruntime.values.errors import AnswerError, Problem
 from gsruntime.values.kinds import Character
 from gsruntime.world.events import Event
 from gsruntime.world.messages import Message, Prompt

@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 from pygments.lexer import RegexLexer, include, words
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Whitespace
 
-from gsruntime.resolve.symbols import ALWAYS_THERE
-from gsruntime.syntax.mistakes import KEYWORDS
+from gsruntime.language.resolve.symbols import ALWAYS_THERE
+from gsruntime.language.syntax.mistakes import KEYWORDS
 from gsruntime.values.kinds import TYPES
 
 TYPE_WORDS = (*TYPES, "void")

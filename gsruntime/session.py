@@ -10,16 +10,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gsruntime.base.errors import ScriptError
-from gsruntime.base.source import Source
-from gsruntime.compiler.program import Variables, declared_type
-from gsruntime.loading.programs import Entry
+from gsruntime.language.compiler.program import Variables, declared_type
+from gsruntime.language.loading.programs import Entry
+from gsruntime.language.syntax import nodes as n
+from gsruntime.language.syntax.parser import is_unfinished, parse
 from gsruntime.play.results import PlainValues, Run
 from gsruntime.runtime import Runtime
-from gsruntime.syntax import nodes as n
-from gsruntime.syntax.parser import is_unfinished, parse
 from gsruntime.tools.reference import Doc, module_doc
+from gsruntime.values.errors import ScriptError
 from gsruntime.values.kinds import Character
+from gsruntime.values.source import Source
 
 
 class Session:

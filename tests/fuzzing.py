@@ -244,11 +244,11 @@ def with_odd_value(value, chance):
 TARGETS = {target.__name__: target for target in (script, notation, world, policy, rpc)}
 # The code whose coverage guides each.
 _GUIDES = {
-    script: ["syntax", "check", "resolve", "editor"],
-    notation: ["dice", "odds.dice"],
+    script: ["language.syntax", "language.check", "language.resolve", "editor"],
+    notation: ["values.dice", "odds.dice"],
     world: ["world"],
     policy: ["best.policy", "best.playing"],
-    rpc: ["adapters.rpc", "cli.rpc", "loading", "world"],
+    rpc: ["adapters.rpc", "cli.rpc", "language.loading", "world"],
 }
 
 

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from gsruntime import Limits, Source
-from gsruntime.syntax import nodes as n
-from gsruntime.syntax.parser import parse
+from gsruntime.language.syntax import nodes as n
+from gsruntime.language.syntax.parser import parse
 
 
 class Failure(Exception):

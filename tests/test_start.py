@@ -7,8 +7,11 @@ import sys
 HEAVY = (
     *("numpy", "scipy", "matplotlib", "psycopg", "sqlalchemy", "sqlite3", "discord", "evennia"),
     *("pygls", "pygments", "prompt_toolkit", "asyncio", "multiprocessing", "tomllib", "html"),
-    *(f"gsruntime.{name}" for name in ("odds", "best", "games", "charts", "editor", "tools")),
-    *(f"gsruntime.{name}" for name in ("adapters", "aio", "session", "dice.typed", "dice.doubts")),
+    *(f"gsruntime.{name}" for name in ("odds", "best", "charts", "editor", "tools")),
+    *(
+        f"gsruntime.{name}"
+        for name in ("adapters", "aio", "session", "values.dice.typed", "values.dice.doubts")
+    ),
     "gsruntime.play.tracer",
 )
 FIGHT = """

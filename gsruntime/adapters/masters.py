@@ -19,7 +19,7 @@ from gsruntime.adapters.masters_log import LogCommands
 from gsruntime.adapters.masters_scripts import ScriptCommands, table
 from gsruntime.adapters.masters_server import Server
 from gsruntime.adapters.runtime import ServerRuntime
-from gsruntime.base.text import one_line
+from gsruntime.values.text import one_line
 
 log = logging.getLogger("gsruntime.masters")
 

@@ -19,7 +19,7 @@ from gsruntime.adapters.masters_log import clock_time
 from gsruntime.adapters.masters_saved import SavedScripts, Version, check_fits, source_of
 from gsruntime.adapters.masters_server import Server
 from gsruntime.adapters.runtime import ServerRuntime
-from gsruntime.base.text import did_you_mean
+from gsruntime.values.text import did_you_mean
 
 USAGE = {
     "script list": "The saved scripts",

@@ -32,7 +32,7 @@ from gsruntime import (
 )
 from gsruntime.adapters import secrecy, words
 from gsruntime.adapters.runtime import ServerRuntime
-from gsruntime.base.text import marked_lines, one_line
+from gsruntime.values.text import marked_lines, one_line
 
 T = TypeVar("T")
 

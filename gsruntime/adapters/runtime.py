@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 from gsruntime import Character, Host, Run, Runtime, Ticked
-from gsruntime.base.text import one_line
+from gsruntime.values.text import one_line
 
 log = logging.getLogger("gsruntime.debug")
 

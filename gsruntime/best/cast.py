@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from gsruntime.ir import tree as t
+from gsruntime.language.ir import tree as t
 from gsruntime.values.kinds import Character, Value
 
 

@@ -6,21 +6,21 @@ from typing import Any
 
 from attrs import evolve
 
-from gsruntime.base.errors import InputError, Problem
-from gsruntime.base.source import Span
-from gsruntime.base.text import did_you_mean, listed, printable
 from gsruntime.best.game import Game
+from gsruntime.best.games.sides import SIDES
 from gsruntime.best.inlining import asks
 from gsruntime.best.menus import Menu
 from gsruntime.best.playing import Keyed
 from gsruntime.best.tabulating import Tabulator
-from gsruntime.compiler.program import Compiled
-from gsruntime.games.sides import SIDES
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import loaded, statements_in
+from gsruntime.language.compiler.program import Compiled
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import loaded, statements_in
 from gsruntime.odds.rewrites import reached
 from gsruntime.odds.sampling import Sampler
+from gsruntime.values.errors import InputError, Problem
 from gsruntime.values.kinds import Value
+from gsruntime.values.source import Span
+from gsruntime.values.text import did_you_mean, listed, printable
 
 _PLAYS, _PLAY_STEPS = 300, 30_000
 

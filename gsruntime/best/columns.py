@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gsruntime.games.graph import Array
+from gsruntime.best.games.graph import Array
 from gsruntime.odds.budget import Budget
 from gsruntime.odds.tables import box, unbox
 from gsruntime.values.kinds import Container, Value, size_of

@@ -10,18 +10,18 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import evolve
 
-from gsruntime.base.errors import Fault, Problem
 from gsruntime.best.columns import SMALL, Codes, Growing, RowIndex, is_small
+from gsruntime.best.games.graph import Array
 from gsruntime.best.plan import GamePlan
-from gsruntime.games.graph import Array
-from gsruntime.ir import operations as op
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import applies, assigned_in, loaded
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import applies, assigned_in, loaded
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.passes.flow import Place, boxed
 from gsruntime.odds.passes.liveness import Liveness
 from gsruntime.odds.tables import FAILED, RETURNED, box
 from gsruntime.values.containers import new_list
+from gsruntime.values.errors import Fault, Problem
 from gsruntime.values.kinds import ANY, List
 
 # A column for each variable. `EDGE` says which edge each row is, and `GAINED` has its reward.

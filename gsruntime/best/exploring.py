@@ -13,9 +13,6 @@ import numpy as np
 from attrs import Factory, define, evolve
 from flint import fmpq
 
-from gsruntime.base.errors import Problem, ScriptError
-from gsruntime.base.limits import breach
-from gsruntime.base.text import shorten
 from gsruntime.best.columns import Growing, RowIndex, is_small
 from gsruntime.best.evaluation import (
     EDGE,
@@ -27,24 +24,27 @@ from gsruntime.best.evaluation import (
     joined,
     selected,
 )
+from gsruntime.best.games.graph import BOTH, CHANCE, END, Array, Graph, Numbers, ranges
+from gsruntime.best.games.sides import MAX, MIN
 from gsruntime.best.menus import Menu
 from gsruntime.best.plan import GamePlan
 from gsruntime.best.rewards import Gain
-from gsruntime.games.graph import BOTH, CHANCE, END, Array, Graph, Numbers, ranges
-from gsruntime.games.sides import MAX, MIN
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import loaded
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import loaded
 from gsruntime.odds import tables
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.budget import TooBig
 from gsruntime.odds.passes.decisions import Decision
-from gsruntime.odds.solve.accuracy import MOST_UNRESOLVED
-from gsruntime.odds.solve.blame import too_many
-from gsruntime.odds.solve.plan import Step
-from gsruntime.odds.solve.solver import Solver, finish
+from gsruntime.odds.states.accuracy import MOST_UNRESOLVED
+from gsruntime.odds.states.blame import too_many
+from gsruntime.odds.states.plan import Step
+from gsruntime.odds.states.solver import Solver, finish
 from gsruntime.odds.tables import Inexact, Table, box
+from gsruntime.values.errors import Problem, ScriptError
 from gsruntime.values.kinds import Value, a_type
+from gsruntime.values.limits import breach
 from gsruntime.values.literal import as_literal
+from gsruntime.values.text import shorten
 
 # The nodes that every graph starts with, after `END`. The first two lead only to themselves.
 ENDLESS, FAILED, UNRESOLVED, START = 1, 2, 3, 4

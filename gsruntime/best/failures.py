@@ -3,11 +3,11 @@
 import numpy as np
 from attrs import evolve
 
-from gsruntime.base.errors import Problem
-from gsruntime.base.text import quoted
 from gsruntime.best.exploring import START, Explorer
-from gsruntime.games.graph import CHANCE, Graph
-from gsruntime.games.sides import SIDES
+from gsruntime.best.games.graph import CHANCE, Graph
+from gsruntime.best.games.sides import SIDES
+from gsruntime.values.errors import Problem
+from gsruntime.values.text import quoted
 
 _MOST_ANSWERS_SHOWN = 12
 

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gsruntime.base.errors import InputError
 from gsruntime.best.exploring import Stop
 from gsruntime.best.game import Game
+from gsruntime.best.games.graph import BOTH, Array, Graph, Strategy, ranges
+from gsruntime.best.games.sides import SIDES
 from gsruntime.best.menus import Menu, Offer
 from gsruntime.best.sight import in_words
 from gsruntime.best.tabulating import key_in, written_keys
-from gsruntime.games.graph import BOTH, Array, Graph, Strategy, ranges
-from gsruntime.games.sides import SIDES
 from gsruntime.odds.passes.world import WORLD as OVERLAY
 from gsruntime.values.convert import parse_integer
+from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import List, Map, Record, Value
 from gsruntime.values.literal import as_literal
 

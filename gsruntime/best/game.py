@@ -15,24 +15,33 @@ import numpy as np
 from attrs import evolve
 from flint import fmpq
 
-from gsruntime.base.errors import ScriptError
 from gsruntime.best.cast import Cast
 from gsruntime.best.exploring import ENDLESS, FAILED, START, UNRESOLVED, Explorer, Stop
 from gsruntime.best.failures import failing_play
+from gsruntime.best.games.floats import exactly
+from gsruntime.best.games.graph import (
+    BOTH,
+    END,
+    Array,
+    Graph,
+    Number,
+    Numbers,
+    Solution,
+    end_components,
+)
+from gsruntime.best.games.hidden import HiddenGame, solve_hidden
+from gsruntime.best.games.sides import MAX, MIN, SIDES
+from gsruntime.best.games.solver import chance_of_stalling, solve, trapped_nodes
 from gsruntime.best.inlining import inlined
 from gsruntime.best.menus import Menu, Offer, Referee
 from gsruntime.best.plan import GamePlan
-from gsruntime.games.floats import exactly
-from gsruntime.games.graph import BOTH, END, Array, Graph, Number, Numbers, Solution, end_components
-from gsruntime.games.hidden import HiddenGame, solve_hidden
-from gsruntime.games.sides import MAX, MIN, SIDES
-from gsruntime.games.solver import chance_of_stalling, solve, trapped_nodes
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.passes.decisions import Decision
 from gsruntime.odds.passes.world import WorldRewrite
 from gsruntime.odds.program import Program
 from gsruntime.odds.tables import Inexact
 from gsruntime.odds.world_view import UNCHANGED
+from gsruntime.values.errors import ScriptError
 
 # Stands for an infinite `never`. No script can return a score that is near it.
 _HUGE = 2**300

@@ -14,16 +14,16 @@ from typing import NamedTuple
 
 from attrs import define, evolve
 
-from gsruntime.base.limits import Meter
-from gsruntime.base.source import Span
-from gsruntime.builtins.builtin import Effect
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import statements_in
+from gsruntime.language.builtins.builtin import Effect
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.passes.liveness import Determinism
 from gsruntime.odds.passes.regions import indexed_loops
 from gsruntime.odds.rewrites import reached, rewritten
 from gsruntime.values.kinds import VOID
+from gsruntime.values.limits import Meter
+from gsruntime.values.source import Span
 
 Values = Sequence[t.Expression]
 

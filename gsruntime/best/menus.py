@@ -14,21 +14,21 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.source import Span
-from gsruntime.base.text import printable
 from gsruntime.best.cast import Cast
+from gsruntime.best.games.sides import MAX, MIN, SIDES
 from gsruntime.best.inlining import Inlined, asks
 from gsruntime.best.sight import Sight, labels
-from gsruntime.builtins.builtin import Builtin, Effect
-from gsruntime.builtins.question import Answer, Question
-from gsruntime.games.sides import MAX, MIN, SIDES
-from gsruntime.ir import operations as op
-from gsruntime.ir import tree as t
+from gsruntime.language.builtins.builtin import Builtin, Effect
+from gsruntime.language.builtins.question import Answer, Question
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
 from gsruntime.odds.passes.decisions import Decision
 from gsruntime.odds.rewrites import rewritten
 from gsruntime.values.containers import new_list
+from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import Character, Value
+from gsruntime.values.source import Span
+from gsruntime.values.text import printable
 
 _MOST_PICKS = 100_000
 _STEPS_PER_PICK = 5

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from gsruntime.base.limits import Meter
 from gsruntime.best.rewards import Gain, with_rewards
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import statements_in
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import statements_in
 from gsruntime.odds.passes.decisions import Decision
 from gsruntime.odds.passes.flow import Place
 from gsruntime.odds.passes.loops import Cyclic
 from gsruntime.odds.passes.regions import Outliner
-from gsruntime.odds.solve.plan import Plan
+from gsruntime.odds.states.plan import Plan
 from gsruntime.odds.tables import State
 from gsruntime.values.kinds import Value
+from gsruntime.values.limits import Meter
 
 
 def _must_stay(statement: t.Statement) -> bool:

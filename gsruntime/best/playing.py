@@ -16,28 +16,28 @@ from typing import Any, Self
 
 from attrs import evolve
 
-from gsruntime.base.errors import Fault, InputError
-from gsruntime.base.limits import Meter, replay_allowance
-from gsruntime.base.source import Span
 from gsruntime.best.cast import Cast
+from gsruntime.best.games.sides import MAX, MIN, SIDES
 from gsruntime.best.inlining import Inlined, inlined
 from gsruntime.best.menus import Menu, Referee, possible_answers
 from gsruntime.best.policy import Contents, Site, Weights, read_policy, state_text
 from gsruntime.best.sight import FirstSight, Sight
-from gsruntime.builtins.builtin import Builtin, Effect, Parameter
-from gsruntime.builtins.question import Question
-from gsruntime.compiler.program import Compiled
-from gsruntime.games.sides import MAX, MIN, SIDES
-from gsruntime.ir import tree as t
-from gsruntime.loading.programs import LoadedProgram
+from gsruntime.language.builtins.builtin import Builtin, Effect, Parameter
+from gsruntime.language.builtins.question import Question
+from gsruntime.language.compiler.program import Compiled
+from gsruntime.language.ir import tree as t
+from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.odds.program import Program
 from gsruntime.odds.world_view import WorldView as Overlay
 from gsruntime.play.history import History
 from gsruntime.play.replay import Replay
 from gsruntime.play.results import Answerer
 from gsruntime.play.slice import Replayed, asking
+from gsruntime.values.errors import Fault, InputError
 from gsruntime.values.kinds import ANY, WORLD, Character, Value
+from gsruntime.values.limits import Meter, replay_allowance
 from gsruntime.values.plain import decode
+from gsruntime.values.source import Span
 from gsruntime.world.messages import Prompt
 from gsruntime.world.view import WorldView
 

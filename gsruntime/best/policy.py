@@ -14,14 +14,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 from attrs import define
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.files import decode, read_bytes
-from gsruntime.base.text import listed, printable
 from gsruntime.best.cast import Cast
-from gsruntime.games.sides import SIDES
-from gsruntime.loading.programs import LoadedProgram, digest
+from gsruntime.best.games.sides import SIDES
+from gsruntime.language.loading.programs import LoadedProgram, digest
+from gsruntime.values.errors import InputError
+from gsruntime.values.files import decode, read_bytes
 from gsruntime.values.kinds import Character, List, Map, Record, Value
 from gsruntime.values.literal import as_literal
+from gsruntime.values.text import listed, printable
 
 # The indexes and keys that are read; "unordered" for all of a List's items; None for all there is.
 Wanted: TypeAlias = Sequence[int | str] | str | None

@@ -6,20 +6,16 @@ from functools import partial
 from math import isnan
 from typing import Any
 
-from gsruntime.base.collector import collector_paused
-from gsruntime.base.errors import InputError, Problem, ScriptError
-from gsruntime.base.limits import breach
-from gsruntime.base.text import listed, loosely, printable, quoted
 from gsruntime.best.cast import Cast
 from gsruntime.best.clues import shown_secrets
 from gsruntime.best.exploring import FAILED
 from gsruntime.best.game import Game
+from gsruntime.best.games.sides import MAX, MIN
 from gsruntime.best.inlining import asks
 from gsruntime.best.menus import is_a_choice, unsupported
 from gsruntime.best.result import Best
-from gsruntime.builtins.question import Question
-from gsruntime.games.sides import MAX, MIN
-from gsruntime.ir.walk import statements_in
+from gsruntime.language.builtins.question import Question
+from gsruntime.language.ir.walk import statements_in
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.budget import Progress, TooBig
 from gsruntime.odds.policies import Answers
@@ -27,7 +23,11 @@ from gsruntime.odds.policies import Policy as Others
 from gsruntime.odds.program import Program
 from gsruntime.odds.rewrites import reached
 from gsruntime.odds.world_view import Reader
+from gsruntime.values.collector import collector_paused
+from gsruntime.values.errors import InputError, Problem, ScriptError
 from gsruntime.values.kinds import Character, Value
+from gsruntime.values.limits import breach
+from gsruntime.values.text import listed, loosely, printable, quoted
 
 Players = Character | str | Iterable[Character | str]
 

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 
 from attrs import define
 
-from gsruntime.builtins.builtin import Effect
-from gsruntime.ir import operations as op
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import applies, loaded, statements_in
+from gsruntime.language.builtins.builtin import Effect
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import applies, loaded, statements_in
 from gsruntime.values.kinds import ANY
 
 # None where no path that is known so far leads to a result.

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gsruntime.best.features import Decision, Feature
+from gsruntime.best.games.graph import Array
 from gsruntime.best.menus import Offer
-from gsruntime.games.graph import Array
 
 _MOST_LEAVES, _MOST_OPTIONS, _MOST_STATES, _MOST_PAIRED = 5, 24, 4_000, 8
 # A split must save this share of what is lost with none, and one of two features a fifth more.

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from gsruntime.best.cast import Cast
-from gsruntime.builtins.question import Answer, Question
+from gsruntime.language.builtins.question import Answer, Question
 from gsruntime.values.kinds import Character
 
 _SEPARATOR = "\x1f"

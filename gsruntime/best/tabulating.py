@@ -8,6 +8,8 @@ import numpy as np
 
 from gsruntime.best.exploring import Stop
 from gsruntime.best.game import Game
+from gsruntime.best.games.graph import Array, Mix
+from gsruntime.best.games.sides import SIDES
 from gsruntime.best.playing import menu_text
 from gsruntime.best.policy import (
     FORMAT,
@@ -19,9 +21,7 @@ from gsruntime.best.policy import (
     fingerprint,
     state_text,
 )
-from gsruntime.games.graph import Array, Mix
-from gsruntime.games.sides import SIDES
-from gsruntime.ir import tree as t
+from gsruntime.language.ir import tree as t
 from gsruntime.odds.passes.demand import UNORDERED, Aspect, Demand
 from gsruntime.odds.passes.world import WORLD as OVERLAY
 from gsruntime.values.kinds import WORLD, Character, Value

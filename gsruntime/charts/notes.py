@@ -7,7 +7,7 @@ from fractions import Fraction
 from rich.cells import cell_len, set_cell_size
 
 from gsruntime import Distribution, Outcome, Problem
-from gsruntime.base.text import counted, one_line
+from gsruntime.values.text import counted, one_line
 
 _PLAIN_SIGNS = {"≤": "<=", "≥": ">=", "±": "+/-", "…": "~"}
 _MOST_ERRORS = 5

@@ -6,8 +6,8 @@ from pathlib import Path
 from attrs import Factory, define
 
 from gsruntime import Source, Verdict
-from gsruntime.base.text import one_line
 from gsruntime.cli.output import show
+from gsruntime.values.text import one_line
 
 
 @define

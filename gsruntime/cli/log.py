@@ -5,10 +5,10 @@ import time
 import click
 
 from gsruntime import Change, InputError, Runtime, SliceRecord, World
-from gsruntime.base.text import counted, one_line
 from gsruntime.cli.options import json_option, read_only_world_options
 from gsruntime.cli.output import show, show_json
 from gsruntime.cli.shapes import trace_json
+from gsruntime.values.text import counted, one_line
 
 _SHOWN = 100
 

@@ -17,12 +17,12 @@ from gsruntime import (
     ScriptError,
     printable,
 )
-from gsruntime.base.text import one_line
 from gsruntime.cli import FAILED
 from gsruntime.cli.shapes import (
     event_json,
     problem_json,
 )
+from gsruntime.values.text import one_line
 
 
 def show(text: object, *, err: bool = False, **style: Any) -> None:

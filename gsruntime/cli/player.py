@@ -13,7 +13,6 @@ from gsruntime import (
     Runtime,
     TraceLine,
 )
-from gsruntime.base.text import one_line
 from gsruntime.cli.opponent import Opponent
 from gsruntime.cli.output import (
     echo,
@@ -25,6 +24,7 @@ from gsruntime.cli.output import (
     show_triggered,
 )
 from gsruntime.cli.stage import Stage
+from gsruntime.values.text import one_line
 
 
 class Player:

@@ -5,10 +5,10 @@ import time
 import click
 
 from gsruntime import WORLD, Runtime, WaitingRun, World
-from gsruntime.base.text import one_line, quoted
 from gsruntime.cli.options import json_option, read_only_world_options, with_options
 from gsruntime.cli.output import show, show_json
 from gsruntime.cli.shapes import prompt_json
+from gsruntime.values.text import one_line, quoted
 
 filter_options = with_options(
     click.option("--script", metavar="NAME", help="The runs of this script."),

@@ -10,9 +10,9 @@ import click
 from attrs import Factory, evolve, frozen
 
 from gsruntime import WORLD, Character, Confinement, InputError, Limits, Prompt, Runtime, World
-from gsruntime.base.text import did_you_mean
 from gsruntime.cli.attached import folders_of_triggers
 from gsruntime.cli.output import ask_at_terminal, show
+from gsruntime.values.text import did_you_mean
 
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
 

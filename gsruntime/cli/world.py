@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import click
 
 from gsruntime import WORLD, InputError, Runtime, World
-from gsruntime.base.text import did_you_mean
 from gsruntime.cli import FAILED, triggers
 from gsruntime.cli.options import (
     json_option,
@@ -18,6 +17,7 @@ from gsruntime.cli.output import show, show_events, show_json, show_messages
 from gsruntime.cli.run import sheets, show_changes
 from gsruntime.cli.shapes import keys_json
 from gsruntime.cli.stage import Stage, check_key, key_named
+from gsruntime.values.text import did_you_mean
 
 
 def show_sheets(world: World, name: str | None) -> None:

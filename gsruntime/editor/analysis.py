@@ -9,19 +9,19 @@ each name that it looked up still finds the same text.
 from collections.abc import Sequence
 from functools import cached_property
 
-from gsruntime.base.collector import collector_paused
-from gsruntime.base.errors import GSError, InputError, Problem, ScriptError
-from gsruntime.base.limits import Limits
-from gsruntime.base.source import Source
-from gsruntime.check.notes import Notes
-from gsruntime.check.program import Checker, too_deep
-from gsruntime.compiler.program import evaluate_constants
-from gsruntime.resolve.report import MOST_PROBLEMS
-from gsruntime.resolve.request import Environment, Finder, Request
-from gsruntime.resolve.resolver import Resolver
-from gsruntime.resolve.symbols import Module, Symbol
-from gsruntime.syntax import nodes as n
-from gsruntime.syntax.parser import Parsed, parse_leniently
+from gsruntime.language.check.notes import Notes
+from gsruntime.language.check.program import Checker, too_deep
+from gsruntime.language.compiler.program import evaluate_constants
+from gsruntime.language.resolve.report import MOST_PROBLEMS
+from gsruntime.language.resolve.request import Environment, Finder, Request
+from gsruntime.language.resolve.resolver import Resolver
+from gsruntime.language.resolve.symbols import Module, Symbol
+from gsruntime.language.syntax import nodes as n
+from gsruntime.language.syntax.parser import Parsed, parse_leniently
+from gsruntime.values.collector import collector_paused
+from gsruntime.values.errors import GSError, InputError, Problem, ScriptError
+from gsruntime.values.limits import Limits
+from gsruntime.values.source import Source
 from gsruntime.values.types import Type
 
 

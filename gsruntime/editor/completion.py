@@ -9,22 +9,22 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from gsruntime.base.errors import GSError
-from gsruntime.base.source import Source
-from gsruntime.builtins.builtin import Builtin, Trait
-from gsruntime.compiler.program import declared_type
 from gsruntime.editor.analysis import Analyser, Analysis
 from gsruntime.editor.cursor import Bracket, Cursor
 from gsruntime.editor.help import GIVEN_DOCS, KEYWORD_DOCS, doc_of
 from gsruntime.editor.names import Thing, defined, member_of
 from gsruntime.editor.results import Completion, Kind, Signature
-from gsruntime.resolve.request import Request
-from gsruntime.resolve.symbols import ALWAYS_THERE, Module, Symbol
+from gsruntime.language.builtins.builtin import Builtin, Trait
+from gsruntime.language.compiler.program import declared_type
+from gsruntime.language.resolve.request import Request
+from gsruntime.language.resolve.symbols import ALWAYS_THERE, Module, Symbol
+from gsruntime.language.syntax import nodes as n
+from gsruntime.language.syntax.mistakes import KEYWORDS
 from gsruntime.session import Session
-from gsruntime.syntax import nodes as n
-from gsruntime.syntax.mistakes import KEYWORDS
 from gsruntime.tools.reference import parameter_text
+from gsruntime.values.errors import GSError
 from gsruntime.values.kinds import TYPES
+from gsruntime.values.source import Source
 from gsruntime.values.types import Type
 
 

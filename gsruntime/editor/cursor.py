@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, cast
 
-from gsruntime.syntax.mistakes import KEYWORDS
+from gsruntime.language.syntax.mistakes import KEYWORDS
 
 PieceKind = Literal["name", "number", "string", "open_string", "comment", "template", "mark"]
 

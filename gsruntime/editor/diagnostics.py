@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from gsruntime.base.errors import GSError, Problem
-from gsruntime.base.source import Source, Span
 from gsruntime.editor.analysis import Analysis
 from gsruntime.editor.files import path_of
 from gsruntime.editor.results import Diagnostic, Edit, Fix, Location
-from gsruntime.resolve.request import Finder
-from gsruntime.resolve.symbols import span_of
-from gsruntime.syntax import nodes as n
+from gsruntime.language.resolve.request import Finder
+from gsruntime.language.resolve.symbols import span_of
+from gsruntime.language.syntax import nodes as n
+from gsruntime.values.errors import GSError, Problem
+from gsruntime.values.source import Source, Span
 
 _NEAR_NAME = re.compile(r"(?:Did you mean|For a die, write) ([\w$.]+?)[?.]")
 _NO_MEMBER = re.compile(r" has no (?:field|constant) ([\w$]+)\.$")

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.limits import Limits
-from gsruntime.base.source import Source
-from gsruntime.loading.finder import STDLIB, FileStamp, ScriptFinder, Stamp
+from gsruntime.language.loading.finder import STDLIB, FileStamp, ScriptFinder, Stamp
+from gsruntime.values.errors import InputError
+from gsruntime.values.limits import Limits
+from gsruntime.values.source import Source
 
 _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 

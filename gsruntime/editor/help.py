@@ -4,14 +4,12 @@ import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.source import Source
-from gsruntime.builtins.builtin import Builtin
-from gsruntime.compiler.program import declared_type
 from gsruntime.editor.names import Thing
-from gsruntime.resolve.symbols import EVENT, WORDS
+from gsruntime.language.builtins.builtin import Builtin
+from gsruntime.language.compiler.program import declared_type
+from gsruntime.language.resolve.symbols import EVENT, WORDS
+from gsruntime.language.syntax import nodes as n
 from gsruntime.session import Session
-from gsruntime.syntax import nodes as n
 from gsruntime.tools.reference import (
     Doc,
     builtin_doc,
@@ -20,6 +18,8 @@ from gsruntime.tools.reference import (
     opening_comment,
     parameter_text,
 )
+from gsruntime.values.errors import InputError
+from gsruntime.values.source import Source
 
 KEYWORD_DOCS = {
     "record": Doc(

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.source import Source
-from gsruntime.builtins.builtin import Builtin
 from gsruntime.editor.files import path_of
-from gsruntime.syntax.literals import decode_text
+from gsruntime.language.builtins.builtin import Builtin
+from gsruntime.language.syntax.literals import decode_text
+from gsruntime.values.errors import InputError
+from gsruntime.values.source import Source
 from gsruntime.world.file import WorldFile, read_world
 from gsruntime.world.keys import BUILT_IN_DEFAULTS
 from gsruntime.world.sample import SAMPLE

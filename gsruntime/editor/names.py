@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gsruntime.base.source import Source, Span
-from gsruntime.builtins.builtin import Trait
 from gsruntime.editor.analysis import Analysis
 from gsruntime.editor.results import Kind
-from gsruntime.resolve.symbols import Module, Symbol, span_of
-from gsruntime.syntax import nodes as n
+from gsruntime.language.builtins.builtin import Trait
+from gsruntime.language.resolve.symbols import Module, Symbol, span_of
+from gsruntime.language.syntax import nodes as n
 from gsruntime.values.kinds import ANY, TYPES
+from gsruntime.values.source import Source, Span
 from gsruntime.values.types import Type
 
 

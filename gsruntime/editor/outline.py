@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from gsruntime.editor.analysis import Analysis
 from gsruntime.editor.results import Kind, Outline
-from gsruntime.resolve.symbols import span_of
-from gsruntime.syntax import nodes as n
+from gsruntime.language.resolve.symbols import span_of
+from gsruntime.language.syntax import nodes as n
 from gsruntime.tools.reference import definition_doc
 
 

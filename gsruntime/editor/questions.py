@@ -6,15 +6,15 @@ depend on a game that the editor does not have.
 
 from collections.abc import Iterator, Sequence
 
-from gsruntime.builtins.builtin import Effect
 from gsruntime.editor.analysis import Analysis
 from gsruntime.editor.diagnostics import reached_from
 from gsruntime.editor.files import is_standard
 from gsruntime.editor.results import OddsQuestion
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import statements_in
-from gsruntime.resolve.symbols import span_of
-from gsruntime.syntax import nodes as n
+from gsruntime.language.builtins.builtin import Effect
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import statements_in
+from gsruntime.language.resolve.symbols import span_of
+from gsruntime.language.syntax import nodes as n
 from gsruntime.values.kinds import VOID
 
 _NEEDS_A_GAME = {Effect.READS, Effect.WRITES, Effect.ASKS}

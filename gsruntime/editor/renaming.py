@@ -7,16 +7,16 @@ name must then stand for what it stood for before, and there must be no new erro
 import re
 from collections.abc import Sequence
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.source import Span
-from gsruntime.base.text import quoted
 from gsruntime.editor.files import is_standard, path_of
 from gsruntime.editor.names import Mention, Mentions, Thing
-from gsruntime.resolve.request import Environment
-from gsruntime.resolve.symbols import ALWAYS_THERE, EVENT, WORDS, span_of
-from gsruntime.syntax import nodes as n
-from gsruntime.syntax.mistakes import KEYWORDS
+from gsruntime.language.resolve.request import Environment
+from gsruntime.language.resolve.symbols import ALWAYS_THERE, EVENT, WORDS, span_of
+from gsruntime.language.syntax import nodes as n
+from gsruntime.language.syntax.mistakes import KEYWORDS
+from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import TYPES
+from gsruntime.values.source import Span
+from gsruntime.values.text import quoted
 
 _NAME = re.compile(r"(?:[^\W\d]|\$)[\w$]*")
 

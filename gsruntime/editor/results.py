@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from gsruntime.base.errors import Problem
-from gsruntime.base.source import Span
+from gsruntime.values.errors import Problem
+from gsruntime.values.source import Span
 
 Kind = Literal[
     "variable",

@@ -5,11 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gsruntime.base.errors import GSError, InputError
-from gsruntime.base.limits import Limits
-from gsruntime.base.source import Source, Span
-from gsruntime.builtins import BUILTINS
-from gsruntime.builtins.commands import COMMANDS
 from gsruntime.editor import renaming
 from gsruntime.editor import results as r
 from gsruntime.editor.analysis import Analyser, Analysis
@@ -21,12 +16,17 @@ from gsruntime.editor.keys import known_keys
 from gsruntime.editor.names import Mention, Mentions
 from gsruntime.editor.outline import outline
 from gsruntime.editor.questions import nodes_at, odds_question
-from gsruntime.loading.inputs import DECLARED
-from gsruntime.loading.loader import is_module_name
-from gsruntime.resolve.request import Environment
-from gsruntime.resolve.symbols import EVENT, WORDS, span_of
-from gsruntime.syntax import nodes as n
+from gsruntime.language.builtins import BUILTINS
+from gsruntime.language.builtins.commands import COMMANDS
+from gsruntime.language.loading.inputs import DECLARED
+from gsruntime.language.loading.loader import is_module_name
+from gsruntime.language.resolve.request import Environment
+from gsruntime.language.resolve.symbols import EVENT, WORDS, span_of
+from gsruntime.language.syntax import nodes as n
+from gsruntime.values.errors import GSError, InputError
 from gsruntime.values.kinds import ANY, List, Map
+from gsruntime.values.limits import Limits
+from gsruntime.values.source import Source, Span
 from gsruntime.values.types import Type
 
 _GIVEN = {WORDS: Type(List, Type(str)), EVENT: Type(Map)}

@@ -6,9 +6,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from gsruntime.base.errors import Fault
-from gsruntime.base.limits import breach
-from gsruntime.ir import tree as t
+from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget, Progress, TooBig
 from gsruntime.odds.context import OddsContext
@@ -17,10 +15,10 @@ from gsruntime.odds.health.solver import lazy_table, sooner_of
 from gsruntime.odds.network.nodes import Unsuited
 from gsruntime.odds.network.solver import Attempt, NetworkSolver, finished
 from gsruntime.odds.network.survey import Survey
-from gsruntime.odds.solve import accuracy, means
-from gsruntime.odds.solve.accuracy import MOST_UNRESOLVED
-from gsruntime.odds.solve.plan import Plan
-from gsruntime.odds.solve.solver import Solver, finish
+from gsruntime.odds.states import accuracy, means
+from gsruntime.odds.states.accuracy import MOST_UNRESOLVED
+from gsruntime.odds.states.plan import Plan
+from gsruntime.odds.states.solver import Solver, finish
 from gsruntime.odds.tables import (
     FAILED,
     NEVER_ENDS,
@@ -34,7 +32,9 @@ from gsruntime.odds.tables import (
 )
 from gsruntime.odds.world_view import UNCHANGED, Overlay, Reader
 from gsruntime.values.containers import new_list, snapshot
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Container, Map, Odds, Value, size_of
+from gsruntime.values.limits import breach
 
 
 def sort_key(value: Value) -> tuple[Any, ...]:

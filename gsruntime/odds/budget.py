@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from fractions import Fraction
 from math import log2
 
-from gsruntime.base.errors import Problem
-from gsruntime.base.limits import Limits, Meter
-from gsruntime.base.source import Span
 from gsruntime.odds import costs
+from gsruntime.values.errors import Problem
+from gsruntime.values.limits import Limits, Meter
+from gsruntime.values.source import Span
 
 Progress = Callable[[float], object]
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from gsruntime.base.errors import Fault
-from gsruntime.base.limits import Meter
-from gsruntime.builtins.context import Context, Question
+from gsruntime.language.builtins.context import Context, Question
 from gsruntime.odds import costs
 from gsruntime.odds.world_view import TRUSTED_CALLS, Reader, WorldView
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, Value
+from gsruntime.values.limits import Meter
 from gsruntime.world.reserved import EFFECTS, GROUPS
 
 

@@ -8,13 +8,13 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
-from gsruntime.base.errors import InputError, Problem
-from gsruntime.base.source import Source
-from gsruntime.builtins.odds import square_root
+from gsruntime.language.builtins.odds import square_root
 from gsruntime.odds import intervals
 from gsruntime.values.convert import show
+from gsruntime.values.errors import InputError, Problem
 from gsruntime.values.kinds import Odds
 from gsruntime.values.plain import to_python
+from gsruntime.values.source import Source
 
 
 class Outcome(NamedTuple):

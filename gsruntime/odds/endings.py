@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.limits import Limits
-from gsruntime.base.source import Source
-from gsruntime.base.text import printable, quoted
-from gsruntime.syntax import nodes as n
-from gsruntime.syntax.parser import parse
+from gsruntime.language.syntax import nodes as n
+from gsruntime.language.syntax.parser import parse
+from gsruntime.values.errors import InputError
+from gsruntime.values.limits import Limits
+from gsruntime.values.source import Source
+from gsruntime.values.text import printable, quoted
 
 # The result of a path on which the condition is false. It starts with a noncharacter of Unicode.
 UNMET = "\ufdd0unmet"

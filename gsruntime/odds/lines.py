@@ -17,11 +17,8 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 
-from gsruntime.base.errors import ScriptError
-from gsruntime.base.limits import breach
-from gsruntime.base.source import Source, Span
-from gsruntime.check.marks import chains_in
-from gsruntime.ir import tree as t
+from gsruntime.language.check.marks import chains_in
+from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.budget import TooBig
 from gsruntime.odds.distribution import LineChance, LineOdds
@@ -40,6 +37,9 @@ from gsruntime.odds.query import FALLBACK_MARGIN, FALLBACK_WITHIN, Query
 from gsruntime.odds.rewrites import with_drawn_answers
 from gsruntime.odds.sampling import Sampler
 from gsruntime.odds.tables import FAILED, UNRESOLVED
+from gsruntime.values.errors import ScriptError
+from gsruntime.values.limits import breach
+from gsruntime.values.source import Source, Span
 
 # A question: whether any of these statements runs.
 Marks = tuple[Span, ...]

@@ -4,13 +4,13 @@ from collections.abc import Collection
 
 from attrs import evolve
 
-from gsruntime.base.errors import Fault
-from gsruntime.base.source import Span
-from gsruntime.ir import operations as op
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import statements_in
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import statements_in
 from gsruntime.odds.rewrites import reached, rewritten
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import VOID
+from gsruntime.values.source import Span
 
 # The message of the failure at a mark. It starts with a noncharacter of Unicode.
 REACHED = "\ufdd0reached"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from html import escape
 
-from gsruntime.base.text import one_line, shorten
+from gsruntime.values.text import one_line, shorten
 
 _MOST_ROWS = 40
 

@@ -12,12 +12,12 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from gsruntime.base.errors import AnswerError, Fault, InputError
-from gsruntime.base.source import Span
-from gsruntime.base.text import listed, loosely, printable, quoted
-from gsruntime.builtins.context import Context, Question
+from gsruntime.language.builtins.context import Context, Question
 from gsruntime.odds.context import OddsContext
+from gsruntime.values.errors import AnswerError, Fault, InputError
 from gsruntime.values.kinds import Character
+from gsruntime.values.source import Span
+from gsruntime.values.text import listed, loosely, printable, quoted
 
 T = TypeVar("T")
 Option = str | Character

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from gsruntime.builtins.builtin import Effect
-from gsruntime.builtins.hosted import HostFunction
-from gsruntime.compiler.program import Compiled
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import expressions_in, statements_in
-from gsruntime.loading.programs import LoadedProgram
+from gsruntime.language.builtins.builtin import Effect
+from gsruntime.language.builtins.hosted import HostFunction
+from gsruntime.language.compiler.program import Compiled
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import expressions_in, statements_in
+from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.odds.quiet import quieted
 from gsruntime.odds.rewrites import reached
 from gsruntime.values.kinds import Value

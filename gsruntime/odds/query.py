@@ -13,11 +13,8 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
-from gsruntime.base.errors import InputError, ScriptError
-from gsruntime.base.limits import breach
-from gsruntime.base.source import Source
-from gsruntime.ir import tree as t
-from gsruntime.loading.programs import LoadedProgram
+from gsruntime.language.ir import tree as t
+from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.odds import costs, endings
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.budget import Budget, Progress, TooBig
@@ -28,11 +25,14 @@ from gsruntime.odds.program import Program
 from gsruntime.odds.rewrites import with_drawn_answers, with_script_result
 from gsruntime.odds.run_limits import TrialPlays
 from gsruntime.odds.sampling import Sampler
-from gsruntime.odds.solve.accuracy import MOST_UNRESOLVED
+from gsruntime.odds.states.accuracy import MOST_UNRESOLVED
 from gsruntime.odds.tables import Table
 from gsruntime.odds.tallies import Tally, column
 from gsruntime.odds.world_view import Reader
+from gsruntime.values.errors import InputError, ScriptError
 from gsruntime.values.kinds import Value, size_of
+from gsruntime.values.limits import breach
+from gsruntime.values.source import Source
 
 _HINT = (
     "Ask about less with --of, make a number smaller with --set, allow --within 1e-9,"

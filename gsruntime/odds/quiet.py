@@ -11,9 +11,9 @@ from collections.abc import Iterable
 
 from attrs import evolve
 
-from gsruntime.builtins.builtin import Effect
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import read_in
+from gsruntime.language.builtins.builtin import Effect
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import read_in
 from gsruntime.odds.passes.demand import fails_itself, may_fail
 from gsruntime.odds.rewrites import reached, rewritten
 

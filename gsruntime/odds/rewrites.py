@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 
 from attrs import evolve
 
-from gsruntime.builtins.builtin import Effect
-from gsruntime.builtins.context import Context
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import statements_in
+from gsruntime.language.builtins.builtin import Effect
+from gsruntime.language.builtins.context import Context
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import statements_in
 from gsruntime.values.kinds import Value
 
 

@@ -8,12 +8,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from gsruntime.base.limits import breach
-from gsruntime.base.text import counted
-from gsruntime.builtins.context import Question
+from gsruntime.language.builtins.context import Question
 from gsruntime.odds.sampling import Sampler
 from gsruntime.odds.tables import State
 from gsruntime.values.kinds import Character, Value
+from gsruntime.values.limits import breach
+from gsruntime.values.text import counted
 
 _PLAYS = 10
 

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from gsruntime.base.errors import Fault
-from gsruntime.base.limits import Meter
-from gsruntime.compiler.program import Compiled
-from gsruntime.ir import tree as t
+from gsruntime.language.compiler.program import Compiled
+from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.budget import TooBig
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.tables import State, Table, box, failure
 from gsruntime.odds.world_view import UNCHANGED
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Value
+from gsruntime.values.limits import Meter
 
 
 class Plays(NamedTuple):

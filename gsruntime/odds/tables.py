@@ -9,8 +9,8 @@ from itertools import islice
 from math import copysign, gcd, lcm
 from typing import Any, TypeAlias
 
-from gsruntime.base.errors import Problem
 from gsruntime.odds import costs
+from gsruntime.values.errors import Problem
 from gsruntime.values.kinds import Container, Value
 
 State: TypeAlias = tuple[Any, ...]

@@ -5,16 +5,16 @@ This reads the program's text, not its paths, so it may name a trigger that no p
 
 from collections.abc import Iterable, Iterator
 
-from gsruntime.base.text import listed
-from gsruntime.builtins.builtin import Effect
-from gsruntime.builtins.firing import fire
-from gsruntime.builtins.keys import put_many
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import statements_in
-from gsruntime.loading.programs import LoadedProgram
+from gsruntime.language.builtins.builtin import Effect
+from gsruntime.language.builtins.firing import fire
+from gsruntime.language.builtins.keys import put_many
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import statements_in
+from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.odds.passes.world import key_of, may_match
 from gsruntime.odds.rewrites import reached
 from gsruntime.values.kinds import WORLD, Character
+from gsruntime.values.text import listed
 from gsruntime.world.reserved import PREFIX
 from gsruntime.world.triggers import CHANGE, EVERY, HOST_EVENTS, Trigger, triggers_in
 from gsruntime.world.view import WorldView

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeAlias
 
-from gsruntime.base.limits import Limits, Meter
 from gsruntime.odds import costs
 from gsruntime.values.containers import snapshot
 from gsruntime.values.kinds import Character, Value, size_of
+from gsruntime.values.limits import Limits, Meter
 from gsruntime.values.plain import from_python
 from gsruntime.world.host import Game
 

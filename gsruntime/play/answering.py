@@ -2,13 +2,13 @@
 
 from attrs import evolve
 
-from gsruntime.base.errors import AnswerError
-from gsruntime.builtins.question import Question
-from gsruntime.loading.programs import LoadedProgram
+from gsruntime.language.builtins.question import Question
+from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.play import formats, groups
 from gsruntime.play.engine import GONE, Engine, MovedOn, answered, new_luck
 from gsruntime.play.history import History
 from gsruntime.play.results import Answerer, Run, wait_on
+from gsruntime.values.errors import AnswerError
 from gsruntime.values.kinds import Character, Value
 from gsruntime.world.messages import Prompt
 from gsruntime.world.store import StoredRun

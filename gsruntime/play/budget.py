@@ -6,8 +6,8 @@ where it ends the run takes up the figures that were stored with its prompt.
 
 from typing import Any
 
-from gsruntime.base.limits import REPLAY_STEPS_PER_SECOND, Limits, breach, replay_allowance
 from gsruntime.play.history import Spent
+from gsruntime.values.limits import REPLAY_STEPS_PER_SECOND, Limits, breach, replay_allowance
 from gsruntime.world.messages import dumps
 from gsruntime.world.view import Place
 

@@ -11,12 +11,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-from gsruntime.base.errors import Problem
-from gsruntime.builtins.firing import FIRE
+from gsruntime.language.builtins.firing import FIRE
 from gsruntime.play.history import History
 from gsruntime.play.outbox import Act, Outbox
 from gsruntime.play.results import Run
 from gsruntime.play.slice import Slice
+from gsruntime.values.errors import Problem
 from gsruntime.values.kinds import Character
 from gsruntime.values.plain import decoded, encode
 from gsruntime.world import pending

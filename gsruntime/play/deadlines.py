@@ -15,13 +15,13 @@ from collections.abc import Callable, Iterator
 from math import inf
 from typing import NamedTuple
 
-from gsruntime.base.errors import AnswerError, GSError
 from gsruntime.play import formats
 from gsruntime.play.accounts import Stopwatch
 from gsruntime.play.engine import Engine
 from gsruntime.play.firings import Firings
 from gsruntime.play.results import Run
 from gsruntime.play.unanswered import time_out
+from gsruntime.values.errors import AnswerError, GSError
 from gsruntime.world.pending import Payer, is_pending
 from gsruntime.world.store import StoredRun
 

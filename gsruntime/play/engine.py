@@ -16,17 +16,7 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
-from gsruntime.base.errors import (
-    AnswerError,
-    Fault,
-    InputError,
-    NeedsOtherRuntime,
-    Problem,
-    UnreadableRun,
-)
-from gsruntime.base.limits import Limits, breach
-from gsruntime.base.text import quoted
-from gsruntime.loading.programs import LoadedProgram, ProgramCache
+from gsruntime.language.loading.programs import LoadedProgram, ProgramCache
 from gsruntime.play import causes, ended, formats, groups, quotas
 from gsruntime.play.history import History
 from gsruntime.play.log.recorder import Pending, Recorder, writes_of
@@ -36,8 +26,18 @@ from gsruntime.play.results import Answerer, Run, wait_on
 from gsruntime.play.slice import OddsSolver, Replayed, Slice, Suspension
 from gsruntime.play.speech import Said, Speech
 from gsruntime.play.trace_line import TraceLine
+from gsruntime.values.errors import (
+    AnswerError,
+    Fault,
+    InputError,
+    NeedsOtherRuntime,
+    Problem,
+    UnreadableRun,
+)
 from gsruntime.values.kinds import Value
+from gsruntime.values.limits import Limits, breach
 from gsruntime.values.plain import encode
+from gsruntime.values.text import quoted
 from gsruntime.world import pending
 from gsruntime.world.confinement import is_anothers
 from gsruntime.world.drafts import Conflict

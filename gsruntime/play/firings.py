@@ -12,16 +12,8 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from gsruntime.base.errors import (
-    AnswerError,
-    GSError,
-    InputError,
-    NeedsOtherRuntime,
-    Problem,
-    ScriptError,
-)
-from gsruntime.loading.inputs import load
-from gsruntime.loading.programs import LoadedProgram, ProgramCache
+from gsruntime.language.loading.inputs import load
+from gsruntime.language.loading.programs import LoadedProgram, ProgramCache
 from gsruntime.play import causes, quotas
 from gsruntime.play.accounts import Accounts, Stopwatch
 from gsruntime.play.engine import Engine
@@ -29,6 +21,14 @@ from gsruntime.play.history import History
 from gsruntime.play.log.records import Body, failure
 from gsruntime.play.results import Run
 from gsruntime.play.unanswered import cancel
+from gsruntime.values.errors import (
+    AnswerError,
+    GSError,
+    InputError,
+    NeedsOtherRuntime,
+    Problem,
+    ScriptError,
+)
 from gsruntime.values.kinds import WORLD, Character, Value
 from gsruntime.values.plain import decoded, to_python
 from gsruntime.world import pending

@@ -6,9 +6,9 @@ that does is committed with the next slice, so the journal has one entry for the
 
 from collections.abc import Sequence
 
-from gsruntime.base.text import quoted
 from gsruntime.play import formats
 from gsruntime.play.history import Member
+from gsruntime.values.text import quoted
 from gsruntime.world.messages import Message, Prompt
 from gsruntime.world.store import RunStore, StoredRun
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from attrs import define
 
-from gsruntime.builtins.context import Question
+from gsruntime.language.builtins.context import Question
 from gsruntime.values.kinds import Character, Value
 from gsruntime.world.messages import Prompt
 from gsruntime.world.pending import Cause, Payer

@@ -8,10 +8,10 @@ digests out again, and stops at the first that differs.
 import json
 from typing import Any
 
-from gsruntime.base.errors import UnreadableRun
-from gsruntime.builtins.context import Question
-from gsruntime.loading.programs import digest
+from gsruntime.language.builtins.context import Question
+from gsruntime.language.loading.programs import digest
 from gsruntime.play.history import Checkpoint, History, Spent
+from gsruntime.values.errors import UnreadableRun
 from gsruntime.world.view import Place
 
 _as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from pathlib import PureWindowsPath
 
-from gsruntime.base.errors import Problem
-from gsruntime.base.text import one_line, shorten
 from gsruntime.play.slice import Slice
+from gsruntime.values.errors import Problem
 from gsruntime.values.kinds import Character
+from gsruntime.values.text import one_line, shorten
 from gsruntime.world.confinement import is_anothers
 from gsruntime.world.messages import Message
 

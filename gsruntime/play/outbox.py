@@ -13,9 +13,9 @@ from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-from gsruntime.base.errors import Fault
-from gsruntime.builtins.doing import DO
-from gsruntime.builtins.hosted import HostFunction
+from gsruntime.language.builtins.doing import DO
+from gsruntime.language.builtins.hosted import HostFunction
+from gsruntime.values.errors import Fault
 from gsruntime.values.plain import decoded
 from gsruntime.world.events import EVENTS, Event
 from gsruntime.world.host import Game

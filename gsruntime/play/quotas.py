@@ -7,8 +7,8 @@ A typed or confined run fails if its payer has too many waiting. A trusted trigg
 a player could then escape it. Instead, older runs of that trigger for that payer make room for it.
 """
 
-from gsruntime.base.limits import Limits
 from gsruntime.play import formats
+from gsruntime.values.limits import Limits
 from gsruntime.world import pending
 from gsruntime.world.host import Game
 from gsruntime.world.pending import Payer

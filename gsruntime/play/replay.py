@@ -2,7 +2,7 @@
 
 from typing import NoReturn
 
-from gsruntime.loading.programs import LoadedProgram
+from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.play.history import History
 from gsruntime.play.slice import Slice
 from gsruntime.world.host import Game

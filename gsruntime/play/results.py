@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from gsruntime.base.errors import Problem
 from gsruntime.play.trace_line import TraceLine
+from gsruntime.values.errors import Problem
 from gsruntime.values.kinds import Character, Value
 from gsruntime.values.plain import to_python
 from gsruntime.world.events import Event

@@ -13,13 +13,10 @@ from contextvars import ContextVar
 from traceback import walk_stack
 from typing import Literal, NoReturn
 
-from gsruntime.base.errors import Fault, GSError, Problem
-from gsruntime.base.limits import breach
-from gsruntime.base.text import quoted, shorten
-from gsruntime.builtins.context import Context, Question
-from gsruntime.builtins.doing import DO, NO_COMMANDS
-from gsruntime.ir import tree as t
-from gsruntime.loading.programs import LoadedProgram
+from gsruntime.language.builtins.context import Context, Question
+from gsruntime.language.builtins.doing import DO, NO_COMMANDS
+from gsruntime.language.ir import tree as t
+from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.play import groups
 from gsruntime.play.budget import STEPS_PER_ACCESS, Budget, stored_size
 from gsruntime.play.chance import Chance
@@ -28,9 +25,12 @@ from gsruntime.play.journal import Journal
 from gsruntime.play.outbox import Act
 from gsruntime.play.results import Answerer
 from gsruntime.play.speech import Said
+from gsruntime.values.errors import Fault, GSError, Problem
 from gsruntime.values.kinds import Character, Value, size_of
+from gsruntime.values.limits import breach
 from gsruntime.values.literal import as_literal
 from gsruntime.values.plain import decode, encode, from_python
+from gsruntime.values.text import quoted, shorten
 from gsruntime.world.host import Game
 from gsruntime.world.messages import Message, Prompt, character_data, dumps
 from gsruntime.world.reserved import EFFECTS, GROUPS

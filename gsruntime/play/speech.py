@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from math import ceil
 
-from gsruntime.base.limits import LINE_LENGTH, Limits
 from gsruntime.play.outbox import Act
 from gsruntime.values.kinds import Character
+from gsruntime.values.limits import LINE_LENGTH, Limits
 from gsruntime.world.events import WebsiteOffer
 from gsruntime.world.host import Game
 from gsruntime.world.messages import Message, Prompt

@@ -2,8 +2,8 @@
 
 from attrs import Factory, define, field
 
-from gsruntime.base.text import one_line
 from gsruntime.play.log.records import script_name
+from gsruntime.values.text import one_line
 
 MOST_LINES = 2_000
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Sequence
 
-from gsruntime.base.errors import Fault, InputError, Problem, UnreadableRun
-from gsruntime.base.limits import Meter
-from gsruntime.base.text import quoted
-from gsruntime.loading.inputs import checked_character
+from gsruntime.language.loading.inputs import checked_character
 from gsruntime.play import causes, formats, groups, quotas
 from gsruntime.play.engine import Engine
 from gsruntime.play.firings import Firings, load_triggered
 from gsruntime.play.log.recorder import Pending
 from gsruntime.play.notices import notices
 from gsruntime.play.results import Run
+from gsruntime.values.errors import Fault, InputError, Problem, UnreadableRun
 from gsruntime.values.kinds import WORLD, Character
+from gsruntime.values.limits import Meter
 from gsruntime.values.plain import encode, from_python
+from gsruntime.values.text import quoted
 from gsruntime.world import pending
 from gsruntime.world.confinement import Confinement
 from gsruntime.world.messages import Message

@@ -4,20 +4,15 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gsruntime.base.errors import (
-    AnswerError,
-    NeedsOtherRuntime,
-    Problem,
-    UnreadableRun,
-)
-from gsruntime.base.text import quoted
 from gsruntime.play import ended, formats, groups
 from gsruntime.play.answering import open_prompt
 from gsruntime.play.engine import GONE, Engine, MovedOn, answered
 from gsruntime.play.log.records import Status
 from gsruntime.play.notices import notices
 from gsruntime.play.results import Run
+from gsruntime.values.errors import AnswerError, NeedsOtherRuntime, Problem, UnreadableRun
 from gsruntime.values.kinds import Character
+from gsruntime.values.text import quoted
 from gsruntime.world.messages import Prompt
 from gsruntime.world.store import StoredRun
 

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from gsruntime.base.errors import AnswerError, NeedsOtherRuntime, UnreadableRun
 from gsruntime.play import ended, formats, groups
 from gsruntime.play.engine import Engine
 from gsruntime.play.log.recorder import pinned_name
 from gsruntime.play.log.records import script_name
 from gsruntime.play.results import StuckRun
+from gsruntime.values.errors import AnswerError, NeedsOtherRuntime, UnreadableRun
 from gsruntime.values.kinds import Character
 from gsruntime.world.host import Game
 from gsruntime.world.messages import Prompt

@@ -4,11 +4,9 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from gsruntime.base.errors import Fault, InputError, Problem, ScriptError
-from gsruntime.base.source import Source
-from gsruntime.loading.finder import Script
-from gsruntime.loading.inputs import calling, checked_character, load
-from gsruntime.loading.programs import Entry
+from gsruntime.language.loading.finder import Script
+from gsruntime.language.loading.inputs import calling, checked_character, load
+from gsruntime.language.loading.programs import Entry
 from gsruntime.play import answering
 from gsruntime.play.history import History, new_run_id
 from gsruntime.play.results import Answerer, Roll, Run
@@ -17,12 +15,14 @@ from gsruntime.runtime.analysis import Analysis
 from gsruntime.runtime.extending import Extending
 from gsruntime.runtime.parts import as_answers
 from gsruntime.runtime.waiting import Waiting
+from gsruntime.values.errors import Fault, InputError, Problem, ScriptError
 from gsruntime.values.kinds import WORLD, Character
+from gsruntime.values.source import Source
 from gsruntime.world.confinement import Confinement
 from gsruntime.world.messages import Message, Prompt
 
 if TYPE_CHECKING:
-    from gsruntime.dice.typed import TypedRoll
+    from gsruntime.values.dice.typed import TypedRoll
 
 _ROLL = Source(
     "List all = []; for (Integer i = 0; i < repeats; i++) all += [gsRollDetail(notation)];"
@@ -156,7 +156,7 @@ class Runtime(Analysis, Waiting, Extending):
         return self._typed_roll(typed).notation
 
     def _typed_roll(self, typed: str) -> "TypedRoll":
-        from gsruntime.dice.typed import read_typed
+        from gsruntime.values.dice.typed import read_typed
 
         try:
             return read_typed(typed, self.limits)

@@ -5,14 +5,14 @@ from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.text import listed
-from gsruntime.loading.finder import Script
-from gsruntime.loading.inputs import checked_character, load
-from gsruntime.loading.programs import Entry, ProgramCache
+from gsruntime.language.loading.finder import Script
+from gsruntime.language.loading.inputs import checked_character, load
+from gsruntime.language.loading.programs import Entry, ProgramCache
 from gsruntime.play.answering import waiting_at
 from gsruntime.runtime.parts import Parts, as_answers
+from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import WORLD, Character
+from gsruntime.values.text import listed
 from gsruntime.world.confinement import Confinement, limits_under
 from gsruntime.world.messages import Prompt
 from gsruntime.world.synchronous import refuse_async

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
-from gsruntime.base.errors import InputError, ScriptError
-from gsruntime.builtins import BUILTINS
-from gsruntime.builtins.builtin import Builtin, Effect
-from gsruntime.builtins.commands import Command
-from gsruntime.builtins.hosted import HostEffect, HostFunction
-from gsruntime.loading.inputs import calling
+from gsruntime.language.builtins import BUILTINS
+from gsruntime.language.builtins.builtin import Builtin, Effect
+from gsruntime.language.builtins.commands import Command
+from gsruntime.language.builtins.hosted import HostEffect, HostFunction
+from gsruntime.language.loading.inputs import calling
 from gsruntime.play.log.records import SliceRecord
 from gsruntime.runtime.scripts import Scripts
+from gsruntime.values.errors import InputError, ScriptError
 from gsruntime.world.events import Event
 
 F = TypeVar("F", bound=Callable[..., object])

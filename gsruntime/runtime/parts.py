@@ -4,18 +4,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from typing import cast
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.limits import Limits
-from gsruntime.builtins import BUILTINS
-from gsruntime.builtins.commands import COMMANDS
-from gsruntime.builtins.hosted import HostFunction, gs_types
-from gsruntime.ir import tree as t
-from gsruntime.loading.finder import ScriptFinder
-from gsruntime.loading.folders import Confiner, FolderRights, Folders
-from gsruntime.loading.inputs import DECLARED
-from gsruntime.loading.loader import Loader
-from gsruntime.loading.programs import LoadedProgram, ProgramCache
-from gsruntime.loading.trust import Trust, Trusted
+from gsruntime.language.builtins import BUILTINS
+from gsruntime.language.builtins.commands import COMMANDS
+from gsruntime.language.builtins.hosted import HostFunction, gs_types
+from gsruntime.language.ir import tree as t
+from gsruntime.language.loading.finder import ScriptFinder
+from gsruntime.language.loading.folders import Confiner, FolderRights, Folders
+from gsruntime.language.loading.inputs import DECLARED
+from gsruntime.language.loading.loader import Loader
+from gsruntime.language.loading.programs import LoadedProgram, ProgramCache
+from gsruntime.language.loading.trust import Trust, Trusted
+from gsruntime.language.resolve.request import Environment
 from gsruntime.play.deadlines import Deadlines
 from gsruntime.play.engine import Engine
 from gsruntime.play.firings import Firings
@@ -24,8 +23,9 @@ from gsruntime.play.outbox import Outbox
 from gsruntime.play.results import Answerer
 from gsruntime.play.slice import Slice
 from gsruntime.play.triggers import Triggers
-from gsruntime.resolve.request import Environment
+from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import Character, Value
+from gsruntime.values.limits import Limits
 from gsruntime.world.catalogue import Catalogue, Tables
 from gsruntime.world.host import AsyncHost, Game, Host
 from gsruntime.world.messages import Message

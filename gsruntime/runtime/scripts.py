@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from gsruntime.base.errors import Problem, ScriptError
-from gsruntime.base.source import Source
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import statements_in
-from gsruntime.loading.finder import Script
-from gsruntime.loading.inputs import load
-from gsruntime.loading.programs import LoadedProgram
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import statements_in
+from gsruntime.language.loading.finder import Script
+from gsruntime.language.loading.inputs import load
+from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.runtime.parts import Parts, odds_in_a_run
-from gsruntime.storage.world import World
+from gsruntime.values.errors import Problem, ScriptError
+from gsruntime.values.source import Source
 from gsruntime.world.confinement import Confinement
 from gsruntime.world.host import Game
+from gsruntime.world.storage.world import World
 
 if TYPE_CHECKING:
     from gsruntime.tools.reference import Doc

@@ -3,8 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from gsruntime.base.errors import StorageError
-from gsruntime.loading.inputs import checked_character
+from gsruntime.language.loading.inputs import checked_character
 from gsruntime.play import formats, unanswered
 from gsruntime.play.accounts import Accounts
 from gsruntime.play.answering import open_prompt
@@ -12,6 +11,7 @@ from gsruntime.play.deadlines import TICK_SECONDS, Ticked
 from gsruntime.play.results import StuckRun
 from gsruntime.play.waiting import WaitingRun, stuck_runs, waiting_runs
 from gsruntime.runtime.parts import Parts
+from gsruntime.values.errors import StorageError
 from gsruntime.values.kinds import Character
 from gsruntime.world.messages import Prompt
 from gsruntime.world.synchronous import synchronous

@@ -10,18 +10,18 @@ from typing import Any
 
 from attrs import evolve
 
-from gsruntime.base.source import Source, Span
-from gsruntime.check.marks import chains_in
-from gsruntime.compiler.program import Compiled
-from gsruntime.ir import tree as t
-from gsruntime.loading.finder import Script
-from gsruntime.loading.programs import LoadedProgram, ProgramCache
+from gsruntime.language.check.marks import chains_in
+from gsruntime.language.compiler.program import Compiled
+from gsruntime.language.ir import tree as t
+from gsruntime.language.loading.finder import Script
+from gsruntime.language.loading.programs import LoadedProgram, ProgramCache
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.budget import TooBig
 from gsruntime.odds.marked import Seen, unmarked
 from gsruntime.odds.sampling import Sampler
 from gsruntime.play.slice import Slice
 from gsruntime.values.kinds import Value
+from gsruntime.values.source import Source, Span
 
 _PLAYS, _PLAY_STEPS = 2_000, 2_000_000
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
-from gsruntime.base.errors import Fault
-from gsruntime.compiler.program import Compiled
-from gsruntime.ir import tree as t
+from gsruntime.language.compiler.program import Compiled
+from gsruntime.language.ir import tree as t
 from gsruntime.odds.analysis import Analysis, sort_key
 from gsruntime.odds.budget import TooBig
 from gsruntime.odds.sampling import Sampler
 from gsruntime.play.slice import Slice
 from gsruntime.values.containers import new_list
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Odds, Value
 
 

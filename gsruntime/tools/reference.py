@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from gsruntime.base.limits import Limits
-from gsruntime.base.source import Source
-from gsruntime.builtins.builtin import Builtin
-from gsruntime.syntax import nodes as n
-from gsruntime.syntax.parser import parse
+from gsruntime.language.builtins.builtin import Builtin
+from gsruntime.language.syntax import nodes as n
+from gsruntime.language.syntax.parser import parse
+from gsruntime.values.limits import Limits
+from gsruntime.values.source import Source
 
 _LONGEST_VALUE_SHOWN = 40
 

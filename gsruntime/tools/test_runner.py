@@ -12,26 +12,26 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import evolve
 
-from gsruntime.base.errors import AnswerError, Fault, InputError, Problem, ScriptError
-from gsruntime.base.source import Source, Span
-from gsruntime.base.text import counted, printable, quoted
-from gsruntime.builtins.context import Context, Question
-from gsruntime.builtins.controls import TestControls
-from gsruntime.ir import tree as t
-from gsruntime.loading.finder import Script
-from gsruntime.loading.inputs import load
-from gsruntime.loading.programs import LoadedProgram, ProgramCache
+from gsruntime.language.builtins.context import Context, Question
+from gsruntime.language.builtins.controls import TestControls
+from gsruntime.language.ir import tree as t
+from gsruntime.language.loading.finder import Script
+from gsruntime.language.loading.inputs import load
+from gsruntime.language.loading.programs import LoadedProgram, ProgramCache
+from gsruntime.language.syntax import nodes as n
+from gsruntime.language.syntax.parser import parse
 from gsruntime.play.history import History
 from gsruntime.play.slice import OddsSolver, Slice, Unjournalled
-from gsruntime.storage.world import World
-from gsruntime.syntax import nodes as n
-from gsruntime.syntax.parser import parse
 from gsruntime.values.convert import to_text
+from gsruntime.values.errors import AnswerError, Fault, InputError, Problem, ScriptError
 from gsruntime.values.kinds import WORLD, Character, Value, size_of
 from gsruntime.values.operators import same
 from gsruntime.values.plain import to_python
+from gsruntime.values.source import Source, Span
+from gsruntime.values.text import counted, printable, quoted
 from gsruntime.world.host import Game
 from gsruntime.world.messages import Message
+from gsruntime.world.storage.world import World
 
 if TYPE_CHECKING:
     from gsruntime.tools.coverage import Covering

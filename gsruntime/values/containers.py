@@ -6,11 +6,11 @@ The functions that change a container are for one that the caller owns.
 from collections.abc import Collection
 from typing import TypeVar
 
-from gsruntime.base.errors import Fault
-from gsruntime.base.limits import ITEMS_PER_STEP, Meter, breach
-from gsruntime.base.text import counted, did_you_mean, quoted
 from gsruntime.values.convert import wrong_type
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Container, List, Map, Record, Value, a_type, depth_of, size_of
+from gsruntime.values.limits import ITEMS_PER_STEP, Meter, breach
+from gsruntime.values.text import counted, did_you_mean, quoted
 from gsruntime.values.types import Layout
 
 C = TypeVar("C", bound=Container)

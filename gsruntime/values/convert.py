@@ -3,9 +3,7 @@
 import math
 import re
 
-from gsruntime.base.errors import Fault
-from gsruntime.base.limits import CHARACTERS_PER_STEP, Meter
-from gsruntime.base.text import counted, listed, quoted
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import (
     ANY,
     MAX_INTEGER,
@@ -20,6 +18,8 @@ from gsruntime.values.kinds import (
     a_type,
     size_of,
 )
+from gsruntime.values.limits import CHARACTERS_PER_STEP, Meter
+from gsruntime.values.text import counted, listed, quoted
 
 _WHOLE = re.compile(r"[+-]?[0-9]+")
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")

@@ -5,11 +5,11 @@ import operator
 from collections.abc import Callable
 from typing import NoReturn, cast
 
-from gsruntime.base.errors import Fault
-from gsruntime.base.limits import CHARACTERS_PER_STEP, Meter
 from gsruntime.values.containers import join, merge
 from gsruntime.values.convert import finite, in_range, to_text, wrong_type
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import NUMBERS, Container, List, Map, Record, Value, a_type, size_of
+from gsruntime.values.limits import CHARACTERS_PER_STEP, Meter
 
 _VERBS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "%": "divide"}
 _ORDERS: dict[str, Callable[[Value, Value], bool]] = {

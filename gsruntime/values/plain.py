@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, partial
 from typing import Any
 
-from gsruntime.base.errors import Fault
-from gsruntime.base.limits import Limits, Meter, breach
 from gsruntime.values.containers import new_list, new_map, record_of
 from gsruntime.values.convert import in_range, show
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import (
     TYPE_NAMES,
     TYPES,
@@ -21,6 +20,7 @@ from gsruntime.values.kinds import (
     Response,
     Value,
 )
+from gsruntime.values.limits import Limits, Meter, breach
 from gsruntime.values.types import Layout, Type
 
 _UNLIMITED = Limits(steps=2**62, value_size=2**62, value_depth=2**62)

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from gsruntime.base.errors import Fault
-from gsruntime.base.limits import Meter
-from gsruntime.base.text import did_you_mean, listed, quoted, shorten
 from gsruntime.values.containers import new_list, new_map, record_of
 from gsruntime.values.convert import convert
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, List, Map, Record, Value
+from gsruntime.values.limits import Meter
+from gsruntime.values.text import did_you_mean, listed, quoted, shorten
 from gsruntime.values.types import Layout, Type, type_of
 
 _MOST_SHOWN = 20

@@ -7,9 +7,9 @@ may have been kept elsewhere. On the way back up, sizes and depths are brought u
 
 from collections.abc import Sequence
 
-from gsruntime.base.limits import CHARACTERS_PER_STEP, Meter
 from gsruntime.values.containers import copy, extend, fit, item, measure
 from gsruntime.values.kinds import Container, List, Map, Record, Value, depth_of, size_of
+from gsruntime.values.limits import CHARACTERS_PER_STEP, Meter
 from gsruntime.values.records import conform, place_of
 from gsruntime.values.types import Member
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.text import did_you_mean, listed, quoted, unquote_hint
+from gsruntime.values.errors import InputError
+from gsruntime.values.text import did_you_mean, listed, quoted, unquote_hint
 from gsruntime.world.keys import Keys, flattened
 from gsruntime.world.names import check_name
 

@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 
 from attrs import evolve, field, fields, frozen
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.limits import Limits, named_limits
-from gsruntime.base.text import listed
+from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import WORLD, Character
+from gsruntime.values.limits import Limits, named_limits
+from gsruntime.values.text import listed
 
 Patterns: TypeAlias = tuple[str, ...]
 # Each kind of person, with the patterns that apply to them.

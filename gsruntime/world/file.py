@@ -5,9 +5,10 @@ from typing import Any
 
 from attrs import Factory, asdict, define
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.files import decode, read_bytes
-from gsruntime.base.text import (
+from gsruntime.values.errors import InputError
+from gsruntime.values.files import decode, read_bytes
+from gsruntime.values.kinds import WORLD, Character
+from gsruntime.values.text import (
     FENCE_HINT,
     did_you_mean,
     has_fence,
@@ -17,7 +18,6 @@ from gsruntime.base.text import (
     quoted,
     unquote_hint,
 )
-from gsruntime.values.kinds import WORLD, Character
 from gsruntime.world.catalogue import TABLES, Catalogue
 from gsruntime.world.confinement import Confinement
 from gsruntime.world.keys import Keys, flattened, key_text

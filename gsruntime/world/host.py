@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol, TypeVar, cast
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.text import listed
+from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import WORLD, Avatar, Character
+from gsruntime.values.text import listed
 from gsruntime.world.catalogue import Catalogue, Tables
 from gsruntime.world.drafts import Drafts
 from gsruntime.world.events import Event

@@ -3,9 +3,9 @@
 import json
 from typing import Any, Literal, NamedTuple
 
-from gsruntime.base.text import marked_lines, one_line
 from gsruntime.values.kinds import Character
 from gsruntime.values.plain import decoded, encode
+from gsruntime.values.text import marked_lines, one_line
 
 PromptKind = Literal["choice", "character", "text", "wait"]
 MessageKind = Literal["say", "hud", "private", "notice", "prompt"]

@@ -1,7 +1,7 @@
 """What may be the name of a character, a place or an entry of the catalogue."""
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.text import loosely, printable, quoted
+from gsruntime.values.errors import InputError
+from gsruntime.values.text import loosely, printable, quoted
 
 LONGEST_NAME = 100
 

@@ -7,9 +7,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.text import did_you_mean, listed, unquote_hint
+from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import MAX_INTEGER
+from gsruntime.values.text import did_you_mean, listed, unquote_hint
 
 PREFIX = "gs."
 EFFECTS, GROUPS, PERMISSIONS = "gs.effects", "gs.groups", "gs.permissions"

@@ -8,7 +8,7 @@ from functools import partial, update_wrapper, wraps
 from types import AsyncGeneratorType, CoroutineType, FunctionType, MethodType
 from typing import Any, TypeAlias, TypeVar, cast, overload
 
-from gsruntime.base.errors import InputError
+from gsruntime.values.errors import InputError
 
 T = TypeVar("T")
 MaybeAwaitable: TypeAlias = T | Awaitable[T]

@@ -10,9 +10,9 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.text import printable, quoted
+from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import WORLD, Character
+from gsruntime.values.text import printable, quoted
 from gsruntime.world.confinement import Confinement, matches, read_rules, stored_confinement
 from gsruntime.world.messages import dumps
 from gsruntime.world.names import LONGEST_NAME

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from gsruntime.base.limits import Limits
 from gsruntime.values.kinds import Character
+from gsruntime.values.limits import Limits
 from gsruntime.world.host import Game
 from gsruntime.world.keys import Keys, entry_size
 

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 
-from gsruntime.base.errors import InputError
+from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import Character
 
 _EXTRAS = "caller", "script"

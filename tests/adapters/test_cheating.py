@@ -15,7 +15,7 @@ import pytest
 from gsruntime import WORLD, GSError, Source, World
 from gsruntime.adapters import players
 from gsruntime.adapters.queued import MOST_QUEUED
-from gsruntime.builtins import BUILTINS
+from gsruntime.language.builtins import BUILTINS
 from gsruntime.values.kinds import Character, List, Map, Odds
 from tests.databases import need_module
 

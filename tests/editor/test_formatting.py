@@ -13,8 +13,8 @@ from gsruntime import Limits, Source
 from gsruntime.cli import main
 from gsruntime.editor.formatting import formatted
 from gsruntime.editor.formatting.pieces import Pieces
-from gsruntime.syntax import nodes as n
-from gsruntime.syntax.parser import parse_leniently
+from gsruntime.language.syntax import nodes as n
+from gsruntime.language.syntax.parser import parse_leniently
 from tests.inline import check_inline
 
 ROOT = Path(__file__).parents[2]

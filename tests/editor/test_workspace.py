@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from gsruntime import InputError, Runtime, Source, World
-from gsruntime.check.program import Checker
 from gsruntime.editor import analysis
 from gsruntime.editor.results import edited
 from gsruntime.editor.workspace import Workspace
+from gsruntime.language.check.program import Checker
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted((ROOT / "scripts").rglob("*.gs"))

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gsruntime import WORLD, Runtime, ScriptError, Source, World, as_text
-from gsruntime.compiler.program import Compiled
+from gsruntime.language.compiler.program import Compiled
 from gsruntime.values.kinds import Container, Map, Record, size_of
 from tests.reference import Evaluator, Failure, text
 

@@ -3,7 +3,7 @@
 import pytest
 
 from gsruntime import Confinement, Runtime, ScriptError, Source, World
-from gsruntime.loading import programs
+from gsruntime.language.loading import programs
 
 
 def dense(count):

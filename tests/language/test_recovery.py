@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from gsruntime import Limits, Source
-from gsruntime.syntax import nodes as n
-from gsruntime.syntax.parser import parse_leniently
+from gsruntime.language.syntax import nodes as n
+from gsruntime.language.syntax.parser import parse_leniently
 
 ROOT = Path(__file__).parents[2]
 SCRIPTS = sorted([*ROOT.glob("scripts/**/*.gs"), *ROOT.glob("stdlib/*.gs")])

@@ -1,10 +1,10 @@
 """The index from places in a script to what their names mean."""
 
 from gsruntime import Limits, Source
-from gsruntime.builtins import BUILTINS
-from gsruntime.check.program import Checker
-from gsruntime.resolve.request import Environment, Request
-from gsruntime.resolve.resolver import Resolver
+from gsruntime.language.builtins import BUILTINS
+from gsruntime.language.check.program import Checker
+from gsruntime.language.resolve.request import Environment, Request
+from gsruntime.language.resolve.resolver import Resolver
 
 RULES = Source("const Integer AC = 12;\nInteger hit(Integer n) { return n >= AC; }", "rules.gs")
 MAIN = Source("import rules;\nInteger n = rules.AC;\nn += rules.hit(n);\nreturn gsAbs(n);")

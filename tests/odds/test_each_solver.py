@@ -13,11 +13,11 @@ from unittest.mock import patch
 import pytest
 
 from gsruntime import Distribution, Runtime, Source, World, as_text
-from gsruntime.base.errors import Fault
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.network.nodes import Unsuited
 from gsruntime.odds.network.solver import finished
 from gsruntime.odds.tables import Inexact, box
+from gsruntime.values.errors import Fault
 from tests.odds.every_roll import every_play
 from tests.odds.networks import HELPERS, chances, program
 

@@ -6,10 +6,10 @@ from fractions import Fraction as F
 import pytest
 
 from gsruntime import Limits, Runtime, ScriptError, Source, World
-from gsruntime.base.errors import Fault
-from gsruntime.builtins import BUILTINS
-from gsruntime.builtins.builtin import BuiltinGroup, Effect, KeyName
-from gsruntime.builtins.context import Context
+from gsruntime.language.builtins import BUILTINS
+from gsruntime.language.builtins.builtin import BuiltinGroup, Effect, KeyName
+from gsruntime.language.builtins.context import Context
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character
 
 group = BuiltinGroup("New")

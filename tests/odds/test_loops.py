@@ -13,8 +13,8 @@ import pytest
 from gsruntime import Limits, Runtime, ScriptError, Source, World
 from gsruntime.odds import costs, query
 from gsruntime.odds.analysis import Analysis
-from gsruntime.odds.solve import chains, float_solve, runaway
-from gsruntime.odds.solve.float_levels import Levels
+from gsruntime.odds.states import chains, float_solve, runaway
+from gsruntime.odds.states.float_levels import Levels
 
 ALL = ("floats", "counter", "pruning", "runaway")
 WITHIN = 1e-9

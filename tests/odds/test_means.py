@@ -5,10 +5,10 @@ from fractions import Fraction
 import pytest
 
 from gsruntime import Distribution, Runtime, Source, World
-from gsruntime.base.limits import Limits, Meter
 from gsruntime.charts.notes import notes_of
 from gsruntime.odds import costs
 from gsruntime.values import plain
+from gsruntime.values.limits import Limits, Meter
 
 COUNT = "Integer n = 0; while (1d2 == 1) n++;"
 USUAL = {

@@ -6,7 +6,7 @@ import pytest
 
 from gsruntime import Limits, Runtime, Source, World
 from gsruntime.odds import costs
-from gsruntime.odds.solve import plan
+from gsruntime.odds.states import plan
 from tests.odds.every_roll import by_odds, by_playing
 
 START = """record P { Integer x = 1; Integer y = 2; Float f = 0.5; List<Integer> ns = [1]; }

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gsruntime import AnswerError, Limits, Runtime, Source, StorageError, StoredRun, World
-from gsruntime.loading import pinning
+from gsruntime.language.loading import pinning
 from gsruntime.play import formats, slice
 
 RELEASED = json.loads((Path(__file__).parents[1] / "fixtures/released_runs.json").read_text())
@@ -27,7 +27,7 @@ def released(world, name):
 
 def alter(monkeypatch, name, text):
     """Makes a builtin give another result, in programs compiled from here on."""
-    from gsruntime.loading import programs
+    from gsruntime.language.loading import programs
 
     check = programs.check
 
@@ -123,7 +123,7 @@ def test_a_later_format_reads_this_one(runtime, ada, monkeypatch):
 
 
 def test_sources_keep_their_language(runtime, world, clock, ada, monkeypatch):
-    from gsruntime.loading import programs
+    from gsruntime.language.loading import programs
 
     old, new = (runtime.start(Source(ASK, _language=version), ada) for version in (1, 99))
     clock.now, left, stored = new.prompt.deadline, {}, world.runs.load(new.id)

@@ -3,7 +3,7 @@
 import pytest
 
 from gsruntime import Source
-from gsruntime.builtins import BUILTINS
+from gsruntime.language.builtins import BUILTINS
 
 CASES = [
     ("return 7*100/10/4;", "the / before", "return 7*100/10*4;"),

@@ -15,7 +15,7 @@ from gsruntime.adapters.discord.guild import GuildState
 from gsruntime.adapters.discord.mastering import Desk
 from gsruntime.adapters.discord.replies import is_master, reply_privately, send_ephemeral
 from gsruntime.adapters.discord.text import code_block, label
-from gsruntime.base.files import decode
+from gsruntime.values.files import decode
 
 T = TypeVar("T")
 

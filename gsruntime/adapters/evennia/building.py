@@ -17,7 +17,7 @@ from gsruntime.adapters.evennia.server import EvenniaServer
 from gsruntime.adapters.evennia.text import send
 from gsruntime.adapters.masters import Masters
 from gsruntime.adapters.masters_log import LogCommands
-from gsruntime.base.text import one_line
+from gsruntime.values.text import one_line
 
 _EDITING, _DRAFTS = "_gs_editing", "gs drafts"
 _FOR_ADMINS = ("undo", "cancel", "give")

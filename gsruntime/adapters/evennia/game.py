@@ -32,7 +32,7 @@ from gsruntime.adapters.evennia.host import EvenniaHost, character_of, object_of
 from gsruntime.adapters.evennia.text import send
 from gsruntime.adapters.masters_saved import guard_imports
 from gsruntime.adapters.runtime import ServerRuntime
-from gsruntime.base.text import marked_lines, one_line
+from gsruntime.values.text import marked_lines, one_line
 
 _TICK_SECONDS = 1
 _RETRY_SECONDS = 0.1

@@ -18,7 +18,7 @@ from typing import IO, Any
 
 from gsruntime import AnswerError, InputError, ScriptError, StorageError
 from gsruntime.adapters.rpc.lines import Unreadable, excess
-from gsruntime.base.text import shorten
+from gsruntime.values.text import shorten
 
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD = -32700, -32600, -32601
 INVALID_PARAMS, INTERNAL_ERROR = -32602, -32603

@@ -8,7 +8,7 @@ from typing import Any, get_args, get_origin
 
 from gsruntime import InputError
 from gsruntime.adapters.rpc.connection import NO_SUCH_METHOD, RpcError
-from gsruntime.base.text import did_you_mean, listed, quoted, shorten
+from gsruntime.values.text import did_you_mean, listed, quoted, shorten
 
 _WORDS = {
     str: "string",

@@ -13,7 +13,7 @@ from typing import Any
 from gsruntime import Character, Letter, RunStore, StoredRun, World
 from gsruntime.adapters.rpc.connection import ClientError, Connection
 from gsruntime.adapters.rpc.host import Changes, ClientHost, changes_json, misfit
-from gsruntime.base.text import quoted
+from gsruntime.values.text import quoted
 
 _FORMAT = 1
 

@@ -18,7 +18,7 @@ from gsruntime.adapters.telnet import draft, moderation
 from gsruntime.adapters.telnet.accounts import ban_on, is_player
 from gsruntime.adapters.telnet.opponent import DUEL, Opponent, context, skill_from
 from gsruntime.adapters.telnet.places import Places, some
-from gsruntime.base.text import one_line
+from gsruntime.values.text import one_line
 
 log = logging.getLogger("gsruntime.arena")
 

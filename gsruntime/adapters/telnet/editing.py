@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from gsruntime.base.text import one_line
+from gsruntime.values.text import one_line
 
 ERASE_CHARACTER, ERASE_LINE = "\b", "\x15"
 _DELETE, _ERASE_WORD = "\x7f", "\x17"

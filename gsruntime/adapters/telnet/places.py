@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from gsruntime import WORLD, Character, GSError, InputError, Message, Teleport, World
 from gsruntime.adapters import players
 from gsruntime.adapters.runtime import ServerRuntime
-from gsruntime.base.text import one_line
+from gsruntime.values.text import one_line
 
 log = logging.getLogger("gsruntime.arena")
 

@@ -8,10 +8,10 @@ from math import ceil, floor
 from rich.cells import cell_len, set_cell_size
 
 from gsruntime import Advice, Best, Problem, ScriptError, fraction_text
-from gsruntime.base.text import counted, one_line
 from gsruntime.charts.notes import percent
 from gsruntime.cli.output import show, show_problems
 from gsruntime.cli.shapes import problem_json
+from gsruntime.values.text import counted, one_line
 
 _PLACES, _LONGEST_FRACTION = 15, 15
 _MOST_OPTIONS, _MOST_SITUATIONS, _WIDEST_COLUMN = 12, 12, 60

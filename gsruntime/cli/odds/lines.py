@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import Any
 
 from gsruntime import LineChance, LineOdds, fraction_text
-from gsruntime.base.text import counted, one_line, shorten
 from gsruntime.charts.notes import percent
 from gsruntime.cli.output import show, show_json
+from gsruntime.values.text import counted, one_line, shorten
 
 _NEVER, _NOT_SEEN = "never", "not seen"
 # Less than this cannot change a percentage as it is shown.

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from gsruntime import Distribution, InputError, LineOdds, ScriptError
-from gsruntime.base.text import quoted
 from gsruntime.cli.odds.asking import Asker
 from gsruntime.cli.output import show
+from gsruntime.values.text import quoted
 
 
 def certain_failure(series: Sequence[Distribution]) -> ScriptError | None:

@@ -18,9 +18,9 @@ from math import inf
 from typing import NamedTuple
 
 from gsruntime import Distribution, InputError
-from gsruntime.base.text import counted, listed
 from gsruntime.charts.notes import mean_margin, mean_text
 from gsruntime.charts.summary import Cell
+from gsruntime.values.text import counted, listed
 
 _NUMBER = r"\s*(-?[0-9]{1,15}(?:\.[0-9]{1,9})?)\s*"
 SPAN_ENDS = re.compile(rf"{_NUMBER}\.\.{_NUMBER}")

@@ -7,14 +7,14 @@ Every break that is made is one that would be kept, so formatting twice changes 
 
 import re
 
-from gsruntime.base.errors import Problem, ScriptError
-from gsruntime.base.limits import Limits
-from gsruntime.base.source import Source, Span
 from gsruntime.editor.formatting.pieces import Pieces
 from gsruntime.editor.formatting.printing import printed
 from gsruntime.editor.formatting.statements import line_starts
 from gsruntime.editor.formatting.wrapping import wrap
-from gsruntime.syntax.parser import Parsed, parse_leniently
+from gsruntime.language.syntax.parser import Parsed, parse_leniently
+from gsruntime.values.errors import Problem, ScriptError
+from gsruntime.values.limits import Limits
+from gsruntime.values.source import Source, Span
 
 
 def formatted(text: str, name: str = "<script>") -> str:

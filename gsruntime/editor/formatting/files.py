@@ -6,10 +6,10 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.files import decode, read_bytes
-from gsruntime.base.limits import Limits
 from gsruntime.editor.formatting import formatted
+from gsruntime.values.errors import InputError
+from gsruntime.values.files import decode, read_bytes
+from gsruntime.values.limits import Limits
 
 # A BOM and CRLF do not count towards the limit.
 MOST_BYTES = 2 * Limits().source_bytes + 4

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
-from gsruntime.syntax import nodes as n
-from gsruntime.syntax.parser import Parsed
+from gsruntime.language.syntax import nodes as n
+from gsruntime.language.syntax.parser import Parsed
 
 WIDTH, INDENT = 100, 2
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gsruntime.editor.formatting.pieces import INDENT, WIDTH, Pieces
-from gsruntime.syntax import nodes as n
+from gsruntime.language.syntax import nodes as n
 
 _SIMPLE = (n.Declare, n.Assign, n.Evaluate)
 

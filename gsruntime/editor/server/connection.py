@@ -19,14 +19,14 @@ from pygls.exceptions import (
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
-from gsruntime.base.errors import GSError
-from gsruntime.base.text import printable
 from gsruntime.editor.server import requests
 from gsruntime.editor.server.capabilities import read_capabilities
 from gsruntime.editor.server.diagnostics import Publisher, quick_fixes
 from gsruntime.editor.server.documents import Document, Documents
 from gsruntime.editor.server.odds import HoverOdds
 from gsruntime.editor.server.sums import plain_sum
+from gsruntime.values.errors import GSError
+from gsruntime.values.text import printable
 
 _REQUESTS: list[tuple[str, Callable[[Documents, Any], object], object]] = [
     (lsp.TEXT_DOCUMENT_COMPLETION, requests.completion, lsp.CompletionOptions([".", '"'])),

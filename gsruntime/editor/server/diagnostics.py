@@ -7,10 +7,10 @@ from pathlib import Path
 
 from lsprotocol import types as lsp
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.text import printable
 from gsruntime.editor.results import Diagnostic
 from gsruntime.editor.server.documents import Documents
+from gsruntime.values.errors import InputError
+from gsruntime.values.text import printable
 
 # Long enough to read the edits that arrived during the last check, so that they share one.
 _PAUSE_SECONDS = 0.002

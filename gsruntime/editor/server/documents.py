@@ -9,12 +9,12 @@ from typing import NamedTuple
 from lsprotocol import types as lsp
 from pygls.uris import to_fs_path
 
-from gsruntime.base.errors import InputError
-from gsruntime.base.source import Source, Span
 from gsruntime.editor.results import Location
 from gsruntime.editor.server.capabilities import Capabilities
 from gsruntime.editor.server.positions import BOM, Positions, positions_in
 from gsruntime.editor.workspace import Workspace
+from gsruntime.values.errors import InputError
+from gsruntime.values.source import Source, Span
 
 
 class Document(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gsruntime.base.text import printable
+from gsruntime.values.text import printable
 
 # What has a meaning anywhere, and what starts a list or a heading at the start of a line.
 _MARKS = re.compile(r"[\\`*_\[\]<>&#|~$]|^[-+=:]|:(?=//)", re.MULTILINE)

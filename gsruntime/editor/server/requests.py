@@ -9,14 +9,14 @@ from pathlib import Path
 
 from lsprotocol import types as lsp
 
-from gsruntime.base.errors import GSError, ScriptError
-from gsruntime.base.text import printable
 from gsruntime.editor.formatting import formatted
 from gsruntime.editor.results import Kind, Location, Outline
 from gsruntime.editor.server.documents import Documents
 from gsruntime.editor.server.markup import Block, rendered
 from gsruntime.editor.server.odds import HoverOdds
 from gsruntime.editor.server.positions import BOM
+from gsruntime.values.errors import GSError, ScriptError
+from gsruntime.values.text import printable
 
 _Item, _Symbol = lsp.CompletionItemKind, lsp.SymbolKind
 # What each kind of name is in a completion, in an outline, and as a semantic token.

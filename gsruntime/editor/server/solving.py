@@ -8,10 +8,10 @@ import json
 import sys
 
 from gsruntime import Distribution, GSError, Limits, Runtime, ScriptError, Source, World
-from gsruntime.base.text import one_line, shorten
 from gsruntime.charts.notes import headlines, mean_text, percent
 from gsruntime.charts.rows import shown_rows
 from gsruntime.editor.server.odds import TOO_BIG, Answer
+from gsruntime.values.text import one_line, shorten
 
 # A player's budget: about a second for exact odds and an estimate together.
 _LIMITS = Limits(analysis_steps=Limits().odds_steps, analysis_states=Limits().odds_states, series=8)

@@ -4,10 +4,10 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from gsruntime.base.errors import Fault
-from gsruntime.base.limits import Limits
-from gsruntime.dice.notation import LONGEST_CACHED, parse_notation
-from gsruntime.dice.rolling import as_plain
+from gsruntime.values.dice.notation import LONGEST_CACHED, parse_notation
+from gsruntime.values.dice.rolling import as_plain
+from gsruntime.values.errors import Fault
+from gsruntime.values.limits import Limits
 
 # The GS that means the same when it is read as dice notation.
 _TERM = "[0-9]+(?:[dD][0-9]+)?"

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from math import lcm
 
-from gsruntime.base.errors import Fault
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.tables import State, Table, box, failure, summed
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Value
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from math import comb, gcd
 from typing import Any, TypeAlias
 
-from gsruntime.dice.tree import Faces
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
 from gsruntime.odds.tables import Table, partial_sum, summed
+from gsruntime.values.dice.tree import Faces
 
 # Weights by value, and their total. Weight that is missing from the total is unresolved.
 Die: TypeAlias = tuple[dict[Any, int], int]

@@ -7,14 +7,14 @@ from functools import partial
 from itertools import count as count_up
 from math import comb, lcm, prod
 
-from gsruntime.base.errors import Fault
-from gsruntime.dice import tree as d
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
 from gsruntime.odds.dice.formulas import Die, best_of, pay_for, pay_for_reducing, sum_of, uniform
 from gsruntime.odds.dice.ranks import ranked_sum
 from gsruntime.odds.tables import State, Table, Weights, failure, summed
 from gsruntime.values.convert import in_range
+from gsruntime.values.dice import tree as d
+from gsruntime.values.errors import Fault
 
 _ZERO = Table.of_values({0: 1}, 1)
 

@@ -6,10 +6,8 @@ from functools import lru_cache, partial
 from math import comb, inf, perm
 from typing import Any
 
-from gsruntime.builtins.builtin import Builtin
-from gsruntime.builtins.chance import detail_of
-from gsruntime.dice.rolling import Rolled
-from gsruntime.dice.tree import Dice, Faces, Node, RolledSize, walk
+from gsruntime.language.builtins.builtin import Builtin
+from gsruntime.language.builtins.chance import detail_of
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
 from gsruntime.odds.context import OddsContext
@@ -19,6 +17,8 @@ from gsruntime.odds.dice.notation import notation_table
 from gsruntime.odds.passes.demand import Demand, highest_index
 from gsruntime.odds.tables import State, Table, box, unbox
 from gsruntime.values.containers import map_of, new_list
+from gsruntime.values.dice.rolling import Rolled
+from gsruntime.values.dice.tree import Dice, Faces, Node, RolledSize, walk
 from gsruntime.values.kinds import List, Value
 
 _UNREAD = Table({(0,): 1}, 1)

@@ -13,16 +13,16 @@ from heapq import heappop, heappush
 from math import gcd, lcm, prod
 from typing import NamedTuple, TypeAlias
 
-from gsruntime.base.errors import Fault
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import read_in
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import read_in
 from gsruntime.odds import costs
 from gsruntime.odds.health.axes import Amounts, Axis
 from gsruntime.odds.health.tokens import STALE, TOKENS, replaced, tokens_in
 from gsruntime.odds.passes.health import Health, Lower, Path
-from gsruntime.odds.solve.plan import Step
-from gsruntime.odds.solve.solver import Solver, finish
+from gsruntime.odds.states.plan import Step
+from gsruntime.odds.states.solver import Solver, finish
 from gsruntime.odds.tables import FAILED, RETURNED, UNRESOLVED, Inexact, State, Table, summed
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import MAX_INTEGER, size_of
 
 Stack: TypeAlias = tuple[tuple[t.Function, State], ...]

@@ -6,13 +6,13 @@ and are solved once.
 
 from math import lcm
 
-from gsruntime.ir import tree as t
+from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.health.control import Control, Edge, Hit, Node
 from gsruntime.odds.passes.flow import Place
-from gsruntime.odds.solve.absorption import Absorption
-from gsruntime.odds.solve.solver import finish
-from gsruntime.odds.solve.state_graph import StateGraph, Work
+from gsruntime.odds.states.absorption import Absorption
+from gsruntime.odds.states.solver import finish
+from gsruntime.odds.states.state_graph import StateGraph, Work
 from gsruntime.odds.tables import FAILED, RETURNED, TOO_DEEP, Inexact, State, Table
 
 # A state is one of these two, then the node and the number of its hit, then the positions.

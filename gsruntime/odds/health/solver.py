@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from gsruntime.base.errors import Fault
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget, TooBig
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.health.control import AxisChanged, Control
 from gsruntime.odds.health.exact import Chain
-from gsruntime.odds.solve.plan import Plan
-from gsruntime.odds.solve.solver import Solver
+from gsruntime.odds.states.plan import Plan
+from gsruntime.odds.states.solver import Solver
 from gsruntime.odds.tables import Inexact, State, Table
+from gsruntime.values.errors import Fault
 
 # Shares of `within`. The first can be dropped a million times; the second, times any Integer.
 _NEGLIGIBLE, _NEGLIGIBLE_IN_A_MEAN = 1e-7, 1e-25

@@ -7,10 +7,17 @@ also makes sure that a sum of values whose types are not declared is one of Inte
 
 from collections import Counter
 
-from gsruntime.builtins import numbers
-from gsruntime.ir import operations as op
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import applies, increments, is_load_of, own_jumps, read_in, statements_in
+from gsruntime.language.builtins import numbers
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import (
+    applies,
+    increments,
+    is_load_of,
+    own_jumps,
+    read_in,
+    statements_in,
+)
 from gsruntime.values.kinds import List
 
 _EXTREMES = {numbers.greatest: ">", numbers.least: "<"}

@@ -7,9 +7,9 @@ first then leaves 252 hands in place of 7,776, and loses only the order of the r
 
 from collections.abc import Iterable
 
-from gsruntime.builtins.builtin import Trait
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import (
+from gsruntime.language.builtins.builtin import Trait
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import (
     assigned_in,
     constant_increment,
     expressions_in,

@@ -4,12 +4,11 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from gsruntime.base.errors import Fault
-from gsruntime.builtins import collections, items, language, numbers
-from gsruntime.builtins.builtin import Trait
-from gsruntime.ir import operations as op
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import expressions_in
+from gsruntime.language.builtins import collections, items, language, numbers
+from gsruntime.language.builtins.builtin import Trait
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import expressions_in
 from gsruntime.odds import costs
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.network import cards, maps
@@ -34,6 +33,7 @@ from gsruntime.odds.network.variables import Variables
 from gsruntime.odds.passes.demand import fails_itself, may_fail
 from gsruntime.values import operators
 from gsruntime.values.containers import item
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import ANY, List, Map, Record, Value
 from gsruntime.values.types import Type
 

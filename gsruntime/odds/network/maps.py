@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from gsruntime.builtins import collections
-from gsruntime.ir import tree as t
+from gsruntime.language.builtins import collections
+from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.network.commuting import alike
 from gsruntime.odds.network.nodes import NOTHING, Term, Unsuited, values_of

@@ -15,10 +15,10 @@ from math import prod
 from operator import eq, ge, gt, itemgetter, le, lt, ne
 from typing import Any, TypeAlias
 
-from gsruntime.base.errors import Fault
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
 from gsruntime.odds.tables import box
+from gsruntime.values.errors import Fault
 
 NOTHING: Any = type("Nothing", (), {"__repr__": lambda _: "NOTHING"})()
 # Weights by value, and what they are to be divided by.

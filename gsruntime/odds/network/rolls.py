@@ -7,9 +7,8 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from gsruntime.base.errors import Fault
-from gsruntime.builtins import chance
-from gsruntime.builtins.builtin import Builtin, Trait
+from gsruntime.language.builtins import chance
+from gsruntime.language.builtins.builtin import Builtin, Trait
 from gsruntime.odds import costs
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.dice.rolls import tabulator
@@ -21,6 +20,7 @@ from gsruntime.odds.network.shapes import Entries, Items, LostText, Traced, Unor
 from gsruntime.odds.network.values import is_summable_value, traced
 from gsruntime.odds.passes.demand import WHOLE
 from gsruntime.odds.tables import UNRESOLVED, Table
+from gsruntime.values.errors import Fault
 
 _NOT_DRAWN: Chances = {NOTHING: 1}, 1
 

@@ -6,8 +6,7 @@ from itertools import compress
 from math import prod
 from typing import TypeVar
 
-from gsruntime.base.errors import Fault
-from gsruntime.ir import tree as t
+from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
 from gsruntime.odds.context import OddsContext
@@ -24,6 +23,7 @@ from gsruntime.odds.network.survey import Survey
 from gsruntime.odds.network.tracing import FEW_TURNS, LOOPS_END, SHORT_TAILS, Tracer
 from gsruntime.odds.network.unsort import unsort
 from gsruntime.odds.tables import UNRESOLVED, Table, box
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Container, Value
 
 # Yields the steps that it expects to spend next, so that it can be left and taken up again.

@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-from gsruntime.base.limits import Meter
-from gsruntime.builtins import chance, collections
-from gsruntime.builtins.builtin import Effect, Trait
-from gsruntime.ir import operations as op
-from gsruntime.ir import tree as t
-from gsruntime.ir.loops import counter_of
-from gsruntime.ir.walk import (
+from gsruntime.language.builtins import chance, collections
+from gsruntime.language.builtins.builtin import Effect, Trait
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.loops import counter_of
+from gsruntime.language.ir.walk import (
     applies,
     assigned_in,
     constant_increment,
@@ -17,6 +16,7 @@ from gsruntime.ir.walk import (
     own_jumps,
     statements_in,
 )
+from gsruntime.values.limits import Meter
 
 
 class Features(NamedTuple):

@@ -10,10 +10,10 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from gsruntime.builtins.builtin import Effect
-from gsruntime.ir import tree as t
-from gsruntime.ir.loops import counter_of
-from gsruntime.ir.walk import assigned_in, read_in
+from gsruntime.language.builtins.builtin import Effect
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.loops import counter_of
+from gsruntime.language.ir.walk import assigned_in, read_in
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
 from gsruntime.odds.context import OddsContext

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gsruntime.ir import tree as t
+from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.network.nodes import Node, Symbolic, Term, Unsuited
 from gsruntime.odds.network.shapes import Branch, Traced

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from gsruntime.builtins.builtin import Effect
-from gsruntime.ir import tree as t
+from gsruntime.language.builtins.builtin import Effect
+from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.network.nodes import NOTHING, Symbolic, Term, Unsuited

@@ -12,11 +12,10 @@ from typing import NamedTuple
 
 from attrs import define, evolve
 
-from gsruntime.base.limits import Meter
-from gsruntime.builtins.builtin import Effect
-from gsruntime.ir import tree as t
-from gsruntime.ir.loops import counter_of
-from gsruntime.ir.walk import expressions_in, statements_in
+from gsruntime.language.builtins.builtin import Effect
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.loops import counter_of
+from gsruntime.language.ir.walk import expressions_in, statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.components import components
 from gsruntime.odds.dice import rolls
@@ -27,6 +26,7 @@ from gsruntime.odds.passes.loops import Bounded, Cyclic, accumulators_of
 from gsruntime.odds.passes.pools import deal_pools
 from gsruntime.odds.passes.world import WORLD
 from gsruntime.values.kinds import Map, Record
+from gsruntime.values.limits import Meter
 from gsruntime.values.types import Member
 
 # None stands for a value that is not wanted at all.

@@ -2,8 +2,8 @@
 
 from attrs import define
 
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import statements_in
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import statements_in
 
 
 @define(eq=False, repr=False)

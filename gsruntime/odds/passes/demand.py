@@ -10,15 +10,15 @@ from typing import TypeAlias
 
 from attrs import evolve
 
-from gsruntime.base.limits import Meter
-from gsruntime.builtins.builtin import Trait
-from gsruntime.builtins.collections import total
-from gsruntime.ir import operations as op
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import applies
+from gsruntime.language.builtins.builtin import Trait
+from gsruntime.language.builtins.collections import total
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import applies
 from gsruntime.odds.passes.fields import Fields
 from gsruntime.odds.tables import Inexact
 from gsruntime.values.kinds import ANY, NUMBERS, List, Value
+from gsruntime.values.limits import Meter
 
 
 class Aspect(Enum):

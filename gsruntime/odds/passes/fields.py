@@ -9,10 +9,10 @@ more than was assumed. So a log or a counter that feeds only itself is dropped.
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, repeat
 
-from gsruntime.builtins.builtin import Builtin, Trait, an_item, keeps_items
-from gsruntime.ir import operations as op
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import expressions_in, statements_in
+from gsruntime.language.builtins.builtin import Builtin, Trait, an_item, keeps_items
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import expressions_in, statements_in
 from gsruntime.values.types import Layout, Member, Type
 
 Fields = set[tuple[Layout, int]]

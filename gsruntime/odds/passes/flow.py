@@ -7,11 +7,9 @@ the lowest first merges the most: in source order, with a loop's head after its 
 
 from attrs import Factory, define
 
-from gsruntime.base.limits import Meter
-from gsruntime.base.source import Span
-from gsruntime.ir import operations as op
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import loaded, own_jumps
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import loaded, own_jumps
 from gsruntime.odds import costs
 from gsruntime.odds.passes.liveness import Determinism, Live, Liveness
 from gsruntime.odds.passes.loops import (
@@ -23,6 +21,8 @@ from gsruntime.odds.passes.loops import (
 from gsruntime.odds.passes.walkers import Walker, walkers_of
 from gsruntime.odds.tables import RETURNED, box, unbox
 from gsruntime.values.kinds import ANY
+from gsruntime.values.limits import Meter
+from gsruntime.values.source import Span
 
 _BOX, _UNBOX = (op.operation(function, metered=False) for function in (box, unbox))
 

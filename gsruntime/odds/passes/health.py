@@ -12,20 +12,20 @@ from typing import NamedTuple
 
 from attrs import define, evolve
 
-from gsruntime.base.limits import Meter
-from gsruntime.builtins import BUILTINS
-from gsruntime.builtins.builtin import Builtin, Effect, Trait
-from gsruntime.builtins.collections import total
-from gsruntime.ir import operations as op
-from gsruntime.ir import tree as t
-from gsruntime.ir.loops import counter_of
-from gsruntime.ir.ranges import MIRRORED
-from gsruntime.ir.walk import applies, statements_in
+from gsruntime.language.builtins import BUILTINS
+from gsruntime.language.builtins.builtin import Builtin, Effect, Trait
+from gsruntime.language.builtins.collections import total
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.loops import counter_of
+from gsruntime.language.ir.ranges import MIRRORED
+from gsruntime.language.ir.walk import applies, statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.passes.dead_code import Attempt
 from gsruntime.odds.passes.demand import IN_ONE_ORDER, ZERO
 from gsruntime.odds.tables import Inexact
 from gsruntime.values.kinds import ANY, List, Map, Record, Value
+from gsruntime.values.limits import Meter
 from gsruntime.values.types import Member, Type
 
 # The indexes, keys and fields that lead into a value. None is any of them.

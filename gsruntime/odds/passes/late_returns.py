@@ -6,12 +6,12 @@ its counter. Whatever else that code needs from the loop is handed over in new v
 none is live in the loop for longer than it was.
 """
 
-from gsruntime.base.limits import Meter
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import assigned_in, own_jumps, statements_in
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import assigned_in, own_jumps, statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.passes.liveness import Liveness
 from gsruntime.odds.passes.loops import Cyclic, other_reads, sums_in
+from gsruntime.values.limits import Meter
 
 
 def with_late_returns(block: t.Block, meter: Meter) -> t.Block:

@@ -1,12 +1,12 @@
 """Which variables are live around each statement, and which statements are deterministic."""
 
-from gsruntime.base.limits import Meter
-from gsruntime.builtins.builtin import Effect
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import loaded
+from gsruntime.language.builtins.builtin import Effect
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import loaded
 from gsruntime.odds import costs
 from gsruntime.odds.passes.dead_code import Attempt
 from gsruntime.odds.passes.loops import Cyclic
+from gsruntime.values.limits import Meter
 
 Live = frozenset[t.Variable]
 

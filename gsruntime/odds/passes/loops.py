@@ -4,9 +4,9 @@ from collections import Counter
 
 from attrs import define
 
-from gsruntime.ir import tree as t
-from gsruntime.ir.loops import range_counter_of
-from gsruntime.ir.walk import (
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.loops import range_counter_of
+from gsruntime.language.ir.walk import (
     appended,
     assigned_in,
     constant_increment,

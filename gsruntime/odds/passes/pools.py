@@ -9,14 +9,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from gsruntime.base.limits import Meter
-from gsruntime.builtins.builtin import Effect, Trait
-from gsruntime.ir import operations as op
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import assigned_in, read_in
+from gsruntime.language.builtins.builtin import Effect, Trait
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import assigned_in, read_in
 from gsruntime.odds.passes.decisions import decides
 from gsruntime.odds.passes.loops import Bounded
 from gsruntime.values.kinds import Value
+from gsruntime.values.limits import Meter
 
 # A pool is the dice left, their highest face, and how many are known to show it; or 0 when empty.
 _DEAL = op.operation(next, effect=Effect.ROLLS, table=lambda _, pool: ("deal", pool))

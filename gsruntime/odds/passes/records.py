@@ -10,12 +10,12 @@ from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
-from gsruntime.base.limits import Meter
-from gsruntime.base.source import Span
-from gsruntime.ir import operations as op
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import applies, statements_in
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import applies, statements_in
 from gsruntime.odds import costs
+from gsruntime.values.limits import Meter
+from gsruntime.values.source import Span
 from gsruntime.values.types import Layout, Member, Type
 
 

@@ -12,13 +12,11 @@ from collections.abc import Collection, Iterator, Sequence
 
 from attrs import define, evolve
 
-from gsruntime.base.limits import Meter
-from gsruntime.base.source import Span
-from gsruntime.builtins import BUILTINS
-from gsruntime.ir import operations as op
-from gsruntime.ir import tree as t
-from gsruntime.ir.loops import range_counter_of
-from gsruntime.ir.walk import (
+from gsruntime.language.builtins import BUILTINS
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.loops import range_counter_of
+from gsruntime.language.ir.walk import (
     assigned_in,
     expressions_in,
     increments,
@@ -31,6 +29,8 @@ from gsruntime.odds.passes.demand import may_fail
 from gsruntime.odds.passes.liveness import Determinism, Liveness
 from gsruntime.odds.passes.loops import Bounded, Cyclic
 from gsruntime.values.kinds import ANY, List
+from gsruntime.values.limits import Meter
+from gsruntime.values.source import Span
 
 _LONGEST_REGION = 40
 _JUMP = t.Return | t.Break | t.Continue

@@ -9,9 +9,8 @@ position equally, and changes nothing else until a comparison comes out differen
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from gsruntime.base.limits import Meter
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import (
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import (
     assigned_in,
     constant_increment,
     expressions_in,
@@ -20,6 +19,7 @@ from gsruntime.ir.walk import (
     read_in,
     statements_in,
 )
+from gsruntime.values.limits import Meter
 
 _MOST_TRIED, _DEEPEST = 4, 3
 

@@ -10,16 +10,16 @@ from typing import Any
 
 from attrs import evolve
 
-from gsruntime.base.limits import Meter
-from gsruntime.builtins.builtin import Builtin, Effect, Trait
-from gsruntime.builtins.context import Context
-from gsruntime.ir import operations as op
-from gsruntime.ir import tree as t
-from gsruntime.ir.walk import loaded, statements_in
+from gsruntime.language.builtins.builtin import Builtin, Effect, Trait
+from gsruntime.language.builtins.context import Context
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import loaded, statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.world_view import Overlay
 from gsruntime.values.kinds import Value
+from gsruntime.values.limits import Meter
 
 WORLD = t.Variable("the world's keys", frozenset)
 _CHECK_KEY = op.operation(Context.folded_key)

@@ -14,12 +14,12 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gsruntime.base.errors import NeedsOtherRuntime, UnreadableRun
-from gsruntime.builtins.context import Question
-from gsruntime.loading.programs import digest
+from gsruntime.language.builtins.context import Question
+from gsruntime.language.loading.programs import digest
 from gsruntime.play.ended import NEVER
 from gsruntime.play.formats import format1, format2
 from gsruntime.play.history import History
+from gsruntime.values.errors import NeedsOtherRuntime, UnreadableRun
 from gsruntime.world.messages import Prompt, dumps, prompt_data, prompt_from
 from gsruntime.world.pending import Payer, is_pending
 from gsruntime.world.store import StoredRun

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gsruntime.builtins.context import Question
+from gsruntime.language.builtins.context import Question
 from gsruntime.play.history import History
 from gsruntime.values.kinds import Character
 from gsruntime.values.plain import decoded

@@ -6,7 +6,7 @@ of a program, so they are pinned with its sources.
 
 from typing import Any
 
-from gsruntime.builtins.context import Question
+from gsruntime.language.builtins.context import Question
 from gsruntime.play.formats import format1
 from gsruntime.play.history import Checkpoint, History, Member, Spent
 from gsruntime.values.kinds import Character

@@ -7,8 +7,6 @@ from contextlib import nullcontext
 from itertools import islice
 from typing import NamedTuple
 
-from gsruntime.base.errors import Fault, InputError
-from gsruntime.base.text import counted, loosely, one_line, quoted
 from gsruntime.play.engine import Engine
 from gsruntime.play.log import undoing
 from gsruntime.play.log.records import (
@@ -21,7 +19,9 @@ from gsruntime.play.log.records import (
     script_name,
 )
 from gsruntime.play.trace_line import TraceLine
+from gsruntime.values.errors import Fault, InputError
 from gsruntime.values.kinds import WORLD, Character
+from gsruntime.values.text import counted, loosely, one_line, quoted
 from gsruntime.world.keys import Changes
 from gsruntime.world.log import LogEntry
 from gsruntime.world.synchronous import finished

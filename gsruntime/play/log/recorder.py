@@ -10,9 +10,6 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from gsruntime.base.errors import Problem
-from gsruntime.base.source import Source
-from gsruntime.base.text import one_line
 from gsruntime.play.log.records import (
     RECORD_BYTES,
     Body,
@@ -26,8 +23,11 @@ from gsruntime.play.log.records import (
 )
 from gsruntime.play.results import Run
 from gsruntime.play.slice import Slice
+from gsruntime.values.errors import Problem
 from gsruntime.values.kinds import Character
 from gsruntime.values.plain import encode
+from gsruntime.values.source import Source
+from gsruntime.values.text import one_line
 from gsruntime.world.host import Game
 from gsruntime.world.keys import Changes
 from gsruntime.world.log import KEPT_SECONDS, LogEntry, LogStore, MemoryLog, unpacked

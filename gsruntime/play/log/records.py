@@ -9,9 +9,9 @@ import marshal
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from gsruntime.base.errors import Problem, StorageError
-from gsruntime.base.text import one_line, quoted, shorten
+from gsruntime.values.errors import Problem, StorageError
 from gsruntime.values.kinds import Character
+from gsruntime.values.text import one_line, quoted, shorten
 from gsruntime.world.log import LogEntry
 from gsruntime.world.messages import dumps
 

@@ -10,9 +10,8 @@ from contextlib import suppress
 
 from attrs import evolve
 
-from gsruntime.base.errors import Fault, UnreadableRun
-from gsruntime.builtins.question import Question
-from gsruntime.loading.programs import LoadedProgram
+from gsruntime.language.builtins.question import Question
+from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.play.budget import Budget
 from gsruntime.play.history import History
 from gsruntime.play.log.records import Body, Failure
@@ -20,6 +19,7 @@ from gsruntime.play.replay import Replay
 from gsruntime.play.slice import Replayed
 from gsruntime.play.trace_line import TraceLine
 from gsruntime.play.tracer import Tracer
+from gsruntime.values.errors import Fault, UnreadableRun
 from gsruntime.values.kinds import Character, Value
 from gsruntime.values.plain import decode, decoded
 from gsruntime.world.host import Game

@@ -7,9 +7,9 @@ entries put back. A key is taken back whole or left as it is.
 
 from collections.abc import Sequence
 
-from gsruntime.base.errors import Fault
 from gsruntime.play.log.records import Write
 from gsruntime.values.convert import in_range, parse_integer
+from gsruntime.values.errors import Fault
 from gsruntime.world.keys import key_text
 from gsruntime.world.reserved import INVENTORY, parsed, shape_of
 

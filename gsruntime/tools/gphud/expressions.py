@@ -4,14 +4,14 @@ import math
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from gsruntime.base.source import Source
-from gsruntime.builtins.builtin import Builtin, Effect
-from gsruntime.resolve.request import Environment
-from gsruntime.syntax import nodes as n
+from gsruntime.language.builtins.builtin import Builtin, Effect
+from gsruntime.language.resolve.request import Environment
+from gsruntime.language.syntax import nodes as n
 from gsruntime.tools.gphud.facts import BUILTIN_NAMES, COMPARISONS, LONGEST_STRING
 from gsruntime.tools.gphud.operators import Known, Operators, fixed
 from gsruntime.values.convert import parse_integer
 from gsruntime.values.kinds import ANY, Avatar, Character, List, Map, Response
+from gsruntime.values.source import Source
 
 _SPELLED = {name.lower(): name for name in BUILTIN_NAMES}
 _INSTEAD = {

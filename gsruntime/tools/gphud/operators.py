@@ -5,16 +5,16 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from gsruntime.base.errors import Fault, Problem
-from gsruntime.base.limits import Limits, Meter
-from gsruntime.base.source import Source, Span
-from gsruntime.base.text import shorten
-from gsruntime.builtins.builtin import Effect
-from gsruntime.syntax import nodes as n
+from gsruntime.language.builtins.builtin import Effect
+from gsruntime.language.syntax import nodes as n
 from gsruntime.tools.gphud.facts import fits_32_bits, float_text, narrowed
 from gsruntime.values.convert import can_convert, convert, parse_integer
+from gsruntime.values.errors import Fault, Problem
 from gsruntime.values.kinds import ANY, NUMBERS, Character, Group, List, Response, Value, a_type
+from gsruntime.values.limits import Limits, Meter
 from gsruntime.values.operators import arithmetic
+from gsruntime.values.source import Source, Span
+from gsruntime.values.text import shorten
 
 _MOST_FINDINGS = 500
 _AS_INTEGER = "Put it in an Integer variable first."

@@ -9,16 +9,16 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from gsruntime.base.errors import Problem, ScriptError
-from gsruntime.base.source import Source
-from gsruntime.base.text import shorten
-from gsruntime.resolve.request import Environment
-from gsruntime.syntax import nodes as n
-from gsruntime.syntax.parser import parse
+from gsruntime.language.resolve.request import Environment
+from gsruntime.language.syntax import nodes as n
+from gsruntime.language.syntax.parser import parse
 from gsruntime.tools.gphud.expressions import Expressions, order_matters
 from gsruntime.tools.gphud.facts import MOST_TURNS
 from gsruntime.tools.gphud.operators import Known
+from gsruntime.values.errors import Problem, ScriptError
 from gsruntime.values.kinds import ANY, TYPES, List, a_type
+from gsruntime.values.source import Source
+from gsruntime.values.text import shorten
 
 _ADDED: dict[type, tuple[str, str]] = {
     n.Function: ("functions", "Write the code in place, or as a script that this one calls."),

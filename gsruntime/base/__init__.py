@@ -1,1 +1,0 @@
-"""What every layer uses: sources, errors, limits and plain text."""

@@ -1,0 +1,172 @@
+"""Rolls. Each has a `table`, which checks its arguments and tells odds what it draws."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from gsruntime.language.builtins.builtin import (
+    BuiltinGroup,
+    DiceText,
+    Effect,
+    Trait,
+    an_item,
+    keeps_items,
+)
+from gsruntime.language.builtins.context import Context
+from gsruntime.language.builtins.controls import TestControls
+from gsruntime.values.containers import map_of, new_list
+from gsruntime.values.convert import in_range
+from gsruntime.values.dice.rolling import STEPS_PER_DIE, STEPS_PER_TERM, Rolled, Roller
+from gsruntime.values.dice.tree import Notation
+from gsruntime.values.errors import Fault
+from gsruntime.values.kinds import List, Map, Value
+from gsruntime.values.limits import Meter, breach
+
+group = BuiltinGroup("Chance")
+hidden = BuiltinGroup("Dice literals")
+
+
+# What a roll draws from. `dice` adds a count of numbers from low to high, and `pool` sorts a count
+# of dice with so many sides. `total` and `detail` are those of dice notation.
+Draw = (
+    tuple[Literal["dice"], int, int, int]
+    | tuple[Literal["chance", "pool"], int, int]
+    | tuple[Literal["pick", "shuffle"], List]
+    | tuple[Literal["weighted"], dict[str, int]]
+    | tuple[Literal["total", "detail"], str]
+)
+
+
+def _rand(_: Meter, low: int, high: int) -> Draw:
+    if high < low:
+        raise Fault(f"There is no number from {low} up to {high}.", "The lower bound comes first.")
+    return "dice", 1, low, high
+
+
+def _chance(_: Meter, times: int, out_of: int) -> Draw:
+    if out_of < 1 or not 0 <= times <= out_of:
+        hint = "gsChance(n, d) needs d of at least 1, and n from 0 to d."
+        raise Fault(f"{times} in {out_of} is not a chance.", hint)
+    return "chance", times, out_of
+
+
+def _pick(_: Meter, items: List) -> Draw:
+    if not items.items:
+        raise Fault("There is nothing to pick from an empty List.")
+    return "pick", items
+
+
+def check_dice(meter: Meter, count: int, sides: int) -> Draw:
+    if count > meter.limits.dice:
+        raise breach(meter.limits, "dice")
+    if count < 0:
+        raise Fault(f"There is no way to roll {count} dice.")
+    if sides < 1:
+        raise Fault(f"A die cannot have {sides} sides.")
+    return "pool", count, sides
+
+
+@group("gsRand", Effect.ROLLS, table=_rand)
+def rand(run: Context, low: int, high: int) -> int:
+    """A number from `low` to `high`, both included."""
+    _rand(run, low, high)
+    return run.roll(low, high)
+
+
+@group("gsChance", Effect.ROLLS, table=_chance)
+def chance(run: Context, n: int, d: int) -> int:
+    """1 with probability `n`/`d`, else 0."""
+    _chance(run, n, d)
+    if isinstance(run, TestControls) and run.chances:
+        return run.fixed_chance(n, d)
+    return int(run.draw(d) < n)
+
+
+@group("gsPick", Effect.ROLLS, table=_pick, typed=an_item)
+def pick(run: Context, items: List) -> Value:
+    """One of the items, each place as likely as any other."""
+    _pick(run, items)
+    if isinstance(run, TestControls) and run.picks:
+        return run.fixed_pick(items.items)
+    return items.items[run.draw(len(items.items))]
+
+
+@group(
+    "gsShuffle",
+    Effect.ROLLS,
+    fails=False,
+    table=lambda _, items: ("shuffle", items),
+    typed=keeps_items,
+)
+def shuffle(run: Context, items: List) -> List:
+    """The items in a random order."""
+    run.pay(len(items.items))
+    order = items.items.copy()
+    for last in range(len(order) - 1, 0, -1):
+        other = run.draw(last + 1)
+        order[last], order[other] = order[other], order[last]
+    return List(order, items.size, items.depth)
+
+
+def _paid_rolls(run: Context, notation: Notation) -> Callable[[int, int], int]:
+    run.pay(STEPS_PER_TERM * notation.terms)
+
+    def roll_die(low: int, high: int) -> int:
+        run.pay(STEPS_PER_DIE)
+        return run.roll(low, high)
+
+    return roll_die
+
+
+@group("gsRoll", Effect.ROLLS, table=lambda _, notation: ("total", notation))
+def roll(run: Context, notation: DiceText) -> int:
+    """The total of dice notation, such as `"4d6kh3+2"`."""
+    known = run.notations.get(notation)
+    if known is None or (plain := known.plain) is None:
+        known = run.notation(notation)
+        if (plain := known.plain) is None:
+            return int(Roller(known, _paid_rolls(run, known)).total_of(known.root))
+    cost, total, terms = plain
+    # `pay`, without the call: a game comes here on every hit.
+    steps = run.steps
+    steps.cell_contents = left = steps.cell_contents - cost
+    if left < 0:
+        run.out_of_steps()
+    for sign, count, low, high, kept in terms:
+        if kept:
+            total += sign * sum(sorted([run.roll(low, high) for _ in range(count)])[kept])
+        else:
+            while count:
+                total += sign * run.roll(low, high)
+                count -= 1
+    return total
+
+
+@group("gsRollDetail", Effect.ROLLS, table=lambda _, notation: ("detail", notation))
+def roll_detail(run: Context, notation: DiceText) -> Map:
+    """Rolls as gsRoll does. Gives `total`, the kept `dice`, and a `text` that shows every die."""
+    known = run.notation(notation)
+    return detail_of(run, Rolled(known, _paid_rolls(run, known)))
+
+
+def detail_of(meter: Meter, done: Rolled) -> Map:
+    dice, text = new_list(meter, done.dice), meter.new_text(done.text)
+    return map_of(meter, "total", done.total, "dice", dice, "text", text)
+
+
+@group("gsPool", Effect.ROLLS, table=check_dice, traits=Trait.ROLLS_A_POOL)
+def pool(run: Context, count: int, sides: int) -> List:
+    """`count` dice, highest first."""
+    check_dice(run, count, sides)
+    return new_list(run, sorted([run.roll(1, sides) for _ in range(count)], reverse=True))
+
+
+@hidden("dice", Effect.ROLLS, fails=False, table=lambda _, count, sides: ("dice", count, 1, sides))
+def dice(run: Context, count: int, sides: int) -> int:
+    """A literal such as 2d6. The checker has checked its numbers."""
+    if count == 1:
+        return run.roll(1, sides)
+    return in_range(sum([run.roll(1, sides) for _ in range(count)]))
+
+
+(DICE,) = hidden.builtins
+(RAND,) = (each for each in group.builtins if each.function is rand)

@@ -1,0 +1,188 @@
+"""All that a builtin can ask of the run that calls it. Play and odds each implement this."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Literal, TypeVar
+
+from gsruntime.language.builtins.question import Question as Question
+from gsruntime.values.dice.hints import Unclear, suggesting
+from gsruntime.values.dice.notation import (
+    STEPS_PER_PARSED_CHARACTER,
+    clear_notation,
+    parse_notation,
+)
+from gsruntime.values.dice.tree import Notation
+from gsruntime.values.errors import Fault, UnreadableRun
+from gsruntime.values.kinds import Avatar, Character, Value
+from gsruntime.values.limits import Limits, Meter, breach
+from gsruntime.values.source import Span
+from gsruntime.values.text import loosely, printable, quoted
+from gsruntime.world.catalogue import Catalogue
+from gsruntime.world.host import Game
+
+T = TypeVar("T")
+
+_MATCHED_AT_ONCE = 4096
+
+
+class Context(Meter):
+    """Compiled code sets `site` before a prompt or a gsDebug."""
+
+    site: Span | None = None
+
+    def __init__(self, limits: Limits, game: Game, caller: Character, script: str) -> None:
+        Meter.__init__(self, limits)
+        self.game, self.caller = game, caller
+        # A replay sets `may_write` by what its journal holds, and then back to the host's.
+        guard = game.write_guard
+        self.may_write = self.hosts_may_write = guard.for_run(caller, script) if guard else None
+        self.notations: dict[str, Notation] = {}
+
+    @property
+    def replaying(self) -> bool:
+        return False
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        """Not journalled: read it through `observe`."""
+        return self.game.catalogue()
+
+    def avatar(self) -> Avatar:
+        return self.player(self.caller) or Avatar(self.caller.id, self.caller.name)
+
+    def player(self, character: Character) -> Avatar | None:
+        return self.observe("player", lambda who: self.game.player(who) or 0, character) or None
+
+    def unix_time(self) -> int:
+        return int(self.observe("time", self.game.now))
+
+    def notation(self, text: str) -> Notation:
+        """Parsing is paid for once in a run, whatever other runs have cached."""
+        self.pay_characters(len(text))
+        known = self.notations.get(text)
+        if known and not (known.doubt and self._refuses_unclear_roll()):
+            return known
+        self.pay(len(text) * STEPS_PER_PARSED_CHARACTER)
+        with suggesting(lambda spelling: clear_notation(spelling, self.limits, typed=True)):
+            found = self.notations[text] = known or parse_notation(text, self.limits)
+            if found.doubt and (known or self._refuses_unclear_roll()):
+                raise Unclear(text, *found.doubt)
+        return found
+
+    def _refuses_unclear_roll(self) -> bool:
+        """Each refusal is journalled. A replay that finds none rolls the dice that its run did."""
+        try:
+            return bool(self.observe("unclear", lambda: 1))
+        except UnreadableRun:
+            return False
+
+    def pay_for_matching(self, *texts: str) -> None:
+        """A letter can become 18 in the form under which names and answers are matched."""
+        for text in texts:
+            if not text.isascii():
+                for start in range(0, len(text), _MATCHED_AT_ONCE):
+                    piece = text[start : start + _MATCHED_AT_ONCE]
+                    self.pay_items(len(loosely(piece)) - len(piece))
+
+    def folded_key(self, key: str) -> str:
+        if len(key) > self.limits.key_length:
+            raise breach(self.limits, "key_length")
+        return key.casefold()
+
+    def check_write(self, character: Character, key: str) -> None:
+        if not key.strip() or not key.isprintable():
+            raise Fault(f"{quoted(printable(key))} cannot be the name of a key.")
+        if self.may_write and not self.observe("may", self.may_write, character, key):
+            raise Fault(f"Scripts may not change {key} of {character}.")
+
+    def roll(self, low: int, high: int) -> int:
+        """A die or a gsRand, which a test can fix."""
+        raise NotImplementedError
+
+    def draw(self, count: int) -> int:
+        """Any other chance: a number from 0 to `count - 1`."""
+        raise NotImplementedError
+
+    def own_key(self, character: Character, key: str) -> str | None:
+        raise NotImplementedError
+
+    def default_key(self, key: str) -> str | None:
+        raise NotImplementedError
+
+    def base_key(self, character: Character, key: str) -> str | None:
+        own = self.own_key(character, key)
+        return self.default_key(key) if own is None else own
+
+    def may_have_bonuses(self, character: Character) -> bool:
+        """Whether it has a key for effects or groups. Ask only after reading one of its keys."""
+        raise NotImplementedError
+
+    def may_have_effects(self, character: Character) -> bool:
+        """Odds say no where they can, since reading the clock may multiply their states."""
+        return True
+
+    def with_own_rights(self, read: Callable[..., T], character: Character, key: str) -> T:
+        """`read(run, character, key)`, for the bonus that comes with any key that may be read."""
+        return read(self, character, key)
+
+    def key_names(self, character: Character) -> Iterable[str]:
+        """For hints in errors only: this is not journalled."""
+        return (*self.game.keys(character), *self.game.defaults())
+
+    def set_key(self, character: Character, key: str, value: str | None) -> None:
+        raise NotImplementedError
+
+    def set_sum(self, character: Character, key: str, value: str) -> None:
+        """Write what an addition gave, which an undo takes back by subtracting."""
+        self.set_key(character, key, value)
+
+    def check_unchanged(self, character: Character, key: str) -> None:
+        """Fail with a conflict if another run has changed the key since this one read it."""
+
+    def observe(
+        self, name: str, read: Callable[..., object], *arguments: object, steady: bool = False
+    ) -> Value:
+        """What the host gives for `read(*arguments)`. If `steady`, it must hold at the commit."""
+        raise NotImplementedError
+
+    def say(self, kind: Literal["say", "hud", "private"], character: Character, text: str) -> None:
+        raise NotImplementedError
+
+    def mark_untrusted(self) -> None:
+        """A confined script chose the words of the message that it has just sent."""
+
+    def act(self, name: str, arguments: Sequence[Value]) -> None:
+        """Have the host's function of this name called after the commit."""
+        raise NotImplementedError
+
+    def begin_trusted_call(self, most: int) -> bool:
+        """Counts a confined run's call of trusted code. False if it has already made `most`."""
+        raise NotImplementedError
+
+    def make_final(self) -> None:
+        """What the run has done so far will be committed, even if it goes on to fail."""
+
+    def debug(self, value: Value) -> None:
+        """Only play keeps it."""
+
+    def offered(self, character: Character) -> tuple[Sequence[Character], int]:
+        """Whom the character may pick at a prompt, and how many they are."""
+        # A replay has the answer, and needs only the size of a crowd to take the same steps.
+        near = () if self.replaying else tuple(self.game.near(character))
+        self.pay(count := self.observe("offered", len, near))
+        return near, count
+
+    def ask(self, question: Question) -> Value:
+        raise NotImplementedError
+
+    def ask_together(self, questions: Sequence[Question]) -> list[str]:
+        """One answer for each, given with no knowledge of the others. Here they are asked in turn.
+
+        If the first answer wins, all the others are blank.
+        """
+        answers = [""] * len(questions)
+        for at, question in enumerate(questions):
+            answers[at] = str(self.ask(question))
+            if answers[at] and question.together == "first":
+                break
+        return answers

@@ -1,0 +1,267 @@
+"""The one place where a confinement is enforced.
+
+A builtin reaches the world only through its `Context`. In confined code it is given a `Guard` in
+place of the run's own, which checks each read, write, message, prompt and act and then passes it
+on, to a slice, a replay or odds alike. What the guard does not know, it refuses. A verdict depends
+only on the rules, on who is near and on the host's ranks, so a refusal tells nothing of the key
+that was refused.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, TypeVar
+
+from attrs import evolve
+
+from gsruntime.language.builtins.builtin import Builtin
+from gsruntime.language.builtins.context import Context, Question
+from gsruntime.language.builtins.doing import DO
+from gsruntime.language.builtins.firing import FIRE
+from gsruntime.language.builtins.people import get_character, is_character
+from gsruntime.values.errors import Fault
+from gsruntime.values.kinds import Character, Container, Map, Value
+from gsruntime.values.text import counted, printable, shorten
+from gsruntime.world.confinement import (
+    Confinement,
+    Rules,
+    always_allows,
+    is_anothers,
+    matches,
+    read_rules,
+)
+
+T = TypeVar("T")
+
+# The clock, the catalogue and the characters' names are open to all.
+_PUBLIC = frozenset(("time", "entry", "entries", "catalogue size", "find", "unclear"))
+# What the host knows of a character counts as a key of this name.
+_AS_KEYS = {"near": "gs.place", "player": "gs.player", "online": "gs.online"}
+_SPEECH = {"say": "speak as", "hud": "narrate for", "private": "speak to"}
+
+
+def forbidden(what: str, hint: str | None = None) -> Fault:
+    """Its kind keeps gsAPI from catching it."""
+    return Fault(f"This script is confined, and may not {printable(what)}.", hint, "confined")
+
+
+def guarded(builtin: Builtin, confinement: Confinement) -> Builtin:
+    """The builtin behind a guard. It can now fail, so odds must not drop a call of it."""
+    inner = builtin.function
+
+    def function(run: Context, *arguments: Value) -> Value:
+        return inner(Guard(run, confinement), *arguments)
+
+    return evolve(builtin, function=function, fails=True, safe_on=None)
+
+
+def without_hints(builtin: Builtin) -> Builtin:
+    """For trusted code, whose errors a stranger sees: a hint may name another's keys."""
+    inner = builtin.function
+
+    def function(run: Context, *arguments: Value) -> Value:
+        try:
+            return inner(run, *arguments)
+        except Fault as fault:
+            if fault.kind != "runtime":
+                raise
+            raise Fault(fault.message) from None
+
+    return evolve(builtin, function=function)
+
+
+def check_actor(what: str, run: Context, actor: Character) -> None:
+    if actor.id != run.caller.id:
+        raise forbidden(f"run {what} as {actor}", "It may act only as its CALLER.")
+
+
+def enter_trusted(
+    rules: Confinement, what: str, takes_names: bool, run: Context, *arguments: Value
+) -> None:
+    """Comes before each call of trusted code. A command `takes_names` in place of characters."""
+    guard, values = Guard(run, rules), [*arguments]
+    # No character can be refused then, and looking names up would add to the journal.
+    if not rules.authors and {"anyone", "world"} <= {whom for whom, _ in rules.trusted_on}:
+        values = []
+    for value in values:
+        run.pay(1)
+        if isinstance(value, Container):
+            values += value.items.values() if isinstance(value, Map) else value.items
+        elif takes_names and type(value) is str and is_character(run, value):
+            values.append(get_character(run, value))
+        elif isinstance(value, Character):
+            if not guard.allows(rules.trusted_on, value, what):
+                raise forbidden(f"run {what} on {value}", "Its confinement says whom it may reach.")
+            guard.check_rank(f"run {what} on", value)
+    guard.check_rank(f"run {what} as", run.caller)
+    if not run.begin_trusted_call(rules.trusted_calls):
+        most = counted(rules.trusted_calls, "call")
+        raise forbidden(f"run {what} here", f"One run may make {most} of the game's trusted code.")
+
+
+def refuse_command(name: str, run: Context) -> None:
+    raise forbidden(f"run the command {name}")
+
+
+class Guard(Context):
+    def __init__(self, run: Context, confinement: Confinement) -> None:
+        # It shares the run's meter, and has no state of its own.
+        self._run, self._rules = run, confinement
+        self.limits, self.steps, self.notations = run.limits, run.steps, run.notations
+        self.game, self.caller = run.game, run.caller
+
+    @property
+    def replaying(self) -> bool:
+        return self._run.replaying
+
+    def allows(self, rules: Rules, character: Character, name: str) -> bool:
+        if always_allows(rules, self.caller, character, name):
+            return True
+        fitting = {whom for whom, patterns in rules if matches(patterns, name)}
+        # Journalled, so that a replay gets the same verdict after people have moved.
+        if "near" in fitting and self._run.observe(
+            "is near", self._is_near, character, steady=True
+        ):
+            return True
+        return "editable" in fitting and self._is_editable(character)
+
+    def _is_editable(self, character: Character) -> bool:
+        ids = self._rules.authors
+        return bool(ids and self._run.observe("may edit", self._may_edit, character, steady=True))
+
+    def _authors(self) -> list[Character]:
+        """One who has left the game is still asked about, by their id."""
+        find: Callable[..., Character | None] = self.game.host.find
+        return [find(id=each) or Character(each, each) for each in self._rules.authors]
+
+    def _may_edit(self, character: Character) -> int:
+        ask = self.game.may_edit
+        return int(
+            all(x.id == character.id or (ask and ask(x, character)) for x in self._authors())
+        )
+
+    def _outranks(self, character: Character) -> int:
+        ask = self.game.outranks
+        return int(any(ask and ask(character, each) for each in self._authors()))
+
+    def check_rank(self, what: str, character: Character) -> None:
+        """Whatever the rules allow, nothing is done to or for one who outranks an author."""
+        ids = self._rules.authors
+        if ids and self._run.observe("outranks", self._outranks, character, steady=True):
+            raise forbidden(f"{what} {character}", "They outrank the script's author.")
+
+    def _is_near(self, character: Character) -> int:
+        return int(any(each.id == character.id for each in self._run.game.near(self.caller)))
+
+    def _check_read(self, character: Character, key: str) -> None:
+        if not self.allows(read_rules(self._rules, key), character, self.folded_key(key)):
+            raise forbidden(f"read {shorten(key)} of {character}")
+
+    def _check_change(self, character: Character, key: str) -> None:
+        if not self.allows(self._rules.write, character, self.folded_key(key)):
+            raise forbidden(f"change {shorten(key)} of {character}")
+        self.check_rank(f"change {shorten(key)} of", character)
+
+    def _check_speech(self, kind: str, character: Character) -> None:
+        if not self.allows(self._rules.speak, character, kind):
+            raise forbidden(f"{_SPEECH[kind]} {character}")
+        if kind == "say":
+            self.check_rank(_SPEECH[kind], character)
+
+    def _check_prompt(self, kind: str, character: Character | None) -> None:
+        if character is not None and not self.allows(self._rules.prompt, character, kind):
+            raise forbidden(f"prompt {character}")
+
+    def own_key(self, character: Character, key: str) -> str | None:
+        self._check_read(character, key)
+        return self._run.own_key(character, key)
+
+    def base_key(self, character: Character, key: str) -> str | None:
+        """A default is seen only as the value of a key that may be read."""
+        self._check_read(character, key)
+        return self._run.base_key(character, key)
+
+    def may_have_bonuses(self, character: Character) -> bool:
+        return self._run.may_have_bonuses(character)
+
+    def with_own_rights(self, read: Callable[..., T], character: Character, key: str) -> T:
+        self._check_read(character, key)
+        try:
+            return read(self._run, character, key)
+        except Fault as fault:
+            if fault.kind != "runtime":
+                raise
+            raise Fault(f"The effects or groups of {character} cannot be read.") from None
+
+    def key_names(self, character: Character) -> Iterable[str]:
+        names, rules, caller = self._run.key_names(character), self._rules, self.caller
+        return [x for x in names if always_allows(read_rules(rules, x), caller, character, x)]
+
+    def set_key(self, character: Character, key: str, value: str | None) -> None:
+        self._check_change(character, key)
+        self._run.set_key(character, key, value)
+
+    def set_sum(self, character: Character, key: str, value: str) -> None:
+        self._check_change(character, key)
+        self._run.set_sum(character, key, value)
+
+    def check_unchanged(self, character: Character, key: str) -> None:
+        self._check_read(character, key)
+        self._run.check_unchanged(character, key)
+
+    def observe(
+        self, name: str, read: Callable[..., object], *arguments: Any, steady: bool = False
+    ) -> Value:
+        if name not in _PUBLIC:
+            if name not in (*_AS_KEYS, "permission"):
+                raise forbidden(f"ask the host for {name}")
+            about, speak = arguments[0], self._rules.speak
+            is_open = about.id == self.caller.id or (
+                name == "online" and any(self.allows(speak, about, kind) for kind in _SPEECH)
+            )
+            if not is_open:
+                self._check_read(about, _AS_KEYS.get(name, "gs.permissions"))
+        return self._run.observe(name, read, *arguments, steady=steady)
+
+    def say(self, kind: Literal["say", "hud", "private"], character: Character, text: str) -> None:
+        self._check_speech(kind, character)
+        self._run.say(kind, character, text)
+        if kind != "private" or is_anothers(self._rules, self.caller, character):
+            self._run.mark_untrusted()
+
+    def act(self, name: str, arguments: Sequence[Value]) -> None:
+        if name == "gsTeleport":
+            self._check_change(arguments[0], _AS_KEYS["near"])
+        elif name == "gsOfferWebsite":
+            self._check_speech("private", arguments[0])
+        elif name == FIRE:
+            self._check_change(arguments[0], f"gs.events.{arguments[1]}")
+        elif name == DO:
+            if self._rules.authors and not self._is_editable(self.caller):
+                hint = "The script's author may not edit them."
+                raise forbidden(f"give a command for {self.caller}", hint)
+            self.check_rank("give a command for", self.caller)
+        elif name != "gsObjectEmitLinkMessage":
+            raise forbidden(f"call {name}")
+        self._run.act(name, arguments)
+
+    def offered(self, character: Character) -> tuple[Sequence[Character], int]:
+        self._check_prompt("character", character)
+        return self._run.offered(character)
+
+    def ask(self, question: Question) -> Value:
+        self._check_prompt(question.kind, question.to)
+        return self._run.ask(question)
+
+    def ask_together(self, questions: Sequence[Question]) -> list[str]:
+        for question in questions:
+            self._check_prompt(question.kind, question.to)
+        return self._run.ask_together(questions)
+
+    def debug(self, value: Value) -> None:
+        self._run.debug(value)
+
+    def out_of_steps(self) -> None:
+        self._run.out_of_steps()
+
+    @property
+    def catalogue(self) -> Any:
+        return self._run.catalogue

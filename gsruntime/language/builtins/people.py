@@ -1,0 +1,97 @@
+"""Finding characters and speaking to them."""
+
+from typing import Literal
+
+from gsruntime.language.builtins.builtin import BuiltinGroup, Effect, Speech
+from gsruntime.language.builtins.context import Context
+from gsruntime.values.errors import Fault
+from gsruntime.values.kinds import Character, List
+from gsruntime.values.text import did_you_mean, quoted
+
+group = BuiltinGroup("Characters and speech")
+
+
+def _named(run: Context, name: str) -> Character | None:
+    run.pay(len(name) // 4)
+    run.pay_for_matching(name)
+    found = run.observe(
+        "find", lambda text: run.game.find(text, run.caller) or 0, name, steady=True
+    )
+    return found or None
+
+
+@group("gsGetCharacter", Effect.READS)
+def get_character(run: Context, name: str) -> Character:
+    """The character of this name, wherever they are."""
+    if found := _named(run, name):
+        return found
+    message = f"There is no character named {quoted(name)}."
+    raise Fault(
+        message, lambda: did_you_mean(name, map(str, (run.caller, *run.game.near(run.caller))))
+    )
+
+
+@group("gsIsCharacter", Effect.READS, fails=False)
+def is_character(run: Context, name: str) -> int:
+    """1 if gsGetCharacter would find one."""
+    return int(_named(run, name) is not None)
+
+
+@group("gsNearby", Effect.READS, fails=False)
+def nearby(run: Context, character: Character) -> List:
+    """The other characters in the same place."""
+    others: List = run.observe("near", run.game.near, character, steady=True)
+    run.pay(len(others.items))
+    return others
+
+
+@group("gsSayAsChar", Effect.ACTS, fails=False)
+def say(run: Context, character: Character, text: Speech) -> int:
+    """The character says it aloud. Text that starts with `/me` is shown as an emote."""
+    run.say("say", character, text)
+    return 0
+
+
+@group("gsSayAsHUD", Effect.ACTS, fails=False)
+def narrate(run: Context, character: Character, text: Speech) -> int:
+    """The game says it aloud, where the character is."""
+    run.say("hud", character, text)
+    return 0
+
+
+@group("gsSayToChar", Effect.ACTS, fails=False)
+def tell(run: Context, character: Character, text: Speech) -> int:
+    """Only the character hears it."""
+    run.say("private", character, text)
+    return 0
+
+
+def is_online(run: Context, character: Character) -> int:
+    return int(run.observe("online", run.game.online, character))
+
+
+def _if_online(
+    run: Context, kind: Literal["say", "hud", "private"], character: Character, text: str
+) -> int:
+    online = is_online(run, character)
+    if online:
+        run.say(kind, character, text)
+    return online
+
+
+@group("gsSayAsCharIfOnline", Effect.ACTS, fails=False)
+def say_if_online(run: Context, character: Character, text: Speech) -> int:
+    """gsSayAsChar and 1 if the character is online, else 0."""
+    return _if_online(run, "say", character, text)
+
+
+@group("gsSayAsHUDIfOnline", Effect.ACTS, fails=False)
+def narrate_if_online(run: Context, character: Character, text: Speech) -> int:
+    """gsSayAsHUD and 1 if the character is online, else 0."""
+    return _if_online(run, "hud", character, text)
+
+
+@group("gsSayToCharIfOnline", Effect.ACTS, fails=False)
+def tell_if_online(run: Context, character: Character, text: Speech) -> int:
+    """gsSayToChar and 1 if the character is online, else 0."""
+    return _if_online(run, "private", character, text)

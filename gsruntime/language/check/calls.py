@@ -1,0 +1,191 @@
+"""Lowers calls: of builtins, of functions, of other scripts and of commands."""
+
+from collections.abc import Sequence
+
+from gsruntime.language.builtins.builtin import Builtin, Trait
+from gsruntime.language.check.arguments import Arguments
+from gsruntime.language.check.commands import link_command
+from gsruntime.language.check.emitter import UNREACHABLE, Emitter
+from gsruntime.language.check.rolls import roll_warning
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import assigned_in, read_in
+from gsruntime.language.resolve.symbols import ALWAYS_THERE, Module
+from gsruntime.language.syntax import nodes as n
+from gsruntime.values.kinds import ANY, VOID, List, Odds, Response
+from gsruntime.values.source import Span
+from gsruntime.values.text import counted
+
+
+def _is_comparison(node: n.Expression) -> bool:
+    node = n.ungrouped(node)
+    return isinstance(node, n.Chain) and [s.text[0] in "=!<>" for s in node.symbols] == [True]
+
+
+class Calls:
+    def __init__(self, emit: Emitter) -> None:
+        self.emit, self.rules, self.linker, self.report = emit, emit.rules, emit.linker, emit.report
+        self.arguments = Arguments(emit)
+
+    def lower(self, node: n.Call) -> t.Expression:
+        symbol, span = self.emit.meanings.get(node), self.emit.span(node)
+        if symbol is None:
+            self.emit.in_order((), node.arguments)
+            return self.rules.failed(span)
+        if symbol.kind == "function":
+            return self.arguments.call(symbol, node, span)
+        if symbol.kind == "record":
+            return self.arguments.construct(symbol, node, span)
+        if label := next(filter(None, node.labels), None):
+            hint = "Give them in order, without their names."
+            self.report.error(
+                self.emit.span(label), f"{symbol.name} takes no named arguments.", hint
+            )
+        if symbol.kind == "builtin":
+            return self._call_builtin(self.linker.environment.builtins[symbol.name], node, span)
+        assert symbol.module
+        return self._call_script(symbol.module, node, span)
+
+    def _takes(self, node: n.Call, least: int, most: int, signature: str) -> bool:
+        given = len(node.arguments)
+        if least <= given <= most:
+            return True
+        wanted = counted(most, "argument") if least == most else f"{least} to {most} arguments"
+        message = f"{node.name.text} takes {wanted}, not {given}."
+        self.report.error(self.emit.span(node), message, f"It is {signature}.")
+        self.emit.in_order((), node.arguments)
+        return False
+
+    def _call_script(self, script: Module, node: n.Call, span: Span) -> t.Expression:
+        name = node.name.text
+        if node.arguments or not self.emit.is_top_level:
+            rule = (
+                "takes no arguments"
+                if self.emit.is_top_level
+                else "is called only from the top level"
+            )
+            hint = f"To use its functions, write import {name}; and then {name}.function(...)."
+            self.report.error(span, f"{name} is a script, which {rule}.", hint)
+            return self.rules.failed(span)
+        function = self.linker.script(script, span)
+        return self.run_script(function, span) if function else self.rules.failed(span)
+
+    def run_script(self, function: t.Function, span: Span) -> t.Expression:
+        self.emit.changing_calls += 1
+        target = t.Variable("", ANY)
+        shared = self.emit.passed(function.parameters, span)
+        self.emit.out.append(t.Call(span, (target, *function.parameters), shared, function))
+        return t.load(target, span)
+
+    def _call_builtin(self, builtin: Builtin, node: n.Call, span: Span) -> t.Expression:
+        name, parameters, traits = builtin.name, builtin.parameters, builtin.traits
+        self.emit.function.builtins.append((builtin, span))
+        required = sum(not parameter.optional for parameter in parameters)
+        if not self._takes(node, required, len(parameters), builtin.signature):
+            return self.rules.failed(span)
+        if Trait.TAKES_ODDS in traits:
+            return self._odds(node.arguments[0], span)
+        if Trait.ONLY_IN_TESTS in traits and not self.emit.source.is_test:
+            self.report.error(span, f"{name} is only for tests, in a file named *_test.gs.")
+        if (
+            Trait.ASSERTS in traits
+            and self.emit.source.is_test
+            and _is_comparison(node.arguments[0])
+        ):
+            return self._assert_comparison(node, span)
+        values = [
+            self.rules.expect(value, parameter.types, f"The {parameter.name} of {name}")
+            for value, parameter in zip(
+                self.emit.in_order((), node.arguments), parameters, strict=False
+            )
+        ]
+        if Trait.CONVERTS in traits:
+            return self.rules.convert(values[0], builtin.results[0])
+        if Trait.TESTS_A_NAME in traits:
+            return self._defined(values[0], span)
+        if Trait.RUNS_A_COMMAND in traits:
+            return self._command(builtin, values, span)
+        self._check_use(builtin, values, span)
+        closer = builtin.typed and builtin.typed([value.type for value in values])
+        kind = closer or builtin.result([value.kind for value in values])
+        result = self.emit.use(builtin, kind, span, *values)
+        if Trait.GETS_KEY in traits and isinstance(result, t.Load):
+            self.rules.key_reads.add(result.variable)
+        elif Trait.NEVER_RETURNS in traits:
+            self.emit.discard(result)
+            self.emit.assigned = UNREACHABLE
+            return self.emit.nothing(span)
+        return result
+
+    def _assert_comparison(self, node: n.Call, span: Span) -> t.Expression:
+        """Keeps both sides, to show them if the test fails."""
+        test = n.ungrouped(node.arguments[0])
+        assert isinstance(test, n.Chain)
+        left, right, *rest = map(
+            self.emit.settled, self.emit.in_order((), [*test.operands, *node.arguments[1:]])
+        )
+        holds = self.rules.binary(test.symbols[0].text, left, right, self.emit.span(test))
+        message = [self.rules.expect(each, (str,), "The message of gsAssert") for each in rest]
+        return t.Apply(VOID, span, (holds, left, right, *message), op.CHECK_COMPARISON)
+
+    def _check_use(self, builtin: Builtin, values: Sequence[t.Expression], span: Span) -> None:
+        name, first = builtin.name, values[0] if values else None
+        if Trait.ROUNDS in builtin.traits and isinstance(first, t.Arithmetic):
+            if first.symbol == "/" and first.kind is int:
+                message = f"Integer division truncates before {name} sees the result."
+                self.report.warn(span, message, f"Divide by a Float: {name}(n / 2.0).")
+        elif builtin.misuse and (reason := builtin.misuse([value.kind for value in values])):
+            self.report.error(span, f"{name} {reason}")
+        for parameter, value in zip(builtin.parameters, values, strict=False):
+            if parameter.role == "dice" and (fault := roll_warning(value, self.emit.limits)):
+                self.report.warn(value.span, fault.message, fault.at(value.span).hint)
+            item = values[0].type.item
+            if parameter.role == "field" and isinstance(value, t.Literal) and item and item.layout:
+                self.rules.field(t.Literal(item, span, (), None), str(value.value), value.span)
+
+    def _defined(self, name: t.Expression, span: Span) -> t.Expression:
+        self.emit.forbid_in_constant(span)
+        fixed, variables = (*ALWAYS_THERE, *self.emit.module.constants), self.emit.variables.named
+        if isinstance(name, t.Literal):
+            if name.value in fixed or name.value not in variables:
+                return t.literal(int(name.value in fixed), span)
+            return t.IsSet(int, span, self.emit.passed([variables[name.value]], span))
+        self.linker.grow(len(fixed), span)
+        places = {key: at + 1 for at, key in enumerate(variables)} | dict.fromkeys(fixed, 0)
+        flags = [
+            t.IsSet(int, span, (each,)) for each in self.emit.passed([*variables.values()], span)
+        ]
+        operands = t.literal(places, span), name, t.literal(1, span), *flags
+        return t.Apply(int, span, operands, op.IS_DEFINED)
+
+    def _command(
+        self, builtin: Builtin, values: Sequence[t.Expression], span: Span
+    ) -> t.Expression:
+        self.emit.forbid_in_constant(span)
+        catches, elevated = Trait.CATCHES in builtin.traits, Trait.ELEVATED in builtin.traits
+        if elevated and not self.emit.source.privileged:
+            hint = "The host grants that: Runtime(privileged=...), or the --privileged option."
+            self.report.error(span, f"{builtin.name} is only for privileged scripts.", hint)
+        actor, name, items = values
+        texts = t.Apply(List, span, (items,), op.COMMAND_ARGUMENTS)
+        function = link_command(self.linker, name, elevated=elevated)
+        result, error = t.Variable("", ANY), t.Variable("", str)
+        targets = (result, error) if catches else (result,)
+        self.emit.out.append(t.Call(span, targets, (actor, name, texts), function, catches))
+        failure = t.load(error, span) if catches else t.literal("", span)
+        return t.Apply(Response, span, (t.load(result, span), failure), op.RESPONSE)
+
+    def _odds(self, node: n.Expression, span: Span) -> t.Expression:
+        """The argument becomes a function of the variables that it reads."""
+        self.emit.forbid_in_constant(span)
+        assigned = self.emit.assigned
+        with self.emit.block() as body:
+            value = self.emit.lower(node)
+            body.append(t.Return(span, (), (value,)))
+        self.emit.assigned = assigned
+        own = set(assigned_in(body))
+        free = tuple(each for each in dict.fromkeys(read_in(body)) if each.name or each not in own)
+        target = t.Variable("", Odds)
+        function = t.Function("gsOdds", span, free, value.type, body)
+        self.emit.out.append(t.OddsOf(span, (target,), self.emit.passed(free, span), function))
+        return t.load(target, span)

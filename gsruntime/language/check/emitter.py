@@ -1,0 +1,212 @@
+"""The state of one function while it is lowered: its statements so far, and what is assigned."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from attrs import evolve
+
+from gsruntime.language.builtins.builtin import Builtin, Effect
+from gsruntime.language.check.linker import Linker
+from gsruntime.language.check.rules import Rules
+from gsruntime.language.check.scope import Variables
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import applies
+from gsruntime.language.resolve.symbols import Module, Symbol, span_of
+from gsruntime.language.syntax import nodes as n
+from gsruntime.values.kinds import VOID
+from gsruntime.values.limits import breach
+from gsruntime.values.source import Source, Span
+from gsruntime.values.types import Type
+
+# `assigned` is a bit set. Where no path leads, everything counts as assigned.
+UNREACHABLE = -1
+_DEEPEST_EXPRESSION = 16
+_ARMS_PER_GROUP = 8
+_DEEPEST_GROUPS = 24
+
+
+class Arm(NamedTuple):
+    """One test of a ladder: the statements that prepare it, and those that it guards."""
+
+    before: t.Block
+    test: t.Expression
+    then: t.Block
+
+
+class Place(NamedTuple):
+    """A variable, or an item or field at the end of a `path` from one. `value` reads it."""
+
+    variable: t.Variable
+    path: tuple[t.Expression, ...]
+    value: t.Expression
+
+
+class Emitter:
+    # Lowers an expression into this function. `Expressions` supplies it.
+    lower: Callable[[n.Expression], t.Expression]
+
+    def __init__(
+        self,
+        linker: Linker,
+        module: Module,
+        variables: Variables,
+        function: t.Function,
+        source: Source | None = None,
+    ) -> None:
+        self.linker, self.module, self.source = linker, module, source or function.span.source
+        self.variables, self.function = variables, function
+        self.report, self.limits = linker.report, linker.environment.limits
+        self.rules, self.meanings = Rules(self.report), linker.resolver.index.meanings
+        self.out = function.body
+        self.assigned = 0
+        self.nesting = self._loops = 0
+        # Calls that may change variables: of scripts, and with `ref` arguments.
+        self.changing_calls = 0
+        self.locals: dict[Symbol, Place] = {}
+        self.looped: list[Place] = []
+        self.is_top_level = self.is_constant = False
+        self._bits: dict[t.Variable, int] = {}
+        self._unset: set[t.Variable] = set()
+
+    def span(self, place: n.Node | n.Word) -> Span:
+        return span_of(self.source, place)
+
+    def type_of(self, node: n.TypeName) -> Type:
+        return self.linker.type_of(node, self.module, self.source)
+
+    @contextmanager
+    def block(self) -> Iterator[t.Block]:
+        """Collects what is emitted inside."""
+        outer, self.out = self.out, []
+        yield self.out
+        self.out = outer
+
+    @contextmanager
+    def loop(self, span: Span) -> Iterator[None]:
+        """Lower a loop's body inside this."""
+        if self._loops == self.limits.nested_loops:
+            self.report.refuse(span, breach(self.limits, "nested_loops"))
+        self._loops, self.nesting = self._loops + 1, self.nesting + 1
+        yield
+        self._loops, self.nesting = self._loops - 1, self.nesting - 1
+
+    def mark_assigned(self, variable: t.Variable) -> None:
+        self.assigned |= 1 << self._bits.setdefault(variable, len(self._bits))
+
+    def is_assigned(self, variable: t.Variable) -> bool:
+        return bool(self.assigned >> self._bits.get(variable, len(self._bits)) & 1)
+
+    def read(self, variable: t.Variable, span: Span, *, checked: bool = True) -> t.Load:
+        sure = self.is_assigned(variable)
+        if not sure and variable not in self._unset:
+            self._unset.add(variable)
+            self.function.unset.append(variable)
+        return t.Load(variable.type, span, (), variable, checked and not sure)
+
+    def passed(self, variables: Sequence[t.Variable], span: Span) -> tuple[t.Expression, ...]:
+        """The variables' values, assigned or not."""
+        self.linker.grow(len(variables), span)
+        return tuple(self.read(variable, span, checked=False) for variable in variables)
+
+    def local(self, symbol: Symbol, span: Span) -> Place:
+        """The item of a comprehension or a `ref` loop. Its whole path is written at each use."""
+        place = self.locals[symbol]
+        self.linker.grow(len(place.path), span, "uses of a ref loop's item are nested deep")
+        return place
+
+    def temporary(self, value: t.Expression) -> t.Load:
+        variable = t.Variable("", value.type)
+        self.out.append(t.assign(variable, value))
+        return t.load(variable, value.span)
+
+    def settled(self, value: t.Expression, *, variables_change: bool = False) -> t.Expression:
+        """Evaluate now. What comes back cannot fail."""
+        if isinstance(value, t.Literal | t.Constant):
+            return value
+        if isinstance(value, t.Concat) or applies(value, op.JOIN) or applies(value, op.ADD_TO_TEXT):
+            # The join itself waits, so that `log = log + "a" + f()` can still append in place.
+            parts = (
+                self.settled(part, variables_change=variables_change) for part in value.operands
+            )
+            return evolve(value, operands=tuple(parts))
+        if isinstance(value, t.Load) and not (variables_change and value.variable.name):
+            if value.checked:
+                self.out.append(t.Assign(value.span, (), (value,)))
+            return t.Load(value.type, value.span, (), value.variable)
+        return self.temporary(value)
+
+    def shallow(self, value: t.Expression) -> t.Expression:
+        return self.temporary(value) if value.depth > _DEEPEST_EXPRESSION else value
+
+    def in_order(
+        self, done: Sequence[t.Expression], nodes: Sequence[n.Expression]
+    ) -> list[t.Expression]:
+        """Lower the nodes. What is to the left of one that needs statements is evaluated first."""
+        values, waiting_from = list(done), 0
+        for node in nodes:
+            calls = self.changing_calls
+            with self.block() as needed:
+                value = self.lower(node)
+            if needed:
+                changes = self.changing_calls > calls
+                for at in range(0 if changes else waiting_from, len(values)):
+                    values[at] = self.settled(values[at], variables_change=changes)
+                waiting_from = len(values)
+                self.out += needed
+            values.append(value)
+        return values
+
+    def use(
+        self, builtin: Builtin, result: Type | type, span: Span, *operands: t.Expression
+    ) -> t.Expression:
+        if builtin.effect is Effect.PURE:
+            return t.Apply(result, span, operands, builtin)
+        self.forbid_in_constant(span)
+        target = t.Variable("", result)
+        self.out.append(t.Perform(span, (target,), operands, builtin))
+        return t.load(target, span)
+
+    def forbid_in_constant(self, span: Span) -> None:
+        if self.is_constant:
+            hint = "It is made of literals, operators, pure builtins and earlier constants."
+            self.report.error(span, "A constant cannot depend on this.", hint)
+
+    def discard(self, value: t.Expression) -> None:
+        if (
+            value.operands
+            or isinstance(value, t.Apply)
+            or (isinstance(value, t.Load) and value.checked)
+        ):
+            self.out.append(t.Assign(value.span, (), (value,)))
+
+    def nothing(self, span: Span) -> t.Expression:
+        return t.Literal(VOID, span, (), None)
+
+    @contextmanager
+    def ladder(self, length: int) -> Iterator[Callable[[Sequence[Arm], t.Block], None]]:
+        """Lower the arms of an `else if` chain inside this, then emit them with what it gives.
+
+        Arms nest in small groups, and a flag leads from one group to the next, so that the
+        chain's length does not become depth.
+        """
+        size = min(length, _ARMS_PER_GROUP if self.nesting < _DEEPEST_GROUPS else 1)
+
+        def emit(arms: Sequence[Arm], otherwise: t.Block) -> None:
+            span = arms[0].test.span
+            pending = t.Variable("", int)
+            for start in range(0, len(arms), size):
+                goes_on = start + size < len(arms)
+                group: t.Block = [t.assign(pending, t.literal(1, span))] if goes_on else otherwise
+                for before, test, then in reversed(arms[start : start + size]):
+                    group = [*before, t.If(test.span, (), (test,), then, group)]
+                if goes_on:
+                    group.insert(0, t.assign(pending, t.literal(0, span)))
+                self.out += (
+                    [t.If(span, (), (t.load(pending, span),), group, [])] if start else group
+                )
+
+        self.nesting += size + 1
+        yield emit
+        self.nesting -= size + 1

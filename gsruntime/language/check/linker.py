@@ -1,0 +1,162 @@
+"""What the bodies of one program share: its functions, constants and scripts, as each is reached.
+
+A function gets its signature when it is first named, and its body from a queue afterwards, so
+functions may call each other in any order.
+"""
+
+from collections.abc import Callable
+from graphlib import CycleError, TopologicalSorter
+
+from attrs import evolve
+
+from gsruntime.language.check.notes import Notes
+from gsruntime.language.ir import tree as t
+from gsruntime.language.resolve.request import Request
+from gsruntime.language.resolve.resolver import Resolver
+from gsruntime.language.resolve.symbols import Module, Symbol, span_of
+from gsruntime.language.syntax import nodes as n
+from gsruntime.values.errors import Problem
+from gsruntime.values.kinds import ANY, TYPES, VOID, Record
+from gsruntime.values.source import Source, Span
+from gsruntime.values.types import Layout, Type, as_type
+
+# Comparing the records of two compilations takes time in the square of this.
+_MOST_RECORDS = 1000
+_PASSED = "variables are passed to scripts, gsOdds or gsDefined"
+
+
+class Linker:
+    """Constants and scripts are lowered when they are first needed, by the two functions given."""
+
+    notes: Notes | None = None
+
+    def __init__(
+        self,
+        request: Request,
+        resolver: Resolver,
+        lower_constant: Callable[[Symbol], t.Expression],
+        lower_script: Callable[[Module], t.Function],
+    ) -> None:
+        self.request, self.resolver = request, resolver
+        self.report, self.environment = resolver.report, resolver.environment
+        self.settings = dict(request.settings)
+        self.functions: dict[Symbol, t.Function] = {}
+        self.adopted: set[t.Function] = set()
+        self.unlowered: list[Symbol] = []
+        self.scripts: dict[Module, t.Function | None] = {}
+        self.commands: dict[tuple[str | None, bool], t.Function] = {}
+        self.layouts: dict[Symbol, Layout] = {}
+        self._constants: dict[Symbol, t.Expression | None] = {}
+        self._unfinished: list[Symbol] = []
+        self._lower_constant, self._lower_script = lower_constant, lower_script
+        self._copied_variables = 0
+
+    def adopt(self, other: "Linker") -> None:
+        """Take the modules that another has checked without an error, and check them no more."""
+        self.resolver.modules.loaded |= other.resolver.modules.loaded
+        self.functions |= other.functions
+        self.layouts |= other.layouts
+        self._constants |= other._constants
+        self.adopted.update(other.functions.values())
+
+    def type_of(
+        self, node: n.TypeName, module: Module, source: Source, *, may_be_void: bool = False
+    ) -> Type:
+        name = node.name.text
+        if not node.module and name in TYPES:
+            item = self.type_of(node.item, module, source) if node.item else None
+            return (
+                Type(TYPES[name], item) if item and item.kind is not ANY else as_type(TYPES[name])
+            )
+        if node.text == "void" and may_be_void:
+            return as_type(VOID)
+        symbol = self.resolver.record(node, module, source)
+        return Type(Record, None, self.layout(symbol)) if symbol else as_type(ANY)
+
+    def layout(self, symbol: Symbol) -> Layout:
+        """The outermost call fills in the fields of every record that it leads to."""
+        if symbol not in self.layouts:
+            node, span = symbol.node, symbol.span
+            assert span and isinstance(node, n.Record)
+            if len(self.layouts) == _MOST_RECORDS:
+                self._stop(f"A script may use at most {_MOST_RECORDS:,} records.", span)
+            names = dict.fromkeys(field.name.text for field in node.parameters)
+            self.layouts[symbol] = Layout(symbol.name, span.source.name, names)
+            self._unfinished.append(symbol)
+            if len(self._unfinished) == 1:
+                for each in self._unfinished:
+                    self._add_fields(each)
+                self._check_for_cycles(self._unfinished)
+                self._unfinished.clear()
+        return self.layouts[symbol]
+
+    def _add_fields(self, symbol: Symbol) -> None:
+        layout, node, span = self.layouts[symbol], symbol.node, symbol.span
+        assert span and symbol.module and isinstance(node, n.Record)
+        for field in node.parameters:
+            place = span_of(span.source, field.name)
+            if place.text in layout.types:
+                self.report.error(place, f"{symbol.name} has two fields named {place.text}.")
+            layout.types[place.text] = self.type_of(field.type, symbol.module, span.source)
+            layout.required += [] if field.value else [place.text]
+
+    def _check_for_cycles(self, symbols: list[Symbol]) -> None:
+        by_id = {id(self.layouts[symbol]): symbol for symbol in symbols}
+        held = {
+            key: [id(each.layout) for each in self.layouts[symbol].types.values() if each.layout]
+            for key, symbol in by_id.items()
+        }
+        try:
+            TopologicalSorter(held).prepare()
+        except CycleError as cycle:
+            name, span = (symbol := by_id[cycle.args[1][0]]).name, symbol.span
+            assert span
+            hint = f"It may hold a List<{name}> or a Map<{name}>."
+            self.report.error(span, f"{name} holds itself, so it would have no end.", hint)
+
+    def function(self, symbol: Symbol) -> t.Function:
+        if symbol not in self.functions:
+            node, span, module = symbol.node, symbol.span, symbol.module
+            assert span and module and isinstance(node, n.Function)
+            parameters = tuple(
+                t.Variable(each.name.text, self.type_of(each.type, module, span.source))
+                for each in node.parameters
+            )
+            result = self.type_of(node.type, module, span.source, may_be_void=True)
+            refs = (x for x, each in zip(parameters, node.parameters, strict=True) if each.by_ref)
+            self.functions[symbol] = t.Function(
+                symbol.name, span, parameters, result, refs=(*refs,)
+            )
+            self.unlowered.append(symbol)
+        return self.functions[symbol]
+
+    def default(self, owner: Symbol, node: n.Parameter, use: Span) -> t.Expression:
+        return self.constant(self.resolver.default(owner, node), use)
+
+    def constant(self, symbol: Symbol, use: Span) -> t.Expression:
+        if symbol not in self._constants:
+            self._constants[symbol] = None
+            self._constants[symbol] = self._lower_constant(symbol)
+        if (value := self._constants[symbol]) is None:
+            self.report.error(use, f"The value of {symbol.name} depends on itself.")
+            return t.Literal(ANY, use, (), None)
+        return evolve(value, span=use)
+
+    def script(self, module: Module, call: Span) -> t.Function | None:
+        """The script as a function. None, after an error, if this call closes a cycle."""
+        if module not in self.scripts:
+            self.scripts[module] = None
+            self.scripts[module] = self._lower_script(module)
+        elif self.scripts[module] is None:
+            self.report.error(call, f"This call of {module.source.name} closes a cycle.")
+        return self.scripts[module]
+
+    def grow(self, variables: int, span: Span, excess: str = _PASSED) -> None:
+        """Bound the code that a short text stands for, which could be quadratic in the source."""
+        self._copied_variables += variables
+        if self._copied_variables > self.environment.limits.source_bytes // 4 + 1000:
+            self._stop(f"Too many {excess}.", span, "Move some into functions.")
+
+    def _stop(self, message: str, span: Span, hint: str | None = None) -> None:
+        self.report.add(Problem("limit", message, span, hint))
+        self.report.finish()

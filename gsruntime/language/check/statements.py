@@ -1,0 +1,327 @@
+"""Lowers statements, and follows which variables are sure to be assigned."""
+
+from collections.abc import Sequence
+
+from attrs import define
+
+from gsruntime.language.check.emitter import UNREACHABLE, Arm, Emitter, Place
+from gsruntime.language.check.expressions import Expressions
+from gsruntime.language.check.places import Places, Route
+from gsruntime.language.check.settings import setting
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.resolve.modules import check_new_name
+from gsruntime.language.syntax import nodes as n
+from gsruntime.values.kinds import ANY, VOID, List, Map
+from gsruntime.values.source import Span
+from gsruntime.values.types import Type
+
+
+@define
+class _Exits:
+    """What is assigned at every `break`, and at every `continue`, of a loop."""
+
+    breaks: int = UNREACHABLE
+    continues: int = UNREACHABLE
+
+
+class Statements:
+    """A script that another calls returns the variables that they have `shared`."""
+
+    def __init__(self, emit: Emitter, shared: Sequence[t.Variable] = ()) -> None:
+        self.emit, self.rules, self.linker, self.report = emit, emit.rules, emit.linker, emit.report
+        self.values, self.shared = Expressions(emit), shared
+        self.places = Places(emit)
+        self._loops: tuple[_Exits, ...] = ()
+
+    def lower_function(self, body: Sequence[n.Statement], end: Span) -> None:
+        for parameter in self.emit.function.parameters:
+            self.emit.mark_assigned(parameter)
+        self.statements(body)
+        if self.emit.function.result.kind is VOID:
+            self.leave(self.emit.nothing(end))
+        elif self.emit.assigned != UNREACHABLE:
+            message = t.literal(f"{self.emit.function.name} ended without returning a value.", end)
+            self.emit.discard(t.Apply(VOID, end, (message,), op.FAIL))
+
+    def lower_script(self, body: Sequence[n.Statement], result: int | None = 0) -> None:
+        """`result` is what the script gives if it just ends."""
+        self.emit.is_top_level = True
+        end = Span(self.emit.source, len(self.emit.source.text), len(self.emit.source.text))
+        last = body[-1] if body and self.emit.source.entry else None
+        self.statements(body[:-1] if isinstance(last, n.Evaluate) else body)
+        if isinstance(last, n.Evaluate):
+            self._mark(last)
+            value = self._any_value(last.value)
+            if value.kind is not VOID:
+                self.leave(value)
+                return
+            self.emit.discard(value)
+        self.leave(t.literal(result, end))
+
+    def leave(self, value: t.Expression) -> None:
+        self.emit.out.append(
+            t.Return(value.span, (), (value, *self.emit.passed(self.shared, value.span)))
+        )
+        self.emit.assigned = UNREACHABLE
+
+    def statements(self, nodes: Sequence[n.Statement]) -> None:
+        was_reachable = self.emit.assigned != UNREACHABLE
+        for node in nodes:
+            if was_reachable and self.emit.assigned == UNREACHABLE:
+                self.report.warn(self.emit.span(node), "This can never run.")
+                was_reachable = False
+            if not isinstance(node, n.Block):
+                self._mark(node)
+            self._statement(node)
+
+    def _mark(self, node: n.Node) -> None:
+        if self.linker.environment.marks:
+            span = self.emit.span(node)
+            self.emit.out.append(t.Mark(span, (), (t.literal(0, span),)))
+
+    def _inside(self, node: n.Statement | None) -> t.Block:
+        with self.emit.block() as block:
+            self.statements(node.body if isinstance(node, n.Block) else [node] if node else [])
+        return block
+
+    def _statement(self, node: n.Statement) -> None:
+        match node:
+            case n.Import() | n.Constant() | n.Function() | n.Record():
+                hint = "Move it out of the braces; a missing } above can also cause this."
+                what = {n.Import: "An import", n.Constant: "A constant", n.Record: "A record"}.get(
+                    type(node), "A function"
+                )
+                self.report.error(
+                    self.emit.span(node.name), f"{what} belongs at the top level.", hint
+                )
+            case n.Declare():
+                kind = self.emit.type_of(node.type)
+                self._declare(node.name, kind, self.first_value(node.name.text, node.value, kind))
+            case n.Assign():
+                self._assign(node)
+            case n.Evaluate():
+                self._evaluate(node.value)
+            case n.Block():
+                self.statements(node.body)
+            case n.If():
+                self._if(node)
+            case n.Loop():
+                self._loop(node)
+            case n.ForEach(by_ref=True):
+                self._for_each_place(node)
+            case n.ForEach():
+                self._for_each(node)
+            case n.Return():
+                self._return(node)
+            case n.Jump():
+                self._jump(node)
+
+    def _any_value(self, node: n.Expression) -> t.Expression:
+        return self.values.calls.lower(node) if isinstance(node, n.Call) else self.emit.lower(node)
+
+    def _evaluate(self, node: n.Expression) -> None:
+        if isinstance(node, n.Chain) and node.symbols[0].text == "==":
+            self.report.warn(
+                self.emit.span(node), "This compares, and changes nothing.", "To assign, write =."
+            )
+        self.emit.discard(self._any_value(node))
+
+    def first_value(self, name: str, node: n.Expression, kind: Type) -> t.Expression:
+        """The value that is written, unless a setting replaces it."""
+        emit = self.emit
+        is_main = emit.source is self.linker.request.source
+        if is_main and (emit.is_top_level or emit.is_constant) and name in self.linker.settings:
+            with emit.block():
+                kind = emit.lower(node).type if kind.kind is ANY else kind
+            return setting(emit, name, kind, emit.span(node))
+        return emit.lower(node)
+
+    def _settable(self, span: Span) -> t.Variable | None:
+        name = span.text
+        check_new_name(self.report, span)
+        if name in self.emit.module.constants:
+            self.report.error(span, f"{name} is a constant, and cannot be set.")
+            return None
+        return self.emit.variables.named.get(name)
+
+    def _declare(self, name: n.Word, kind: Type, value: t.Expression) -> None:
+        if name.text in self.emit.variables.retyped:
+            self.emit.variables.named[name.text] = self.emit.variables.retyped.pop(name.text)
+        if name.text in self.emit.variables.latest:
+            self.emit.variables.latest[name.text] = kind
+        if variable := self._settable(self.emit.span(name)):
+            self._store(variable, self.rules.convert(value, kind), self.emit.span(name))
+
+    def _store(self, variable: t.Variable, value: t.Expression, span: Span) -> None:
+        self.places.check_not_looped(Place(variable, (), value), span)
+        self.emit.out.append(t.assign(variable, value))
+        self.emit.mark_assigned(variable)
+
+    def _assign(self, node: n.Assign) -> None:
+        emit, variables = self.emit, self.emit.variables
+        is_part = node.symbol or isinstance(node.target, n.Index | n.Member)
+        hint = "Put it in a variable first." if is_part else "To compare, write ==."
+        refusal = "Only a variable, or an item or field of one, can be assigned."
+        route = self.places.route(node.target, refusal, hint)
+        if route is None:
+            emit.lower(node.value)
+            return
+        if route.steps or emit.meanings[route.root] in emit.locals:
+            self._put(node, route)
+            return
+        variable = variables.named[route.root.name]
+        kind = variables.latest.get(variable.name, variable.type)
+        if node.symbol:
+            old, amount = emit.in_order((), (route.root, node.value))
+            value = self._updated(node, old, amount)
+            # This stores whatever comes out, so a later assignment must not narrow the type.
+            variables.untyped -= {variable}
+        else:
+            value = self.first_value(variable.name, node.value, kind)
+        if variable in variables.untyped:
+            variables.untyped.remove(variable)
+            kind = value.type
+            if variable in variables.changed:
+                kind = Type(ANY if kind.layout else kind.kind)
+            variable.type = kind
+            if self.linker.request.earlier is None:
+                message = f"{variable.name} is not declared, so it is {kind.in_words}."
+                advice = None if kind.kind is ANY else f"Write {kind} {variable.name} = ...;"
+                self.report.warn(route.span, message, advice)
+        self._store(variable, self.rules.convert(value, kind), route.span)
+
+    def _updated(self, node: n.Assign, old: t.Expression, amount: t.Expression) -> t.Expression:
+        # `s += a + b` joins the same text as `s = s + a + b`, which appends without a copy.
+        if (node.symbol, old.kind) == ("+", str) and isinstance(amount, t.Concat):
+            return t.Concat(str, self.emit.span(node), (old, *amount.operands))
+        return self.rules.binary(node.symbol, old, amount, self.emit.span(node))
+
+    def _put(self, node: n.Assign, route: Route) -> None:
+        emit = self.emit
+        if isinstance(root := emit.lower(route.root), t.Load):
+            # It must have a value before any index is worked out.
+            emit.discard(root)
+        indexes = emit.in_order((), route.indexes)
+        if node.symbol:
+            indexes = [emit.settled(index) for index in indexes]
+            old = self.places.place(route, iter(indexes)).value
+            *indexes, old, amount = emit.in_order([*indexes, old], (node.value,))
+            value = self._updated(node, old, amount)
+        else:
+            *indexes, value = emit.in_order(indexes, (node.value,))
+        self.places.write(self.places.place(route, iter(indexes)), value, route.span)
+
+    def _if(self, node: n.If) -> None:
+        with self.emit.ladder(len(node.tests)) as emit:
+            arms, before_all, after = list[Arm](), self.emit.assigned, UNREACHABLE
+            for test, body in zip(node.tests, node.arms, strict=True):
+                with self.emit.block() as before:
+                    if arms:
+                        self._mark(test)
+                    value = self.rules.condition(self.emit.lower(test))
+                arms.append(Arm(before, value, self._inside(body)))
+                after, self.emit.assigned = after & self.emit.assigned, before_all
+            emit(arms, self._inside(node.otherwise))
+            self.emit.assigned &= after
+
+    def _loop_body(self, node: n.Loop | n.ForEach) -> tuple[t.Block, _Exits]:
+        exits = _Exits()
+        self._loops += (exits,)
+        with self.emit.loop(self.emit.span(node)):
+            body = self._inside(node.body)
+        self._loops = self._loops[:-1]
+        return body, exits
+
+    def _loop(self, node: n.Loop) -> None:
+        span = Span(self.emit.source, node.start, node.body.start)
+        if node.first:
+            self._statement(node.first)
+        with self.emit.block() as before:
+            test = (
+                self.rules.condition(self.emit.lower(node.test))
+                if node.test
+                else t.literal(1, span)
+            )
+        endless = isinstance(test, t.Literal) and test.value
+        on_entry = self.emit.assigned
+        body, exits = self._loop_body(node)
+        self.emit.assigned &= exits.continues
+        step: t.Block = [x for x in self._inside(node.step) if not isinstance(x, t.Mark)]
+        if before:
+            leave = t.If(span, (), (t.Logic(int, span, (test,), "!"),), [t.Break(span, (), ())], [])
+            body, test = [*before, leave, *body], t.literal(1, span)
+        self.emit.out.append(t.Loop(span, (), (test,), body, step))
+        self.emit.assigned = exits.breaks if endless else on_entry
+
+    def _for_each(self, node: n.ForEach) -> None:
+        emit, items = self.emit, self.values.looped_over(node)
+        on_entry, item = emit.assigned, t.Variable("", items.type.item or ANY)
+        with emit.block() as first:
+            self._declare(node.name, emit.type_of(node.type), t.load(item, emit.span(node.name)))
+        body, _ = self._loop_body(node)
+        span = Span(emit.source, node.start, node.body.start)
+        emit.out.append(t.ForEach(span, (item,), (items,), first + body))
+        emit.assigned = on_entry
+
+    def _for_each_place(self, node: n.ForEach) -> None:
+        """A loop over the indexes or keys, in which the item's name stands for `items[at]`."""
+        emit, span = self.emit, Span(self.emit.source, node.start, node.body.start)
+        refusal = "A ref loop goes over a variable, or an item or field of one."
+        route = self.places.route(
+            node.items, refusal, "Leave out the ref, or name the value first."
+        )
+        if route is None:
+            return
+        whole = self.places.place(route, self.places.fixed(emit.in_order((), route.indexes)))
+        items = self.rules.expect(whole.value, (List, Map), "What a for loop goes over")
+        at = t.load(
+            t.Variable("", int if items.kind is List else str if items.kind is Map else ANY), span
+        )
+        name = emit.span(node.name)
+        item = Place(whole.variable, (*whole.path, at), self.rules.index(items, at, name))
+        seen = self.places.seen_as(item, emit.type_of(node.type), f"The ref {name.text}")
+        emit.locals[emit.meanings[node]] = item._replace(value=seen)
+        on_entry = emit.assigned
+        emit.looped.append(whole)
+        body, _ = self._loop_body(node)
+        emit.looped.pop()
+        if seen is not item.value:
+            body.insert(0, t.Assign(name, (), (seen,)))
+        if items.kind is List:
+            test = t.Compare(
+                int, span, (at, emit.temporary(t.Apply(int, span, (items,), op.LENGTH))), "<"
+            )
+            step = t.assign(at.variable, t.Arithmetic(int, span, (at, t.literal(1, span)), "+"))
+            emit.out += (
+                t.assign(at.variable, t.literal(0, span)),
+                t.Loop(span, (), (test,), body, [step]),
+            )
+        else:
+            places = t.Apply(List, span, (items,), op.LOOP_PLACES)
+            emit.out.append(t.ForEach(span, (at.variable,), (places,), body))
+        emit.assigned = on_entry
+
+    def _return(self, node: n.Return) -> None:
+        span, result = self.emit.span(node), self.emit.function.result
+        if node.value is None:
+            if not self.emit.is_top_level and result.kind is not VOID:
+                self.report.error(span, f"{self.emit.function.name} must return {result.in_words}.")
+            self.leave(t.literal(0, span) if self.emit.is_top_level else self.emit.nothing(span))
+        elif result.kind is VOID:
+            self.report.error(span, f"{self.emit.function.name} is void, so it returns no value.")
+        else:
+            self.leave(self.rules.convert(self.emit.lower(node.value), result))
+
+    def _jump(self, node: n.Jump) -> None:
+        span = self.emit.span(node)
+        if not self._loops:
+            self.report.error(span, f"{node.keyword} belongs inside a loop.")
+            return
+        if node.keyword == "break":
+            self._loops[-1].breaks &= self.emit.assigned
+            self.emit.out.append(t.Break(span, (), ()))
+        else:
+            self._loops[-1].continues &= self.emit.assigned
+            self.emit.out.append(t.Continue(span, (), ()))
+        self.emit.assigned = UNREACHABLE

@@ -1,0 +1,188 @@
+"""Finds scripts on disk or through the host's loader, and notices when they change."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias
+
+from attrs import evolve
+
+from gsruntime.language.loading.loader import Given, HostScripts, Loader, folders_of, is_module_name
+from gsruntime.values.errors import InputError, ScriptError
+from gsruntime.values.files import decode, read_bytes
+from gsruntime.values.limits import Limits, breach
+from gsruntime.values.source import Source, Span
+from gsruntime.values.text import did_you_mean, quoted
+
+# A module's name, a file, or the text itself.
+Script: TypeAlias = str | PathLike[str] | Source
+
+_PACKAGE = Path(__file__).resolve().parents[2]
+# Inside the package in a wheel, and beside it in a checkout.
+STDLIB = next(path for path in (_PACKAGE / "stdlib", _PACKAGE.parent / "stdlib") if path.is_dir())
+_COARSEST_CLOCK_SECONDS = 2
+_MOST_KEPT = 32
+
+
+def _signature(path: str) -> tuple[int, ...] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+def _stems(folder: Path) -> list[str]:
+    # A server asks at each command, and Path.glob takes several times as long.
+    try:
+        return [name[:-3] for name in os.listdir(folder) if os.path.normcase(name[-3:]) == ".gs"]
+    except OSError:
+        return []
+
+
+class FileStamp:
+    """A file as it was when it was read or found missing.
+
+    A second edit can fall within one tick of the file system's clock, so a file that had only
+    just changed is compared by content until it is old enough for its times to tell.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = str(path)
+        self.signature = _signature(self.path)
+        self.recent_content: bytes | None = None
+
+    def is_recent(self) -> bool:
+        changed = self.signature[1] / 1e9 if self.signature else 0
+        return time.time() - changed < _COARSEST_CLOCK_SECONDS
+
+    def holds(self) -> bool:
+        if _signature(self.path) != self.signature:
+            return False
+        if (content := self.recent_content) is not None:
+            recent = self.is_recent()
+            if read_bytes(Path(self.path), len(content) + 1) != content:
+                return False
+            self.recent_content = content if recent else None
+        return True
+
+
+Stamp: TypeAlias = FileStamp | Given
+
+
+class ScriptFinder:
+    def __init__(
+        self,
+        path: Iterable[str | PathLike[str]],
+        limits: Limits,
+        privileged: Iterable[str | PathLike[str]] | bool,
+        loader: Loader | None = None,
+    ) -> None:
+        self._hosted = None if loader is None else HostScripts(loader)
+        self.limits, self._all_privileged = limits, privileged is True
+        self._privileged = (
+            [] if isinstance(privileged, bool) else [Path(x).resolve() for x in privileged]
+        )
+        for place in self._privileged:
+            if not place.exists():
+                raise InputError(f"{place} is named as privileged, but is no file or folder.")
+        self.folders = [(Path(folder), Path(folder).absolute()) for folder in path]
+        for shown, folder in self.folders:
+            if not folder.is_dir():
+                raise InputError(f"{shown} is on the script path, but is not a folder.")
+        self.folders.append((Path("stdlib"), STDLIB))
+        self._kept: dict[str, tuple[Source, list[Stamp]]] = {}
+
+    def names(self, *, stdlib: bool = True) -> list[str]:
+        """The modules that can be run or imported by name."""
+        folders = self.folders if stdlib else self.folders[:-1]
+        stems = {stem for _, folder in folders for stem in _stems(folder)}
+        stems.update(self._hosted.names() if self._hosted else ())
+        public = (stem for stem in stems if stem.isidentifier() and not stem.startswith("_"))
+        return sorted(stem for stem in public if not stem.endswith("_test"))
+
+    def current(self, name: str) -> Source:
+        """As `script`, but it is read again only if it has changed."""
+        if (kept := self._kept.get(name)) and all(stamp.holds() for stamp in kept[1]):
+            return kept[0]
+        source = self.script(name, stamps := list[Stamp]())
+        if len(self._kept) >= _MOST_KEPT:
+            self._kept.clear()
+        self._kept[name] = source, stamps
+        return source
+
+    def script(self, script: Script, stamps: list[Stamp]) -> Source:
+        if isinstance(script, Source):
+            return evolve(script, privileged=True) if self._all_privileged else script
+        if not isinstance(script, str):
+            stamps.append(stamp := FileStamp(Path(script).absolute()))
+            return self._read(Path(script), stamp)
+        # A name may come from a player, so it must never act as a path.
+        folders = folders_of(script)
+        if is_name := is_module_name(script.removeprefix(folders)):
+            source = self._given(script, stamps) if folders else self.find(script, None, stamps)
+            if source:
+                return source
+        hint = did_you_mean(script, self.names()) or ""
+        if not is_name and script.endswith(".gs"):
+            hint = "For a file, pass a pathlib.Path."
+        raise InputError(f"There is no script named {quoted(script)}. {hint}".rstrip())
+
+    def find(self, name: str, importer: Source | None, stamps: list[Stamp]) -> Source | None:
+        """A file that imports its own name gets the next one, so that it can wrap that module."""
+        found_itself = None
+        for source in filter(None, self._candidates(name, importer, stamps)):
+            if not importer or (source.folder, source.text) != (importer.folder, importer.text):
+                return source
+            found_itself = importer
+        return found_itself
+
+    def _candidates(
+        self, name: str, importer: Source | None, stamps: list[Stamp]
+    ) -> Iterator[Source | None]:
+        def file(shown: Path, folder: Path) -> Source | None:
+            return self._file(shown / f"{name}.gs", folder / f"{name}.gs", stamps)
+
+        *path, stdlib = self.folders
+        is_private = name.startswith("_")
+        if is_private and (importer is None or importer.internal):
+            yield file(*stdlib)
+        may_ask = self._hosted and not (is_private and (STDLIB / f"{name}.gs").exists())
+        if importer and importer.folder:
+            yield file(Path(importer.name).parent, importer.folder.absolute())
+        elif may_ask and importer and (folders := folders_of(importer.name)):
+            yield self._given(folders + name, stamps)
+        for place in path:
+            yield file(*place)
+        if may_ask:
+            yield self._given(name, stamps)
+        yield file(*stdlib)
+
+    def _file(self, shown: Path, path: Path, stamps: list[Stamp]) -> Source | None:
+        stamps.append(stamp := FileStamp(path))
+        return self._read(shown, stamp) if stamp.signature else None
+
+    def _given(self, name: str, stamps: list[Stamp]) -> Source | None:
+        if self._hosted is None:
+            return None
+        stamps.append(given := self._hosted.ask(name))
+        return given.source(self._all_privileged)
+
+    def _read(self, shown: Path, stamp: FileStamp) -> Source:
+        path, recent = Path(stamp.path), stamp.is_recent()
+        # Room for a byte-order mark and a CR on every line, which do not count.
+        most = 2 * self.limits.source_bytes + 4
+        data = read_bytes(shown if not stamp.signature else path, most)
+        if len(data) == most:
+            span = Span(Source("", shown.as_posix()), 0, 0)
+            raise ScriptError(breach(self.limits, "source_bytes").at(span))
+        stamp.recent_content = data if recent else None
+        return self._source(decode(data, shown), shown, path)
+
+    def _source(self, text: str, shown: Path, path: Path) -> Source:
+        privileged = self._all_privileged or any(
+            path.resolve().is_relative_to(x) for x in self._privileged
+        )
+        return Source(text, shown.as_posix(), path.parent, privileged=privileged)

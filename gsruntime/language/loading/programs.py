@@ -1,0 +1,237 @@
+"""Compiles scripts and caches them, from disk or from the sources that a waiting run pins."""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cached_property
+from math import inf
+from typing import Any, NamedTuple
+
+from attrs import evolve
+
+from gsruntime.language.check.confining import Rights, confined
+from gsruntime.language.check.program import check, too_deep
+from gsruntime.language.compiler.program import Compiled, evaluate_constants
+from gsruntime.language.compiler.unit import Room
+from gsruntime.language.loading.finder import Script, ScriptFinder, Stamp
+from gsruntime.language.loading.folders import FolderRights
+from gsruntime.language.loading.pinning import Links, Noting, pin, unpin
+from gsruntime.language.loading.size import TokenCount
+from gsruntime.language.loading.trust import Trust
+from gsruntime.language.resolve.request import Environment, Finder, Request
+from gsruntime.values.collector import collector_paused
+from gsruntime.values.errors import (
+    InputError,
+    NeedsOtherRuntime,
+    Problem,
+    ScriptError,
+    UnreadableRun,
+)
+from gsruntime.values.kinds import Value
+from gsruntime.values.limits import Limits, most_nodes, replay_allowance
+from gsruntime.values.source import Source, Span
+from gsruntime.world.confinement import Confinement, limits_under
+
+_MOST_CACHED = 128
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def _check_confined_length(sources: set[Source], last: Source, limits: Limits) -> None:
+    """`sources` are the script and the modules that it has so far imported from its folder."""
+    if sum(len(each.text) for each in sources) > (longest := limits.confined_length):
+        message = f"A confined script may have {longest:,} characters, and this has more."
+        hint = "Its own modules count too. The host can raise the confined_length limit."
+        raise ScriptError(Problem("limit", message, Span(last, 0, 0), hint))
+
+
+class Entry(NamedTuple):
+    """A script in a session, with the entries whose definitions stand, and the variables so far."""
+
+    source: Source
+    earlier: tuple[Source, ...]
+    variables: Mapping[str, Value]
+
+
+class LoadedProgram:
+    """A checked program, with every source that went into it."""
+
+    def __init__(
+        self,
+        request: Request,
+        environment: Environment,
+        find: Finder,
+        trust: Callable[[Links], Rights | None],
+        *,
+        restored: bool = False,
+    ) -> None:
+        self.request, self.environment = request, environment
+        self.stamps: list[Stamp] = []
+        self.odds_plans: dict[object, Any] = {}
+        self._links: Links = {}
+        builtins, commands = Noting(environment.builtins), Noting(environment.commands)
+        self._taken = {"builtins": builtins.taken, "commands": commands.taken}
+
+        # A waiting run's script was accepted when the run started, whatever its size.
+        count = (lambda _: None) if restored else TokenCount(environment.limits).add
+        count(request.source)
+
+        def remembering(name: str, importer: Source | None) -> Source | None:
+            if (name, importer) not in self._links:
+                self._links[name, importer] = find(name, importer)
+                count(self._links[name, importer])
+            return self._links[name, importer]
+
+        with collector_paused():
+            noting = environment._replace(builtins=builtins, commands=commands)
+            self.program = check(request, noting, remembering)
+            self._rights = trust(self._links) if request.confinement else None
+            if request.confinement:
+                assert self._rights
+                self.program = confined(
+                    self.program, request.confinement, self._rights, environment
+                )
+        limits = environment.limits
+        if restored:
+            limits = evolve(limits, steps=replay_allowance(limits))
+        is_confined = request.confinement is not None
+        self._most_nodes = inf if restored else most_nodes(limits, confined=is_confined)
+        self.constants = evaluate_constants(self.program, limits, Room(self._most_nodes))
+
+    @cached_property
+    def compiled(self) -> Compiled:
+        try:
+            with collector_paused():
+                room = Room(self._most_nodes)
+                return Compiled(self.program, self.constants, self.environment.limits, room)
+        except (RecursionError, SyntaxError):
+            # Only a host that raised the limits on nesting can reach CPython's own.
+            raise too_deep(self.request.source, self.environment) from None
+
+    @property
+    def sources(self) -> list[Source]:
+        """The script, and every module and entry that went into it."""
+        found = (self.request.source, *(self.request.earlier or ()), *self._links.values())
+        return list(dict.fromkeys(filter(None, found)))
+
+    @cached_property
+    def pinned(self) -> str:
+        return pin(self.request, self.environment, self._links, self._taken, self._rights)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.pinned)
+
+
+class ProgramCache:
+    def __init__(self, finder: ScriptFinder, environment: Environment) -> None:
+        self.finder, self.environment = finder, environment
+        self.trust, self.folders = Trust((), finder), FolderRights({})
+        self._cache: OrderedDict[object, LoadedProgram] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def clear(self) -> None:
+        with self._lock:
+            self._cache.clear()
+
+    def _cached(self, key: object, make: Callable[[], LoadedProgram]) -> LoadedProgram:
+        with self._lock:
+            loaded = self._cache.get(key)
+            if loaded:
+                self._cache.move_to_end(key)
+        if loaded is None:
+            return self.keep(key, make())
+        for stamp in loaded.stamps:
+            if not stamp.holds():
+                return self.keep(key, make())
+        return loaded
+
+    def keep(self, key: object, loaded: LoadedProgram) -> LoadedProgram:
+        with self._lock:
+            self._cache[key] = loaded
+            if len(self._cache) > _MOST_CACHED:
+                self._cache.popitem(last=False)
+        return loaded
+
+    def confinement_of(
+        self, script: Script | Entry, given: Confinement | None = None
+    ) -> Confinement | None:
+        """What a run of the script is held to: the confinement `given`, or else its folder's."""
+        given = given if isinstance(given, Confinement) else None
+        if isinstance(script, Entry):
+            return self.folders.of_sources((script.source, *script.earlier), given)
+        if isinstance(script, Source):
+            return self.folders.of_sources([script], given)
+        if self.folders.confine:
+            # A script that cannot be read is refused when it is loaded.
+            with suppress(InputError, ScriptError):
+                return self.folders.of_sources([self.finder.script(script, [])], given)
+        return given or (self.folders.of_name(script) if isinstance(script, str) else None)
+
+    def load(self, script: Script, *details: Any) -> LoadedProgram:
+        """`details` are the fields of a `Request` after its source."""
+
+        def make() -> LoadedProgram:
+            stamps: list[Stamp] = []
+            request = Request(self.finder.script(script, stamps), *details)
+            if request.earlier:
+                request = request._replace(
+                    earlier=tuple(self.finder.script(x, []) for x in request.earlier)
+                )
+            whole = Entry(request.source, request.earlier or (), {})
+            confinement = self.confinement_of(whole, request.confinement)
+            request = request._replace(confinement=confinement)
+            limits = limits_under(confinement, self.environment.limits)
+            environment = self.environment._replace(limits=limits)
+            own = {request.source}
+            if confinement:
+                _check_confined_length(own, request.source, limits)
+
+            def find(name: str, importer: Source | None) -> Source | None:
+                module = self.finder.find(name, importer, stamps)
+                if module:
+                    self.folders.check_import(module, importer or request.source, confinement)
+                if module and self.folders.of_source(module):
+                    own.add(module)
+                    _check_confined_length(own, module, limits)
+                return module
+
+            loaded = LoadedProgram(
+                request,
+                environment,
+                find,
+                lambda links: self.folders.limit_trust(
+                    self.trust.rights(request, environment, links, stamps)
+                ),
+            )
+            loaded.stamps = stamps
+            return loaded
+
+        return self._cached((script, details), make)
+
+    def restore(self, program: str, read: Callable[[], str | None]) -> LoadedProgram:
+        return self._cached(program, lambda: self._restored(program, read()))
+
+    def _restored(self, program: str, pinned: str | None) -> LoadedProgram:
+        if pinned is None or digest(pinned) != program:
+            raise UnreadableRun("The stored script of this run is missing or damaged.")
+        request, environment, links, needs_known, rights = unpin(pinned, self.environment)
+        sources = {request.source, *(request.earlier or ()), *links.values()}
+
+        def find(name: str, importer: Source | None) -> Source | None:
+            if (name, importer) in links or importer in sources:
+                return links.get((name, importer))
+            # A command that is newer than the run.
+            return self.finder.find(name, importer, [])
+
+        try:
+            return LoadedProgram(request, environment, find, lambda _: rights, restored=True)
+        except ScriptError as error:
+            reason = f"This runtime cannot compile the run's script: {error.problem.summary}"
+            # Format 1 does not say whether a name that is unknown here was its host's.
+            hopeless = needs_known or error.problem.kind == "syntax"
+            raise (UnreadableRun if hopeless else NeedsOtherRuntime)(reason) from None

@@ -1,0 +1,146 @@
+"""Decides which of a program's sources are the ones that the host trusts.
+
+A stranger can supply a name, so a source is the host's only if its text is that of the host's
+file, and the same holds of all that it imports. A bare name means the standard library's module if
+there is one, and otherwise the one file of that name on the path; never what a loader gives.
+"""
+
+import logging
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from gsruntime.language.check.confining import Rights
+from gsruntime.language.loading.finder import STDLIB, ScriptFinder, Stamp
+from gsruntime.language.loading.pinning import Links
+from gsruntime.language.resolve.request import Environment, Request
+from gsruntime.language.syntax import nodes as n
+from gsruntime.language.syntax.parser import parse
+from gsruntime.values.errors import InputError
+from gsruntime.values.limits import Limits
+from gsruntime.values.source import Source
+
+Trusted: TypeAlias = str | tuple[Path | Source, str]
+
+_log = logging.getLogger("gsruntime")
+_FUNCTION = re.compile(r"([\w$]+)(?:\(([\w$]*)\))?")
+
+
+class _Grant(NamedTuple):
+    """`places` are all that a bare name could mean."""
+
+    shown: str
+    places: list[Path | Source]
+    function: str
+    acting: str | None
+
+
+class Trust:
+    def __init__(self, trusted: Iterable[Trusted], finder: ScriptFinder) -> None:
+        self._finder = finder
+        self._grants = [*map(self._grant, [trusted] if isinstance(trusted, str) else trusted)]
+
+    def _grant(self, given: Trusted) -> _Grant:
+        places: list[Path | Source]
+        match given:
+            case str() if ".gs:" in given:
+                file, _, function = given.rpartition(":")
+                return self._grant((Path(file), function))
+            case str():
+                module, _, function = given.rpartition(".")
+                found = _FUNCTION.fullmatch(function)
+                places = [*self._files(module)] if found else []
+                # If it names no module, it must name a command, which may be added later.
+                return _Grant(given, places, *(found.group(1, 2) if found else ("", None)))
+            case (Path() | Source() as place, str() as name) if found := _FUNCTION.fullmatch(name):
+                if isinstance(place, Path) and not place.is_file():
+                    raise InputError(f"{place} is named as trusted, but is no file.")
+                places = [place.absolute() if isinstance(place, Path) else place]
+                return _Grant(f"{place.name}:{name}", places, *found.group(1, 2))
+        raise InputError(f'Name what is trusted as "module.function", unlike {given!r}.')
+
+    def _files(self, module: str) -> list[Path]:
+        if not module.replace("$", "_").isidentifier():
+            return []
+        if (standard := STDLIB / f"{module}.gs").is_file():
+            return [standard]
+        files = ((folder / f"{module}.gs").resolve() for _, folder in self._finder.folders)
+        return [each for each in dict.fromkeys(files) if each.is_file()]
+
+    def _named(self, grant: _Grant, stamps: list[Stamp], limits: Limits) -> Source | None:
+        if not grant.places:
+            raise InputError(f"{grant.shown} is trusted, but names no command and no module.")
+        if grant.places[1:]:
+            # Not an error, since a stranger may have made the second.
+            advice = 'is not trusted: several files have its name. Name one, as "x/y.gs:function".'
+            _log.warning("%s %s", grant.shown, advice)
+            return None
+        source = self._finder.script(grant.places[0], stamps)
+        functions = (x.name.text for x in parse(source, limits) if isinstance(x, n.Function))
+        if grant.function not in functions:
+            raise InputError(f"{grant.shown} is trusted, but there is no such function.")
+        return source
+
+    def rights(
+        self, request: Request, environment: Environment, links: Links, stamps: list[Stamp]
+    ) -> Rights:
+        """`stamps` gains the host's files, so that an edit of one is seen."""
+        commands = frozenset(x.shown.casefold() for x in self._grants) & {*environment.commands}
+        named = [
+            (grant, source)
+            for grant in self._grants
+            if grant.shown.casefold() not in commands
+            and (source := self._named(grant, stamps, self._finder.limits))
+        ]
+        texts = {source.text for _, source in named}
+        by_name = {(Path(source.name).stem, source.text) for _, source in named}
+
+        def is_hosts(name: str, source: Source) -> bool:
+            if (name, source.text) in by_name:
+                return True
+            files = self._files(name)
+            return len(files) == 1 and self._finder.script(files[0], stamps).text == source.text
+
+        found = [(name, importer, each) for (name, importer), each in links.items() if each]
+        roots = [x for x in (request.source, *(link[2] for link in found)) if x.text in texts]
+        # The modules of commands, which have no importer.
+        roots += [x for name, importer, x in found if importer is None and is_hosts(name, x)]
+        # A session's later entry could replace what an earlier one's function calls.
+        replaceable = {each.text for each in request.earlier or ()}
+        sources: set[Source] = set()
+        for root in dict.fromkeys(roots):
+            reached = [root]
+            for each in reached:
+                # By text, as copies in two folders are one source once they are pinned.
+                imports = [(name, x) for name, by, x in found if by and by.text == each.text]
+                if each.text in replaceable or not all(is_hosts(*x) for x in imports):
+                    break
+                reached += (x for _, x in imports if x not in reached)
+            else:
+                sources.update(reached)
+        for grant, hosts in named:
+            for name, _, each in found:
+                if name == Path(hosts.name).stem and each not in sources:
+                    why = "or a module that it imports, is not the host's"
+                    _log.warning("%s is not trusted here: %s, %s.", grant.shown, each.name, why)
+                    break
+        if (named or commands) and request.settings:
+            _check_settings(dict(request.settings), sources, self._finder.limits)
+        functions = {
+            (source, grant.function): grant.acting
+            for grant, hosts in named
+            for source in sources
+            if source.text == hosts.text
+        }
+        return Rights(frozenset(sources), functions, commands)
+
+
+def _check_settings(settings: Mapping[str, str], sources: set[Source], limits: Limits) -> None:
+    """A trusted function's constants may be the names of the keys that it writes."""
+    constants = {
+        x.name.text for s in sources for x in parse(s, limits) if isinstance(x, n.Constant)
+    }
+    for name in settings:
+        if constants.intersection(re.findall(r"[\w$]+", name)):
+            raise InputError(f"A confined run cannot set {name}, a constant of trusted code.")

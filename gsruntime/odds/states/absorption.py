@@ -1,0 +1,130 @@
+"""Lets weight flow through a loop's graph until all of it has left.
+
+The strongly connected components are taken in order. Within one, the flow is solved for exactly;
+one with no way out never ends. Small components repeat (every round in which both sides miss has
+the same shape), so their solutions are remembered.
+"""
+
+from fractions import Fraction
+from math import gcd, lcm
+from operator import mul
+from typing import Any, TypeAlias
+
+from gsruntime.odds import costs
+from gsruntime.odds.budget import Budget
+from gsruntime.odds.components import components
+from gsruntime.odds.states.linear import visits
+from gsruntime.odds.states.state_graph import StateGraph
+from gsruntime.odds.tables import NEVER_ENDS, UNRESOLVED, Weights, summed
+
+# For each state of a component: its table, then the member that each edge leads to, or None.
+Layout: TypeAlias = tuple[tuple[Any, ...], ...]
+Shape: TypeAlias = tuple[tuple[Any, ...], ...]
+Inverse: TypeAlias = tuple[list[tuple[int, ...]], int]
+
+
+def _shape(layout: Layout) -> Shape:
+    """For each state: its table's total, then the edges that stay inside, with their weights."""
+    return tuple(
+        (table.total, *[x for x in zip(to, table.weights, strict=True) if x[0] is not None])
+        for table, *to in layout
+    )
+
+
+class Absorption:
+    """Weights stay whole numbers: when a division would not come out, all are scaled up."""
+
+    def __init__(
+        self, budget: Budget, graph: StateGraph, start: dict[int, int], total: int
+    ) -> None:
+        self.budget, self.graph, self.weights, self.total = budget, graph, start, total
+        self._unit_cost = costs.of_weights(total)
+        self._scalings: dict[int, int] = {}
+        # A layout is quick to make, but more components share a shape.
+        self._inverse_by_layout: dict[Layout, Inverse] = {}
+        self._inverse_by_shape: dict[Shape, Inverse] = {}
+
+    def exits(self) -> Weights:
+        graph, never = self.graph, self.graph.number(NEVER_ENDS)
+        for group in reversed(components(graph.edges, list(self.weights))):
+            node = group[0]
+            if len(group) == 1 and node not in graph.edges[node]:
+                if graph.edges[node]:
+                    weight, total = self.weights.pop(node), graph.tables[node].total
+                    self._send(group, [weight] if total == 1 else self._divided([weight], total))
+            elif not all(map(set(group).issuperset, map(graph.edges.__getitem__, group))):
+                group.sort(key=lambda n: (graph.starts_a_turn(n), graph.states[n][0]))
+                self._send(group, self._circulate(group))
+                for member in group:
+                    self.weights.pop(member, None)
+            else:
+                stuck = sum(self.weights.pop(member, 0) for member in group)
+                self.weights[never] = self.weights.get(never, 0) + stuck
+        ends = (
+            (UNRESOLVED if graph.is_inside(n) else graph.states[n], w)
+            for n, w in self.weights.items()
+        )
+        return Weights(summed(ends), self.total)
+
+    def _send(self, group: list[int], shares: list[int]) -> None:
+        weights, work = self.weights, 0
+        for node, share in zip(group, shares, strict=True):
+            edges = self.graph.edges[node]
+            work += costs.SEND + len(edges)
+            for other, weight in zip(edges, self.graph.tables[node].weights, strict=True):
+                weights[other] = weights.get(other, 0) + share * weight
+        self.budget.pay(work * self._unit_cost // costs.SCALINGS_PER_STEP)
+
+    def _scale(self, factor: int) -> None:
+        self.total *= factor
+        self._unit_cost = unit_cost = costs.of_weights(self.total)
+        self.budget.check_room(len(self.weights) * unit_cost)
+        work = len(self.weights) * unit_cost * costs.of_weights(factor**10)
+        self.budget.pay(work // costs.SCALINGS_PER_STEP)
+        self.weights = {node: weight * factor for node, weight in self.weights.items()}
+
+    def _divided(self, amounts: list[int], divisor: int) -> list[int]:
+        if any(amount % divisor for amount in amounts):
+            factor = divisor // gcd(divisor, *amounts)
+            # A divisor that keeps coming back is allowed for well ahead.
+            self._scalings[divisor] = times = min(2 * self._scalings.get(divisor, 0) + 1, 16)
+            factor *= divisor ** (times - 1 if divisor.bit_length() < 40 else 0)
+            self._scale(factor)
+            amounts = [amount * factor for amount in amounts]
+        return [amount // divisor for amount in amounts]
+
+    def _circulate(self, group: list[int]) -> list[int]:
+        """For each state, the weight that passes through it in all, over its table's total."""
+        edges, tables = self.graph.edges, self.graph.tables
+        inflow = [self.weights.pop(node, 0) for node in group]
+        local = {node: at for at, node in enumerate(group)}.get
+        layout = tuple([(tables[node], *map(local, edges[node])) for node in group])
+        if len(group) > costs.SMALL_COMPONENT:
+            passing = len(group) - sum(map(self.graph.starts_a_turn, group))
+            (shares,), divisor = self._solved(_shape(layout), [inflow], passing)
+            self._scale(divisor)
+            return shares
+        if (inverse := self._inverse_by_layout.get(layout)) is None:
+            inverse = self._inverse_by_layout[layout] = self._inverse(_shape(layout))
+        columns, divisor = inverse
+        self.budget.pay(costs.SMALL_COMPONENT_NODE * len(group))
+        return self._divided([sum(map(mul, inflow, column)) for column in columns], divisor)
+
+    def _inverse(self, shape: Shape) -> Inverse:
+        if shape not in self._inverse_by_shape:
+            units = [[int(i == j) for j in range(len(shape))] for i in range(len(shape))]
+            rows, divisor = self._solved(shape, units, 0)
+            self._inverse_by_shape[shape] = list(zip(*rows, strict=True)), divisor
+        return self._inverse_by_shape[shape]
+
+    def _solved(
+        self, shape: Shape, inflows: list[list[int]], passing: int
+    ) -> tuple[list[list[int]], int]:
+        """The shares for each inflow, as whole numbers over one divisor."""
+        chances = [
+            {to: Fraction(w, total) for to, w in summed(edges).items()} for total, *edges in shape
+        ]
+        counts = [visits(self.budget, chances, inflow, passing) for inflow in inflows]
+        shares = [[n / row[0] for n, row in zip(each, shape, strict=True)] for each in counts]
+        divisor = lcm(*{share.denominator for row in shares for share in row})
+        return [[x.numerator * (divisor // x.denominator) for x in row] for row in shares], divisor

@@ -1,0 +1,186 @@
+"""Compiles a function for odds: a step for each place, and deterministic functions as they are."""
+
+import ast
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from gsruntime.language.compiler import templates as py
+from gsruntime.language.compiler.integers import SMALL, Unchecked
+from gsruntime.language.compiler.statements import StatementWriter
+from gsruntime.language.compiler.unit import Binder, Unit
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import loaded, statements_in
+from gsruntime.odds import costs
+from gsruntime.odds.passes.dead_code import DeadCode
+from gsruntime.odds.passes.flow import Flow, Place, boxed, unboxing
+from gsruntime.odds.passes.health import Health
+from gsruntime.odds.passes.late_returns import with_late_returns
+from gsruntime.odds.passes.liveness import Determinism, Liveness
+from gsruntime.odds.passes.records import split_records
+from gsruntime.odds.passes.regions import Outliner
+from gsruntime.odds.passes.world import WorldRewrite
+from gsruntime.odds.states.sums import Addition, addition_at
+from gsruntime.odds.tables import State, box, partial_sum
+from gsruntime.values.kinds import ANY, Container, Value
+from gsruntime.values.limits import Meter
+
+_SLOW = t.Loop | t.ForEach | t.Call | t.Perform
+_REMEMBER = lru_cache(maxsize=1 << 15)
+
+
+class Step(NamedTuple):
+    """A compiled place. `code` and `arguments` index the functions that binding the plan gives.
+
+    Draws with the same `source` share their tables. One that `is_fixed` has the same arguments in
+    every state; if they are all literals, `arguments` is their values, with nothing compiled.
+    """
+
+    place: Place
+    code: int
+    arguments: int | State
+    price: int
+    source: object
+    is_fixed: bool
+    addition: Addition | None
+
+
+class _Writer(StatementWriter):
+    """Arguments always escape here, since a table or a cache may keep them."""
+
+    is_step = False
+
+    def integer(self, value: t.Expression) -> Unchecked:
+        if not (isinstance(value, t.Arithmetic) and value.regrouped):
+            return super().integer(value)
+        a, b = map(self.value, value.operands)
+        template = f"T if (T := A {value.symbol} B) > -{SMALL} and T < {SMALL} else F(T)"
+        node = self.code(
+            template, value.span, T=self.temporary(), A=a, B=b, F=self.unit.hold(partial_sum)
+        )
+        return Unchecked(node, self.facts.bounds(value), value.span)
+
+    def perform(self, statement: t.Perform) -> list[ast.stmt]:
+        return super().perform(statement) + self.escape(statement.operands, statement.span)
+
+    def call(self, statement: t.Call) -> list[ast.stmt]:
+        depth = self.constant(self.unit.limits.call_depth, statement.span)
+        name = self.link(statement.function)
+        call = self.code("F(D, X)", statement.span, F=name, D=depth, X=self.values(statement))
+        return self.store(statement, call, keeps=True)
+
+    def step(
+        self, name: str, place: Place, code: t.Block, targets: tuple[t.Variable, ...]
+    ) -> tuple[ast.stmt, int]:
+        """A function of a state and an outcome, and its price."""
+        self.is_step = True
+        span, line = place.span, self.line(place.span)
+        start = self.lines("nonlocal steps", span) + self.release(self.flags, span)
+        for source, variables in (("state", (place, *place.variables)), ("outcome", targets)):
+            names = [py.name(self.unit.name(each), line, store=True) for each in variables]
+            start += self.lines("(X,) = S", span, X=names, S=source) if names else []
+        body, price = self.block(unboxing((*place.variables, *targets), span) + code)
+        return py.function(name, ["state", "outcome"], start + body, line), price
+
+    def leave(self, statement: t.Statement) -> list[ast.stmt]:
+        if self.is_step and isinstance(statement, t.Return):
+            return self.lines("return (X,)", statement.span, X=self.values(statement))
+        return super().leave(statement)
+
+
+class Plan:
+    """`wanted` says which of the function's arguments, and then the overlay, `root` takes."""
+
+    def __init__(
+        self,
+        function: t.Function,
+        constants: Mapping[t.Function, Value],
+        meter: Meter,
+        shortcuts_off: frozenset[str],
+        *,
+        lazy_health: bool = False,
+    ) -> None:
+        self.unit, self.shortcuts_off = Unit(meter.limits, constants), shortcuts_off
+        world = WorldRewrite(function, meter)
+        if "records" not in shortcuts_off:
+            split_records(world.root, meter)
+        dead_code = DeadCode(world.root, meter, shortcuts_off)
+        self.root, wants = dead_code.reduced_root()
+        self.health = Health(self.root, meter) if lazy_health else None
+        self.wanted = [demand is not None for demand in wants]
+        self.recursive, self.counts_depth = dead_code.recursive, bool(dead_code.deep)
+        self.demands, self.fields = dead_code.demands, dead_code.fields
+        self.regions: set[t.Function] = set()
+        self.steps: dict[t.Function, list[Step]] = {}
+        self._determinism = Determinism(dead_code.deep)
+        self._definitions: list[ast.stmt] = []
+        self._steps_written: list[ast.stmt] = []
+        self._exported: list[str] = []
+        self._linked: dict[t.Function, None] = {}
+        self._unwritten: list[t.Function] = []
+        queue = [self.root]
+        for each in queue:
+            if each not in self.steps:
+                places = self._places(each, meter)
+                self.steps[each] = [self._step(each, place, meter) for place in places]
+                queue += (p.draw.function for p in places if isinstance(p.draw, t.Call))
+        self.bind = self._built(self._steps_written, self._exported, meter)
+
+    def _places(self, function: t.Function, meter: Meter) -> list[Place]:
+        if "counter" not in self.shortcuts_off:
+            function.body = with_late_returns(function.body, meter)
+        return self._cut(function, Outliner, meter)
+
+    def _cut(self, function: t.Function, outlining: type[Outliner], meter: Meter) -> list[Place]:
+        outliner = outlining(function, self._determinism, meter, self.regions)
+        body = outliner.rewritten(regroups_sums="sums" not in self.shortcuts_off)
+        return Flow(function, body, self._determinism, meter).places
+
+    def _built(self, steps: list[ast.stmt], names: list[str], meter: Meter) -> Binder:
+        while self._unwritten:
+            self._write_function(self._unwritten.pop(), meter)
+        return self.unit.build(steps + self._definitions, names)
+
+    def _link(self, function: t.Function) -> str:
+        if function not in self._linked:
+            self._linked[function] = None
+            self._unwritten.append(function)
+        return self.unit.name(function)
+
+    def _writer(self, function: t.Function, code: t.Block, meter: Meter) -> _Writer:
+        meter.pay(costs.COMPILE_STATEMENT * sum(1 for _ in statements_in(code)))
+        return _Writer(self.unit, function.name, code, self._link)
+
+    def _write_function(self, function: t.Function, meter: Meter) -> None:
+        writer = self._writer(function, function.body, meter)
+        function.unset = list(Liveness(function.body, meter).at_entry)
+        self._definitions.append(writer.function(function))
+        is_slow = any(isinstance(each, _SLOW) for each in statements_in(function.body))
+        # The cache would take 1 for 1.0.
+        if is_slow and not any(each.kind in (float, ANY) for each in function.parameters):
+            name, remember = self.unit.name(function), self.unit.hold(_REMEMBER)
+            self._definitions += writer.lines("F = R(F)", function.span, F=name, R=remember)
+
+    def _step(self, function: t.Function, place: Place, meter: Meter) -> Step:
+        def write(code: t.Block, targets: tuple[t.Variable, ...]) -> tuple[int, int]:
+            self._exported.append(name := f"step{len(self._exported)}")
+            definition, price = self._writer(function, code, meter).step(name, place, code, targets)
+            self._steps_written.append(definition)
+            return len(self._exported) - 1, price
+
+        draw = place.draw
+        code, price = write(place.code, draw.targets if draw else ())
+        operands = draw.operands if draw else ()
+        literals = tuple(box(each.value) for each in operands if isinstance(each, t.Literal))
+        arguments: int | State = literals
+        if len(literals) < len(operands):
+            arguments, _ = write([t.Return(place.span, (), tuple(map(boxed, operands)))], ())
+        source: object = draw.builtin.function if isinstance(draw, t.Perform) else draw
+        if type(draw) is t.Call:
+            source = draw.function
+        is_fixed = not loaded(operands)
+        price = 1 + price // costs.PLACE_STEPS_PER_EDGE
+        made = (each for statement in statements_in(place.code) for each in statement.targets)
+        if any(issubclass(each.kind, Container) for each in made):
+            price += costs.NEW_CONTAINER
+        return Step(place, code, arguments, price, source, is_fixed, addition_at(place))

@@ -1,0 +1,191 @@
+"""Carries messages to players, whichever server they are on.
+
+A slice's messages join the world's mail in its transaction, each with its addressee or its place.
+Commits add it in turn, so its numbers are in the order of the commits. Each server reads on
+from the last number that it saw, and now and then saves that as its players' bookmark. After a
+crash they read on from there: a message may come twice, and is never lost.
+
+Speech is kept for those who have not left, and a message to someone until they have read it.
+"""
+
+import json
+import os
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing
+
+from gsruntime.values.kinds import Character
+from gsruntime.world.messages import Message, dumps, message_data, message_from
+from gsruntime.world.storage.database import Database, Row
+
+_SAVE_SECONDS = 2
+_SILENT_SERVER_SECONDS = 30
+_SPEECH_KEPT_SECONDS = 24 * 3600
+_PRIVATE_KEPT_SECONDS = 30 * 24 * 3600
+_BATCH = 1000
+
+
+def columns(message: Message) -> tuple[str | None, float, str, str | None]:
+    """Its addressee, time, body and speaker."""
+    to, speaker = (each.id if each else None for each in (message.to, message.speaker))
+    return to, time.time(), dumps(message_data(message)), speaker
+
+
+def post(database: Database, world: str, messages: Sequence[Message]) -> None:
+    """A world that nobody reads this way keeps no mail."""
+    with database.transaction(world):
+        for message in messages:
+            to, sent, body, speaker = columns(message)
+            database.write(
+                "INSERT INTO gs_mail (world, addressee, sent, body, place) SELECT ?, ?, ?, ?,"
+                " (SELECT place FROM gs_characters WHERE world = ? AND id = ?)"
+                " WHERE EXISTS (SELECT 1 FROM gs_readers WHERE world = ?)",
+                *(world, to, sent, body, world, speaker, world),
+            )
+        database.to_notify.add(world)
+
+
+def is_online(database: Database, world: str, character: Character) -> bool:
+    sql = "SELECT server, seen FROM gs_readers WHERE world = ? AND id = ?"
+    rows = database.execute(sql, world, character.id)
+    return all(server and seen > time.time() - _SILENT_SERVER_SECONDS for server, seen in rows)
+
+
+class Mailroom:
+    """One server's end. `join` and `leave` may be called while another thread is in `collect`."""
+
+    def __init__(self, database: Database, world: str) -> None:
+        self._database, self._world, self._id = database, world, os.urandom(8).hex()
+        self._execute, self._listener = database.execute, database.listener(world)
+        self._lock = threading.Lock()
+        # Each player here, and the number up to which they have had their mail already.
+        self._players: dict[str, tuple[Character, int]] = {}
+        self._read = self._shown = self._latest()
+        self._saved_at = 0.0
+
+    @property
+    def _server(self) -> str:
+        # Processes forked from one must not move each other's bookmarks.
+        return f"{self._id}-{os.getpid()}"
+
+    def _latest(self) -> int:
+        sql = "SELECT COALESCE(MAX(number), 0) FROM gs_mail WHERE world = ?"
+        return int(self._execute(sql, self._world)[0][0])
+
+    def join(self, character: Character) -> list[Message]:
+        """The character is on this server from now. Gives what they missed, prompts aside."""
+        with self._lock:
+            rows, latest = self._claim(character)
+            self._players[character.id] = character, latest
+        missed = (message_from(json.loads(body)) for (body,) in rows)
+        return [message for message in missed if message.kind != "prompt"]
+
+    def _claim(self, character: Character) -> tuple[list[Row], int]:
+        """Record that they are here. Gives the mail that they missed, and the latest number."""
+        who = self._world, character.id
+        with self._database.transaction(self._world):
+            latest = max(self._latest(), self._read)
+            sql = "SELECT server, bookmark FROM gs_readers WHERE world = ? AND id = ?"
+            ((server, bookmark),) = self._execute(sql, *who) or [(None, latest)]
+            place = "(SELECT place FROM gs_characters WHERE world = ? AND id = ?)"
+            rows = self._execute(
+                "SELECT body FROM gs_mail WHERE world = ? AND number > ?"
+                f" AND (addressee = ? OR (? AND place = {place})) ORDER BY number",
+                *(self._world, bookmark, character.id, server is not None, *who),
+            )
+            self._execute(
+                "INSERT INTO gs_readers VALUES (?,?,?,?,?) ON CONFLICT (world, id)"
+                " DO UPDATE SET server = excluded.server, seen = excluded.seen",
+                *(*who, self._server, bookmark, time.time()),
+            )
+        return rows, latest
+
+    def leave(self, character: Character) -> None:
+        """The character has left. Their messages wait for them, even if this raises."""
+        with self._lock:
+            _, joined_at = self._players.pop(character.id, (None, 0))
+            with self._database.transaction(self._world):
+                self._execute(
+                    "UPDATE gs_readers SET server = NULL, bookmark = ?"
+                    " WHERE world = ? AND id = ? AND server = ?",
+                    *(max(joined_at, self._shown), self._world, character.id, self._server),
+                )
+
+    def online(self) -> list[Character]:
+        """The players on every server."""
+        rows = self._execute(
+            "SELECT c.id, c.name FROM gs_readers r JOIN gs_characters c USING (world, id)"
+            " WHERE world = ? AND server IS NOT NULL AND seen > ? ORDER BY c.number",
+            *(self._world, time.time() - _SILENT_SERVER_SECONDS),
+        )
+        return [Character(*row) for row in rows]
+
+    def collect(self, seconds: float = 1.0) -> dict[Character, list[Message]]:
+        """Wait this long at most for new mail. Calling it again says that the last was shown."""
+        with self._lock:
+            self._shown = self._read
+            if time.monotonic() - self._saved_at > _SAVE_SECONDS:
+                self._save()
+        give_up = time.monotonic() + seconds
+        while not (mail := self._new_mail()) and (left := give_up - time.monotonic()) > 0:
+            self._listener.wait(left)
+        return mail
+
+    def _new_mail(self) -> dict[Character, list[Message]]:
+        mail: defaultdict[str, list[Message]] = defaultdict(list)
+        with self._lock:
+            rows = self._execute(
+                "SELECT number, addressee, place, body FROM gs_mail"
+                " WHERE world = ? AND number > ? ORDER BY number LIMIT ?",
+                *(self._world, self._read, _BATCH),
+            )
+            players = self._players
+            present = {place: self._ids_in(place) for place in {row[2] for row in rows} - {None}}
+            for number, addressee, place, body in rows:
+                self._read, message = number, message_from(json.loads(body))
+                for hearer in present.get(place, [addressee]):
+                    if hearer in players and number > players[hearer][1]:
+                        mail[hearer].append(message)
+            return {players[hearer][0]: messages for hearer, messages in mail.items()}
+
+    def _ids_in(self, place: str) -> list[str]:
+        sql = "SELECT id AS line FROM gs_characters WHERE world = ? AND place = ?"
+        return self._database.lines(sql, self._world, place)
+
+    def _save(self) -> None:
+        """Save the bookmarks, and drop the mail that nobody is owed."""
+        world, now, self._saved_at = self._world, time.time(), time.monotonic()
+        with self._database.transaction(world):
+            # A `join` or `leave` that failed can leave someone recorded as here. Their bookmark
+            # must not move past mail that they were never shown.
+            sql = "SELECT id AS line FROM gs_readers WHERE world = ? AND server = ?"
+            recorded = set(self._database.lines(sql, world, self._server))
+            for absent in recorded.difference(self._players):
+                sql = "UPDATE gs_readers SET server = NULL WHERE world = ? AND id = ?"
+                self._execute(sql, world, absent)
+            self._execute(
+                "UPDATE gs_readers SET seen = ?, bookmark = CASE WHEN bookmark > ? THEN bookmark"
+                " ELSE ? END WHERE world = ? AND server = ?",
+                *(now, self._shown, self._shown, world, self._server),
+            )
+            self._execute(
+                "DELETE FROM gs_mail WHERE world = ? AND addressee IS NULL AND (sent < ? OR number"
+                " <= (SELECT COALESCE(MIN(bookmark), ?) FROM gs_readers"
+                " WHERE world = ? AND server IS NOT NULL))",
+                *(world, now - _SPEECH_KEPT_SECONDS, self._shown, world),
+            )
+            self._execute(
+                "DELETE FROM gs_mail WHERE world = ? AND addressee IS NOT NULL AND (sent < ? OR NOT"
+                " EXISTS (SELECT 1 FROM gs_readers r WHERE r.world = gs_mail.world"
+                " AND r.id = gs_mail.addressee AND r.bookmark < gs_mail.number))",
+                *(world, now - _PRIVATE_KEPT_SECONDS),
+            )
+
+    def close(self) -> None:
+        """Everyone leaves. Call it once the last mail has been shown."""
+        self._shown = self._read
+        with closing(self._listener):
+            for character, _ in list(self._players.values()):
+                self.leave(character)

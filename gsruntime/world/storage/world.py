@@ -1,0 +1,284 @@
+"""`World`: the host that comes with the runtime."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import count
+from os import PathLike
+from pathlib import Path
+from typing import Self, TypeVar
+
+from gsruntime.values.errors import InputError
+from gsruntime.values.kinds import WORLD, Character
+from gsruntime.values.text import did_you_mean, quoted
+from gsruntime.world.catalogue import Catalogue, Tables
+from gsruntime.world.drafts import Drafts
+from gsruntime.world.file import WorldFile, read_world, world_text
+from gsruntime.world.keys import Changes, Keys
+from gsruntime.world.log import LogStore, MemoryLog
+from gsruntime.world.messages import Message
+from gsruntime.world.names import check_name, check_place, is_name
+from gsruntime.world.reserved import check_reserved
+from gsruntime.world.sample import SAMPLE
+from gsruntime.world.storage import mail, open_database, owners
+from gsruntime.world.storage.database import Database
+from gsruntime.world.storage.drafts import WorldDrafts
+from gsruntime.world.storage.log import SqlLog
+from gsruntime.world.storage.mail import Mailroom
+from gsruntime.world.storage.memory import MemoryRecords
+from gsruntime.world.storage.records import SqlRecords
+from gsruntime.world.store import RunStore
+from gsruntime.world.triggers import triggers_in
+
+T = TypeVar("T")
+
+_DEFAULTS = "@defaults"
+_CATALOGUE = "@catalogue"
+_PRIVATE = "@private:"
+
+
+class World:
+    """Characters, their keys and their waiting runs.
+
+    `location` is a SQLite file or a `postgresql://` URL; with none, the world is in memory. One
+    database holds any number of worlds, each under its `name`. Without `create`, a missing
+    database is an error. A `read_only` database is neither changed nor migrated.
+    """
+
+    name: str
+    runs: RunStore
+    log: LogStore
+
+    def __init__(
+        self,
+        location: str | PathLike[str] | None = None,
+        *,
+        name: str = "default",
+        create: bool = True,
+        read_only: bool = False,
+    ) -> None:
+        check_name(name)
+        create = create and not read_only
+        self._attach(None if location is None else open_database(location, create, read_only), name)
+
+    def _attach(self, database: Database | None, name: str) -> None:
+        self.name, self._database = name, database
+        self._drafts: WorldDrafts | None = None
+        self._records: SqlRecords | MemoryRecords
+        if database is None:
+            self._records, self.log = MemoryRecords(), MemoryLog()
+        elif database.has_functions and database.format > 1 and not database.read_only:
+            # Late, so that other worlds start without the driver.
+            from gsruntime.world.storage.drafted import drafted
+
+            self._drafts, self._records, self.log = drafted(database, name)
+        else:
+            self._records, self.log = SqlRecords(database, name), SqlLog(database, name)
+        self.runs = self._records.runs
+
+    def _own_drafts(self) -> Drafts | None:
+        """For the runtime. A subclass or a wrapper may have its own transactions, so has none."""
+        return self._drafts
+
+    def sibling(self, name: str) -> "World":
+        """Another world of the same database, on the same connection."""
+        other = World(name=name)
+        other._attach(self._stored(), name)
+        return other
+
+    def mailroom(self) -> Mailroom:
+        """For a server: carries messages to its players from every process on this world."""
+        return Mailroom(self._stored(), self.name)
+
+    def defer_flush(self, action: Callable[[], T]) -> Callable[[], T]:
+        """For a server: run `action` now, and let its commits share a flush with later ones.
+
+        Show nothing of it until the function that this gives has flushed them and returned its
+        result. If that raises StorageError, none of them was saved. Only SQLite defers anything.
+        """
+        return self._stored().defer_flush(action)
+
+    def _stored(self) -> Database:
+        if self._database is None:
+            raise InputError('That needs a world in a database, such as World("game.db").')
+        return self._database
+
+    def close(self) -> None:
+        """Close the connection, which siblings share. Using the world again reopens it."""
+        if self._database:
+            self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def load(self, path: str | PathLike[str]) -> Self:
+        """Add the characters, keys, triggers and catalogue entries of a file that it lacks."""
+        return self._fill(read_world(Path(path)))
+
+    def load_sample(self) -> Self:
+        """Add Ada and Bram, with the keys and the catalogue that the example scripts use."""
+        return self._fill(SAMPLE)
+
+    def _fill(self, file: WorldFile) -> Self:
+        with self.transaction():
+            sheets = {_DEFAULTS: file.defaults, WORLD.id: file.world}
+            sheets[_CATALOGUE] = dict(file.catalogue.entries)
+            for name, keys in file.characters.items():
+                character = self.find(name=name) or self._add(name, file.places.get(name, ""))
+                sheets[character.id] = keys
+            for owner, keys in sheets.items():
+                present = self._records.keys(owner)
+                self._records.write(owner, {key: keys[key] for key in keys if key not in present})
+            for name, triggers in file.triggers.items():
+                character = WORLD if name == WORLD.name else self.character(name)
+                owners.add_triggers(self._records, character, triggers)
+        return self
+
+    def export(self) -> str:
+        """The world as a TOML file, without its private data and waiting runs."""
+        with self.transaction():
+            everyone = self.characters()
+            characters = {each.name: owners.plain_keys(self.keys(each)) for each in everyone}
+            attached = {x.name: list(triggers_in(x, self.keys(x))) for x in (*everyone, WORLD)}
+            places = {each.name: place for each in everyone if (place := self.place(each))}
+            keys = owners.plain_keys(self.keys(WORLD))
+            file = WorldFile(dict(self.defaults()), characters, keys, places)
+            file.catalogue = Catalogue.checked(self.catalogue())
+            file.triggers = {name: triggers for name, triggers in attached.items() if triggers}
+            return world_text(file)
+
+    def add_character(
+        self,
+        name: str,
+        keys: Mapping[str, object] | None = None,
+        *,
+        place: str = "",
+        id: str | None = None,
+    ) -> Character:
+        """`id` is for a host that has ids of its own, such as its users'."""
+        check_name(name)
+        check_place(place)
+        check_reserved(sheet := Keys(keys or {}), name)
+        with self.transaction():
+            if taken := self.find(name=name):
+                raise InputError(f"There is already a character named {taken}.")
+            if id is not None and (not is_name(id) or id[0] == "@" or self.find(id=id)):
+                raise InputError(f"The id {quoted(id)} is taken, or cannot be one.")
+            character = self._add(name, place, id)
+            self._records.write(character.id, sheet)
+        return character
+
+    def _add(self, name: str, place: str, id: str | None = None) -> Character:
+        numbers = map(str, count(owners.last_number(self._records) + 1))
+        character = Character(id or next(n for n in numbers if not self.find(id=n)), name)
+        self._records.add(character, place)
+        return character
+
+    def remove_character(self, character: Character) -> None:
+        """Remove it with its keys, private data and triggers, and end the runs that it started."""
+        if character == WORLD:
+            raise InputError("WORLD cannot be removed.")
+        with self.transaction():
+            owners.remove(self._records, self._known(character), _PRIVATE + character.id)
+
+    def character(self, name: str) -> Character:
+        """The character of this name. Raises InputError if there is none."""
+        if found := self.find(name=name):
+            return found
+        hint = did_you_mean(name, (character.name for character in self.characters()))
+        raise InputError(f"There is no character named {quoted(name)}. {hint or ''}".rstrip())
+
+    def characters(self) -> list[Character]:
+        """Everyone, in the order that they were added."""
+        return self._records.everyone()
+
+    def place(self, character: Character) -> str:
+        """The name of the place that the character is in. The first is `""`."""
+        return self._records.place(self._known(character))
+
+    def move(self, character: Character, place: str) -> None:
+        """Characters in the same place are near each other."""
+        check_place(place)
+        with self.transaction():
+            self._records.move(self._known(character), place)
+
+    def sheet(self, character: Character) -> Mapping[str, str]:
+        """The character's keys, over this world's defaults."""
+        return Keys(self.defaults(), self.keys(character))
+
+    def set(self, character: Character, keys: Mapping[str, object]) -> None:
+        """Write keys. A value of None removes one."""
+        check_reserved(Keys(keys), character.name)
+        owners.check_triggers_kept(keys, character)
+        with self.transaction():
+            self._records.write(self._known(character).id, keys)
+
+    def set_defaults(self, keys: Mapping[str, object]) -> None:
+        """Write the keys that every character has unless it sets its own."""
+        check_reserved(Keys(keys), "defaults")
+        with self.transaction():
+            self._records.write(_DEFAULTS, keys)
+
+    def catalogue(self) -> Tables:
+        """Its items, effects and the rest, as the tables of a world file."""
+        return Catalogue(self._records.keys(_CATALOGUE))
+
+    def set_catalogue(self, tables: Tables) -> None:
+        """Replace the whole catalogue, with tables like a world file's."""
+        entries = Catalogue.checked(tables).entries
+        with self.transaction():
+            self._records.write(_CATALOGUE, dict.fromkeys(self._records.keys(_CATALOGUE)))
+            self._records.write(_CATALOGUE, entries)
+
+    def private(self, character: Character) -> Mapping[str, str]:
+        """The host's own data on a character, such as a password's hash. No script can read it."""
+        return self._records.keys(_PRIVATE + character.id)
+
+    def set_private(self, character: Character, data: Mapping[str, object]) -> None:
+        """Write private data. A value of None removes it."""
+        with self.transaction():
+            self._records.write(_PRIVATE + self._known(character).id, data)
+
+    def _known(self, character: Character) -> Character:
+        if character != WORLD and not self.find(id=character.id):
+            raise InputError(f"{character} is not a character of this world.")
+        return character
+
+    def find(self, *, name: str | None = None, id: str | None = None) -> Character | None:
+        return self._records.by_id(id or "") if name is None else self._records.by_name(name)
+
+    def near(self, character: Character) -> list[Character]:
+        return self._records.near(character)
+
+    def keys(self, character: Character) -> Mapping[str, str]:
+        """The character's own keys. With `find`, `near` and `commit`, this makes a `Host`."""
+        return self._records.keys(character.id)
+
+    def commit(self, changes: Changes) -> None:
+        with self.transaction():
+            for character, keys in changes.items():
+                self._records.write(character.id, keys)
+
+    def defaults(self) -> Mapping[str, str]:
+        return self._records.keys(_DEFAULTS)
+
+    def transaction(self) -> AbstractContextManager[object]:
+        """A context manager that keeps other commits out. In a database it is all or nothing."""
+        return self._records.transaction()
+
+    def post(self, messages: Sequence[Message]) -> None:
+        """For the runtime: puts a slice's messages in the mail."""
+        if self._drafts and (draft := self._drafts.writing()):
+            draft.ordered += [("mail", *mail.columns(message)) for message in messages]
+        elif self._database:
+            mail.post(self._database, self.name, messages)
+
+    def online(self, character: Character) -> bool:
+        """False only for a character who has joined a mailroom, and is in none now."""
+        return not self._database or mail.is_online(self._database, self.name, character)
+
+    def reading(self) -> AbstractContextManager[object]:
+        """For the runtime: a context manager around a look at `runs`."""
+        return nullcontext() if self._database else self.transaction()
