@@ -71,6 +71,25 @@ class Trait(Flag):
     ADDS_TO_KEY = auto()
     # Its `table` always gives a `Pool`.
     ROLLS_A_POOL = auto()
+    # It gives a roll's total together with each of its dice.
+    DETAILS_A_ROLL = auto()
+    # It gives a random Integer between its two arguments, or a random item of its first.
+    PICKS_A_NUMBER = auto()
+    PICKS_AN_ITEM = auto()
+    # It gives some or all of the items of its first argument, and does not look at them.
+    REARRANGES = auto()
+    # It rearranges by putting the items in a random order, or by leaving one out.
+    SHUFFLES = auto()
+    REMOVES = auto()
+    # It gives the keys of a Map, and does not look at the values.
+    LISTS_KEYS = auto()
+    # It only compares each item of its first argument with its second argument.
+    SEARCHES = auto()
+    # It gives the sum, the greatest or the least of some numbers, or keeps one between bounds.
+    SUMS = auto()
+    GREATEST = auto()
+    LEAST = auto()
+    CLAMPS = auto()
 
 
 Kinds = Sequence[type]

@@ -65,7 +65,7 @@ def check_dice(meter: Meter, count: int, sides: int) -> Draw:
     return "pool", count, sides
 
 
-@group("gsRand", Effect.ROLLS, table=_rand)
+@group("gsRand", Effect.ROLLS, traits=Trait.PICKS_A_NUMBER, table=_rand)
 def rand(run: Context, low: int, high: int) -> int:
     """A number from `low` to `high`, both included."""
     _rand(run, low, high)
@@ -81,7 +81,7 @@ def chance(run: Context, n: int, d: int) -> int:
     return int(run.draw(d) < n)
 
 
-@group("gsPick", Effect.ROLLS, table=_pick, typed=an_item)
+@group("gsPick", Effect.ROLLS, traits=Trait.PICKS_AN_ITEM, table=_pick, typed=an_item)
 def pick(run: Context, items: List) -> Value:
     """One of the items, each place as likely as any other."""
     _pick(run, items)
@@ -93,6 +93,7 @@ def pick(run: Context, items: List) -> Value:
 @group(
     "gsShuffle",
     Effect.ROLLS,
+    traits=Trait.REARRANGES | Trait.SHUFFLES,
     fails=False,
     table=lambda _, items: ("shuffle", items),
     typed=keeps_items,
@@ -141,7 +142,12 @@ def roll(run: Context, notation: DiceText) -> int:
     return total
 
 
-@group("gsRollDetail", Effect.ROLLS, table=lambda _, notation: ("detail", notation))
+@group(
+    "gsRollDetail",
+    Effect.ROLLS,
+    traits=Trait.DETAILS_A_ROLL,
+    table=lambda _, notation: ("detail", notation),
+)
 def roll_detail(run: Context, notation: DiceText) -> Map:
     """Rolls as gsRoll does. Gives `total`, the kept `dice`, and a `text` that shows every die."""
     known = run.notation(notation)

@@ -34,7 +34,7 @@ def length(x: List | Map | str) -> int:
     return len(x if isinstance(x, str) else x.items)
 
 
-@group("gsSum", narrow=lambda _: ANY, traits=Trait.BLIND_TO_ORDER, typed=a_number_item)
+@group("gsSum", narrow=lambda _: ANY, traits=Trait.BLIND_TO_ORDER | Trait.SUMS, typed=a_number_item)
 def total(meter: Meter, numbers: List) -> int | float:
     """The sum: an Integer if all are, and 0 for an empty list."""
     if float in numbers_in(meter, "gsSum", numbers):
@@ -54,7 +54,7 @@ def sort(meter: Meter, items: List) -> List:
     return List(sorted(items.items), items.size)
 
 
-@group("gsReverse", fails=False, narrow=like_first, typed=keeps_items)
+@group("gsReverse", traits=Trait.REARRANGES, fails=False, narrow=like_first, typed=keeps_items)
 def reverse(meter: Meter, x: List | str) -> List | str:
     """The items or characters, last first."""
     if isinstance(x, str):
@@ -63,7 +63,7 @@ def reverse(meter: Meter, x: List | str) -> List | str:
     return List(x.items[::-1], x.size, x.depth)
 
 
-@group("gsSlice", fails=False, narrow=like_first, typed=keeps_items)
+@group("gsSlice", traits=Trait.REARRANGES, fails=False, narrow=like_first, typed=keeps_items)
 def part(meter: Meter, x: List | str, start: int, end: int) -> List | str:
     """The items or characters from `start` up to but not including `end`. Both are clamped."""
     span = slice(max(start, 0), max(end, 0))
@@ -94,7 +94,7 @@ _SHORT_SEARCHES: dict[tuple[type, ...], str] = {
 }
 
 
-@group("gsContains", traits=Trait.BLIND_TO_ORDER, inline=_SHORT_SEARCHES)
+@group("gsContains", traits=Trait.BLIND_TO_ORDER | Trait.SEARCHES, inline=_SHORT_SEARCHES)
 def contains(meter: Meter, x: List | Map | str, item: Value) -> int:
     """1 if a list has the item (compared as `==` does), a map the key, or a text the piece."""
     if isinstance(x, List):
@@ -112,7 +112,7 @@ def search_cost(text: str, piece: str) -> int:
     return len(text) * (1 + min(len(piece), 2500) // 64)
 
 
-@group("gsCount", fails=False, traits=Trait.BLIND_TO_ORDER)
+@group("gsCount", fails=False, traits=Trait.BLIND_TO_ORDER | Trait.SEARCHES)
 def count(meter: Meter, items: List, item: Value) -> int:
     """How many of the items equal this one."""
     if not _is_plain(item):
@@ -121,7 +121,7 @@ def count(meter: Meter, items: List, item: Value) -> int:
     return items.items.count(item)
 
 
-@group("gsListFind", fails=False)
+@group("gsListFind", traits=Trait.SEARCHES, fails=False)
 def find(meter: Meter, items: List, item: Value) -> int:
     """The index of the first item that equals this one, or -1."""
     return find_from(meter, items, 0, item)
@@ -141,13 +141,18 @@ def find_from(meter: Meter, items: List, start: int, item: Value) -> int:
         return -1
 
 
-@group("gsKeys", fails=False, typed=lambda given: given[0].item and Type(List, Type(str)))
+@group(
+    "gsKeys",
+    traits=Trait.LISTS_KEYS,
+    fails=False,
+    typed=lambda given: given[0].item and Type(List, Type(str)),
+)
 def keys(meter: Meter, map: Map) -> List:
     """The keys, in the order that they were added."""
     return new_list(meter, list(map.items))
 
 
-@group("gsRemove", narrow=like_first, typed=keeps_items)
+@group("gsRemove", traits=Trait.REARRANGES | Trait.REMOVES, narrow=like_first, typed=keeps_items)
 def remove(meter: Meter, x: List | Map, at: int | str) -> List | Map:
     """Without the item at this index or key, which must be there."""
     item(meter, x, at)

@@ -60,6 +60,7 @@ def get(meter: Meter, x: List | Map, at: int | str, fallback: Value) -> Value:
 
 @group(
     "gsValues",
+    traits=Trait.REARRANGES,
     since=2,
     fails=False,
     typed=lambda given: Type(List, given[0].item),

@@ -54,7 +54,7 @@ def _extreme(meter: Meter, name: str, choose: Callable[..., Value], a: Value, b:
 @group(
     "gsMin",
     narrow=_widest,
-    traits=Trait.BLIND_TO_ORDER,
+    traits=Trait.BLIND_TO_ORDER | Trait.LEAST,
     safe_on=all_numbers,
     misuse=_one_list_or_two_numbers,
     inline={(int, int): "A if X < Y else B"},
@@ -69,7 +69,7 @@ def least(meter: Meter, a: int | float | List, b: int | float | None = None) -> 
 @group(
     "gsMax",
     narrow=_widest,
-    traits=Trait.BLIND_TO_ORDER,
+    traits=Trait.BLIND_TO_ORDER | Trait.GREATEST,
     safe_on=all_numbers,
     misuse=_one_list_or_two_numbers,
     inline={(int, int): "A if X > Y else B"},
@@ -83,6 +83,7 @@ def greatest(meter: Meter, a: int | float | List, b: int | float | None = None) 
 
 @group(
     "gsClamp",
+    traits=Trait.CLAMPS,
     since=2,
     narrow=_widest,
     inline={(int, int, int): "(B if A < B else C if A > C else A) if E and B <= C else F(A, B, C)"},

@@ -7,7 +7,7 @@ also makes sure that a sum of values whose types are not declared is one of Inte
 
 from collections import Counter
 
-from gsruntime.language.builtins import numbers
+from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import (
@@ -18,9 +18,8 @@ from gsruntime.language.ir.walk import (
     read_in,
     statements_in,
 )
+from gsruntime.odds.passes.demand import has_trait
 from gsruntime.values.kinds import List
-
-_EXTREMES = {numbers.greatest: ">", numbers.least: "<"}
 
 
 def alike(one: t.Expression, other: t.Expression) -> bool:
@@ -35,8 +34,7 @@ def alike(one: t.Expression, other: t.Expression) -> bool:
 
 
 def _unconverted(value: t.Expression) -> t.Expression:
-    is_converted = isinstance(value, t.Apply) and value.builtin.name == "to_integer"
-    return value.operands[0] if is_converted else value
+    return value.operands[0] if applies(value, op.TO_INTEGER) else value
 
 
 def _update(statement: t.Statement) -> tuple[t.Variable, str] | None:
@@ -48,9 +46,9 @@ def _update(statement: t.Statement) -> tuple[t.Variable, str] | None:
             value = _unconverted(value)
             if isinstance(value, t.Arithmetic) and value.symbol in "+-":
                 return (target, "+") if is_load_of(value.operands[0], target) else None
-            if isinstance(value, t.Apply) and value.builtin.function in _EXTREMES:
+            if has_trait(value, Trait.GREATEST | Trait.LEAST):
                 if any(is_load_of(operand, target) for operand in value.operands):
-                    return target, _EXTREMES[value.builtin.function]
+                    return target, ">" if has_trait(value, Trait.GREATEST) else "<"
         case t.If(
             operands=[t.Compare(operands=[left, right], symbol=symbol)],
             then=[t.Assign(targets=[target], operands=[value])],

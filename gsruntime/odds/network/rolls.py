@@ -45,15 +45,14 @@ class Rolls:
         if not builtin.table:
             raise Unsuited
         values, piles = self.values, self.lists.piles
-        if builtin.function is chance.pick and piles.may_take(given[0]):
+        picks, shuffles = Trait.PICKS_AN_ITEM in builtin.traits, Trait.SHUFFLES in builtin.traits
+        if picks and piles.may_take(given[0]):
             return piles.pick(given[0])
-        if builtin.function is chance.shuffle or (
-            builtin.function is chance.pick and type(given[0]) is Items
-        ):
+        if shuffles or (picks and type(given[0]) is Items):
             items = given[0].items if type(given[0]) is Unordered else values.opened(given[0])
             if type(items) is not Items:
                 raise Unsuited
-            if builtin.function is chance.shuffle:
+            if shuffles:
                 return piles.shuffle(items)
             items = items.unordered or items
             last = values.sums.total([self.lists.length(items), -1])
@@ -61,7 +60,7 @@ class Rolls:
         terms = [values.term(each) for each in given]
         if Trait.ROLLS_A_POOL in builtin.traits:
             return self._pool(builtin, *terms)
-        if builtin.function is chance.roll_detail and type(terms[0]) is str:
+        if Trait.DETAILS_A_ROLL in builtin.traits and type(terms[0]) is str:
             if detail := self._detail(terms[0]):
                 return detail
         made = self._of_terms(builtin, terms)

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from gsruntime.language.builtins import chance, collections
 from gsruntime.language.builtins.builtin import Effect, Trait
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
@@ -16,6 +15,7 @@ from gsruntime.language.ir.walk import (
     own_jumps,
     statements_in,
 )
+from gsruntime.odds.passes.demand import has_trait
 from gsruntime.values.limits import Meter
 
 
@@ -57,7 +57,7 @@ def _draws(block: t.Block) -> bool:
     has_chosen = False
     for statement in block:
         if isinstance(statement, t.Perform):
-            has_chosen |= statement.builtin.function in (chance.rand, chance.pick)
+            has_chosen |= has_trait(statement, Trait.PICKS_A_NUMBER | Trait.PICKS_AN_ITEM)
         elif has_chosen and _removes(statement):
             return True
         elif has_chosen and any(own_jumps([statement])):
@@ -66,8 +66,7 @@ def _draws(block: t.Block) -> bool:
 
 
 def _removes(statement: t.Statement) -> bool:
-    values = expressions_in(statement.operands)
-    return any(isinstance(x, t.Apply) and x.builtin.function is collections.remove for x in values)
+    return any(has_trait(x, Trait.REMOVES) for x in expressions_in(statement.operands))
 
 
 def _collects_rolls(loop: t.Loop) -> bool:
@@ -88,9 +87,8 @@ def _of_statement(statement: t.Statement) -> Features:
         builtin = statement.builtin
         return Features(
             rolls=builtin.effect is Effect.ROLLS,
-            shuffles=builtin.function is chance.shuffle,
-            fills_lists=Trait.ROLLS_A_POOL in builtin.traits
-            or builtin.function is chance.roll_detail,
+            shuffles=Trait.SHUFFLES in builtin.traits,
+            fills_lists=has_trait(statement, Trait.ROLLS_A_POOL | Trait.DETAILS_A_ROLL),
             uses_the_world=builtin.effect in (Effect.WRITES, Effect.ASKS)
             or (builtin.effect is Effect.ROLLS and not builtin.table),
             reads_the_world=builtin.effect is not Effect.ROLLS,

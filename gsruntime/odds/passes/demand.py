@@ -59,8 +59,13 @@ def _zero(*_: object) -> int:
     return 0
 
 
-IN_ONE_ORDER = op.operation(_in_one_order, fails=False)
+IN_ONE_ORDER = evolve(op.operation(_in_one_order, fails=False), traits=Trait.REARRANGES)
 ZERO = op.operation(_zero, metered=False, fails=False)
+
+
+def has_trait(node: t.Expression | t.Statement, traits: Trait) -> bool:
+    """Whether the node calls a builtin that has any of these traits."""
+    return isinstance(node, t.Apply | t.Perform) and bool(node.builtin.traits & traits)
 
 
 def fails_itself(value: t.Expression) -> bool:
@@ -102,7 +107,7 @@ class Trimmer:
         if not value.operands:
             return value
         first, *rest = value.operands
-        if isinstance(value, t.Apply) and value.builtin.function is total:
+        if isinstance(value, t.Apply) and Trait.SUMS in value.builtin.traits:
             if not self.sorts_sums:
                 return evolve(value, operands=self.whole(value.operands))
             value = evolve(value, builtin=evolve(value.builtin, function=_sum_in_any_order))

@@ -19,10 +19,10 @@ from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.loops import counter_of
 from gsruntime.language.ir.ranges import MIRRORED
-from gsruntime.language.ir.walk import applies, statements_in
+from gsruntime.language.ir.walk import statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.passes.dead_code import Attempt
-from gsruntime.odds.passes.demand import IN_ONE_ORDER, ZERO
+from gsruntime.odds.passes.demand import ZERO, has_trait
 from gsruntime.odds.tables import Inexact
 from gsruntime.values.kinds import ANY, List, Map, Record, Value
 from gsruntime.values.limits import Meter
@@ -35,7 +35,6 @@ _DEEPEST = 5
 _LOWER = op.operation(next, effect=Effect.ROLLS)
 _TESTS_OF_LIFE = {(">", 0), ("<=", 0), ("<", 1), (">=", 1)}
 _CONVERSIONS = op.CONVERT, op.CONVERT_ADDITION, op.EXACTLY, op.EXPECT, op.TO_INTEGER
-_REARRANGE = "gsRemove", "gsSlice", "gsReverse", "gsShuffle", "gsValues", IN_ONE_ORDER.name
 
 
 @define(eq=False, repr=False)
@@ -63,10 +62,6 @@ def _sum_of_signs(meter: Meter, items: List) -> Value:
 
 def _is_zero(value: t.Expression) -> bool:
     return isinstance(value, t.Literal) and value.kind is int and value.value == 0
-
-
-def _is_sum(value: t.Expression) -> bool:
-    return isinstance(value, t.Apply) and value.builtin.name == "gsSum"
 
 
 def _key(index: t.Expression) -> int | str | None:
@@ -267,25 +262,25 @@ class Health:
             return set() if operands[0].kind is Map else first
         if Trait.LOOKS_UP in builtin.traits:
             return self._reads(given[1]).union(_inside(first, _key(operands[1])), *given[2:])
-        if builtin in (BUILTINS["gsMax"], BUILTINS["gsMin"]):
+        if builtin.traits & (Trait.GREATEST | Trait.LEAST):
             marks = set().union(*given) if given[1:] else _inside(first, None)
-            if builtin is BUILTINS["gsMax"] and any(map(_is_zero, operands)):
+            if Trait.GREATEST in builtin.traits and any(map(_is_zero, operands)):
                 return marks
             return {mark._replace(is_copy=False) for mark in marks}
         if self._is_clamp(value):
             return self._reads(given[2]) | first
-        if _is_sum(value):
+        if Trait.SUMS in builtin.traits:
             self._sums.add(value)
             self._signs(marks := _inside(first, None), tells_zero=True)
             return {mark._replace(is_copy=False) for mark in marks}
-        if builtin.name in ("gsCount", "gsContains", "gsListFind") and _is_zero(operands[1]):
+        if Trait.SEARCHES in builtin.traits and _is_zero(operands[1]):
             self._reads({mark for mark in first if not mark.path})
             return self._signs(_inside(first, None), tells_zero=True)
         return self._moved(builtin, given)
 
     def _is_clamp(self, value: t.Expression) -> bool:
         """Whether it is `gsClamp(health - amount, 0, most)`."""
-        if not applies(value, BUILTINS["gsClamp"]):
+        if not has_trait(value, Trait.CLAMPS):
             return False
         return value.operands[0] in self._origins and _is_zero(value.operands[1])
 
@@ -297,11 +292,11 @@ class Health:
         """The result of a builtin that takes a List or Map first, and may not look at its items."""
         first = given[0]
         self._reads({mark for mark in first if not mark.path}, *given[1:])
-        if Trait.LENGTH in builtin.traits or builtin in (op.LOOP_PLACES, BUILTINS["gsKeys"]):
+        if builtin.traits & (Trait.LENGTH | Trait.LISTS_KEYS) or builtin is op.LOOP_PLACES:
             return set()
-        if builtin.name == "gsPick":
+        if Trait.PICKS_AN_ITEM in builtin.traits:
             return _inside(first, None)
-        if builtin.name in _REARRANGE:
+        if Trait.REARRANGES in builtin.traits:
             return self._under((None,), _inside(first, None))
         return self._reads(first)
 
