@@ -53,7 +53,7 @@ def _ours(world: World, *, stored: bool, logged: bool = True) -> Callable[[], ob
     world.set(bram, {"Health.Health": HEALTH})
     runtime, picks = Runtime(world), cycle((0, 0, 0, 1))
     if not logged:
-        runtime._engine.recorder = _NoLog(runtime._game)
+        runtime._engine.recorder = _NoLog(runtime._adapter)
     if not stored:
         return partial(runtime.start, "combat", ada, npc=lambda asked: asked.options[next(picks)])
 

@@ -86,12 +86,12 @@ async def _go_on(engine: Engine, run: Run, ask: Ask) -> Run | None:
     """Asks all at once, and gives the next slice. Or None, and `run` has what is left waiting."""
     prompts = run.prompts
     if prompts[0].to is None:
-        await asyncio.sleep(prompts[0].deadline - engine.game.now())
+        await asyncio.sleep(prompts[0].deadline - engine.adapter.now())
         return await in_thread(expire, engine, prompts[0])
     asking = {asyncio.ensure_future(ask(prompt)): prompt for prompt in prompts}
     refusals = Counter[str]()
     try:
-        while (seconds := prompts[0].deadline - engine.game.now()) > 0:
+        while (seconds := prompts[0].deadline - engine.adapter.now()) > 0:
             if not asking:
                 return None
             done, _ = await asyncio.wait(asking, timeout=seconds, return_when="FIRST_COMPLETED")

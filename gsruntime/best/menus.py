@@ -201,7 +201,9 @@ class Referee:
         """Calls a builtin that speaks, or asks with no menu, and notes what each side is shown."""
 
         def say(kind: str, character: Character, text: str) -> None:
-            audience = [character] if kind == "private" else [character, *run.game.near(character)]
+            audience = (
+                [character] if kind == "private" else [character, *run.adapter.near(character)]
+            )
             for side in self.cast.sides_among(audience):
                 hearers = {each for each in audience if self.cast.side(each) == side}
                 self._show(run, side, self.sight.message(kind, character, text, hearers))

@@ -84,7 +84,7 @@ class Keyed(Referee):
 
     def _key(self, role: str, run: Any, key: str) -> Value:
         owners = {x: character for character, x in self.cast.roles.items()} | {WORLD.name: WORLD}
-        if (owner := owners.get(role) or run.game.find(role)) is None:
+        if (owner := owners.get(role) or run.adapter.find(role)) is None:
             return None
         return run.world.written((owner.id, key), run.world.reader.current(owner, key))
 
@@ -195,7 +195,7 @@ class Player:
         people = (each if type(each) is Character else None for each in history.inputs)
         referee, compiled = self._live(loaded, history.caller, *people)
         waiting = evolve(history, journal=[*history.journal, ["answer", None]])
-        run = _ToThePrompt(view.game, loaded, waiting)
+        run = _ToThePrompt(view.adapter, loaded, waiting)
         run.prompt, run.world = prompt, Overlay(view, run)
         try:
             compiled.run(run, history.inputs)
@@ -221,7 +221,7 @@ class Player:
         # Where two options share a label, the second is picked by its number or its key.
         at = question.keys.index(answer)
         texts = str(question.options[at]), str(at + 1)
-        return next((x for x in texts if question.match(x, view.game) == answer), str(answer))
+        return next((x for x in texts if question.match(x, view.adapter) == answer), str(answer))
 
 
 class Policy:

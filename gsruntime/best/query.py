@@ -35,7 +35,7 @@ Players = Character | str | Iterable[Character | str]
 def _characters(world: Reader, given: Players) -> list[Character]:
     found = []
     for each in [given] if isinstance(given, Character | str) else given:
-        if (character := each if isinstance(each, Character) else world.game.find(each)) is None:
+        if (character := each if isinstance(each, Character) else world.adapter.find(each)) is None:
             raise InputError(printable(f"There is no character named {quoted(str(each))}."))
         found.append(character)
     return found

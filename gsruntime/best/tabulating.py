@@ -50,7 +50,7 @@ def written_keys(game: Game) -> list[tuple[Character, str]]:
         if OVERLAY in stop.step.place.variables:
             overlays = game.explorer.codes.values(np.unique(stop.column(OVERLAY)))
             places.update(place for overlay in overlays for place, _ in overlay if place[0])
-    find = game.context.game.host.find
+    find = game.context.adapter.host.find
     owners = {id: WORLD if id == WORLD.id else find(id=id) for id, _ in places}
     return [
         (owner, key) for id, key in sorted(places) if (owner := owners[id]) and game.may_read(key)

@@ -21,7 +21,7 @@ class OddsContext(Context):
     choose: Callable[[int, int], int]
 
     def __init__(self, reader: Reader, meter: Meter) -> None:
-        Context.__init__(self, reader.limits, reader.game, reader.caller, reader.script)
+        Context.__init__(self, reader.limits, reader.adapter, reader.caller, reader.script)
         self.meter, self.steps, self.world = meter, meter.steps, WorldView(reader, meter)
 
     def out_of_steps(self) -> None:

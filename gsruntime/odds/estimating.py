@@ -124,7 +124,7 @@ class Estimate:
         sampler, known = self.sampler, self.policy.progress
         reader: Any = sampler.world.reader
         no_host: Any = _NoHost()
-        sampler.game = sampler.analysis.game = reader.game = no_host
+        sampler.adapter = sampler.analysis.adapter = reader.adapter = no_host
         reader.look = _refuse
 
         def batch(number: int) -> _Batch:

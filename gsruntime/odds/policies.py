@@ -131,14 +131,14 @@ class Policy:
         if used < len(self.answers.in_order):
             run.world.write(_ANSWERS_USED, str(used + 1), None)
             typed = self.answers.in_order[used]
-            answer = question.match(typed, run.game)
+            answer = question.match(typed, run.adapter)
             if answer is None:
                 raise Fault(self.refused.setdefault(used, question.refusal(typed)))
             self.given[used] = str(answer)
             return answer
         name = loosely(str(question.to)) if self.always else ""
         for typed in self.always.get(name, ()):
-            if (answer := question.match(typed, run.game)) is not None:
+            if (answer := question.match(typed, run.adapter)) is not None:
                 self.given[name, str(answer)] = str(answer)
                 return answer
         return None
@@ -170,7 +170,7 @@ class Policy:
             return None
         run.world.write(_WORDS_USED, str(used + 1), None)
         try:
-            answer = question.accept(words[used], run.game, run.limits, abbreviated=True)
+            answer = question.accept(words[used], run.adapter, run.limits, abbreviated=True)
         except AnswerError as refusal:
             raise Fault(self.refused.setdefault(("word", used), str(refusal))) from None
         self.given["word", used] = str(answer)

@@ -62,12 +62,14 @@ def note_on_triggers(loaded: LoadedProgram, view: WorldView, given: Iterable[obj
     """Call it after the odds, when the view knows whom the script looked at."""
     if not (causes := _causes(loaded)):
         return None
-    game, caller = view.game, view.caller
-    people = dict.fromkeys(_characters([caller, WORLD, *given, *view.seen(), *game.near(caller)]))
+    adapter, caller = view.adapter, view.caller
+    people = dict.fromkeys(
+        _characters([caller, WORLD, *given, *view.seen(), *adapter.near(caller)])
+    )
     started = [
         f"{owner}'s {trigger.script} (on {trigger.on})"
         for owner in people
-        for trigger in triggers_in(owner, game.keys(owner))
+        for trigger in triggers_in(owner, adapter.keys(owner))
         if any(_may_start(each, trigger) for each in causes)
     ]
     if not started:

@@ -8,7 +8,7 @@ from gsruntime.values.containers import snapshot
 from gsruntime.values.kinds import Character, Value, size_of
 from gsruntime.values.limits import Limits, Meter
 from gsruntime.values.plain import from_python
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 
 # The writes on one path: a set of ((character id, folded key), value).
 Overlay: TypeAlias = frozenset[tuple[tuple[str, str], str | None]]
@@ -23,7 +23,7 @@ class Reader(Protocol):
     """The world as it is now."""
 
     limits: Limits
-    game: Game
+    adapter: HostAdapter
     caller: Character
     script: str
 

@@ -21,13 +21,13 @@ class Stopwatch:
 
     def __init__(self, now: Callable[[], float]) -> None:
         self._now = now
-        self._game, self._wall, self._processor = now(), monotonic(), thread_time()
+        self._clock, self._wall, self._processor = now(), monotonic(), thread_time()
 
     def seconds(self) -> float:
-        return min(self._now() - self._game, monotonic() - self._wall)
+        return min(self._now() - self._clock, monotonic() - self._wall)
 
     def processor_seconds(self) -> float:
-        return min(self._now() - self._game, thread_time() - self._processor)
+        return min(self._now() - self._clock, thread_time() - self._processor)
 
 
 def _account(payer: Payer | Character) -> tuple[str, str]:

@@ -50,16 +50,16 @@ def answer(
     npc: Answerer | None,
     abbreviated: bool = False,
 ) -> Run:
-    drafts = engine.game.drafts
+    drafts = engine.adapter.drafts
     luck = new_luck() if drafts else None
 
     def attempt() -> Run:
         stored, history, question = _open_to(engine, by, prompt_id)
         loaded, history.luck = engine.program(stored), luck
-        answer = question.accept(given, engine.game, loaded.environment.limits, abbreviated)
+        answer = question.accept(given, engine.adapter, loaded.environment.limits, abbreviated)
         if history.members:
             return _answer_member(engine, loaded, stored, history, prompt_id, str(answer), npc)
-        if isinstance(answer, Character) and not engine.game.host.find(id=answer.id):
+        if isinstance(answer, Character) and not engine.adapter.host.find(id=answer.id):
             raise AnswerError(f"{answer} is no longer in the game.")
         return engine.play_and_commit(loaded, _answered_in_time(history, answer), npc, stored)
 
@@ -84,7 +84,7 @@ def _open_to(engine: Engine, by: Character, prompt_id: str) -> tuple[StoredRun, 
         raise AnswerError(GONE)
     if prompt.to is None or prompt.to.id != by.id:
         raise AnswerError("That question is not yours to answer.")
-    if engine.game.now() >= prompt.deadline:
+    if engine.adapter.now() >= prompt.deadline:
         raise AnswerError("The time to answer that has run out.")
     return stored, history, question
 
@@ -103,11 +103,11 @@ def _answer_member(
         history = _answered_in_time(history, groups.answers(members))
         return engine.play_and_commit(loaded, history, npc, stored)
     row = formats.store(history, stored.program, members[0].prompt, members[0].question)
-    with engine.game.transaction():
+    with engine.adapter.transaction():
         engine.check_still_waiting(stored)
-        engine.game.runs.remove(prompt_id)
-        engine.game.runs.remove(stored.id)
-        engine.game.runs.save(row, loaded.pinned)
+        engine.adapter.runs.remove(prompt_id)
+        engine.adapter.runs.remove(stored.id)
+        engine.adapter.runs.save(row, loaded.pinned)
     run = Run(stored.id, loaded.program.warnings)
     wait_on(run, groups.open_prompts(members))
     run._variables = lambda: engine.replay(loaded, evolve(history))()

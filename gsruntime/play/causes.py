@@ -20,7 +20,7 @@ from gsruntime.values.errors import Problem
 from gsruntime.values.kinds import Character
 from gsruntime.values.plain import decoded, encode
 from gsruntime.world import pending
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 from gsruntime.world.keys import Keys
 from gsruntime.world.messages import Message
 from gsruntime.world.pending import Cause, Firing
@@ -57,32 +57,34 @@ class Claim(NamedTuple):
     take: Callable[[], None]
 
 
-def listening(game: Game, owner: Character, name: str) -> list[Trigger]:
-    return [each for each in triggers_in(owner, game.keys(owner)) if each.on == name]
+def listening(adapter: HostAdapter, owner: Character, name: str) -> list[Trigger]:
+    return [each for each in triggers_in(owner, adapter.keys(owner)) if each.on == name]
 
 
-def matches(game: Game, view: WorldView, outgoing: Iterable[Message | Act]) -> list[Match]:
+def matches(
+    adapter: HostAdapter, view: WorldView, outgoing: Iterable[Message | Act]
+) -> list[Match]:
     """For a slice whose writes are committed."""
     found: list[Match] = []
     before = view.before
     for keys in before.values():
         if TRIGGERS in keys.folded:
-            found += _changes(game, view, before)
+            found += _changes(adapter, view, before)
             break
     for item in outgoing:
         if type(item) is Act and item.name == FIRE:
             owner, name, data = item.arguments
-            triggers = listening(game, decoded(owner), name)
+            triggers = listening(adapter, decoded(owner), name)
             found += (Match(x, view.caller, {"name": name, "data": data}) for x in triggers)
     return found
 
 
-def _changes(game: Game, view: WorldView, before: Mapping[str, Keys]) -> Iterator[Match]:
+def _changes(adapter: HostAdapter, view: WorldView, before: Mapping[str, Keys]) -> Iterator[Match]:
     for (owner, folded), (character, _, value) in view.writes.items():
         for trigger in triggers_in(character, before[owner]):
             name, _, key = trigger.on.partition(" ")
             if name == CHANGE and key.casefold() == folded:
-                default = game.defaults().value(folded) or ""
+                default = adapter.defaults().value(folded) or ""
                 was = before[owner].value(folded)
                 old, new = (default if x is None else x for x in (was, value))
                 if old != new:
@@ -90,13 +92,13 @@ def _changes(game: Game, view: WorldView, before: Mapping[str, Keys]) -> Iterato
                     yield Match(trigger, view.caller, event)
 
 
-def note(game: Game, attempt: Slice, run: Run, claim: Claim | None) -> None:
+def note(adapter: HostAdapter, attempt: Slice, run: Run, claim: Claim | None) -> None:
     """The triggers' part of a slice's commit."""
     if claim:
         claim.take()
         run._steps = attempt.budget.steps_of_slice() + attempt.odds_steps
-    if found := matches(game, attempt.view, attempt.outgoing):
-        run._caused, warnings = store(game, found, attempt.history, attempt.history.context)
+    if found := matches(adapter, attempt.view, attempt.outgoing):
+        run._caused, warnings = store(adapter, found, attempt.history, attempt.history.context)
         run.warnings += warnings
 
 
@@ -109,15 +111,15 @@ def hand_over(outbox: Outbox, items: Sequence[Message | Act], history: History) 
         _handing_over.reset(token)
 
 
-def store_for_host(game: Game, found: Sequence[Match], context: str) -> list[StoredRun]:
-    return store(game, found, _handing_over.get(), context)[0]
+def store_for_host(adapter: HostAdapter, found: Sequence[Match], context: str) -> list[StoredRun]:
+    return store(adapter, found, _handing_over.get(), context)[0]
 
 
 def store(
-    game: Game, found: Sequence[Match], run: History | None, context: str
+    adapter: HostAdapter, found: Sequence[Match], run: History | None, context: str
 ) -> tuple[list[StoredRun], tuple[Problem, ...]]:
     """Gives the rows, and a warning if a limit left some out."""
-    runs, now, cause = game.runs, game.now(), run.cause if run else None
+    runs, now, cause = adapter.runs, adapter.now(), run.cause if run else None
     chain, depth = (cause.chain, cause.depth + 1) if cause else (pending.new_id(), 1)
     count, members = pending.take_tally(runs, chain) if cause else (0, [])
     rows = []
@@ -155,9 +157,9 @@ def _seed(run: History | None, at: int) -> int | None:
     return zlib.crc32(f"{run.seed:x} {len(run.journal)} {at}".encode())
 
 
-def review_tally(game: Game, row: StoredRun) -> None:
+def review_tally(adapter: HostAdapter, row: StoredRun) -> None:
     """A chain's count is kept for as long as one of its runs may still cause a trigger."""
     chain = pending.chain_of(row)
-    count, members = pending.take_tally(game.runs, chain)
-    if alive := [each for each in members if pending.is_alive(game.runs, each)]:
-        pending.save_tally(game.runs, chain, count, alive, game.now() + _TALLY_SECONDS)
+    count, members = pending.take_tally(adapter.runs, chain)
+    if alive := [each for each in members if pending.is_alive(adapter.runs, each)]:
+        pending.save_tally(adapter.runs, chain, count, alive, adapter.now() + _TALLY_SECONDS)

@@ -56,7 +56,7 @@ def _log(run_id: str, error: Exception) -> None:
 class Deadlines:
     def __init__(self, engine: Engine, firings: Firings) -> None:
         self._firings = firings
-        self._engine, self._game = engine, engine.game
+        self._engine, self._adapter = engine, engine.adapter
         self._retries: dict[str, _Retry] = {}
         self._lock = threading.Lock()
         self.accounts = firings.accounts
@@ -65,7 +65,7 @@ class Deadlines:
 
     def fire(self, report: Reporter | None, seconds: float | None) -> Ticked:
         """With no `seconds`, all that is due is played, whatever its payers owe."""
-        now, runs, tick = self._game.now(), Ticked(), Stopwatch(self._game.now)
+        now, runs, tick = self._adapter.now(), Ticked(), Stopwatch(self._adapter.now)
         self.accounts.forget_paid()
         self._engine.speech.forget_refilled()
         queues = self._queues(self._due(now))
@@ -75,7 +75,7 @@ class Deadlines:
             if at and tick.seconds() >= ends:
                 runs.more = True
                 break
-            work = Stopwatch(self._game.now)
+            work = Stopwatch(self._adapter.now)
             try:
                 if run := self._go_on(stored):
                     runs += (run, *run.triggered)
@@ -103,8 +103,8 @@ class Deadlines:
         return None if stored.id in self._engine.attended else time_out(self._engine, stored)
 
     def _due(self, now: float) -> list[StoredRun]:
-        with self._game.reading():
-            due = self._game.runs.due(now, _ALL)
+        with self._adapter.reading():
+            due = self._adapter.runs.due(now, _ALL)
         with self._lock:
             known = self._retries
             self._retries = known = {
@@ -147,9 +147,9 @@ class Deadlines:
             queues = {payer: queue for payer, queue in queues.items() if queue}
 
     def _still_waits(self, stored: StoredRun) -> bool:
-        with self._game.transaction():
+        with self._adapter.transaction():
             if is_pending(stored):
-                return self._game.runs.load(stored.id) is not None
+                return self._adapter.runs.load(stored.id) is not None
             return self._engine.still_waits(stored)
 
     def _back_off(self, stored: StoredRun, now: float) -> None:

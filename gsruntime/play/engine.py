@@ -41,7 +41,7 @@ from gsruntime.values.text import quoted
 from gsruntime.world import pending
 from gsruntime.world.confinement import is_anothers
 from gsruntime.world.drafts import Conflict
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 from gsruntime.world.keys import Changes
 from gsruntime.world.messages import Message
 from gsruntime.world.pending import Payer
@@ -81,19 +81,19 @@ def _check_commands(attempt: Slice, problems: Iterable[Problem]) -> None:
 class Engine:
     def __init__(
         self,
-        game: Game,
+        adapter: HostAdapter,
         programs: ProgramCache,
         outbox: Outbox,
         npc: Answerer | None,
         solve: OddsSolver,
     ) -> None:
-        self.game, self.programs, self.outbox = game, programs, outbox
-        self.npc, self.solve, self.recorder = npc, solve, Recorder(game)
+        self.adapter, self.programs, self.outbox = adapter, programs, outbox
+        self.npc, self.solve, self.recorder = npc, solve, Recorder(adapter)
         # Runs whose deadlines a `play` in this process is watching.
         self.attended: set[str] = set()
         # For each run that is traced, how many more lines it may list.
         self.traced: dict[str, int] = {}
-        self.speech = Speech(game)
+        self.speech = Speech(adapter)
         self.limits = programs.environment.limits
         self.start_caused: Callable[[Sequence[StoredRun]], tuple[Run, ...]] = lambda _: ()
 
@@ -106,7 +106,7 @@ class Engine:
         claim: causes.Claim | None = None,
     ) -> Run:
         """Play and commit one slice. `previous` is the stored run that it goes on from."""
-        if not (drafts := self.game.drafts):
+        if not (drafts := self.adapter.drafts):
             return self.play_and_commit(loaded, history, npc, previous, claim)
         history.luck = new_luck()
         return drafts.run(partial(self.play_and_commit, loaded, history, npc, previous, claim))
@@ -123,12 +123,12 @@ class Engine:
             history.payer = Payer(history.caller.id, next(iter(rules.authors), history.caller.id))
         play = self._play_traced if history.id in self.traced else self._play
         for locked in _TRIES_LOCKED:
-            attempt = Slice(self.game, loaded, history, npc or self.npc, self.solve)
+            attempt = Slice(self.adapter, loaded, history, npc or self.npc, self.solve)
             played = None if locked else play(attempt)
-            if played and self.game.drafts:
+            if played and self.adapter.drafts:
                 saved = self._save_drafted(attempt, played, previous, claim)
             else:
-                with self.game.transaction():
+                with self.adapter.transaction():
                     saved = self._save(attempt, played or play, previous, claim)
             if saved:
                 break
@@ -168,7 +168,7 @@ class Engine:
         run, stop = played
         to_send = self._commit(attempt, run, stop, previous)
         logged = self.recorder.slice(attempt, run)
-        causes.note(self.game, attempt, run, claim)
+        causes.note(self.adapter, attempt, run, claim)
         return run, stop, to_send, logged
 
     def _save_drafted(
@@ -180,7 +180,7 @@ class Engine:
         before = history.journal, history.checkpoints, history.members
         while True:
             try:
-                with self.game.committing():
+                with self.adapter.committing():
                     return self._save(attempt, (copy(run), stop), previous, claim)
             except Exception as error:
                 history.journal, history.checkpoints, history.members = before
@@ -210,7 +210,7 @@ class Engine:
             raise MovedOn(GONE)
 
     def still_waits(self, stored: StoredRun) -> bool:
-        current = self.game.runs.load(stored.id)
+        current = self.adapter.runs.load(stored.id)
         return bool(current and current.record == stored.record and current.caller == stored.caller)
 
     def _play(self, attempt: Slice) -> Played:
@@ -245,7 +245,7 @@ class Engine:
     def _commit(
         self, attempt: Slice, run: Run, stop: Suspension | None, previous: StoredRun | None
     ) -> list[Message | Act]:
-        history, loaded, runs = attempt.history, attempt.loaded, self.game.runs
+        history, loaded, runs = attempt.history, attempt.loaded, self.adapter.runs
         payer = history.payer or Payer(history.caller.id)
         attempt.said = None if payer.author is None else Said(self.speech, payer, attempt.limits)
         if not run.error and (name := self._limit_passed(attempt, run, payer, not previous)):
@@ -294,7 +294,7 @@ class Engine:
 
     def _commit_keys(self, attempt: Slice) -> None:
         """If the host refuses the writes, the slice fails, and what is final is offered alone."""
-        commit: Callable[[Changes], object] = self.game.host.commit
+        commit: Callable[[Changes], object] = self.adapter.host.commit
         while attempt.view.writes:
             try:
                 attempt.logged = writes_of(attempt, changes := attempt.view.changes())
@@ -308,7 +308,7 @@ class Engine:
 
     def _limit_passed(self, attempt: Slice, run: Run, payer: Payer, is_new: bool) -> str | None:
         """The name of a limit on several runs together that this slice would pass, if any."""
-        if run.prompt and is_new and quotas.is_full(self.game.runs, payer, attempt.limits):
+        if run.prompt and is_new and quotas.is_full(self.adapter.runs, payer, attempt.limits):
             return "waiting_runs"
         if self._is_pestering(run, payer, attempt.limits):
             return "prompts_from_one"
@@ -326,7 +326,7 @@ class Engine:
             # Its older questions to the payer time out instead.
             del asked[payer.id]
         for to, new in asked.items():
-            waiting = formats.prompts_of(self.game.runs.waiting_for(to))
+            waiting = formats.prompts_of(self.adapter.runs.waiting_for(to))
             old = sum(each.caller == caller and each.run != run.id for each in waiting)
             if old + new > limits.prompts_from_one:
                 return True
@@ -334,7 +334,7 @@ class Engine:
 
     def remove(self, stored: StoredRun, *, keep: bool = False) -> list[StoredRun]:
         """Gives the rows of a group's open prompts, which go with it."""
-        runs = self.game.runs
+        runs = self.adapter.runs
         for row in (members := groups.member_rows(runs, stored)):
             runs.remove(row.id)
         quotas.release(runs, stored)
@@ -347,8 +347,8 @@ class Engine:
     def row(self, run_id: str) -> StoredRun | None:
         if not (run_id.isascii() and run_id.isalnum()):
             return None
-        with self.game.reading():
-            return self.game.runs.load(run_id)
+        with self.adapter.reading():
+            return self.adapter.runs.load(run_id)
 
     def stored(self, run_id: str) -> StoredRun | None:
         row = self.row(run_id)
@@ -356,9 +356,9 @@ class Engine:
 
     def program(self, stored: StoredRun) -> LoadedProgram:
         def read_sources() -> str | None:
-            with self.game.reading():
+            with self.adapter.reading():
                 # In this order, sources that are missing were missing while the run waited.
-                sources = self.game.runs.sources(stored.program)
+                sources = self.adapter.runs.sources(stored.program)
                 self.check_still_waiting(stored)
                 return sources
 
@@ -367,7 +367,7 @@ class Engine:
     def replay(self, loaded: LoadedProgram, history: History) -> Callable[[], Mapping[str, Value]]:
         """Raises UnreadableRun unless the run arrives at its prompt. Gives its variables there."""
         try:
-            attempt = Slice(self.game, loaded, answered(history, None), None, self.solve)
+            attempt = Slice(self.adapter, loaded, answered(history, None), None, self.solve)
             return self._play(attempt)[0]._variables
         except Replayed as arrival:
             return partial(loaded.compiled.variables, loaded.compiled.locals_at(arrival))

@@ -92,8 +92,8 @@ def _may_load_elsewhere(error: InputError | ScriptError) -> bool:
 
 class Firings:
     def __init__(self, engine: Engine) -> None:
-        self._engine, self._game = engine, engine.game
-        self.accounts = Accounts(self._game.now)
+        self._engine, self._adapter = engine, engine.adapter
+        self.accounts = Accounts(self._adapter.now)
         engine.start_caused = self.start_all
 
     def start_all(self, rows: Iterable[StoredRun], *, paced: bool = False) -> tuple[Run, ...]:
@@ -121,7 +121,7 @@ class Firings:
             return self._start(row, spent)
         if self.accounts.rest(payer):
             return None
-        work = Stopwatch(self._game.now)
+        work = Stopwatch(self._adapter.now)
         try:
             return self._start(row, spent)
         finally:
@@ -136,8 +136,8 @@ class Firings:
     def take_up(self, row: StoredRun) -> Run | None:
         """For a row that is due. None if there was nothing to play."""
         if pending.is_tally(row):
-            with self._game.transaction():
-                causes.review_tally(self._game, row)
+            with self._adapter.transaction():
+                causes.review_tally(self._adapter, row)
             return None
         if run := self._start(row, Counter()):
             run.triggered = self.start_all(run._caused)
@@ -150,7 +150,7 @@ class Firings:
             if not (firing and (trigger := self._trigger(firing))):
                 self._discard(row)
             elif row.deadline == pending.UNSET and period(trigger):
-                with self._game.transaction():
+                with self._adapter.transaction():
                     self._claim(row, trigger)
             elif not trigger.confinement:
                 return self._play(row, firing, trigger)
@@ -171,9 +171,9 @@ class Firings:
         return CONFINED_RUNS * max(usual.steps, limits_under(confinement, usual).steps)
 
     def _trigger(self, firing: Firing) -> Trigger | None:
-        game = self._game
-        if owner := WORLD if firing.owner == WORLD else game.host.find(id=firing.owner.id):
-            attached = triggers_in(owner, game.keys(owner))
+        adapter = self._adapter
+        if owner := WORLD if firing.owner == WORLD else adapter.host.find(id=firing.owner.id):
+            attached = triggers_in(owner, adapter.keys(owner))
             for each in attached:
                 if identity(each) == firing.cause.trigger:
                     of_script = self._engine.programs.confinement_of
@@ -182,25 +182,25 @@ class Firings:
 
     def _discard(self, row: StoredRun) -> None:
         """A host may remove an owner by itself, and then its rows are found only here."""
-        with self._game.transaction():
+        with self._adapter.transaction():
             self._remove(row)
         if not pending.read(row):
             log.error("The stored trigger %s was damaged, and is dropped", row.id)
 
     def _check(self, row: StoredRun) -> None:
-        if not self._game.runs.load(row.id):
+        if not self._adapter.runs.load(row.id):
             raise _Taken(row.id)
 
     def _remove(self, row: StoredRun) -> None:
         self._check(row)
-        self._game.runs.remove(row.id)
+        self._adapter.runs.remove(row.id)
 
     def _claim(self, row: StoredRun, trigger: Trigger) -> None:
         self._remove(row)
         if seconds := period(trigger):
-            now, due = self._game.now(), row.deadline + seconds
+            now, due = self._adapter.now(), row.deadline + seconds
             is_in_step = due > now and row.deadline != pending.UNSET
-            pending.save_timer(self._game.runs, trigger, due if is_in_step else now + seconds)
+            pending.save_timer(self._adapter.runs, trigger, due if is_in_step else now + seconds)
 
     def _play(self, row: StoredRun, firing: Firing, trigger: Trigger) -> Run:
         variables = {name: _stored_plain(data) for name, data in firing.variables.items()}
@@ -214,7 +214,7 @@ class Firings:
         claim = causes.Claim(partial(self._check, row), partial(self._claim, row, trigger))
         run = self._engine.advance(loaded, history, None, claim=claim)
         if run.prompt and quotas.is_trusted_trigger(payer):
-            for run_id in quotas.make_room(self._game, payer, loaded.environment.limits):
+            for run_id in quotas.make_room(self._adapter, payer, loaded.environment.limits):
                 log.error("%s has too many runs waiting, so %s is cancelled", trigger, run_id)
                 cancel(self._engine, run_id)
         return run
@@ -222,21 +222,21 @@ class Firings:
     def _fail(
         self, row: StoredRun, firing: Firing, trigger: Trigger, error: InputError | ScriptError
     ) -> Run:
-        now, run = self._game.now(), Run(firing.run)
+        now, run = self._adapter.now(), Run(firing.run)
         run.error = (
             error.problem if isinstance(error, ScriptError) else Problem("runtime", str(error))
         )
         if _may_load_elsewhere(error):
             if firing.missed is None:
-                with self._game.transaction():
+                with self._adapter.transaction():
                     self._remove(row)
-                    pending.save(self._game.runs, firing._replace(missed=now), row.deadline)
+                    pending.save(self._adapter.runs, firing._replace(missed=now), row.deadline)
             if firing.missed is None or now < firing.missed + PATIENCE_SECONDS:
                 reason = run.error.summary if run.error.file else run.error.message
                 raise NeedsOtherRuntime(f"This process cannot start {trigger}. {reason}")
         owner, recorder = trigger.owner, self._engine.recorder
         body = Body("failed", trigger.script, owner.id, owner.name, error=failure(run.error))
-        with self._game.transaction():
+        with self._adapter.transaction():
             self._claim(row, trigger)
             logged = recorder.note(run.id, body)
         recorder.committed(logged, run.error)

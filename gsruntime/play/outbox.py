@@ -18,7 +18,7 @@ from gsruntime.language.builtins.hosted import HostFunction
 from gsruntime.values.errors import Fault
 from gsruntime.values.plain import decoded
 from gsruntime.world.events import EVENTS, Event
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 from gsruntime.world.messages import Message, dumps, message_data, message_from
 from gsruntime.world.store import Letter
 
@@ -75,14 +75,14 @@ def _item(letter: Letter, quiet: bool) -> Message | Act | None:
 class Outbox:
     def __init__(
         self,
-        game: Game,
+        adapter: HostAdapter,
         deliver: Callable[[Message], object] | None,
         acts: Mapping[str, HostFunction],
     ) -> None:
-        self.game, self.acts = game, acts
+        self.adapter, self.acts = adapter, acts
         self.deliver = deliver
-        self.on_event: Callable[[Event], object] | None = game.on_event
-        self._post: Callable[[Sequence[Message]], object] | None = game.post
+        self.on_event: Callable[[Event], object] | None = adapter.on_event
+        self._post: Callable[[Sequence[Message]], object] | None = adapter.post
         self._under_way: set[str] = set()
         self._passed_over: set[str] = set()
 
@@ -95,22 +95,22 @@ class Outbox:
         """Call this in the slice's transaction. Gives what to `send` after it."""
         if self._post and (messages := [item for item in items if isinstance(item, Message)]):
             self._post(messages)
-        commands = [*filter(_is_command, items)] if self.game.do else []
+        commands = [*filter(_is_command, items)] if self.adapter.do else []
         if self.deliver is None and self.on_event is None and not self.acts:
             return commands
         kept = [item for item in items if self._has_taker(item)]
         if kept:
-            now = self.game.now()
-            self.game.runs.post([_letter(item, now) for item in kept])
+            now = self.adapter.now()
+            self.adapter.runs.post([_letter(item, now) for item in kept])
         return kept + commands
 
     def send(self, items: Sequence[Message | Act]) -> list[str]:
         """Gives the reason for each act that failed. It never raises."""
         failures = self._send_stored([item for item in items if not _is_command(item)])
         for item in items:
-            if isinstance(item, Act) and item.name == DO and self.game.do:
+            if isinstance(item, Act) and item.name == DO and self.adapter.do:
                 try:
-                    self.game.do(*map(decoded, item.arguments))
+                    self.adapter.do(*map(decoded, item.arguments))
                 except Exception:
                     log.exception("The command of %s could not be queued", item.id)
                     failures.append("The game did not take a command from gsDo.")
@@ -125,7 +125,7 @@ class Outbox:
         self._under_way.update(ids)
         try:
             done += (item.id for item in items if self._hand_over(item, failures))
-            if drafts := self.game.drafts:
+            if drafts := self.adapter.drafts:
                 drafts.run(lambda: self._discard(done))
             else:
                 self._discard(done)
@@ -140,8 +140,8 @@ class Outbox:
 
     def _discard(self, ids: Sequence[str]) -> None:
         # It reads nothing, so it has no conflicts.
-        with self.game.committing():
-            self.game.runs.discard(ids)
+        with self.adapter.committing():
+            self.adapter.runs.discard(ids)
 
     def _hand_over(self, item: Message | Act, failures: list[str]) -> bool:
         take: Callable[[Any], object] | None = self.deliver
@@ -173,7 +173,7 @@ class Outbox:
     def _late(self, now: float) -> list[tuple[Letter, Message | Act]]:
         """Letters that this process cannot hand over are left as they are, for one that can."""
         known, passed_over, late = self._passed_over, set(), []
-        for letter in self.game.runs.unsent(now - RETRY_SECONDS, _BATCH + len(known)):
+        for letter in self.adapter.runs.unsent(now - RETRY_SECONDS, _BATCH + len(known)):
             if (item := _item(letter, letter.id in known)) and self._has_taker(item):
                 late.append((letter, item))
             else:
@@ -182,11 +182,11 @@ class Outbox:
         return late
 
     def retry(self) -> None:
-        now = self.game.now()
-        with self.game.reading():
+        now = self.adapter.now()
+        with self.adapter.reading():
             if not self._late(now):
                 return
-        with self.game.transaction():
+        with self.adapter.transaction():
             if late := self._late(now):
-                self.game.runs.post([letter._replace(sent=now) for letter, _ in late])
+                self.adapter.runs.post([letter._replace(sent=now) for letter, _ in late])
         self.send([item for letter, item in late if letter.id not in self._under_way])

@@ -10,7 +10,7 @@ a player could then escape it. Instead, older runs of that trigger for that paye
 from gsruntime.play import formats
 from gsruntime.values.limits import Limits
 from gsruntime.world import pending
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 from gsruntime.world.pending import Payer
 from gsruntime.world.store import RunStore, StoredRun
 
@@ -51,21 +51,21 @@ def release(runs: RunStore, row: StoredRun) -> None:
         pending.remove_receipt(runs, row.id)
 
 
-def make_room(game: Game, payer: Payer, limits: Limits) -> list[str]:
+def make_room(adapter: HostAdapter, payer: Payer, limits: Limits) -> list[str]:
     """Call this after a trusted trigger's run begins to wait. Gives the runs to cancel.
 
     The payer's oldest questions time out early, as they would if the payer went on ignoring them.
     """
-    runs, most_asked = game.runs, max(1, min(limits.waiting_runs, limits.prompts_from_one))
-    with game.reading():
+    runs, most_asked = adapter.runs, max(1, min(limits.waiting_runs, limits.prompts_from_one))
+    with adapter.reading():
         same = [run for run, each in pending.receipts(runs, payer.id) if each == payer]
     if len(same) <= most_asked:
         return []
-    with game.transaction():
+    with adapter.transaction():
         rows = _waiting(runs, same)
         for row in [row for row in rows if row.to == payer.id][:-most_asked]:
-            if row.deadline > game.now():
+            if row.deadline > adapter.now():
                 sources = runs.sources(row.program) or ""
                 runs.remove(row.id)
-                runs.save(row._replace(deadline=game.now()), sources)
+                runs.save(row._replace(deadline=adapter.now()), sources)
     return [row.id for row in rows[: -TRUSTED_FACTOR * max(1, limits.waiting_runs)]]

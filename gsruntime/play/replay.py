@@ -5,7 +5,7 @@ from typing import NoReturn
 from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.play.history import History
 from gsruntime.play.slice import Slice
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 
 
 def _never_solves(*_: object) -> NoReturn:
@@ -13,5 +13,5 @@ def _never_solves(*_: object) -> NoReturn:
 
 
 class Replay(Slice):
-    def __init__(self, game: Game, loaded: LoadedProgram, history: History) -> None:
-        super().__init__(game, loaded, history, None, _never_solves)
+    def __init__(self, adapter: HostAdapter, loaded: LoadedProgram, history: History) -> None:
+        super().__init__(adapter, loaded, history, None, _never_solves)

@@ -31,7 +31,7 @@ from gsruntime.values.limits import breach
 from gsruntime.values.literal import as_literal
 from gsruntime.values.plain import decode, encode, from_python
 from gsruntime.values.text import quoted, shorten
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 from gsruntime.world.messages import Message, Prompt, character_data, dumps
 from gsruntime.world.reserved import EFFECTS, GROUPS
 from gsruntime.world.synchronous import finished
@@ -84,17 +84,17 @@ class Slice(Context):
 
     def __init__(
         self,
-        game: Game,
+        adapter: HostAdapter,
         loaded: LoadedProgram,
         history: History,
         npc: Answerer | None,
         solve: OddsSolver,
     ) -> None:
         script = loaded.request.source.name
-        Context.__init__(self, loaded.environment.limits, game, history.caller, script)
+        Context.__init__(self, loaded.environment.limits, adapter, history.caller, script)
         self.loaded, self.history = loaded, history
         self.journal = Journal(history)
-        self.view = WorldView(game, history.caller, self.limits, script)
+        self.view = WorldView(adapter, history.caller, self.limits, script)
         self.budget = Budget(self.limits, self.steps, self.journal.left > 0)
         self.outgoing: list[Message | Act] = []
         self.players = {history.caller.id: history.caller}
@@ -264,7 +264,7 @@ class Slice(Context):
             self.outgoing[-1] = last._replace(untrusted=True)
 
     def act(self, name: str, arguments: Sequence[Value]) -> None:
-        if name == DO and not self.game.do and not self.journal.left:
+        if name == DO and not self.adapter.do and not self.journal.left:
             raise Unjournalled(*NO_COMMANDS)
         number = self.budget.count_message(sum(map(size_of, arguments)), 0)
         self.journal.sent.append((name, stored := [encode(value) for value in arguments]))
@@ -403,11 +403,11 @@ class Slice(Context):
             return None
         self.answers_used += 1
         given = words[at] if at < len(words) else answers[at - len(words)]
-        return question.accept(given, self.game, self.limits, abbreviated=at < len(words))
+        return question.accept(given, self.adapter, self.limits, abbreviated=at < len(words))
 
     def _deadline(self, question: Question) -> float:
         seconds = question.seconds
-        return self.game.now() + (self.limits.prompt_seconds if seconds is None else seconds)
+        return self.adapter.now() + (self.limits.prompt_seconds if seconds is None else seconds)
 
     def _prompt(self, question: Question, number: int, deadline: float) -> Prompt:
         history = self.history
@@ -447,7 +447,7 @@ class Slice(Context):
             return None
         if type(given) is str and given in prompt.options:
             return question.results[prompt.options.index(given)]
-        answer = question.match(given, self.game)
+        answer = question.match(given, self.adapter)
         if answer is None:
             raise Unjournalled(
                 f"The host's answer for {prompt.to} was refused. {question.refusal(str(given))}"

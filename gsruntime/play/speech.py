@@ -15,7 +15,7 @@ from gsruntime.play.outbox import Act
 from gsruntime.values.kinds import Character
 from gsruntime.values.limits import LINE_LENGTH, Limits
 from gsruntime.world.events import WebsiteOffer
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 from gsruntime.world.messages import Message, Prompt
 from gsruntime.world.pending import Payer
 
@@ -44,12 +44,12 @@ def _heard(
 
 
 class Speech:
-    def __init__(self, game: Game) -> None:
-        self.game, self._lock = game, threading.Lock()
+    def __init__(self, adapter: HostAdapter) -> None:
+        self.adapter, self._lock = adapter, threading.Lock()
         self._full_at: _Allowances = {}
 
     def lines_used(self, payer: Payer, listener: str, limits: Limits) -> float:
-        now = self.game.now()
+        now = self.adapter.now()
         full_at = self._full_at.get((payer.id, payer.author, listener), now)
         return max(0, full_at - now) * limits.lines_per_second
 
@@ -59,12 +59,12 @@ class Speech:
         with self._lock:
             for listener, lines in said.lines.items():
                 lines += self.lines_used(payer, listener, limits)
-                full_at = self.game.now() + lines / limits.lines_per_second
+                full_at = self.adapter.now() + lines / limits.lines_per_second
                 self._full_at[payer.id, payer.author, listener] = full_at
 
     def forget_refilled(self) -> None:
         with self._lock:
-            now = self.game.now()
+            now = self.adapter.now()
             self._full_at = {key: at for key, at in self._full_at.items() if at > now}
 
 
@@ -74,7 +74,7 @@ class Said:
     def __init__(self, speech: Speech, payer: Payer, limits: Limits) -> None:
         self.payer, self.limits, self._speech = payer, limits, speech
         self.lines: dict[str, float] = {}
-        self._near = cache(speech.game.near)
+        self._near = cache(speech.adapter.near)
 
     def add_notice(self, notice: Message) -> bool:
         """A short notice to the caller who typed the script is a reply, and is free."""

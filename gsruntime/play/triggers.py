@@ -38,11 +38,11 @@ class Triggers:
     """Scripts that run on events. An owner is any character, or `WORLD`."""
 
     def __init__(self, engine: Engine, firings: Firings) -> None:
-        self._engine, self._game, self._firings = engine, engine.game, firings
+        self._engine, self._adapter, self._firings = engine, engine.adapter, firings
 
     def of(self, owner: Character) -> list[Trigger]:
         """The owner's triggers, in the order that they start."""
-        return list(triggers_in(checked_character(owner), self._game.keys(owner)))
+        return list(triggers_in(checked_character(owner), self._adapter.keys(owner)))
 
     def attach(
         self,
@@ -66,9 +66,9 @@ class Triggers:
         check_watched_key(trigger, self._engine.programs.confinement_of(script_name, confinement))
         if check:
             load_triggered(self._engine.programs, trigger, {"EVENT": {}})
-        game = self._game
-        with game.transaction():
-            if owner != WORLD and not game.host.find(id=owner.id):
+        adapter = self._adapter
+        with adapter.transaction():
+            if owner != WORLD and not adapter.host.find(id=owner.id):
                 raise InputError(f"{owner} is not in the game.")
             self._write(owner, with_trigger(self.of(owner), trigger))
             if trigger not in self.of(owner):
@@ -77,20 +77,20 @@ class Triggers:
                     " must give that back."
                 )
             if seconds := period(trigger):
-                firings = filter(None, map(pending.read, pending.of_owner(game.runs, owner)))
+                firings = filter(None, map(pending.read, pending.of_owner(adapter.runs, owner)))
                 if identity(trigger) not in (each.cause.trigger for each in firings):
-                    pending.save_timer(game.runs, trigger, game.now() + seconds)
+                    pending.save_timer(adapter.runs, trigger, adapter.now() + seconds)
         return trigger
 
     def _write(self, owner: Character, triggers: Sequence[Trigger]) -> None:
-        commit: Callable[..., object] = self._game.host.commit
+        commit: Callable[..., object] = self._adapter.host.commit
         finished("The host's commit", commit({owner: {TRIGGERS: triggers_text(triggers)}}))
 
     def detach(self, owner: Character, script: str | None = None, on: str | None = None) -> int:
         """Remove those that match, with their timers and waiting runs. Gives how many."""
         event = None if on is None else checked_event(on).casefold()
-        game, outbox = self._game, self._engine.outbox
-        with game.transaction():
+        adapter, outbox = self._adapter, self._engine.outbox
+        with adapter.transaction():
             present = self.of(owner)
             gone = {
                 identity(each)
@@ -100,9 +100,9 @@ class Triggers:
             if not gone:
                 return 0
             self._write(owner, [each for each in present if identity(each) not in gone])
-            for row in pending.of_owner(game.runs, owner):
+            for row in pending.of_owner(adapter.runs, owner):
                 if (firing := pending.read(row)) and firing.cause.trigger in gone:
-                    game.runs.remove(row.id)
+                    adapter.runs.remove(row.id)
             told, logged = self._end_runs(owner, gone)
             to_send = outbox.store(told)
         for each in logged:
@@ -112,7 +112,7 @@ class Triggers:
 
     def _end_runs(self, owner: Character, gone: set[str]) -> tuple[list[Message], list[Pending]]:
         """Gives a notice for each who was being asked, and the log's records."""
-        runs, told, logged = self._game.runs, list[Message](), list[Pending]()
+        runs, told, logged = self._adapter.runs, list[Message](), list[Pending]()
         error = Problem("runtime", f"The script that {owner} started was cancelled.")
         for row in runs.started_by(owner.id):
             if formats.is_member(row):
@@ -147,7 +147,7 @@ class Triggers:
         self, character: Character, event: str, data: object = None, context: str = ""
     ) -> list[Run]:
         """As `fire`, for everyone else in the character's place, with the character as TARGET."""
-        near = self._game.near(checked_character(character))
+        near = self._adapter.near(checked_character(character))
         return self._fire(near, event, character, data, context)
 
     def _fire(
@@ -158,7 +158,7 @@ class Triggers:
         data: object,
         context: str,
     ) -> list[Run]:
-        game, name = self._game, checked_event(event)
+        adapter, name = self._adapter, checked_event(event)
         if name.partition(" ")[0] in (CHANGE, EVERY):
             raise InputError(f"Only the runtime fires {quoted(name)}.")
         try:
@@ -166,11 +166,11 @@ class Triggers:
         except Fault as fault:
             raise InputError(f"Cannot pass the event's data. {fault.message}") from None
         # Most events have no listener, and then need no transaction.
-        if not (owners := [each for each in owners if causes.listening(game, each, name)]):
+        if not (owners := [each for each in owners if causes.listening(adapter, each, name)]):
             return []
         fields = {"name": name, "data": encode(value)}
-        with game.transaction():
-            triggers = (x for owner in owners for x in causes.listening(game, owner, name))
+        with adapter.transaction():
+            triggers = (x for owner in owners for x in causes.listening(adapter, owner, name))
             found = [causes.Match(trigger, target, fields) for trigger in triggers]
-            rows = causes.store_for_host(game, found, context)
+            rows = causes.store_for_host(adapter, found, context)
         return list(self._firings.start_all(rows, paced=True))

@@ -30,7 +30,7 @@ def _end(
     run = Run(stored.id)
     engine.traced.pop(stored.id, None)
     run.error = Problem("runtime", reason)
-    with engine.game.transaction():
+    with engine.adapter.transaction():
         engine.check_still_waiting(stored)
         logged = engine.recorder.ending(stored, players[0], status, run.error)
         asked = [each.to for each in formats.prompts_of(engine.remove(stored, keep=keep))]
@@ -47,9 +47,9 @@ def cancel(engine: Engine, run_id: str) -> bool:
             prompt = formats.prompt_of(stored)
         except UnreadableRun:
             error, logged = Problem("runtime", "It could not be read, and was cancelled."), None
-            with engine.game.transaction():
-                if engine.game.runs.load(run_id) == stored:
-                    caller = engine.game.host.find(id=stored.caller)
+            with engine.adapter.transaction():
+                if engine.adapter.runs.load(run_id) == stored:
+                    caller = engine.adapter.host.find(id=stored.caller)
                     logged = engine.recorder.ending(stored, caller, "cancelled", error)
                     engine.remove(stored)
             engine.recorder.committed(logged, error)
@@ -89,7 +89,7 @@ def time_out(engine: Engine, stored: StoredRun) -> Run:
 
 def _give_up(engine: Engine, stored: StoredRun, error: UnreadableRun) -> Run:
     prompt = ended.unchecked_prompt(stored)
-    caller = prompt.caller if prompt else engine.game.host.find(id=stored.caller)
+    caller = prompt.caller if prompt else engine.adapter.host.find(id=stored.caller)
     reason = f"A waiting script could not go on, so it stopped. Its run was {stored.id}."
     context = prompt.context if prompt else ""
     run = _end(engine, stored, [caller], context, reason, "failed", keep=True)

@@ -9,7 +9,7 @@ from gsruntime.play.log.records import script_name
 from gsruntime.play.results import StuckRun
 from gsruntime.values.errors import AnswerError, NeedsOtherRuntime, UnreadableRun
 from gsruntime.values.kinds import Character
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 from gsruntime.world.messages import Prompt
 from gsruntime.world.pending import is_pending
 from gsruntime.world.store import StoredRun
@@ -27,32 +27,34 @@ class WaitingRun(NamedTuple):
     deadline: float
 
 
-def waiting_runs(game: Game, script: str | None, caller: Character | None) -> list[WaitingRun]:
-    with game.reading():
-        runs = game.runs
+def waiting_runs(
+    adapter: HostAdapter, script: str | None, caller: Character | None
+) -> list[WaitingRun]:
+    with adapter.reading():
+        runs = adapter.runs
         rows = runs.started_by(caller.id) if caller else runs.due(ended.NEVER - 1, _ALL)
         rows = [row for row in rows if not (formats.is_member(row) or is_pending(row))]
         names = {x: pinned_name(runs.sources(x)) for x in {row.program for row in rows}}
     return [
-        _waiting(game, row, names[row.program])
+        _waiting(adapter, row, names[row.program])
         for row in sorted(rows, key=lambda row: row.deadline)
         if script is None or script_name(script).casefold() == names[row.program].casefold()
     ]
 
 
-def _waiting(game: Game, row: StoredRun, script: str) -> WaitingRun:
+def _waiting(adapter: HostAdapter, row: StoredRun, script: str) -> WaitingRun:
     try:
         prompt = formats.prompt_of(row)
     except UnreadableRun:
-        caller = game.host.find(id=row.caller) or Character(row.caller, row.caller)
+        caller = adapter.host.find(id=row.caller) or Character(row.caller, row.caller)
         return WaitingRun(row.id, script, caller, (), row.deadline)
     prompts = groups.open_prompts(formats.restore(row)[0].members) if prompt.together else [prompt]
     return WaitingRun(row.id, script, prompt.caller, tuple(prompts), row.deadline)
 
 
 def stuck_runs(engine: Engine) -> list[StuckRun]:
-    with engine.game.reading():
-        waiting = engine.game.runs.due(ended.NEVER - 1, _ALL)
+    with engine.adapter.reading():
+        waiting = engine.adapter.runs.due(ended.NEVER - 1, _ALL)
     stuck = []
     for stored in (each for each in waiting if not is_pending(each)):
         try:

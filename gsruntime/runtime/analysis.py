@@ -75,7 +75,7 @@ class Analysis(Parts):
         )
         world.limits = limits_under(self._programs.confinement_of(script, confinement), self.limits)
         # A forked worker could not reach the event loop.
-        workers = 1 if self._game.is_async else workers
+        workers = 1 if self._adapter.is_async else workers
         method = Method(sample, margin, seed, within, fallback, patience, workers, progress)
         played = partial(_player(policy).in_odds, caller) if policy else None
         query = Query(loader, world, replies, given, method, played)
@@ -173,7 +173,7 @@ class Analysis(Parts):
         Raises InputError if the policy is for another script.
         """
         loaded, history = waiting_at(self._engine, prompt)
-        world = WorldView(self._game, history.caller, self.limits, loaded.request.source.name)
+        world = WorldView(self._adapter, history.caller, self.limits, loaded.request.source.name)
         return _player(policy).answer(loaded, history, world, prompt, skill)
 
     def odds(
@@ -193,7 +193,7 @@ class Analysis(Parts):
     def _supposed(
         self, caller: Character, keys: Mapping[Character, Mapping[str, object]] | None
     ) -> WorldView:
-        world = WorldView(self._game, checked_character(caller), self.limits)
+        world = WorldView(self._adapter, checked_character(caller), self.limits)
         world.suppose(keys or {})
         return world
 

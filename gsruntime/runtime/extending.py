@@ -55,12 +55,12 @@ class Extending(Scripts):
 
     def on_event(self, handler: Callable[[Event], object]) -> Callable[[Event], object]:
         """Decorator: receive each event after its commit, in place of the host's `on_event`."""
-        self._engine.outbox.on_event = self._game.plain("on_event", handler)
+        self._engine.outbox.on_event = self._adapter.plain("on_event", handler)
         return handler
 
     def on_slice(self, handler: Callable[[SliceRecord], object]) -> Callable[[SliceRecord], object]:
         """Decorator: receive each of the log's records after its commit."""
-        self._engine.recorder.handlers.append(self._game.plain("on_slice", handler))
+        self._engine.recorder.handlers.append(self._adapter.plain("on_slice", handler))
         return handler
 
     def _add_command(self, name: str, body: Builtin | str, permission: str | None) -> None:
@@ -72,7 +72,7 @@ class Extending(Scripts):
         self, name: str, function: Callable[..., object], effect: HostEffect
     ) -> HostFunction:
         hosted = HostFunction(name, function, effect)
-        hosted.function = self._game.plain(name, function)
+        hosted.function = self._adapter.plain(name, function)
         if hosted.effect is Effect.ACTS:
             self._acts[name] = hosted
         return hosted

@@ -27,7 +27,7 @@ from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import Character, Value
 from gsruntime.values.limits import Limits
 from gsruntime.world.catalogue import Catalogue, Tables
-from gsruntime.world.host import AsyncHost, Game, Host
+from gsruntime.world.host import AsyncHost, Host, HostAdapter
 from gsruntime.world.messages import Message
 
 
@@ -58,7 +58,7 @@ class Parts:
     ) -> None:
         self.host, self.limits = cast(Host, host), limits or Limits()
         self._defaults, self._catalogue = defaults or {}, Catalogue.checked(catalogue or {})
-        self._game = Game(self.host, self._defaults, self._catalogue, clock)
+        self._adapter = HostAdapter(self.host, self._defaults, self._catalogue, clock)
         self._builtins = dict(BUILTINS)
         self._commands = {command.name.casefold(): command for command in COMMANDS}
         self._acts: dict[str, HostFunction] = {}
@@ -66,16 +66,16 @@ class Parts:
         environment = Environment(self.limits, self._builtins, self._commands, DECLARED | declared)
         path = [path] if isinstance(path, str | PathLike) else path
         privileged = [privileged] if isinstance(privileged, str | PathLike) else privileged
-        self._game.plain("The loader", loader)
+        self._adapter.plain("The loader", loader)
         finder = ScriptFinder(path, self.limits, privileged, loader)
         self._programs = ProgramCache(finder, environment)
         self._programs.trust = Trust(trusted, self._programs.finder)
         self._programs.folders = FolderRights({} if folders is None else folders, confine)
-        deliver = self._game.plain("deliver", deliver or self._game.deliver)
-        self._game.do = self._game.plain("do", do or self._game.do)
-        outbox = Outbox(self._game, deliver, self._acts)
-        npc = self._game.plain("npc", npc)
-        self._engine = Engine(self._game, self._programs, outbox, npc, odds_in_a_run)
+        deliver = self._adapter.plain("deliver", deliver or self._adapter.deliver)
+        self._adapter.do = self._adapter.plain("do", do or self._adapter.do)
+        outbox = Outbox(self._adapter, deliver, self._acts)
+        npc = self._adapter.plain("npc", npc)
+        self._engine = Engine(self._adapter, self._programs, outbox, npc, odds_in_a_run)
         firings = Firings(self._engine)
         self._deadlines, self.log = Deadlines(self._engine, firings), Log(self._engine)
         self.triggers = Triggers(self._engine, firings)

@@ -12,7 +12,7 @@ from gsruntime.runtime.parts import Parts, odds_in_a_run
 from gsruntime.values.errors import Problem, ScriptError
 from gsruntime.values.source import Source
 from gsruntime.world.confinement import Confinement
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 from gsruntime.world.storage.world import World
 
 if TYPE_CHECKING:
@@ -82,14 +82,14 @@ class Scripts(Parts):
 
             programs = covering = Covering(programs)
 
-        def game_of(host: World, clock: Callable[[], float]) -> Game:
-            game = Game(host, self._defaults, self._catalogue, clock)
+        def adapter_of(host: World, clock: Callable[[], float]) -> HostAdapter:
+            adapter = HostAdapter(host, self._defaults, self._catalogue, clock)
             # A test has no commands to run, and a script never learns what came of one.
-            game.do = lambda character, command: None
-            return game
+            adapter.do = lambda character, command: None
+            return adapter
 
         def begin(loaded: LoadedProgram) -> TestRun:
-            return TestRun(world(), game_of, programs, loaded, seed, odds_in_a_run, covering)
+            return TestRun(world(), adapter_of, programs, loaded, seed, odds_in_a_run, covering)
 
         return list(run_tests(programs, script, begin, matching))
 

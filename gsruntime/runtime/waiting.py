@@ -20,15 +20,15 @@ from gsruntime.world.synchronous import synchronous
 class Waiting(Parts):
     def prompts(self, character: Character) -> list[Prompt]:
         """What waits for this character's answer, oldest first."""
-        with self._game.reading():
-            stored = self._game.runs.waiting_for(character.id)
-        now = self._game.now()
+        with self._adapter.reading():
+            stored = self._adapter.runs.waiting_for(character.id)
+        now = self._adapter.now()
         return [prompt for prompt in formats.prompts_of(stored) if prompt.deadline > now]
 
     def waiting(self, caller: Character) -> list[Prompt]:
         """The prompts and waits of the runs that this character started."""
-        with self._game.reading():
-            return formats.prompts_of(self._game.runs.started_by(caller.id))
+        with self._adapter.reading():
+            return formats.prompts_of(self._adapter.runs.started_by(caller.id))
 
     def prompt(self, prompt_id: str) -> Prompt | None:
         """The prompt of this id, if it still waits."""
@@ -38,7 +38,7 @@ class Waiting(Parts):
         self, *, script: str | None = None, caller: Character | None = None
     ) -> list[WaitingRun]:
         """The runs that wait on a prompt or a gsWait, earliest deadline first."""
-        return waiting_runs(self._game, script, caller and checked_character(caller))
+        return waiting_runs(self._adapter, script, caller and checked_character(caller))
 
     def cancel(self, run_id: str) -> bool:
         """End a waiting run and tell its players. False if there was none."""

@@ -29,7 +29,7 @@ from gsruntime.values.operators import same
 from gsruntime.values.plain import to_python
 from gsruntime.values.source import Source, Span
 from gsruntime.values.text import counted, printable, quoted
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 from gsruntime.world.messages import Message
 from gsruntime.world.storage.world import World
 
@@ -60,7 +60,7 @@ class TestRun(Slice, TestControls):
     def __init__(
         self,
         world: World,
-        game_of: Callable[[World, Callable[[], float]], Game],
+        adapter_of: Callable[[World, Callable[[], float]], HostAdapter],
         programs: ProgramCache,
         loaded: LoadedProgram,
         seed: int,
@@ -69,7 +69,7 @@ class TestRun(Slice, TestControls):
     ) -> None:
         self.world, self.programs, self.now = world, programs, float(int(time.time()))
         history = History("test", next(iter(world.characters()), WORLD), seed=seed)
-        super().__init__(game_of(world, lambda: self.now), loaded, history, None, solve)
+        super().__init__(adapter_of(world, lambda: self.now), loaded, history, None, solve)
         self.rolls, self.answers, self.expected_failure = deque(), deque(), None
         self.chances, self.picks = deque(), deque()
         self.file = loaded.request.source
@@ -102,12 +102,12 @@ class TestRun(Slice, TestControls):
         if self._words and question.to == self.caller:
             try:
                 word = self._words.popleft()
-                return question.accept(word, self.game, self.limits, abbreviated=True)
+                return question.accept(word, self.adapter, self.limits, abbreviated=True)
             except AnswerError as error:
                 raise Unjournalled(str(error)) from None
         if question.to and self.answers:
             given = self.answers.popleft()
-            if (answer := question.match(given, self.game)) is None:
+            if (answer := question.match(given, self.adapter)) is None:
                 raise Unjournalled(question.refusal(given))
             return answer
         if question.default is None:

@@ -135,7 +135,7 @@ def _own_player(character: Character, /) -> Avatar | None:
     return None if character == WORLD else Avatar(character.id, character.name)
 
 
-class Game:
+class HostAdapter:
     """A host, with every optional part filled in."""
 
     def __init__(

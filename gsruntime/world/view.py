@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from gsruntime.values.kinds import Character
 from gsruntime.values.limits import Limits
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 from gsruntime.world.keys import Keys, entry_size
 
 # A character's id and a folded key.
@@ -12,8 +12,10 @@ Place = tuple[str, str]
 
 
 class WorldView:
-    def __init__(self, game: Game, caller: Character, limits: Limits, script: str = "") -> None:
-        self.game, self.caller, self.limits, self.script = game, caller, limits, script
+    def __init__(
+        self, adapter: HostAdapter, caller: Character, limits: Limits, script: str = ""
+    ) -> None:
+        self.adapter, self.caller, self.limits, self.script = adapter, caller, limits, script
         self.writes: dict[Place, tuple[Character, str, str | None]] = {}
         # The host's keys for each character, and which of them this slice depends on.
         self._sheets: dict[str, tuple[Character, Keys, set[str]]] = {}
@@ -24,7 +26,9 @@ class WorldView:
         self.before: dict[str, Keys] = {}
 
     def _sheet(self, character: Character) -> tuple[Character, Keys, set[str]]:
-        return self._sheets.setdefault(character.id, (character, self.game.keys(character), set()))
+        return self._sheets.setdefault(
+            character.id, (character, self.adapter.keys(character), set())
+        )
 
     def current(self, character: Character, folded: str) -> str | None:
         if self.writes and (write := self.writes.get((character.id, folded))):
@@ -36,7 +40,7 @@ class WorldView:
 
     def current_default(self, folded: str) -> str | None:
         if self._defaults is None:
-            self._defaults = self.game.defaults()
+            self._defaults = self.adapter.defaults()
         return self._defaults.value(folded)
 
     def has_any(self, character: Character, keys: tuple[str, ...]) -> bool:
@@ -44,7 +48,7 @@ class WorldView:
         _, own, read = self._sheets.get(character.id) or self._sheet(character)
         read.update(keys)
         if self._defaults is None:
-            self._defaults = self.game.defaults()
+            self._defaults = self.adapter.defaults()
         held, defaults, writes = own.folded, self._defaults.folded, self.writes
         for key in keys:
             if key in held or key in defaults or (writes and (character.id, key) in writes):
@@ -88,7 +92,7 @@ class WorldView:
     def still_holds(self) -> bool:
         """Whether all that was read is unchanged. Call it in the host's transaction."""
         for character, keys, read in self._sheets.values():
-            if read and (now := self.game.keys(character)) is not keys:
+            if read and (now := self.adapter.keys(character)) is not keys:
                 if any(now.value(folded) != keys.value(folded) for folded in read):
                     return False
         steady = self._steady
@@ -100,7 +104,9 @@ class WorldView:
         spellings = self.before = {}
         for (owner, folded), (character, key, value) in self.writes.items():
             if owner not in spellings:
-                spellings[owner] = self.game.keys(character)
-            known = spellings[owner].folded.get(folded) or self.game.defaults().folded.get(folded)
+                spellings[owner] = self.adapter.keys(character)
+            known = spellings[owner].folded.get(folded) or self.adapter.defaults().folded.get(
+                folded
+            )
             changes.setdefault(character, {})[known[0] if known else key] = value
         return changes

@@ -18,7 +18,7 @@ from gsruntime.values.limits import Limits, Meter, breach
 from gsruntime.values.source import Span
 from gsruntime.values.text import loosely, printable, quoted
 from gsruntime.world.catalogue import Catalogue
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 
 T = TypeVar("T")
 
@@ -30,11 +30,13 @@ class Context(Meter):
 
     site: Span | None = None
 
-    def __init__(self, limits: Limits, game: Game, caller: Character, script: str) -> None:
+    def __init__(
+        self, limits: Limits, adapter: HostAdapter, caller: Character, script: str
+    ) -> None:
         Meter.__init__(self, limits)
-        self.game, self.caller = game, caller
+        self.adapter, self.caller = adapter, caller
         # A replay sets `may_write` by what its journal holds, and then back to the host's.
-        guard = game.write_guard
+        guard = adapter.write_guard
         self.may_write = self.hosts_may_write = guard.for_run(caller, script) if guard else None
         self.notations: dict[str, Notation] = {}
 
@@ -45,16 +47,16 @@ class Context(Meter):
     @cached_property
     def catalogue(self) -> Catalogue:
         """Not journalled: read it through `observe`."""
-        return self.game.catalogue()
+        return self.adapter.catalogue()
 
     def avatar(self) -> Avatar:
         return self.player(self.caller) or Avatar(self.caller.id, self.caller.name)
 
     def player(self, character: Character) -> Avatar | None:
-        return self.observe("player", lambda who: self.game.player(who) or 0, character) or None
+        return self.observe("player", lambda who: self.adapter.player(who) or 0, character) or None
 
     def unix_time(self) -> int:
-        return int(self.observe("time", self.game.now))
+        return int(self.observe("time", self.adapter.now))
 
     def notation(self, text: str) -> Notation:
         """Parsing is paid for once in a run, whatever other runs have cached."""
@@ -127,7 +129,7 @@ class Context(Meter):
 
     def key_names(self, character: Character) -> Iterable[str]:
         """For hints in errors only: this is not journalled."""
-        return (*self.game.keys(character), *self.game.defaults())
+        return (*self.adapter.keys(character), *self.adapter.defaults())
 
     def set_key(self, character: Character, key: str, value: str | None) -> None:
         raise NotImplementedError
@@ -168,7 +170,7 @@ class Context(Meter):
     def offered(self, character: Character) -> tuple[Sequence[Character], int]:
         """Whom the character may pick at a prompt, and how many they are."""
         # A replay has the answer, and needs only the size of a crowd to take the same steps.
-        near = () if self.replaying else tuple(self.game.near(character))
+        near = () if self.replaying else tuple(self.adapter.near(character))
         self.pay(count := self.observe("offered", len, near))
         return near, count
 

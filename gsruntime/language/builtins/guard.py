@@ -106,7 +106,7 @@ class Guard(Context):
         # It shares the run's meter, and has no state of its own.
         self._run, self._rules = run, confinement
         self.limits, self.steps, self.notations = run.limits, run.steps, run.notations
-        self.game, self.caller = run.game, run.caller
+        self.adapter, self.caller = run.adapter, run.caller
 
     @property
     def replaying(self) -> bool:
@@ -129,17 +129,17 @@ class Guard(Context):
 
     def _authors(self) -> list[Character]:
         """One who has left the game is still asked about, by their id."""
-        find: Callable[..., Character | None] = self.game.host.find
+        find: Callable[..., Character | None] = self.adapter.host.find
         return [find(id=each) or Character(each, each) for each in self._rules.authors]
 
     def _may_edit(self, character: Character) -> int:
-        ask = self.game.may_edit
+        ask = self.adapter.may_edit
         return int(
             all(x.id == character.id or (ask and ask(x, character)) for x in self._authors())
         )
 
     def _outranks(self, character: Character) -> int:
-        ask = self.game.outranks
+        ask = self.adapter.outranks
         return int(any(ask and ask(character, each) for each in self._authors()))
 
     def check_rank(self, what: str, character: Character) -> None:
@@ -149,7 +149,7 @@ class Guard(Context):
             raise forbidden(f"{what} {character}", "They outrank the script's author.")
 
     def _is_near(self, character: Character) -> int:
-        return int(any(each.id == character.id for each in self._run.game.near(self.caller)))
+        return int(any(each.id == character.id for each in self._run.adapter.near(self.caller)))
 
     def _check_read(self, character: Character, key: str) -> None:
         if not self.allows(read_rules(self._rules, key), character, self.folded_key(key)):

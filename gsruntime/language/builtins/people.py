@@ -15,7 +15,7 @@ def _named(run: Context, name: str) -> Character | None:
     run.pay(len(name) // 4)
     run.pay_for_matching(name)
     found = run.observe(
-        "find", lambda text: run.game.find(text, run.caller) or 0, name, steady=True
+        "find", lambda text: run.adapter.find(text, run.caller) or 0, name, steady=True
     )
     return found or None
 
@@ -27,7 +27,7 @@ def get_character(run: Context, name: str) -> Character:
         return found
     message = f"There is no character named {quoted(name)}."
     raise Fault(
-        message, lambda: did_you_mean(name, map(str, (run.caller, *run.game.near(run.caller))))
+        message, lambda: did_you_mean(name, map(str, (run.caller, *run.adapter.near(run.caller))))
     )
 
 
@@ -40,7 +40,7 @@ def is_character(run: Context, name: str) -> int:
 @group("gsNearby", Effect.READS, fails=False)
 def nearby(run: Context, character: Character) -> List:
     """The other characters in the same place."""
-    others: List = run.observe("near", run.game.near, character, steady=True)
+    others: List = run.observe("near", run.adapter.near, character, steady=True)
     run.pay(len(others.items))
     return others
 
@@ -67,7 +67,7 @@ def tell(run: Context, character: Character, text: Speech) -> int:
 
 
 def is_online(run: Context, character: Character) -> int:
-    return int(run.observe("online", run.game.online, character))
+    return int(run.observe("online", run.adapter.online, character))
 
 
 def _if_online(

@@ -32,7 +32,7 @@ def player_id(run: Context, character: Character) -> str:
 
 def _is_permitted(run: Context, character: Character, permission: str) -> bool:
     """The host's answer is journalled even if it has none, since it may gain one in an update."""
-    ask = run.game.has_permission
+    ask = run.adapter.has_permission
     answer = run.observe(
         "permission", lambda *asked: bool(ask(*asked)) if ask else -1, character, permission
     )

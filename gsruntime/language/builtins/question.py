@@ -10,7 +10,7 @@ from gsruntime.values.errors import AnswerError
 from gsruntime.values.kinds import Character
 from gsruntime.values.limits import Limits
 from gsruntime.values.text import listed, loosely, printable, quoted
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 from gsruntime.world.messages import PromptKind, Together
 
 Answer = str | Character
@@ -59,7 +59,7 @@ class Question(NamedTuple):
             return str(self.options[self.keys.index(self.default)])
         return self.default
 
-    def match(self, answer: Answer, game: Game) -> Answer | None:
+    def match(self, answer: Answer, adapter: HostAdapter) -> Answer | None:
         """What an answer means: an option by its text, its number or its key, if any."""
         if isinstance(answer, Character) and self.kind == "character":
             return answer if self.anyone or answer in self.options else None
@@ -75,7 +75,7 @@ class Question(NamedTuple):
             return found
         if self.together and (not wanted or answer == self.default):
             return self.default
-        return game.find(answer.strip(), self.to) if self.anyone else None
+        return adapter.find(answer.strip(), self.to) if self.anyone else None
 
     def _named(self, names: Sequence[Answer], answer: str) -> Answer | None:
         if answer in (texts := [*map(str, names)]):
@@ -92,19 +92,19 @@ class Question(NamedTuple):
         return str(number) if number is not None and low <= number <= high else None
 
     def accept(
-        self, given: Answer, game: Game, limits: Limits, abbreviated: bool = False
+        self, given: Answer, adapter: HostAdapter, limits: Limits, abbreviated: bool = False
     ) -> Answer:
         """As `match`, for a player's answer. Raises AnswerError."""
         most, text = limits.answer_length, str(given)
         if len(text) > most and text not in map(str, self.options):
             raise AnswerError(f"An answer may have at most {most:,} characters.")
-        if (answer := self.match(given, game)) is not None:
+        if (answer := self.match(given, adapter)) is not None:
             return answer
         found = self._completions(given) if abbreviated and isinstance(given, str) else {}
         if len(found) == 1:
             return next(iter(found))
-        if self.kind == "character" and isinstance(given, str) and game.search and self.to:
-            if (at_hand := game.search(given.strip(), self.to)) and at_hand != self.to:
+        if self.kind == "character" and isinstance(given, str) and adapter.search and self.to:
+            if (at_hand := adapter.search(given.strip(), self.to)) and at_hand != self.to:
                 return at_hand
         if found:
             raise AnswerError(printable(f"{quoted(text)} could be {listed(found.values())}."))

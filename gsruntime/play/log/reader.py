@@ -73,14 +73,14 @@ class Log:
     """What has run in the last 7 days. `since` is a Unix time, or an age such as `"30m"`."""
 
     def __init__(self, engine: Engine) -> None:
-        self._engine, self._game, self._store = engine, engine.game, engine.recorder.store
+        self._engine, self._adapter, self._store = engine, engine.adapter, engine.recorder.store
         self._undoing = nullcontext() if engine.recorder.is_hosts else threading.RLock()
 
     def _entries(self, run: str | None, since: float | str | None = None) -> Iterator[LogEntry]:
         if isinstance(since, str):
             if not (age := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?) ?([smhdw])", since.lower())):
                 raise InputError(f"{quoted(since)} is not an age, such as 90s, 30m, 2h or 1d.")
-            since = self._game.now() - float(age[1]) * _UNITS[age[2]]
+            since = self._adapter.now() - float(age[1]) * _UNITS[age[2]]
         if run is not None and not (run.isascii() and run.isalnum()):
             return iter(())
         return iter(self._store.entries(run, _EVER if since is None else since))
@@ -116,7 +116,7 @@ class Log:
                 return any(each.key.casefold() == key.casefold() for each in changes)
             return who is None or bool(changes) or _is(record.caller, who)
 
-        with self._game.reading():
+        with self._adapter.reading():
             found = filter(matches, map(record_of, self._entries(run, since)))
             return list(islice(found, most and max(most, 0)))[::-1]
 
@@ -124,7 +124,7 @@ class Log:
         """Each script's totals, with the one that took the most time first."""
         totals: dict[str, ScriptTotals] = {}
         seen: set[str] = set()
-        with self._game.reading():
+        with self._adapter.reading():
             for entry in self._entries(None, since):
                 if (body := body_of(entry)).status != "undo":
                     _, runs, seconds, steps, failures = totals.get(body.script, ("", 0, 0.0, 0, 0))
@@ -155,7 +155,7 @@ class Log:
 
     def trace(self, run_id: str) -> list[TraceLine]:
         """Replay a run line by line, with the script as it was then. It changes nothing."""
-        with self._game.reading():
+        with self._adapter.reading():
             program, bodies = self._whole(run_id)
             sources = self._store.sources(program)
         if any(body.journal is None and body.offset is not None for body in bodies):
@@ -166,7 +166,7 @@ class Log:
         played = [body for body in bodies if body.status != "undo"]
         from gsruntime.play.log import replaying
 
-        return replaying.trace(self._game, loaded, run_id, played)
+        return replaying.trace(self._adapter, loaded, run_id, played)
 
     def undo(self, run_id: str, *, by: Character = WORLD) -> Undone:
         """Take back the keys that a run changed, once. Raises InputError if it still waits.
@@ -179,14 +179,14 @@ class Log:
 
     def _undo(self, run_id: str, by: Character) -> Undone:
         recorder = self._engine.recorder
-        with self._game.transaction():
+        with self._adapter.transaction():
             result = self._undone(self._writes(run_id))
             if not result.undone:
                 return result
             changes: dict[Character, dict[str, str | None]] = {}
             for character, key, _, new in result.undone:
                 changes.setdefault(character, {})[key] = new
-            commit: Callable[[Changes], object] = self._game.host.commit
+            commit: Callable[[Changes], object] = self._adapter.host.commit
             finished("The host's commit", commit(changes))
             writes = [(x.character.id, x.character.name, *x[1:]) for x in result.undone]
             pending = recorder.note(run_id, Body("undo", "undo", by.id, by.name, writes=writes))
@@ -212,9 +212,9 @@ class Log:
         for writes in by_key:
             (character, key, old, _), now = writes[0].change, None
             try:
-                if character != WORLD and not self._game.host.find(id=character.id):
+                if character != WORLD and not self._adapter.host.find(id=character.id):
                     raise Fault(f"{character} is no longer in the game.")
-                now = self._game.keys(character).value(key.casefold())
+                now = self._adapter.keys(character).value(key.casefold())
                 if (value := undoing.without(writes, now)) != now:
                     undone.append(Change(character, key, now, value))
             except Fault as fault:

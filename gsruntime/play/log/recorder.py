@@ -28,7 +28,7 @@ from gsruntime.values.kinds import Character
 from gsruntime.values.plain import encode
 from gsruntime.values.source import Source
 from gsruntime.values.text import one_line
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 from gsruntime.world.keys import Changes
 from gsruntime.world.log import KEPT_SECONDS, LogEntry, LogStore, MemoryLog, unpacked
 from gsruntime.world.store import StoredRun
@@ -67,7 +67,7 @@ def writes_of(attempt: Slice, changes: Changes) -> list[tuple[Any, ...]]:
     """The fields of each `Write`. Call it in the transaction, before the host's commit."""
     writes = []
     for character, keys in changes.items():
-        own = attempt.game.keys(character)
+        own = attempt.adapter.keys(character)
         for key, new in keys.items():
             if (old := own.value(folded := key.casefold())) != new:
                 how = "set" if (character.id, folded) in attempt.assigned else "add"
@@ -77,10 +77,10 @@ def writes_of(attempt: Slice, changes: Changes) -> list[tuple[Any, ...]]:
 
 
 class Recorder:
-    def __init__(self, game: Game) -> None:
-        self._game, self._pruned_at = game, float("-inf")
+    def __init__(self, adapter: HostAdapter) -> None:
+        self._adapter, self._pruned_at = adapter, float("-inf")
         # A host may have had something else by this name, such as a logger.
-        own: Any = getattr(game.host, "log", None)
+        own: Any = getattr(adapter.host, "log", None)
         self.is_hosts = all(hasattr(own, name) for name in _METHODS)
         self.store: LogStore = own if self.is_hosts else MemoryLog()
         for name in _METHODS:
@@ -114,20 +114,20 @@ class Recorder:
             start,
         )
         if self._packs and not error and (body := packed(fields)):
-            return self._add((history.id, self._game.now(), loaded.digest, body), loaded.pinned)
-        entry = LogEntry(history.id, self._game.now(), loaded.digest, written(fields))
+            return self._add((history.id, self._adapter.now(), loaded.digest, body), loaded.pinned)
+        entry = LogEntry(history.id, self._adapter.now(), loaded.digest, written(fields))
         return self._add(entry, loaded.pinned)
 
     def ending(
         self, stored: StoredRun, caller: Character | None, status: Status, error: Problem
     ) -> Pending:
         """For a waiting run that ends with no slice. Call it while its sources are stored."""
-        script = pinned_name(self._game.runs.sources(stored.program))
+        script = pinned_name(self._adapter.runs.sources(stored.program))
         name = caller.name if caller else stored.caller
         return self.note(stored.id, Body(status, script, stored.caller, name, error=failure(error)))
 
     def note(self, run_id: str, body: Body) -> Pending:
-        return self._add(LogEntry(run_id, self._game.now(), "", written(body)), "")
+        return self._add(LogEntry(run_id, self._adapter.now(), "", written(body)), "")
 
     def _add(self, entry: Any, sources: str) -> Pending:
         if self.is_hosts:
@@ -154,12 +154,12 @@ class Recorder:
 
     def prune(self) -> None:
         """For `tick`. It takes the host's lock only if there is something to drop."""
-        now = self._game.now()
+        now = self._adapter.now()
         if abs(now - self._pruned_at) < _PRUNE_SECONDS:
             return
         self._pruned_at = now
-        with self._game.reading():
+        with self._adapter.reading():
             oldest = self.store.oldest()
         if oldest is not None and oldest < now - KEPT_SECONDS:
-            with self._game.transaction():
+            with self._adapter.transaction():
                 self.store.prune(now - KEPT_SECONDS)

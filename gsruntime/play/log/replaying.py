@@ -22,12 +22,12 @@ from gsruntime.play.tracer import Tracer
 from gsruntime.values.errors import Fault, UnreadableRun
 from gsruntime.values.kinds import Character, Value
 from gsruntime.values.plain import decode, decoded
-from gsruntime.world.host import Game
+from gsruntime.world.host import HostAdapter
 
 
 class _ToTheEnd(Replay):
-    def __init__(self, game: Game, loaded: LoadedProgram, history: History) -> None:
-        super().__init__(game, loaded, history)
+    def __init__(self, adapter: HostAdapter, loaded: LoadedProgram, history: History) -> None:
+        super().__init__(adapter, loaded, history)
         # What the clock may replay depends on when the answers came, which is not kept.
         self.budget = Budget(evolve(self.limits, replay_steps=2**62), self.steps, False)
 
@@ -37,14 +37,16 @@ class _ToTheEnd(Replay):
         return decode(self, self.journal.value("answer"))
 
 
-def trace(game: Game, loaded: LoadedProgram, run: str, bodies: Sequence[Body]) -> list[TraceLine]:
+def trace(
+    adapter: HostAdapter, loaded: LoadedProgram, run: str, bodies: Sequence[Body]
+) -> list[TraceLine]:
     """`bodies` are all of the run's records, with their journals."""
     first, last = bodies[0], bodies[-1]
     inputs = [*map(decoded, first.start or ())]
     journal = [entry for body in bodies for entry in body.journal or ()]
     caller = Character(first.caller_id, first.caller_name)
     history = History(run, caller, inputs, journal=[*journal, ["end", None]])
-    replay, tracer = _ToTheEnd(game, loaded, history), Tracer()
+    replay, tracer = _ToTheEnd(adapter, loaded, history), Tracer()
     with suppress(Fault, RecursionError, Replayed, UnreadableRun), tracer.following(replay):
         loaded.compiled.run(replay, history.inputs)
     lines, error = tracer.lines, Failure(*last.error) if last.error else None
