@@ -27,8 +27,7 @@ with collector.collector_paused():
     )
     from gsruntime.values.kinds import WORLD, Avatar, Character, Group, Odds, Response
     from gsruntime.values.limits import Limits
-    from gsruntime.values.literal import as_literal
-    from gsruntime.values.plain import as_text, type_name
+    from gsruntime.values.plain import as_literal, as_text, type_name
     from gsruntime.values.source import Source
     from gsruntime.values.text import printable
     from gsruntime.world.confinement import Confinement

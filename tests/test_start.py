@@ -10,7 +10,7 @@ HEAVY = (
     *(f"gsruntime.{name}" for name in ("odds", "best", "charts", "editor", "tools")),
     *(
         f"gsruntime.{name}"
-        for name in ("adapters", "aio", "session", "values.dice.typed", "values.dice.doubts")
+        for name in ("adapters", "aio", "session", "values.dice.typed", "values.dice.warnings")
     ),
     "gsruntime.play.tracer",
 )

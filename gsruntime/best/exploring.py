@@ -43,7 +43,7 @@ from gsruntime.odds.tables import Inexact, Table, box
 from gsruntime.values.errors import Problem, ScriptError
 from gsruntime.values.kinds import Value, a_type
 from gsruntime.values.limits import breach
-from gsruntime.values.literal import as_literal
+from gsruntime.values.plain import as_literal
 from gsruntime.values.text import shorten
 
 # The nodes that every graph starts with, after `END`. The first two lead only to themselves.

@@ -17,7 +17,7 @@ from gsruntime.odds.passes.world import WORLD as OVERLAY
 from gsruntime.values.convert import parse_integer
 from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import List, Map, Record, Value
-from gsruntime.values.literal import as_literal
+from gsruntime.values.plain import as_literal
 
 _MOST_PARTS, _MOST_FEATURES = 12, 40
 _WALKERS, _LONGEST_WALK = 2_000, 1_500

@@ -20,7 +20,7 @@ from gsruntime.language.loading.programs import LoadedProgram, digest
 from gsruntime.values.errors import InputError
 from gsruntime.values.files import decode, read_bytes
 from gsruntime.values.kinds import Character, List, Map, Record, Value
-from gsruntime.values.literal import as_literal
+from gsruntime.values.plain import as_literal
 from gsruntime.values.text import listed, printable
 
 # The indexes and keys that are read; "unordered" for all of a List's items; None for all there is.

@@ -11,8 +11,8 @@ from typing import IO, TYPE_CHECKING, Any
 
 from gsruntime import Distribution, InputError
 from gsruntime.charts.notes import clipped, headlines, mean_margin, mean_text, notes_of
-from gsruntime.charts.rows import Row, at_least_rows, is_numeric, number_of, rows_of, shown_rows
 from gsruntime.charts.summary import Cell, by_name, by_question, distinct, varied
+from gsruntime.charts.text import Row, at_least_rows, is_numeric, number_of, rows_of, shown_rows
 
 if TYPE_CHECKING:
     from gsruntime import ChoiceGrid

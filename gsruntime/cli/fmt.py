@@ -10,7 +10,7 @@ from gsruntime import InputError, ScriptError
 from gsruntime.cli import FAILED, WRONG_USAGE
 from gsruntime.cli.check import plural
 from gsruntime.cli.output import show, show_problems
-from gsruntime.editor.formatting.files import MOST_BYTES, format_file, formatted_bytes
+from gsruntime.editor.formatting import MOST_BYTES, format_file, formatted_bytes
 
 
 def _files(path: str) -> list[Path]:

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gsruntime.editor.analysis import Analysis
-from gsruntime.editor.files import path_of
+from gsruntime.editor.analysis import Analysis, path_of
 from gsruntime.editor.results import Diagnostic, Edit, Fix, Location
 from gsruntime.language.resolve.request import Finder
 from gsruntime.language.resolve.symbols import span_of

@@ -1,14 +1,19 @@
 """What is said of a name: on hover, beside a completion, and by the REPL's `:help`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
+from pathlib import Path
 
+from gsruntime.editor.analysis import Analysis, path_of
 from gsruntime.editor.names import Thing
+from gsruntime.editor.results import Kind, Outline
 from gsruntime.language.builtins.builtin import Builtin
 from gsruntime.language.compiler.program import declared_type
-from gsruntime.language.resolve.symbols import EVENT, WORDS
+from gsruntime.language.resolve.symbols import EVENT, WORDS, span_of
 from gsruntime.language.syntax import nodes as n
+from gsruntime.language.syntax.literals import decode_text
 from gsruntime.session import Session
 from gsruntime.tools.reference import (
     Doc,
@@ -20,6 +25,9 @@ from gsruntime.tools.reference import (
 )
 from gsruntime.values.errors import InputError
 from gsruntime.values.source import Source
+from gsruntime.world.file import WorldFile, read_world
+from gsruntime.world.keys import BUILT_IN_DEFAULTS
+from gsruntime.world.sample import SAMPLE
 
 KEYWORD_DOCS = {
     "record": Doc(
@@ -93,3 +101,74 @@ def help_in(session: Session, name: str) -> Doc:
     near = get_close_matches(name.casefold(), folded, n=1)
     hint = f"Did you mean {folded[near[0]]}?" if near else ":help lists what there is."
     raise InputError(f"There is no help for {name}. {hint}")
+
+
+# MERGED A script's definitions, as an editor lists them.
+
+
+def outline(analysis: Analysis) -> Iterator[Outline]:
+    source = analysis.source
+
+    def entry(
+        node: n.Declare | n.Parameter | n.Function | n.Record,
+        kind: Kind,
+        detail: str,
+        *children: Outline,
+    ) -> Outline:
+        return Outline(span_of(source, node.name), kind, span_of(source, node), detail, children)
+
+    for node in analysis.statements:
+        if isinstance(node, n.Record):
+            fields = (entry(each, "field", each.type.text) for each in node.parameters)
+            yield entry(node, "record", "", *fields)
+        elif isinstance(node, n.Function):
+            yield entry(node, "function", definition_doc(source, node).signature)
+        elif isinstance(node, n.Declare):
+            yield entry(
+                node, "constant" if type(node) is n.Constant else "variable", node.type.text
+            )
+
+
+# MERGED The keys that a script may mean: the defaults, those in world files, and those in scripts.
+
+
+_LARGEST_WORLD = 1024 * 1024
+# One argument, with brackets at most one deep.
+_ARGUMENT = r'(?:[^,;()\[\]"]|"[^"\n]*+"|\([^()]*+\)|\[[^\[\]]*+\]){1,200}+,'
+
+
+def _keys_in(world: WorldFile) -> Iterator[str]:
+    for keys in (world.defaults, world.world, *world.characters.values()):
+        yield from keys
+
+
+def _uses(builtins: Mapping[str, Builtin]) -> re.Pattern[str]:
+    """Finds keys without parsing, since a workspace may have many scripts, and broken ones."""
+    calls = (
+        rf"{builtin.name}\s*\((?:{_ARGUMENT}){{{at}}}"
+        for builtin in builtins.values()
+        for at, parameter in enumerate(builtin.parameters)
+        if (parameter.role or parameter.name) == "key"
+    )
+    return re.compile(rf'(?:{"|".join(calls)})\s*("(?:[^"\\\n]|\\.)++")(?=\s*[,)])')
+
+
+def known_keys(
+    folder: Path, scripts: Iterable[Source], builtins: Mapping[str, Builtin]
+) -> dict[str, str]:
+    """Each key, and where it was found. Keys ignore case, so the first spelling stands."""
+    found: list[tuple[str, str]] = []
+    for path in sorted(folder.glob("*.toml")):
+        # Not every TOML file is a world.
+        with suppress(InputError, OSError):
+            if path.is_file() and path.stat().st_size <= _LARGEST_WORLD:
+                found += ((key, path.name) for key in _keys_in(read_world(path)))
+    found += ((key, "default") for key in (*BUILT_IN_DEFAULTS, *_keys_in(SAMPLE)))
+    pattern = _uses(builtins)
+    for source in scripts:
+        name = path_of(source).name
+        found += ((decode_text(text)[0], name) for text in pattern.findall(source.text))
+    first: dict[str, tuple[str, str]] = {}
+    for key, place in found:
+        first.setdefault(key.casefold(), (key, place))
+    return dict(first.values())

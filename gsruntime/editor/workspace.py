@@ -5,17 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gsruntime.editor import renaming
+from gsruntime.editor import names
 from gsruntime.editor import results as r
-from gsruntime.editor.analysis import Analyser, Analysis
+from gsruntime.editor.analysis import Analyser, Analysis, Files, absolute, path_of
 from gsruntime.editor.completion import Assistant, Surroundings
 from gsruntime.editor.diagnostics import diagnostics
-from gsruntime.editor.files import Files, absolute, path_of
-from gsruntime.editor.help import KEYWORD_DOCS, doc_of
-from gsruntime.editor.keys import known_keys
+from gsruntime.editor.help import KEYWORD_DOCS, doc_of, known_keys, outline
 from gsruntime.editor.names import Mention, Mentions
-from gsruntime.editor.outline import outline
-from gsruntime.editor.questions import nodes_at, odds_question
+from gsruntime.editor.odds_question import nodes_at, odds_question
 from gsruntime.language.builtins import BUILTINS
 from gsruntime.language.builtins.commands import COMMANDS
 from gsruntime.language.loading.inputs import DECLARED
@@ -100,7 +97,7 @@ class Workspace:
     def references(self, path: Path, offset: int, definition: bool = True) -> list[r.Location]:
         if not (mention := self._mentions(self.source(path)).at(offset)):
             return []
-        found = renaming.mentions_of(mention.thing, self._users(mention))
+        found = names.mentions_of(mention.thing, self._users(mention))
         spans = (x.span for x in found if definition or x.span != mention.thing.span)
         return [r.Location(path_of(span.source), span) for span in spans]
 
@@ -114,10 +111,10 @@ class Workspace:
         thing = mention.thing
         if name == thing.name:
             return {}
-        renaming.check_new_name(thing, name, self._environment)
+        names.check_new_name(thing, name, self._environment)
         scripts = self._users(mention)
-        found = renaming.mentions_of(thing, scripts)
-        renaming.check_all_found(thing, found, scripts)
+        found = names.mentions_of(thing, scripts)
+        names.check_all_found(thing, found, scripts)
         edits: dict[Path, list[r.Edit]] = {}
         for each in found:
             edits.setdefault(path_of(each.span.source), []).append(r.Edit(each.span, name))
@@ -127,7 +124,7 @@ class Workspace:
                 self.update(file, r.edited(changes))
             for before in scripts:
                 after = self._mentions(self.source(path_of(before.analysis.source)))
-                renaming.check_same_meaning(before, after, thing.name, name)
+                names.check_same_meaning(before, after, thing.name, name)
         finally:
             self._files.open = kept
         return edits
@@ -153,7 +150,7 @@ class Workspace:
     def _renamable(self, path: Path, offset: int) -> Mention:
         if not (mention := self._mentions(self.source(path)).at(offset)):
             raise InputError("There is no name here that the checker knows.")
-        renaming.check_renamable(mention.thing)
+        names.check_renamable(mention.thing)
         return mention
 
     def _sources(self, *folders: Path) -> Iterator[Source]:

@@ -28,8 +28,7 @@ from gsruntime.play.speech import Said
 from gsruntime.values.errors import Fault, GSError, Problem
 from gsruntime.values.kinds import Character, Value, size_of
 from gsruntime.values.limits import breach
-from gsruntime.values.literal import as_literal
-from gsruntime.values.plain import decode, encode, from_python
+from gsruntime.values.plain import as_literal, decode, encode, from_python
 from gsruntime.values.text import quoted, shorten
 from gsruntime.world.host import HostAdapter
 from gsruntime.world.messages import Message, Prompt, character_data, dumps

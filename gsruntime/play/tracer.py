@@ -21,7 +21,7 @@ from attrs import Factory, define
 from gsruntime.play.slice import Slice, Suspension
 from gsruntime.play.trace_line import MOST_LINES, TraceLine
 from gsruntime.values.kinds import TYPE_NAMES, Value, size_of
-from gsruntime.values.literal import as_literal
+from gsruntime.values.plain import as_literal
 from gsruntime.values.source import Source, Span
 from gsruntime.values.text import shorten
 from gsruntime.world.messages import Message

@@ -14,17 +14,22 @@ from attrs import evolve
 
 from gsruntime.language.builtins.context import Context, Question
 from gsruntime.language.builtins.controls import TestControls
+from gsruntime.language.compiler.program import Compiled
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.finder import Script
 from gsruntime.language.loading.inputs import load
 from gsruntime.language.loading.programs import LoadedProgram, ProgramCache
 from gsruntime.language.syntax import nodes as n
 from gsruntime.language.syntax.parser import parse
+from gsruntime.odds.analysis import Analysis, sort_key
+from gsruntime.odds.budget import TooBig
+from gsruntime.odds.sampling import Sampler
 from gsruntime.play.history import History
 from gsruntime.play.slice import OddsSolver, Slice, Unjournalled
+from gsruntime.values.containers import new_list
 from gsruntime.values.convert import to_text
 from gsruntime.values.errors import AnswerError, Fault, InputError, Problem, ScriptError
-from gsruntime.values.kinds import WORLD, Character, Value, size_of
+from gsruntime.values.kinds import WORLD, Character, Odds, Value, size_of
 from gsruntime.values.operators import same
 from gsruntime.values.plain import to_python
 from gsruntime.values.source import Source, Span
@@ -178,7 +183,7 @@ class TestRun(Slice, TestControls):
                 if fault.kind == "limit":
                     fault.hint = "To estimate it, first call gsTestEstimate(2000);"
                 raise
-        from gsruntime.tools.estimates import estimate
+        pass  # MERGED: delete
 
         # Each takes its own seed from the test's, so two estimates do not share their luck.
         odds = estimate(self, function, arguments, self.plays, self.draw(2**62))
@@ -232,3 +237,31 @@ def run_tests(
     loaded = programs.load(picker, (("$test", int),), (), (file,))
     for at, name in enumerate(names):
         yield begin(loaded).verdict(at, name)
+
+
+# MERGED A test's gsOdds, estimated by playing its expression many times.
+
+
+def estimate(
+    run: Slice, function: t.Function, arguments: Sequence[Value], plays: int, seed: int
+) -> Odds:
+    """It has the budget of `gsr odds --sample`, and is refused if that allows fewer plays."""
+    loaded, limits = run.loaded, run.limits
+    analysis = Analysis(
+        run.view, loaded.constants, loaded.odds_plans, limits.analysis_steps, limits.analysis_states
+    )
+    program = evolve(loaded.program, main=function, variables={})
+    sampler = Sampler(analysis, Compiled(program, loaded.constants, limits), seed)
+    try:
+        table, played = sampler.table(arguments, plays)
+    except TooBig:
+        raise Fault("A gsOdds within this estimate is too big.", kind="limit") from None
+    if table.ends:
+        problem = table.ends[0][1]
+        message = f"The expression in gsOdds fails on line {problem.line}: {problem.message}"
+        raise Fault(message, problem.hint)
+    if played < plays:
+        message = f"The analysis_steps limit allows only {played:,} of these {plays:,} plays."
+        raise Fault(message, "Give gsTestEstimate fewer.", "limit")
+    pairs = sorted(table.values(), key=lambda pair: sort_key(pair[0]))
+    return Odds(new_list(run, [x for x, _ in pairs]), [w for _, w in pairs], table.total)

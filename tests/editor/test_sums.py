@@ -3,7 +3,7 @@
 import pytest
 
 from gsruntime import Runtime, Source, World
-from gsruntime.editor.server.sums import plain_sum
+from gsruntime.editor.server.hover import plain_sum
 
 
 @pytest.mark.parametrize(

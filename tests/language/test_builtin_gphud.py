@@ -20,7 +20,7 @@ from gsruntime import (
     as_text,
 )
 from gsruntime.language.builtins import BUILTINS
-from gsruntime.tools.gphud.facts import BUILTIN_NAMES
+from gsruntime.tools.gphud.operators import BUILTIN_NAMES
 from tests.hosts import DictHost
 
 REALM = Path(__file__).parents[1] / "fixtures" / "realm.toml"

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 import pytest
 
 from gsruntime import WORLD, Confinement, Runtime, ScriptError, Source, World
-from gsruntime.values.dice import doubts, notation
+from gsruntime.values.dice import notation
+from gsruntime.values.dice import warnings as doubts
 from tests import fuzzing
 
 RUNTIME = Runtime(World())

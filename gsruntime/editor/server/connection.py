@@ -20,11 +20,9 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
 from gsruntime.editor.server import requests
-from gsruntime.editor.server.capabilities import read_capabilities
-from gsruntime.editor.server.diagnostics import Publisher, quick_fixes
-from gsruntime.editor.server.documents import Document, Documents
-from gsruntime.editor.server.odds import HoverOdds
-from gsruntime.editor.server.sums import plain_sum
+from gsruntime.editor.server.documents import Document, Documents, read_capabilities
+from gsruntime.editor.server.hover import HoverOdds, plain_sum
+from gsruntime.editor.server.requests import Publisher, quick_fixes
 from gsruntime.values.errors import GSError
 from gsruntime.values.text import printable
 

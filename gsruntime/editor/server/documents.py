@@ -1,20 +1,104 @@
 """The client's open documents, and how its URIs and positions stand for a workspace's."""
 
 import os
-from collections.abc import Sequence
-from itertools import count
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
+from functools import lru_cache, reduce
+from itertools import accumulate, count
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lsprotocol import types as lsp
 from pygls.uris import to_fs_path
 
 from gsruntime.editor.results import Location
-from gsruntime.editor.server.capabilities import Capabilities
-from gsruntime.editor.server.positions import BOM, Positions, positions_in
 from gsruntime.editor.workspace import Workspace
 from gsruntime.values.errors import InputError
 from gsruntime.values.source import Source, Span
+
+# MERGED What the client said that it can take. What it left out gets the protocol's default.
+
+
+# A client that lists no kinds of completion or symbol knows those of the first protocol version.
+_FIRST_KINDS = range(1, 19)
+
+
+class Capabilities(NamedTuple):
+    markdown: bool = False
+    nested_symbols: bool = False
+    code_actions: bool = False
+    related_information: bool = False
+    watches_files: bool = False
+    completion_kinds: Collection[int] = _FIRST_KINDS
+    symbol_kinds: Collection[int] = _FIRST_KINDS
+    workspace_symbol_kinds: Collection[int] = _FIRST_KINDS
+
+
+def read_capabilities(given: lsp.ClientCapabilities) -> Capabilities:
+    def declared(path: str) -> Any:
+        return reduce(lambda part, name: part and getattr(part, name), path.split("."), given)
+
+    return Capabilities(
+        "markdown" in (declared("text_document.hover.content_format") or ()),
+        bool(declared("text_document.document_symbol.hierarchical_document_symbol_support")),
+        bool(declared("text_document.code_action.code_action_literal_support")),
+        bool(declared("text_document.publish_diagnostics.related_information")),
+        bool(declared("workspace.did_change_watched_files.dynamic_registration")),
+        declared("text_document.completion.completion_item_kind.value_set") or _FIRST_KINDS,
+        declared("text_document.document_symbol.symbol_kind.value_set") or _FIRST_KINDS,
+        declared("workspace.symbol.symbol_kind.value_set") or _FIRST_KINDS,
+    )
+
+
+# MERGED Between offsets in a `Source.text` and a client's lines and code units.
+# MERGED
+# MERGED A source has a line feed for each of the protocol's three line ends, so their lines are the same.
+# MERGED pygls's own conversions also end a line at a form feed or U+2028, so they are not used.
+
+
+BOM = "\ufeff"
+_CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+
+
+class Positions:
+    """If the client's text `has_bom`, that counts in its first line, though `text` lacks it."""
+
+    def __init__(self, text: str, encoding: str, has_bom: bool) -> None:
+        self._lines = text.split("\n")
+        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines[:-1])]
+        self._codec, self._unit_bytes = _CODECS[encoding]
+        self._length, self._bom = len(text), self._units(BOM) if has_bom else 0
+        self._columns: dict[int, list[int]] = {}
+
+    def _units(self, character: str) -> int:
+        return len(character.encode(self._codec, "surrogatepass")) // self._unit_bytes
+
+    def _columns_of(self, line: int) -> Sequence[int]:
+        """Where each character of the line starts, and where the line ends."""
+        text, first = self._lines[line], 0 if line else self._bom
+        if text.isascii():
+            return range(first, first + len(text) + 1)
+        if line not in self._columns:
+            self._columns[line] = list(accumulate(map(self._units, text), initial=first))
+        return self._columns[line]
+
+    def offset(self, position: lsp.Position) -> int:
+        """A position past the end of its line, or of the text, stands for that end."""
+        if position.line >= len(self._lines):
+            return self._length
+        column = bisect_right(self._columns_of(position.line), position.character) - 1
+        return self._starts[position.line] + max(0, column)
+
+    def position(self, offset: int) -> lsp.Position:
+        offset = min(max(offset, 0), self._length)
+        line = bisect_right(self._starts, offset) - 1
+        return lsp.Position(line, self._columns_of(line)[offset - self._starts[line]])
+
+    def range(self, start: int, end: int) -> lsp.Range:
+        return lsp.Range(self.position(start), self.position(end))
+
+
+positions_in = lru_cache(maxsize=32)(Positions)
 
 
 class Document(NamedTuple):

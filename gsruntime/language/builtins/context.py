@@ -5,11 +5,12 @@ from functools import cached_property
 from typing import Literal, TypeVar
 
 from gsruntime.language.builtins.question import Question as Question
-from gsruntime.values.dice.hints import Unclear, suggesting
 from gsruntime.values.dice.notation import (
     STEPS_PER_PARSED_CHARACTER,
+    Unclear,
     clear_notation,
     parse_notation,
+    suggesting,
 )
 from gsruntime.values.dice.tree import Notation
 from gsruntime.values.errors import Fault, UnreadableRun

@@ -9,7 +9,7 @@ from gsruntime.values.convert import expect, to_text
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, List, Map, Value, size_of
 from gsruntime.values.limits import Meter
-from gsruntime.values.literal import as_literal
+from gsruntime.values.plain import as_literal
 from gsruntime.values.text import shorten
 
 group = BuiltinGroup("Tests", Trait.ONLY_IN_TESTS)

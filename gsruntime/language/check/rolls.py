@@ -6,8 +6,7 @@ from functools import partial
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import applies
-from gsruntime.values.dice.hints import suggesting
-from gsruntime.values.dice.notation import LONGEST_CACHED, clear_notation
+from gsruntime.values.dice.notation import LONGEST_CACHED, clear_notation, suggesting
 from gsruntime.values.errors import Fault
 from gsruntime.values.limits import Limits
 from gsruntime.values.operators import ON_INTEGERS

@@ -20,7 +20,7 @@ from gsruntime.language.syntax.mistakes import MISSING_SEMICOLON, Mistakes
 from gsruntime.language.syntax.skipping import indent_at, resumption, unclosed_braces
 from gsruntime.language.syntax.tokens import Tokens, UnfinishedText
 from gsruntime.values.errors import Problem
-from gsruntime.values.grammars import load_grammar
+from gsruntime.values.files import load_grammar
 from gsruntime.values.limits import Limits, breach
 from gsruntime.values.source import Source
 

@@ -7,8 +7,14 @@ from itertools import pairwise
 from gsruntime.language.builtins.builtin import Builtin, Effect
 from gsruntime.language.resolve.request import Environment
 from gsruntime.language.syntax import nodes as n
-from gsruntime.tools.gphud.facts import BUILTIN_NAMES, COMPARISONS, LONGEST_STRING
-from gsruntime.tools.gphud.operators import Known, Operators, fixed
+from gsruntime.tools.gphud.operators import (
+    BUILTIN_NAMES,
+    COMPARISONS,
+    LONGEST_STRING,
+    Known,
+    Operators,
+    fixed,
+)
 from gsruntime.values.convert import parse_integer
 from gsruntime.values.kinds import ANY, Avatar, Character, List, Map, Response
 from gsruntime.values.source import Source

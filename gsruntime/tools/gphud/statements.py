@@ -13,8 +13,7 @@ from gsruntime.language.resolve.request import Environment
 from gsruntime.language.syntax import nodes as n
 from gsruntime.language.syntax.parser import parse
 from gsruntime.tools.gphud.expressions import Expressions, order_matters
-from gsruntime.tools.gphud.facts import MOST_TURNS
-from gsruntime.tools.gphud.operators import Known
+from gsruntime.tools.gphud.operators import MOST_TURNS, Known
 from gsruntime.values.errors import Problem, ScriptError
 from gsruntime.values.kinds import ANY, TYPES, List, a_type
 from gsruntime.values.source import Source

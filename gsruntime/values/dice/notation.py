@@ -5,9 +5,11 @@ because a waiting run may have rolled it, and must roll the same dice when it is
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import cache, lru_cache
+from itertools import islice
 from pathlib import Path
 from string import ascii_letters
 from typing import Any
@@ -16,14 +18,51 @@ from lark import Lark, Token, Tree, UnexpectedInput
 
 from gsruntime.values.convert import parse_integer
 from gsruntime.values.dice import tree as d
-from gsruntime.values.dice.hints import Unclear
 from gsruntime.values.dice.rolling import Roller, as_plain
 from gsruntime.values.dice.tree import Faces, Modifiers, Notation, Part
 from gsruntime.values.errors import Fault
-from gsruntime.values.grammars import load_grammar
+from gsruntime.values.files import load_grammar
 from gsruntime.values.kinds import MAX_INTEGER, MIN_INTEGER
 from gsruntime.values.limits import Limits, breach
 from gsruntime.values.text import quoted
+
+# MERGED The refusal of an unclear roll, with the spellings that its writer probably meant.
+# MERGED
+# MERGED Whoever finds a roll unclear proposes spellings. Each is then read as the roll was, and only those
+# MERGED that are accepted are shown. A spelling that is unclear too is replaced by its own spellings.
+
+
+_MOST_TRIED = 8
+
+
+class Unclear(Fault):
+    """Its hint gives `advice`, after any of the `spellings` that are accepted."""
+
+    def __init__(self, text: str, reason: str, *spellings: str, advice: str = "") -> None:
+        super().__init__(f"The roll {quoted(text)} is unclear: {reason}.")
+        self.spellings, self.advice = spellings, advice
+
+
+@contextmanager
+def suggesting(read: Callable[[str], object]) -> Iterator[None]:
+    """Turns Unclear into a Fault whose hint has the spellings that `read` accepts."""
+    try:
+        yield
+    except Unclear as unclear:
+        waiting, likely = list(unclear.spellings), dict[str, None]()
+        for spelling in islice(map(str.strip, waiting), _MOST_TRIED):
+            # What quoting would shorten or escape could not be copied from the hint.
+            if quoted(spelling) == f'"{spelling}"':
+                with suppress(Fault):
+                    try:
+                        read(spelling)
+                        likely[quoted(spelling)] = None
+                    except Unclear as further:
+                        waiting += further.spellings
+        question = f"Did you mean {' or '.join(likely)}? " if likely else ""
+        hint = (question + unclear.advice).strip() or "Check its numbers."
+        raise Fault(unclear.message, hint) from None
+
 
 # Other dashes and signs, and the full-width forms of ASCII. Each stays one character long.
 _PLAIN_SIGNS = str.maketrans("−–—‐‑‒➖➕×✕✖∗÷➗", "-------+****//") | {
@@ -114,7 +153,7 @@ class _Reader:
 
     def read(self, typed: bool) -> Notation:
         # A run that reads no notation starts faster without this module.
-        from gsruntime.values.dice.doubts import find_doubt
+        from gsruntime.values.dice.warnings import find_doubt
 
         try:
             tree = _parser().parse(self._plain_text())

@@ -5,14 +5,15 @@ import unicodedata
 from typing import NamedTuple
 
 from gsruntime.values.dice import tree as d
-from gsruntime.values.dice.doubts import REPEAT
-from gsruntime.values.dice.hints import Unclear, suggesting
 from gsruntime.values.dice.notation import (
     STEPS_PER_PARSED_CHARACTER,
+    Unclear,
     clear_notation,
     parse_notation,
     spells_modifiers,
+    suggesting,
 )
+from gsruntime.values.dice.warnings import REPEAT
 from gsruntime.values.errors import Fault
 from gsruntime.values.limits import Limits, breach
 from gsruntime.values.text import quoted

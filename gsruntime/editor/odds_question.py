@@ -6,9 +6,8 @@ depend on a game that the editor does not have.
 
 from collections.abc import Iterator, Sequence
 
-from gsruntime.editor.analysis import Analysis
+from gsruntime.editor.analysis import Analysis, is_standard
 from gsruntime.editor.diagnostics import reached_from
-from gsruntime.editor.files import is_standard
 from gsruntime.editor.results import OddsQuestion
 from gsruntime.language.builtins.builtin import Effect
 from gsruntime.language.ir import tree as t

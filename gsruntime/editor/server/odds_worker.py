@@ -9,8 +9,8 @@ import sys
 
 from gsruntime import Distribution, GSError, Limits, Runtime, ScriptError, Source, World
 from gsruntime.charts.notes import headlines, mean_text, percent
-from gsruntime.charts.rows import shown_rows
-from gsruntime.editor.server.odds import TOO_BIG, Answer
+from gsruntime.charts.text import shown_rows
+from gsruntime.editor.server.hover import TOO_BIG, Answer
 from gsruntime.values.text import one_line, shorten
 
 # A player's budget: about a second for exact odds and an estimate together.

@@ -8,18 +8,95 @@ import asyncio
 import json
 import logging
 import os
+import re
 import subprocess
 import sys
 import threading
 from collections import OrderedDict
+from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from fractions import Fraction
 from hashlib import sha256
 from typing import NamedTuple
 
 from gsruntime.editor.results import OddsQuestion
-from gsruntime.editor.server.markup import Block
-from gsruntime.editor.server.sums import plain_sum
+from gsruntime.values.dice.notation import LONGEST_CACHED, parse_notation
+from gsruntime.values.dice.rolling import as_plain
+from gsruntime.values.errors import Fault
+from gsruntime.values.limits import Limits
+from gsruntime.values.text import printable
+
+# MERGED A hover's parts, as Markdown in which a script's text stays text, or as plain text.
+
+
+# What has a meaning anywhere, and what starts a list or a heading at the start of a line.
+_MARKS = re.compile(r"[\\`*_\[\]<>&#|~$]|^[-+=:]|:(?=//)", re.MULTILINE)
+# Only at a line's start: Neovim shows the backslash, and most summaries end in a number.
+_NUMBERED = re.compile(r"^(\d+)([.)])(?=\s|$)", re.MULTILINE)
+
+
+class Block(NamedTuple):
+    """Prose, or with a `language` text of a fixed width."""
+
+    text: str
+    language: str | None = None
+
+
+def _marked(text: str, language: str | None) -> str:
+    if language is None:
+        text = _MARKS.sub(r"\\\g<0>", "\n".join(line.strip() for line in text.split("\n")))
+        return _NUMBERED.sub(r"\1\\\2", text)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def rendered(blocks: Iterable[Block], as_markdown: bool) -> str:
+    shown = [(printable(text), language) for text, language in blocks if text]
+    return "\n\n".join(_marked(text, language) if as_markdown else text for text, language in shown)
+
+
+# MERGED The mean and range of a sum of plain dice, which need no solver however many there are.
+
+
+# The GS that means the same when it is read as dice notation.
+_TERM = "[0-9]+(?:[dD][0-9]+)?"
+_ROLL = re.compile(rf'({_TERM}(?: *[-+] *{_TERM})*)|gsRoll\( *"([^"\\]*)" *\)')
+
+
+class Sum(NamedTuple):
+    """There is no formula here for the `mean` when some dice are dropped."""
+
+    mean: Fraction | None
+    low: int
+    high: int
+
+    def __str__(self) -> str:
+        span = f"{self.low:,} to {self.high:,}"
+        if self.mean is None:
+            return f"Range {span}."
+        whole, half = divmod(int(2 * abs(self.mean)), 2)
+        return f"Mean {'-' * (self.mean < 0)}{whole:,}{'.5' * half}, range {span}."
+
+
+def plain_sum(code: str) -> Sum | None:
+    """None unless this GS only adds numbers and dice, or gives such a sum to gsRoll."""
+    if len(code) > LONGEST_CACHED or not (found := _ROLL.fullmatch(code)):
+        return None
+    try:
+        plain = as_plain(parse_notation(found[1] or found[2], Limits()).root)
+    except Fault:
+        return None
+    if plain is None:
+        return None
+    _, low, rolls = plain
+    high, drops = low, False
+    for sign, number, lowest, highest, window in rolls:
+        kept = len(range(number)[window or slice(None)])
+        ends = sign * kept * lowest, sign * kept * highest
+        low, high, drops = low + min(ends), high + max(ends), drops or kept < number
+    return Sum(None if drops else Fraction(low + high, 2), low, high)
+
 
 # The solver has a budget of its own. This is for whatever might escape that.
 _LONGEST_SECONDS = 15
@@ -40,7 +117,7 @@ _FAILED = Answer(notes="The odds could not be worked out. Use gsr odds.")
 def _started() -> "subprocess.Popen[str]":
     # With -P, no Python file in the folder that is being edited can be imported.
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", f"{__package__}.solving"],
+        [sys.executable, "-P", "-m", f"{__package__}.odds_worker"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
