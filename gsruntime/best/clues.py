@@ -15,8 +15,8 @@ from gsruntime.best.tabulating import Tabulator
 from gsruntime.language.compiler.program import Compiled
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import loaded, statements_in
+from gsruntime.odds.estimate.sampler import Sampler
 from gsruntime.odds.rewrites import reached
-from gsruntime.odds.sampling import Sampler
 from gsruntime.values.errors import InputError, Problem
 from gsruntime.values.kinds import Value
 from gsruntime.values.source import Span

@@ -36,9 +36,8 @@ from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.budget import TooBig
 from gsruntime.odds.passes.decisions import Decision
 from gsruntime.odds.states.accuracy import MOST_UNRESOLVED
-from gsruntime.odds.states.blame import too_many
 from gsruntime.odds.states.plan import Step
-from gsruntime.odds.states.solver import Solver, finish
+from gsruntime.odds.states.solver import Solver, finish, too_many
 from gsruntime.odds.tables import Inexact, Table, box
 from gsruntime.values.errors import Problem, ScriptError
 from gsruntime.values.kinds import Value, a_type

@@ -36,11 +36,11 @@ from gsruntime.best.inlining import inlined
 from gsruntime.best.menus import Menu, Offer, Referee
 from gsruntime.best.plan import GamePlan
 from gsruntime.odds.analysis import Analysis
+from gsruntime.odds.context import UNCHANGED
 from gsruntime.odds.passes.decisions import Decision
 from gsruntime.odds.passes.world import WorldRewrite
 from gsruntime.odds.program import Program
 from gsruntime.odds.tables import Inexact
-from gsruntime.odds.world_view import UNCHANGED
 from gsruntime.values.errors import ScriptError
 
 # Stands for an infinite `never`. No script can return a score that is near it.

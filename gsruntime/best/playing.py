@@ -27,8 +27,8 @@ from gsruntime.language.builtins.question import Question
 from gsruntime.language.compiler.program import Compiled
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
+from gsruntime.odds.context import WorldView as Overlay
 from gsruntime.odds.program import Program
-from gsruntime.odds.world_view import WorldView as Overlay
 from gsruntime.play.history import History
 from gsruntime.play.replay import Replay
 from gsruntime.play.results import Answerer

@@ -17,12 +17,11 @@ from gsruntime.best.result import Best
 from gsruntime.language.builtins.question import Question
 from gsruntime.language.ir.walk import statements_in
 from gsruntime.odds.analysis import Analysis
+from gsruntime.odds.answer_plans import AnswerPlan, Answers
 from gsruntime.odds.budget import Progress, TooBig
-from gsruntime.odds.policies import Answers
-from gsruntime.odds.policies import Policy as Others
+from gsruntime.odds.context import Reader
 from gsruntime.odds.program import Program
 from gsruntime.odds.rewrites import reached
-from gsruntime.odds.world_view import Reader
 from gsruntime.values.collector import collector_paused
 from gsruntime.values.errors import InputError, Problem, ScriptError
 from gsruntime.values.kinds import Character, Value
@@ -70,7 +69,7 @@ class BestQuery:
         self.players = dict.fromkeys(hers, MAX) | dict.fromkeys(his, MIN)
         self.cast = Cast(world.caller, program.main.parameters, program.inputs, {})
         self.cast.sides = {self.cast.role(each): side for each, side in self.players.items()}
-        self.others, self.asked = Others(answers, ()), dict[str, None]()
+        self.others, self.asked = AnswerPlan(answers, ()), dict[str, None]()
 
     def _analysis(self) -> Analysis:
         loaded, limits = self.program.loaded, self.world.limits

@@ -9,13 +9,14 @@ from typing import Any
 from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget, Progress, TooBig
-from gsruntime.odds.context import OddsContext
-from gsruntime.odds.foresight import Foreseen
+from gsruntime.odds.context import UNCHANGED, OddsContext, Overlay, Reader
+from gsruntime.odds.early_stop import TooSlow
 from gsruntime.odds.health.solver import lazy_table, sooner_of
 from gsruntime.odds.network.nodes import Unsuited
 from gsruntime.odds.network.solver import Attempt, NetworkSolver, finished
 from gsruntime.odds.network.survey import Survey
-from gsruntime.odds.states import accuracy, means
+from gsruntime.odds.states import accuracy
+from gsruntime.odds.states import accuracy as means
 from gsruntime.odds.states.accuracy import MOST_UNRESOLVED
 from gsruntime.odds.states.plan import Plan
 from gsruntime.odds.states.solver import Solver, finish
@@ -30,7 +31,6 @@ from gsruntime.odds.tables import (
     failure,
     unbox,
 )
-from gsruntime.odds.world_view import UNCHANGED, Overlay, Reader
 from gsruntime.values.containers import new_list, snapshot
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Container, Map, Odds, Value, size_of
@@ -135,7 +135,7 @@ class Analysis(OddsContext):
         tries_floats &= not (features.fills_lists or features.shuffles)
         for bound in [within, None] if tries_floats and not asked else [asked]:
             finer = None
-            with suppress(TooBig, Foreseen), self._afresh(tail, bound, spent):
+            with suppress(TooBig, TooSlow), self._afresh(tail, bound, spent):
                 finer = self.table(function, arguments, world)
             if (judged := means.judged(table, finer, within)).has_mean:
                 break

@@ -20,22 +20,22 @@ from functools import partial
 from gsruntime.language.check.marks import chains_in
 from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
+from gsruntime.odds.answer_plans import AnswerPlan, each_answer_plan
 from gsruntime.odds.budget import TooBig
 from gsruntime.odds.distribution import LineChance, LineOdds
-from gsruntime.odds.foresight import Foreseen, Foresight
-from gsruntime.odds.marked import (
+from gsruntime.odds.early_stop import EarlyStop, TooSlow
+from gsruntime.odds.estimate.sampler import Sampler
+from gsruntime.odds.query import FALLBACK_MARGIN, FALLBACK_WITHIN, Query
+from gsruntime.odds.rewrites import (
     REACHED,
     Seen,
     marks_in,
     stopping_at,
     unmarked,
     up_to,
+    with_drawn_answers,
     without_result,
 )
-from gsruntime.odds.policies import Policy, each_policy
-from gsruntime.odds.query import FALLBACK_MARGIN, FALLBACK_WITHIN, Query
-from gsruntime.odds.rewrites import with_drawn_answers
-from gsruntime.odds.sampling import Sampler
 from gsruntime.odds.tables import FAILED, UNRESOLVED
 from gsruntime.values.errors import ScriptError
 from gsruntime.values.limits import breach
@@ -74,7 +74,7 @@ class LineQuery(Query):
         self._seen = Seen()
         self._noting = self._marked._replace(main=self._seen.noting(main))
         try:
-            found = list(each_policy(self.answers, self.limits.series, self._one_series))
+            found = list(each_answer_plan(self.answers, self.limits.series, self._one_series))
         except RecursionError:
             raise ScriptError(breach(self.limits, "nesting").at(main.span)) from None
         except TooBig as too_big:
@@ -98,20 +98,20 @@ class LineQuery(Query):
             tuple(x for x in spans if before[x] not in spans): spans for spans in on_line.values()
         }
 
-    def _one_series(self, policy: Policy) -> LineOdds:
+    def _one_series(self, answer_plan: AnswerPlan) -> LineOdds:
         exact: dict[Marks, Bounds] = {}
         questions = [(x,) for spans in self._lines.values() for x in spans] + [*self._lines]
         exact.update((x, _NEVER) for x in questions if self._possible.isdisjoint(x))
         self._expected = len(set(questions))
         for guard, statements in self._chains:
-            with suppress(Foreseen):
+            with suppress(TooSlow):
                 if guard and exact.get((guard,)) == _NEVER:
                     exact.update(((x,), _NEVER) for x in statements)
-                self._along(policy, statements, exact)
-        with suppress(Foreseen):
+                self._along(answer_plan, statements, exact)
+        with suppress(TooSlow):
             for marks in self._lines:
-                self._solved_for(policy, marks, exact)
-        counts, plays = self._counted(policy, {x for x in questions if x not in exact})
+                self._solved_for(answer_plan, marks, exact)
+        counts, plays = self._counted(answer_plan, {x for x in questions if x not in exact})
 
         def chance(marks: Marks, span: Span) -> LineChance:
             low, more = exact.get(marks) or (Fraction(counts[marks], plays), Fraction(0))
@@ -128,11 +128,11 @@ class LineQuery(Query):
         return LineOdds(tuple(lines), plays or None)
 
     def _along(
-        self, policy: Policy, statements: Sequence[Span], exact: dict[Marks, Bounds]
+        self, answer_plan: AnswerPlan, statements: Sequence[Span], exact: dict[Marks, Bounds]
     ) -> None:
-        first, above = self._solved_for(policy, (statements[0],), exact)
+        first, above = self._solved_for(answer_plan, (statements[0],), exact)
         if first + above:
-            last, more = self._solved_for(policy, (statements[-1],), exact)
+            last, more = self._solved_for(answer_plan, (statements[-1],), exact)
         else:
             last, more = _NEVER
         if first <= last + more:
@@ -140,26 +140,28 @@ class LineQuery(Query):
                 exact.setdefault((each,), (last, first + above - last))
         elif statements[2:]:
             middle = len(statements) // 2
-            self._along(policy, statements[: middle + 1], exact)
-            self._along(policy, statements[middle:], exact)
+            self._along(answer_plan, statements[: middle + 1], exact)
+            self._along(answer_plan, statements[middle:], exact)
 
-    def _solved_for(self, policy: Policy, marks: Marks, exact: dict[Marks, Bounds]) -> Bounds:
-        """Raises Foreseen if it must be estimated."""
+    def _solved_for(
+        self, answer_plan: AnswerPlan, marks: Marks, exact: dict[Marks, Bounds]
+    ) -> Bounds:
+        """Raises TooSlow if it must be estimated."""
         method = self.method
         while marks not in exact:
             if not self._ways or (method.fallback and time.thread_time() > self._deadline):
-                raise Foreseen
+                raise TooSlow
             if method.progress:
                 method.progress(len(exact) / self._expected)
             try:
-                exact[marks] = self._reaching(policy, marks, self._ways[0])
-            except (TooBig, Foreseen):
+                exact[marks] = self._reaching(answer_plan, marks, self._ways[0])
+            except (TooBig, TooSlow):
                 if not method.fallback:
                     raise
                 del self._ways[0]
         return exact[marks]
 
-    def _reaching(self, policy: Policy, marks: Marks, within: float | None) -> Bounds:
+    def _reaching(self, answer_plan: AnswerPlan, marks: Marks, within: float | None) -> Bounds:
         main = stopping_at(up_to(self._marked.main, marks), marks)
         main = with_drawn_answers(main) if self.answers.choose == "random" else main
         analysis = self._analysis(self._marked, within)
@@ -167,33 +169,35 @@ class LineQuery(Query):
         analysis.plans, analysis.budget.progress = {}, None
         if self.method.fallback:
             play_steps = partial(self._play_steps, self._marked.changed(unmarked))
-            Foresight(analysis.budget, _PATIENCE * self.method.patience, play_steps).watch()
-        policy.attach(analysis)
+            EarlyStop(analysis.budget, _PATIENCE * self.method.patience, play_steps).watch()
+        answer_plan.attach(analysis)
         table = analysis.table(main, self._marked.inputs)
         ends = table.end_weights()
         weight = sum(w for end, w in ends.items() if end[0] == FAILED and end[1].message == REACHED)
         return Fraction(weight, table.total), Fraction(ends.get(UNRESOLVED, 0), table.total)
 
-    def _counted(self, policy: Policy, questions: set[Marks]) -> tuple[Counter[Marks], int]:
+    def _counted(
+        self, answer_plan: AnswerPlan, questions: set[Marks]
+    ) -> tuple[Counter[Marks], int]:
         """In how many plays each ran, and how many there were."""
         counts: Counter[Marks] = Counter()
         if not questions:
             return counts, 0
         numbers = self._seen.numbers
         wanted = {x: {numbers[each] for each in x if each in numbers} for x in questions}
-        paths = Counter(self._plays(policy))
+        paths = Counter(self._plays(answer_plan))
         for marks, own in wanted.items():
             counts[marks] = sum(times for path, times in paths.items() if not own.isdisjoint(path))
         return counts, paths.total()
 
-    def _plays(self, policy: Policy) -> Iterator[frozenset[int]]:
+    def _plays(self, answer_plan: AnswerPlan) -> Iterator[frozenset[int]]:
         method, passed = self.method, self._seen.passed
         plays = method.sample or math.ceil((0.98 / (method.margin or FALLBACK_MARGIN)) ** 2)
         budget = costs.PLAY_STEPS_PER_STEP * self.limits.analysis_steps
         if not (method.sample or method.margin):
             budget = min(budget, _ESTIMATE_STEPS)
         sampler = Sampler(self._analysis(self._marked), self._noting.compiled(), method.seed)
-        policy.attach(sampler)
+        answer_plan.attach(sampler)
         spent = 0
         for played in range(plays):
             if method.progress and played % 100 == 0:

@@ -11,7 +11,7 @@ from gsruntime.language.compiler.program import Compiled
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import expressions_in, statements_in
 from gsruntime.language.loading.programs import LoadedProgram
-from gsruntime.odds.quiet import quieted
+from gsruntime.odds.estimate.strip_messages import without_messages
 from gsruntime.odds.rewrites import reached
 from gsruntime.values.kinds import Value
 
@@ -29,7 +29,7 @@ class Program(NamedTuple):
         return self._replace(main=kept[key])
 
     def compiled(self, *, quiet: bool = True) -> Compiled:
-        loaded, main = self.loaded, self.changed(quieted).main if quiet else self.main
+        loaded, main = self.loaded, self.changed(without_messages).main if quiet else self.main
         if (key := (Compiled, main)) not in loaded.odds_plans:
             program = evolve(loaded.program, main=main)
             try:

@@ -15,20 +15,19 @@ from typing import NamedTuple
 
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
-from gsruntime.odds import costs, endings
+from gsruntime.odds import costs, result_expression
 from gsruntime.odds.analysis import Analysis
+from gsruntime.odds.answer_plans import AnswerPlan, Answers, each_answer_plan
 from gsruntime.odds.budget import Budget, Progress, TooBig
+from gsruntime.odds.context import Reader
 from gsruntime.odds.distribution import Distribution
-from gsruntime.odds.foresight import Foreseen, Foresight
-from gsruntime.odds.policies import Answers, Policy, each_policy
+from gsruntime.odds.early_stop import EarlyStop, TooSlow
+from gsruntime.odds.estimate.sampler import Sampler, TrialPlays
 from gsruntime.odds.program import Program
 from gsruntime.odds.rewrites import with_drawn_answers, with_script_result
-from gsruntime.odds.run_limits import TrialPlays
-from gsruntime.odds.sampling import Sampler
 from gsruntime.odds.states.accuracy import MOST_UNRESOLVED
 from gsruntime.odds.tables import Table
 from gsruntime.odds.tallies import Tally, column
-from gsruntime.odds.world_view import Reader
 from gsruntime.values.errors import InputError, ScriptError
 from gsruntime.values.kinds import Value, size_of
 from gsruntime.values.limits import breach
@@ -149,13 +148,13 @@ class Query:
 
     def _program(self, question: str | None) -> Program:
         try:
-            loaded, inputs = self.load(endings.ending(question, self.given, self.limits))
+            loaded, inputs = self.load(result_expression.ending(question, self.given, self.limits))
         except ScriptError:
             # Alone, each shows its mistake in the words that were typed.
             if self.given is not None:
                 self.load(Source(self.given, "<given>", entry=True))
                 self.load(Source(f"!({self.given})", "<given>", entry=True))
-                self.load(endings.ending(question, None, self.limits))
+                self.load(result_expression.ending(question, None, self.limits))
             raise
         self.world.script = loaded.request.source.name
         if loaded.program.reads_words:
@@ -189,7 +188,7 @@ class Query:
         for within in bounds if method.patience else ():
             try:
                 found = self._solved(program, question, within, method.patience)
-            except (TooBig, Foreseen):
+            except (TooBig, TooSlow):
                 why = "There are too many cases for exact odds."
                 continue
             for each in found if within != method.within else ():
@@ -205,26 +204,28 @@ class Query:
         if self.answers.choose == "random":
             program = program.changed(with_drawn_answers)
 
-        def solve(policy: Policy, bound: float | None = within, finer: float = 1) -> Distribution:
+        def solve(
+            answer_plan: AnswerPlan, bound: float | None = within, finer: float = 1
+        ) -> Distribution:
             analysis = self._analysis(program, bound, self._within if within else self._exact)
             if patience is not None and not self._is_divided:
-                Foresight(analysis.budget, patience, partial(self._play_steps, played)).watch()
+                EarlyStop(analysis.budget, patience, partial(self._play_steps, played)).watch()
             analysis.budget.tolerance *= finer
-            policy.attach(analysis)
+            answer_plan.attach(analysis)
             found = self._from_table(analysis, program, question)
             self._latest_steps = analysis.budget.spent
             # Leaving paths out makes what is unresolved a larger share.
             if self.given and within and bound and found.unresolved > within and bound > 1e-30:
-                return solve(policy, bound * within / float(found.unresolved) / 2)
+                return solve(answer_plan, bound * within / float(found.unresolved) / 2)
             if self.given and not within and found.unresolved > MOST_UNRESOLVED:
                 if finer > _FINEST:
-                    return solve(policy, None, finer * _FINER)
+                    return solve(answer_plan, None, finer * _FINER)
                 found._moments = 0
             found.method = "within" if within else "exact"
             return found
 
-        each = each_policy(self.answers, self.limits.series, solve)
-        return [_labelled(found, policy, question) for policy, found in each]
+        each = each_answer_plan(self.answers, self.limits.series, solve)
+        return [_labelled(found, answer_plan, question) for answer_plan, found in each]
 
     def _solved_together(self, questions: list[str | None]) -> list[Distribution] | None:
         """None if that is not cheaper, or if any path lacks a result, which may be one's fault."""
@@ -234,29 +235,29 @@ class Query:
         if self.answers.choose == "random":
             program = program.changed(with_drawn_answers)
 
-        def solve(policy: Policy) -> Table:
+        def solve(answer_plan: AnswerPlan) -> Table:
             analysis = self._analysis(program, share=self._exact)
-            policy.attach(analysis)
+            answer_plan.attach(analysis)
             with analysis.budget.allowance(steps * 3 // 2):
                 return analysis.table(program.main, program.inputs)
 
         try:
-            tables = list(each_policy(self.answers, self.limits.series, solve))
+            tables = list(each_answer_plan(self.answers, self.limits.series, solve))
         except TooBig:
             return None
         if any(table.ends for _, table in tables):
             return None
         found = []
-        for (at, question), (policy, table) in product(enumerate(questions), tables):
+        for (at, question), (answer_plan, table) in product(enumerate(questions), tables):
             tally = Tally(column(table.values(), at, len(questions)))
-            found.append(_labelled(tally.distribution(True), policy, question))
+            found.append(_labelled(tally.distribution(True), answer_plan, question))
             found[-1].given_chance = self._given_chance(tally)
         return found
 
     def _joined(self, questions: list[str | None]) -> Program | None:
         """None if they are not all values."""
         try:
-            together = endings.joined(questions, self.limits)
+            together = result_expression.joined(questions, self.limits)
             return self._program(together) if together else None
         except ScriptError:
             return None
@@ -265,7 +266,7 @@ class Query:
         if program.main not in self._play_lengths:
             answers = self.answers._replace(choose=self.answers.choose or "default")
             sampler = Sampler(self._analysis(program), program.compiled(), 0)
-            Policy(answers, ()).attach(sampler)
+            AnswerPlan(answers, ()).attach(sampler)
             self._play_lengths[program.main] = sampler.usual_steps(program.inputs)
         return self._play_lengths[program.main]
 
@@ -308,7 +309,7 @@ class Query:
     def _played(
         self, program: Program, questions: list[str | None], why: str | None
     ) -> list[Distribution]:
-        from gsruntime.odds.estimating import Estimate, Goal
+        from gsruntime.odds.estimate.batches import Estimate, Goal
 
         method, budget = self.method, costs.PLAY_STEPS_PER_STEP * self.limits.analysis_steps
         goal = Goal(None, FALLBACK_MARGIN, budget, _FALLBACK_STEPS)
@@ -322,7 +323,7 @@ class Query:
         # The series still to be played. Where that is not known, half is kept for others.
         untried = 1 if self.answers.choose else 0
 
-        def play(policy: Policy) -> tuple[Estimate, str | None]:
+        def play(answer_plan: AnswerPlan) -> tuple[Estimate, str | None]:
             nonlocal untried
             analysis = self._analysis(program, share=nested)
             analysis.budget.progress = None
@@ -330,27 +331,29 @@ class Query:
             if is_divided:
                 steps = max(0, self._play_steps_left) // (untried or 2)
                 own = goal._replace(steps=steps, least_steps=min(steps, goal.least_steps))
-            estimate = Estimate(sampler, policy, program.inputs, len(questions), own)
+            estimate = Estimate(sampler, answer_plan, program.inputs, len(questions), own)
             estimate.run(method.seed, workers or _cores(), method.progress)
             self._play_steps_left -= own.steps
             untried = max(0, untried - 1)
             if estimate.interrupted or not program.has_effects():
                 return estimate, None
             trial = TrialPlays(analysis, program.compiled(quiet=False), 0)
-            policy.attach(trial)
+            answer_plan.attach(trial)
             steps = min(_TRIAL_STEPS, own.steps // 16)
             return estimate, trial.note(program.inputs, steps, list(estimate.tallies[0].ends))
 
-        def probe(policy: Policy) -> None:
+        def probe(answer_plan: AnswerPlan) -> None:
             sampler = Sampler(self._analysis(program, share=nested), compiled, method.seed)
-            policy.attach(sampler)
+            answer_plan.attach(sampler)
             sampler.play(program.inputs, _PROBE_PLAYS, _PROBE_STEPS)
 
         if why and not (self.answers.choose or self.answers.in_order or self.answers.words):
             # Too many series are refused before any is played in full.
-            untried = len(list(each_policy(self.answers, self.limits.series, probe)))
+            untried = len(list(each_answer_plan(self.answers, self.limits.series, probe)))
         found: list[list[Distribution]] = [[] for _ in questions]
-        for policy, (estimate, note) in each_policy(self.answers, self.limits.series, play):
+        for answer_plan, (estimate, note) in each_answer_plan(
+            self.answers, self.limits.series, play
+        ):
             reasons = [why]
             if estimate.interrupted or not estimate.is_met:
                 cause = "It was stopped" if estimate.interrupted else "Its budget ran out"
@@ -364,12 +367,16 @@ class Query:
                 made.given_chance = self._given_chance(tally)
                 made.limits = note
                 made._margin = tally.margin() if goal.margin else None
-                series.append(_labelled(made, policy, question))
+                series.append(_labelled(made, answer_plan, question))
             if estimate.interrupted:
                 break
         return [each for series in found for each in series]
 
 
-def _labelled(found: Distribution, policy: Policy, question: str | None) -> Distribution:
-    found.label, found.answers, found.question = policy.label, (*policy.given.values(),), question
+def _labelled(found: Distribution, answer_plan: AnswerPlan, question: str | None) -> Distribution:
+    found.label, found.answers, found.question = (
+        answer_plan.label,
+        (*answer_plan.given.values(),),
+        question,
+    )
     return found

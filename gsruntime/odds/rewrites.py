@@ -1,14 +1,17 @@
 """Copies of a lowered program, changed to suit a question."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from attrs import evolve
 
 from gsruntime.language.builtins.builtin import Effect
 from gsruntime.language.builtins.context import Context
+from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import statements_in
-from gsruntime.values.kinds import Value
+from gsruntime.values.errors import Fault
+from gsruntime.values.kinds import VOID, Value
+from gsruntime.values.source import Span
 
 
 def reached(main: t.Function, through: tuple[type, ...] = (t.Call,)) -> list[t.Function]:
@@ -63,3 +66,85 @@ def with_script_result(main: t.Function) -> t.Function:
     assert isinstance(call, t.Call) and isinstance(last, t.Return)
     result = t.load(call.targets[0], last.span)
     return evolve(main, body=[*main.body[:-1], evolve(last, operands=(result,))])
+
+
+# MERGED Copies of a marked program: one that notes its marks, one that stops at some, one with none.
+
+
+# The message of the failure at a mark. It starts with a noncharacter of Unicode.
+REACHED = "\ufdd0reached"
+
+
+def _stop(message: str) -> None:
+    # Of a kind that gsAPI does not catch.
+    raise Fault(message, kind="refused")
+
+
+_STOP = op.operation(_stop, metered=False)
+
+
+def marks_in(main: t.Function, through: tuple[type, ...] = (t.Call,)) -> set[Span]:
+    statements = (x for each in reached(main, through) for x in statements_in(each.body))
+    return {each.span for each in statements if isinstance(each, t.Mark)}
+
+
+def stopping_at(main: t.Function, marks: Collection[Span]) -> t.Function:
+    """It fails with `REACHED` at these marks, and has no others."""
+
+    def change(statement: t.Statement) -> t.Block:
+        if not isinstance(statement, t.Mark):
+            return [statement]
+        if (span := statement.span) not in marks:
+            return []
+        return [t.Assign(span, (), (t.Apply(VOID, span, (t.literal(REACHED, span),), _STOP),))]
+
+    return rewritten(main, change)
+
+
+def up_to(main: t.Function, marks: Collection[Span]) -> t.Function:
+    """It returns after the last statement of its top level that can lead to one of the marks."""
+    body = list(main.body)
+    while body and marks_in(evolve(main, body=body[-1:])).isdisjoint(marks):
+        body.pop()
+    return evolve(main, body=[*body, t.Return(main.span, (), (t.literal(0, main.span),))])
+
+
+def unmarked(main: t.Function) -> t.Function:
+    return stopping_at(main, ())
+
+
+def without_result(main: t.Function) -> t.Function:
+    """It returns 0, so that odds drop all that only its result reads."""
+
+    def block(statements: t.Block) -> t.Block:
+        return [
+            evolve(x, operands=(t.literal(0, x.span),))
+            if isinstance(x, t.Return)
+            else x.with_blocks([*map(block, x.blocks)])
+            for x in statements
+        ]
+
+    return evolve(main, body=block(main.body))
+
+
+class Seen:
+    """The marks that were passed, in the programs that it has made."""
+
+    def __init__(self) -> None:
+        # Numbers, since a play passes many marks and a span is slow to hash.
+        self.numbers: dict[Span, int] = {}
+        self.passed: set[int] = set()
+        self._note = op.operation(self.passed.add, metered=False)
+
+    def noting(self, main: t.Function) -> t.Function:
+        def change(statement: t.Statement) -> t.Block:
+            if not isinstance(statement, t.Mark):
+                return [statement]
+            span = statement.span
+            number = t.literal(self.numbers.setdefault(span, len(self.numbers)), span)
+            return [evolve(statement, operands=(t.Apply(VOID, span, (number,), self._note),))]
+
+        return rewritten(main, change)
+
+    def __contains__(self, mark: Span) -> bool:
+        return self.numbers.get(mark) in self.passed

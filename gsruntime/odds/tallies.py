@@ -5,10 +5,10 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from gsruntime.odds import intervals
 from gsruntime.odds.analysis import sort_key
 from gsruntime.odds.distribution import Distribution, Outcome
-from gsruntime.odds.endings import UNMET
+from gsruntime.odds.estimate import intervals
+from gsruntime.odds.result_expression import UNMET
 from gsruntime.odds.tables import FAILED, NEVER_ENDS, UNRESOLVED, State
 from gsruntime.values.convert import parse_integer, show
 from gsruntime.values.kinds import Value, size_of

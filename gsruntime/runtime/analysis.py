@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from gsruntime.best.playing import Player, Policy
     from gsruntime.best.query import Players
     from gsruntime.best.result import Best
+    from gsruntime.odds.answer_plans import Answers
     from gsruntime.odds.distribution import Distribution, LineOdds
-    from gsruntime.odds.policies import Answers
 
 
 class Analysis(Parts):
@@ -66,7 +66,7 @@ class Analysis(Parts):
         An estimate forks that many `workers`, or with None one for each core, where it can.
         """
         from gsruntime.odds.query import Method, Query
-        from gsruntime.odds.unfollowed import note_on_triggers
+        from gsruntime.odds.trigger_note import note_on_triggers
 
         refuse_async("progress", progress)
         world, replies = self._supposed(caller, keys), _replies(answers, always, words, choose)
@@ -148,8 +148,8 @@ class Analysis(Parts):
         `odds_series`. Other people take their defaults, unless `answers` or `always` apply.
         """
         from gsruntime.best.query import BestQuery
-        from gsruntime.odds.endings import ending
         from gsruntime.odds.program import Program
+        from gsruntime.odds.result_expression import ending
 
         refuse_async("progress", progress)
         last = ending(of, None, self.limits)
@@ -210,7 +210,7 @@ def _replies(
     words: Sequence[str],
     choose: str | None,
 ) -> "Answers":
-    from gsruntime.odds.policies import Answers
+    from gsruntime.odds.answer_plans import Answers
 
     preferred = {str(who): [x] if isinstance(x, str) else x for who, x in (always or {}).items()}
     return Answers(answers, preferred, as_answers(words), choose)

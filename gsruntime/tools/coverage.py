@@ -17,8 +17,8 @@ from gsruntime.language.loading.finder import Script
 from gsruntime.language.loading.programs import LoadedProgram, ProgramCache
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.budget import TooBig
-from gsruntime.odds.marked import Seen, unmarked
-from gsruntime.odds.sampling import Sampler
+from gsruntime.odds.estimate.sampler import Sampler
+from gsruntime.odds.rewrites import Seen, unmarked
 from gsruntime.play.slice import Slice
 from gsruntime.values.kinds import Value
 from gsruntime.values.source import Source, Span

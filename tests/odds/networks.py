@@ -6,9 +6,9 @@ from unittest.mock import patch
 
 from gsruntime import Limits, Runtime, Source, World
 from gsruntime.odds.analysis import Analysis
+from gsruntime.odds.context import UNCHANGED
 from gsruntime.odds.network.solver import finished
 from gsruntime.odds.tables import box
-from gsruntime.odds.world_view import UNCHANGED
 
 
 def _solved(table, text, steps, options):

@@ -10,8 +10,9 @@ import pytest
 
 from gsruntime import InputError, Limits, Runtime, ScriptError, Source, World
 from gsruntime.charts.notes import mean_text, notes_of
-from gsruntime.odds import estimating, foresight, program, query, workers
+from gsruntime.odds import early_stop, program, query
 from gsruntime.odds.budget import Budget
+from gsruntime.odds.estimate import batches, workers
 
 ENCOUNTER = Path(__file__).parents[2] / "scripts" / "encounter" / "encounter.gs"
 needs_fork = pytest.mark.skipif(not workers.can_fork(), reason="Workers are forked.")
@@ -19,8 +20,8 @@ needs_fork = pytest.mark.skipif(not workers.can_fork(), reason="Workers are fork
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(estimating, "_BATCH_STEPS", 2000)
-    monkeypatch.setattr(estimating, "_WORTH_WORKERS", 0)
+    monkeypatch.setattr(batches, "_BATCH_STEPS", 2000)
+    monkeypatch.setattr(batches, "_WORTH_WORKERS", 0)
 
 
 def summary(series):
@@ -208,7 +209,7 @@ def test_only_a_fallback_estimates_what_is_too_big(monkeypatch):
 
 def test_a_battle_is_foreseen_from_its_states_and_not_from_the_clock(monkeypatch):
     for name in ("_EXACT", "_WITHIN"):
-        monkeypatch.setattr(foresight, name, foresight._Terms(0, 600, 1))
+        monkeypatch.setattr(early_stop, name, early_stop._Terms(0, 600, 1))
     monkeypatch.setattr(query, "FALLBACK_MARGIN", 0.1)
     monkeypatch.setattr(query, "_FALLBACK_STEPS", 0)
     world, shares = World(), []
@@ -220,14 +221,14 @@ def test_a_battle_is_foreseen_from_its_states_and_not_from_the_clock(monkeypatch
 
 
 def test_many_states_with_little_left_to_do_are_not_given_up(monkeypatch):
-    monkeypatch.setattr(foresight, "_EXACT", foresight._Terms(0, 600, 2))
-    monkeypatch.setattr(foresight, "_SECONDS_IF_SHORT", 0)
+    monkeypatch.setattr(early_stop, "_EXACT", early_stop._Terms(0, 600, 2))
+    monkeypatch.setattr(early_stop, "_SECONDS_IF_SHORT", 0)
     budget = Budget(Limits(), 40_000_000, 2_000_000, None)
-    foresight.Foresight(budget, 1, lambda: 200).watch()
+    early_stop.EarlyStop(budget, 1, lambda: 200).watch()
     budget.check_room(300_000)
     budget.pay(10_000)
     budget.check_room(500_000)
-    with pytest.raises(foresight.Foreseen):
+    with pytest.raises(early_stop.TooSlow):
         budget.pay(10_000)
 
 
@@ -280,5 +281,5 @@ def test_dropping_messages_changes_no_play(monkeypatch, seed):
     ada = world.add_character("Ada")
     options = {"sample": 60, "seed": seed, "choose": "random"}
     quiet = Runtime(world).odds_series(script, ada, **options)
-    monkeypatch.setattr(program, "quieted", lambda main: main)
+    monkeypatch.setattr(program, "without_messages", lambda main: main)
     assert summary(quiet) == summary(Runtime(world).odds_series(script, ada, **options))

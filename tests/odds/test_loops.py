@@ -13,8 +13,8 @@ import pytest
 from gsruntime import Limits, Runtime, ScriptError, Source, World
 from gsruntime.odds import costs, query
 from gsruntime.odds.analysis import Analysis
-from gsruntime.odds.states import chains, float_solve, runaway
-from gsruntime.odds.states.float_levels import Levels
+from gsruntime.odds.states import floats, loops
+from gsruntime.odds.states.floats import Levels
 
 ALL = ("floats", "counter", "pruning", "runaway")
 WITHIN = 1e-9
@@ -84,7 +84,7 @@ def test_floats_bound_the_exact_odds_of_cycles(method, monkeypatch):
 
 def test_a_wrong_solve_is_caught_by_its_check(monkeypatch):
     monkeypatch.setattr(costs, "EXACT_GRAPH", 0)
-    monkeypatch.setattr(float_solve, "_factored", lambda *_: lambda known: known * 1.5)
+    monkeypatch.setattr(floats, "_factored", lambda *_: lambda known: known * 1.5)
     assert chances(odds(board(1), within=WITHIN)) == chances(odds(board(1), *ALL))
 
 
@@ -115,7 +115,7 @@ def counted(seed):
 
 
 def test_a_counter_kept_out_of_the_graph_changes_no_odds():
-    with spy(chains, "exact_levels") as exactly, spy(Levels, "exits") as in_floats:
+    with spy(loops, "exact_levels") as exactly, spy(Levels, "exits") as in_floats:
         for code in map(counted, range(50)):
             plain = odds(code, *ALL)
             check(odds(code), plain, 1e-12, code)
@@ -130,7 +130,7 @@ def test_a_counter_kept_out_of_the_graph_changes_no_odds():
     "Integer f() { Integer n = 0; while (true) { n += 1; if (1d6 == 6) return n; } } return f();",
 ])  # fmt: skip
 def test_counted_turns_stay_exact_and_have_a_mean(code):
-    with spy(chains, "exact_levels") as exactly:
+    with spy(loops, "exact_levels") as exactly:
         assert odds(code).probability(40) == Fraction(5, 6) ** 39 / 6
     assert exactly.called
     assert abs(odds(code, within=WITHIN).mean - 6) < 6e-9
@@ -147,7 +147,7 @@ def test_a_graph_with_no_end_is_cut_where_little_leaves_it(repeats, monkeypatch)
     plain = [odds(code, *ALL) for code in codes]
     monkeypatch.setattr(costs, "FIRST_LOOK", 30)
     monkeypatch.setattr(costs, "REPEATS_OF_STEPPING", repeats)
-    with spy(chains, "stepped") as stepped:
+    with spy(loops, "stepped") as stepped:
         for code, exact in zip(codes, plain, strict=True):
             check(odds(code, "counter", within=WITHIN), exact, WITHIN, code)
     assert stepped.call_count > 5
@@ -238,7 +238,7 @@ def test_a_walk_that_comes_back_has_the_mean_of_its_mirror_image():
 
 def test_a_fair_walk_is_refused():
     code = "Integer x = 60; while (x > 0) x += 2 * 1d2 - 3; return 1;"
-    with spy(runaway, "_safe_distances") as studied, pytest.raises(ScriptError, match="limit"):
+    with spy(loops, "_safe_distances") as studied, pytest.raises(ScriptError, match="limit"):
         odds(code, within=WITHIN, limits=Limits(analysis_steps=300_000, analysis_states=20_000))
     assert studied.called
 

@@ -4,8 +4,8 @@ import pytest
 
 from gsruntime import Limits, Runtime, Source, World
 from gsruntime.odds.budget import Budget
+from gsruntime.odds.estimate.sampler import Sampler
 from gsruntime.odds.network import nodes, pools
-from gsruntime.odds.sampling import Sampler
 from gsruntime.values.kinds import Container
 
 STEPS = 200_000

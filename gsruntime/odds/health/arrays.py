@@ -21,7 +21,7 @@ import numpy as np
 from gsruntime.odds import costs
 from gsruntime.odds.health.axes import Amounts
 from gsruntime.odds.health.control import Control, Edge, Hit, Node
-from gsruntime.odds.states.means import numbers_in
+from gsruntime.odds.states.accuracy import numbers_in
 from gsruntime.odds.tables import RETURNED, UNRESOLVED, Inexact, State, Table
 from gsruntime.values.kinds import MAX_INTEGER
 

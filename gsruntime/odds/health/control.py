@@ -16,8 +16,7 @@ from typing import NamedTuple, TypeAlias
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import read_in
 from gsruntime.odds import costs
-from gsruntime.odds.health.axes import Amounts, Axis
-from gsruntime.odds.health.tokens import STALE, TOKENS, replaced, tokens_in
+from gsruntime.odds.health.axes import STALE, TOKENS, Amounts, Axis, replaced, tokens_in
 from gsruntime.odds.passes.health import Health, Lower, Path
 from gsruntime.odds.states.plan import Step
 from gsruntime.odds.states.solver import Solver, finish

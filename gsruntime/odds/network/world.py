@@ -7,12 +7,11 @@ from typing import Any
 from gsruntime.language.builtins.builtin import Effect
 from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
-from gsruntime.odds.context import OddsContext
+from gsruntime.odds.context import OddsContext, Overlay
 from gsruntime.odds.network.nodes import NOTHING, Symbolic, Term, Unsuited
 from gsruntime.odds.network.shapes import Traced
 from gsruntime.odds.network.values import Values, traced
 from gsruntime.odds.tables import box
-from gsruntime.odds.world_view import Overlay
 
 
 def _no_roll(*_: int) -> int:

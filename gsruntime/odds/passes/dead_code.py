@@ -17,7 +17,6 @@ from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.loops import counter_of
 from gsruntime.language.ir.walk import expressions_in, statements_in
 from gsruntime.odds import costs
-from gsruntime.odds.components import components
 from gsruntime.odds.dice import rolls
 from gsruntime.odds.passes.decisions import Decision
 from gsruntime.odds.passes.demand import SHAPE, WHOLE, Aspect, Demand, Trimmer, may_fail
@@ -25,6 +24,7 @@ from gsruntime.odds.passes.fields import Fields, fields_read, read_along, writte
 from gsruntime.odds.passes.loops import Bounded, Cyclic, accumulators_of
 from gsruntime.odds.passes.pools import deal_pools
 from gsruntime.odds.passes.world import WORLD
+from gsruntime.odds.sparse import components
 from gsruntime.values.kinds import Map, Record
 from gsruntime.values.limits import Meter
 from gsruntime.values.types import Member

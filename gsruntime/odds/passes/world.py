@@ -16,8 +16,7 @@ from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import loaded, statements_in
 from gsruntime.odds import costs
-from gsruntime.odds.context import OddsContext
-from gsruntime.odds.world_view import Overlay
+from gsruntime.odds.context import OddsContext, Overlay
 from gsruntime.values.kinds import Value
 from gsruntime.values.limits import Meter
 

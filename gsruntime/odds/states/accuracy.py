@@ -3,14 +3,122 @@
 from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
+from math import isfinite
 
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget, TooBig
-from gsruntime.odds.states.means import is_mean_in_doubt, is_numeric
-from gsruntime.odds.tables import ROUNDED, UNRESOLVED, Inexact, Table, summed
-from gsruntime.values.kinds import ANY
+from gsruntime.odds.result_expression import UNMET
+from gsruntime.odds.tables import ROUNDED, UNRESOLVED, Inexact, Table, summed, unbox
+from gsruntime.values.convert import parse_integer
+from gsruntime.values.kinds import ANY, MAX_INTEGER, Value
+
+# MERGED Decides whether the mean of a table of lower bounds is right to a given share of itself.
+# MERGED
+# MERGED Weight that was `ROUNDED` off belongs to outcomes that the table has, so it moves the mean by at
+# MERGED most itself times their span. Weight that is `UNRESOLVED` may belong to any result, which is taken
+# MERGED to be no larger than an Integer can be; that is why a numeric tail is followed so far. It is counted
+# MERGED several times over, for the part of it that was rounded off before it was dropped. That part has no
+# MERGED such bound after a solve that was `is_coarse`.
+# MERGED
+# MERGED Exact odds stop long before such a tail is small enough. So where they leave something unresolved,
+# MERGED they are solved a second time with a much smaller tail, and that table judges the first.
+
+
+# The share of itself to which the mean of exact odds is right.
+WITHIN = 1e-9
+_ROOM = 8
+# A mean of 0 cannot be right to a share of itself. A smaller mean than this counts as this large.
+_LEAST_MEAN = Fraction(1, 1000)
+
+
+def numbers_in(table: Table) -> list[tuple[Value, int]]:
+    """The outcomes that a mean is taken over, with their weights. Empty if they have no mean."""
+    pairs = []
+    for outcome, weight in table.outcome_weights().items():
+        value = unbox(outcome[0]) if len(outcome) == 1 else None
+        if value == UNMET:
+            continue
+        number: Value = parse_integer(value) if type(value) is str else value
+        if type(number) not in (int, float) or not isfinite(number):
+            return []
+        pairs.append((Fraction(number) if type(number) is float else number, weight))
+    return pairs
+
+
+def is_numeric(table: Table) -> bool:
+    return bool(numbers_in(table))
+
+
+def is_mean_in_doubt(table: Table, within: float, *, is_coarse: bool) -> bool:
+    ends = table.end_weights()
+    rounded, dropped = ends.get(ROUNDED, 0), ends.get(UNRESOLVED, 0)
+    if not (rounded or dropped):
+        return False
+    if not (pairs := numbers_in(table)) or (dropped and is_coarse):
+        return True
+    low, high = min(pairs)[0], max(pairs)[0]
+    error = rounded * (high - low) + _ROOM * dropped * max(MAX_INTEGER, high, -low)
+    return bool(error > Fraction(within) * (_size(pairs) - error))
+
+
+def _size(pairs: list[tuple[Value, int]]) -> Fraction:
+    """The size of the mean, times the weight of all the numbers."""
+    return Fraction(max(abs(sum(x * w for x, w in pairs)), _LEAST_MEAN * sum(w for _, w in pairs)))
+
+
+def _gives_a_truth(function: t.Function) -> bool:
+    """Whether its result is plainly 0 or 1, so that no tail can move its mean."""
+    returns = (each for each in statements_in(function.body) if isinstance(each, t.Return))
+    values = [each.operands[0] for each in returns if each.operands]
+    return all(
+        isinstance(x, t.Compare | t.Logic)
+        or (isinstance(x, t.Literal) and x.value in (0, 1, UNMET))
+        for x in values
+    )
+
+
+def tail_for_a_mean(table: Table, function: t.Function, within: float) -> Fraction | None:
+    """The chance that may stay unresolved for the mean to be trusted. None if it already can be."""
+    if UNRESOLVED not in table.ends or not (pairs := numbers_in(table)) or _gives_a_truth(function):
+        return None
+    if not is_mean_in_doubt(table, within, is_coarse=False):
+        return None
+    return Fraction(within) * _size(pairs) / (2 * _ROOM * MAX_INTEGER * table.total)
+
+
+def _moments(table: Table) -> tuple[Fraction, Fraction]:
+    """The mean and the variance."""
+    pairs = numbers_in(table)
+    total = sum(weight for _, weight in pairs)
+    mean, square = (Fraction(sum(x**power * w for x, w in pairs), total) for power in (1, 2))
+    return mean, square - mean**2
+
+
+def _unresolved(table: Table) -> Fraction:
+    return Fraction(table.end_weights().get(UNRESOLVED, 0), table.total)
+
+
+def judged(table: Table, finer: Table | None, within: float) -> Table:
+    """A copy of the table that says if it has a mean, or of `finer` if only its mean is right."""
+    has_mean = has_deviation = False
+    if finer and is_numeric(finer):
+        is_judged = finer.has_mean is not None
+        if finer.has_mean if is_judged else not is_mean_in_doubt(finer, within, is_coarse=False):
+            (mean, variance), (true_mean, true_variance) = _moments(table), _moments(finer)
+            share, has_mean = Fraction(within), True
+            # A deviation is shown to fewer digits than a mean, and settles more slowly.
+            has_deviation = abs(variance - true_variance) <= 1000 * share * max(
+                variance, _LEAST_MEAN
+            )
+            if abs(mean - true_mean) > share * max(abs(true_mean), _LEAST_MEAN):
+                has_mean = _unresolved(finer) <= _unresolved(table)
+                table = finer if has_mean else table
+    copy = Table(table.outcome_weights(), table.total, table.end_weights())
+    copy.has_mean, copy.has_deviation = has_mean, has_deviation
+    return copy
+
 
 MOST_UNRESOLVED = Budget.most_unresolved
 # The `tail`, as a share of `within`. A mean needs it small enough to hold the largest Integer.

@@ -16,9 +16,9 @@ from math import gcd, lcm
 from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
-from gsruntime.odds.components import components
 from gsruntime.odds.passes.flow import Place
-from gsruntime.odds.states.state_graph import Expand, Expansion, StateGraph, Work
+from gsruntime.odds.sparse import components
+from gsruntime.odds.states.graph import Expand, Expansion, StateGraph, Work
 from gsruntime.odds.tables import (
     CERTAIN,
     NEVER_ENDS,

@@ -21,12 +21,10 @@ from gsruntime.odds.dice.formulas import repeated
 from gsruntime.odds.passes.dead_code import Attempt
 from gsruntime.odds.passes.flow import Place
 from gsruntime.odds.passes.regions import Repeat
-from gsruntime.odds.states.blame import too_many
-from gsruntime.odds.states.chains import solve_loop, solve_turns, turns_left
-from gsruntime.odds.states.plan import Plan, Step
+from gsruntime.odds.states.graph import Work
+from gsruntime.odds.states.loops import solve_loop, solve_turns, turns_left
+from gsruntime.odds.states.plan import Plan, Step, added
 from gsruntime.odds.states.pruning import pruned
-from gsruntime.odds.states.state_graph import Work
-from gsruntime.odds.states.sums import added
 from gsruntime.odds.tables import (
     CERTAIN,
     FAILED,
@@ -41,6 +39,25 @@ from gsruntime.odds.tables import (
     summed,
 )
 from gsruntime.values.errors import Fault, Problem
+from gsruntime.values.text import listed
+
+# MERGED Says what made a problem too big.
+
+
+_SAMPLE = 50_000
+
+
+def too_many(place: Place, states: Sequence[State]) -> str:
+    """The variables that vary most among these states, as the end of a sentence; or nothing."""
+    here = [state for state in states[-_SAMPLE:] if state[0] == place.label.value]
+    counts = {
+        variable.name: len({state[at] for state in here})
+        for at, variable in enumerate(place.variables, 1)
+        if variable.name
+    }
+    names = sorted((name for name in counts if counts[name] > 1), key=lambda name: -counts[name])
+    return listed(names[:5], "and") if names else ""
+
 
 _CUT_OFF = Table({}, 1, {TOO_DEEP: 1})
 # Recursion that branches squares its totals at each level, so cut-off tables are rounded down.

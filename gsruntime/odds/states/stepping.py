@@ -6,7 +6,7 @@ dropped. All that they lose is unresolved, so every chance is a lower bound.
 """
 
 from gsruntime.odds import costs
-from gsruntime.odds.states.state_graph import StateGraph, Work
+from gsruntime.odds.states.graph import StateGraph, Work
 from gsruntime.odds.tables import UNRESOLVED, State, Weights, state_size
 
 _STATE_SHARE = 1e-7  # Of the budget's `tail`: a state with less is dropped.

@@ -84,7 +84,7 @@ def _always_flag(to: Character | None, options: Sequence[str]) -> str:
     return "--always " + (shlex.quote(word) if re.search(r'["$`\\!]', word) else f'"{word}"')
 
 
-class Policy:
+class AnswerPlan:
     def __init__(self, answers: Answers, choices: Choices) -> None:
         self.answers, self.choices = answers, dict(choices)
         self.always = {loosely(name): wanted for name, wanted in answers.always.items()}
@@ -193,30 +193,32 @@ class Policy:
                 raise InputError(printable(refusal))
 
 
-def each_policy(
-    answers: Answers, most: int, work: Callable[[Policy], T]
-) -> Iterator[tuple[Policy, T]]:
+def each_answer_plan(
+    answers: Answers, most: int, work: Callable[[AnswerPlan], T]
+) -> Iterator[tuple[AnswerPlan, T]]:
     untried: list[Choices] = [()]
     seen, found = set(untried), 0
     while untried:
         choices = untried.pop()
-        policy = Policy(answers, choices)
+        answer_plan = AnswerPlan(answers, choices)
         asked = [place for place, _ in choices]
         try:
-            result = work(policy)
+            result = work(answer_plan)
         except _Undecided as undecided:
             asked += undecided.args
         else:
-            policy.check_answers_were_used()
+            answer_plan.check_answers_were_used()
             found += 1
-            yield policy, result
+            yield answer_plan, result
         # A prompt may offer other options on other paths.
         for at, place in enumerate(asked):
-            others = [(*choices[:at], (place, option)) for option in policy.offered.get(place, ())]
+            others = [
+                (*choices[:at], (place, option)) for option in answer_plan.offered.get(place, ())
+            ]
             untried += reversed([each for each in others if each not in seen])
             seen.update(others)
         if found + len(untried) > most:
-            to, options = asked[-1][1], [str(option) for option in policy.offered[asked[-1]]]
+            to, options = asked[-1][1], [str(option) for option in answer_plan.offered[asked[-1]]]
             how = f"--answer TEXT, or as in {_always_flag(to, options)}"
             offer = f"{to} is offered {listed(options)}. --choose default answers them all."
             message = f"The prompts make more than {most} series. Answer some with {how}. {offer}"

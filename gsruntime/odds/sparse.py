@@ -1,14 +1,50 @@
-"""Solves for the visits to each state of one strongly connected component: x = inflow + x P.
+"""Strongly connected components, by Tarjan's algorithm without recursion."""
 
-States that are cheap to remove are removed first, as in sparse Gaussian elimination; that is all
-a small or thin component needs. What is left goes to FLINT as one dense system.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from gsruntime.odds import costs
 from gsruntime.values.limits import Meter
+
+
+def components(successors: Sequence[Sequence[int]], roots: Iterable[int]) -> list[list[int]]:
+    """Those reachable from the roots. Each comes after all that it leads to."""
+    finished = len(successors) + 1
+    low = [0] * len(successors)
+    unfinished: list[int] = []
+    found = []
+    for root in roots:
+        if low[root]:
+            continue
+        unfinished.append(root)
+        low[root] = 1
+        path = [(root, 1, iter(successors[root]))]
+        while path:
+            node, height, edges = path[-1]
+            for other in edges:
+                if not low[other]:
+                    unfinished.append(other)
+                    low[other] = len(unfinished)
+                    path.append((other, len(unfinished), iter(successors[other])))
+                    break
+                if low[other] < low[node]:
+                    low[node] = low[other]
+            else:
+                path.pop()
+                if low[node] == height:
+                    found.append(unfinished[height - 1 :])
+                    del unfinished[height - 1 :]
+                    for member in found[-1]:
+                        low[member] = finished
+                elif low[node] < low[path[-1][0]]:
+                    low[path[-1][0]] = low[node]
+    return found
+
+
+# MERGED Solves for the visits to each state of one strongly connected component: x = inflow + x P.
+# MERGED
+# MERGED States that are cheap to remove are removed first, as in sparse Gaussian elimination; that is all
+# MERGED a small or thin component needs. What is left goes to FLINT as one dense system.
 
 
 def visits(

@@ -5,7 +5,7 @@ in order until the goal is met. So the result is the same whoever plays which. T
 played here, and its steps fix the size of the others.
 
 A worker never reaches the host. It knows what this process had read when it was forked; a batch
-that needs more, or that meets a prompt or option new to the policy, is played here instead.
+that needs more, or that meets a prompt or option new to the answer_plan, is played here instead.
 """
 
 import math
@@ -16,12 +16,12 @@ from itertools import count
 from typing import Any, NamedTuple, NoReturn
 
 from gsruntime.odds import costs
+from gsruntime.odds.answer_plans import AnswerPlan
 from gsruntime.odds.budget import Progress, TooBig
-from gsruntime.odds.policies import Policy
-from gsruntime.odds.sampling import Sampler
+from gsruntime.odds.estimate.sampler import Sampler
+from gsruntime.odds.estimate.workers import can_fork, in_order
 from gsruntime.odds.tables import unbox
 from gsruntime.odds.tallies import Tally, column
-from gsruntime.odds.workers import can_fork, in_order
 from gsruntime.values.kinds import Value
 
 # A batch takes about a twentieth of a second, and a play costs this much besides its own steps.
@@ -66,9 +66,14 @@ class Estimate:
     """With a `width` above 1, each play gives a List of so many values, and each has a tally."""
 
     def __init__(
-        self, sampler: Sampler, policy: Policy, inputs: Sequence[Value], width: int, goal: Goal
+        self,
+        sampler: Sampler,
+        answer_plan: AnswerPlan,
+        inputs: Sequence[Value],
+        width: int,
+        goal: Goal,
     ) -> None:
-        self.sampler, self.policy, self.inputs = sampler, policy, inputs
+        self.sampler, self.answer_plan, self.inputs = sampler, answer_plan, inputs
         self.width, self.goal = width, goal
         self.tallies = [Tally() for _ in range(width)]
         self.steps = 0
@@ -76,7 +81,7 @@ class Estimate:
         self._size, self._next_look, self._wanted = _FIRST_BATCH, 0, goal.plays or 0
         self._seed = 0
         self._additions: list[Callable[[], None]] = []
-        policy.attach(sampler)
+        answer_plan.attach(sampler)
 
     @property
     def plays(self) -> int:
@@ -121,7 +126,7 @@ class Estimate:
         return _Batch(tallies, found.steps)
 
     def _in_worker(self) -> Callable[[int], _Batch]:
-        sampler, known = self.sampler, self.policy.progress
+        sampler, known = self.sampler, self.answer_plan.progress
         reader: Any = sampler.world.reader
         no_host: Any = _NoHost()
         sampler.adapter = sampler.analysis.adapter = reader.adapter = no_host
@@ -129,7 +134,7 @@ class Estimate:
 
         def batch(number: int) -> _Batch:
             found = self._batch(number)
-            return found if self.policy.progress == known else _refuse()
+            return found if self.answer_plan.progress == known else _refuse()
 
         return batch
 
