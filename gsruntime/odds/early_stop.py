@@ -29,11 +29,11 @@ _MANY_STATES = 5_000
 _LONG_PLAY, _SECONDS_IF_SHORT = 4_000, 2.5
 
 
-class Foreseen(Exception):
+class TooSlow(Exception):
     """It is not a `TooBig`, which would only make the analysis try its other solver."""
 
 
-class Foresight:
+class EarlyStop:
     """Watches a budget. `play_steps` gives the length of a usual play, and may be slow once."""
 
     def __init__(self, budget: Budget, patience: float, play_steps: Callable[[], int]) -> None:
@@ -55,12 +55,12 @@ class Foresight:
         self._out_of_steps()
         seconds = (time.thread_time() - self._started) / self.patience
         if seconds > self._terms.most_seconds:
-            raise Foreseen
+            raise TooSlow
         if seconds > self._terms.least_seconds and self._has_grown and self._states > _MANY_STATES:
             most = self._terms.budgets_forecast * self.budget.most_steps * self.patience
             length = self.play_steps()
             if self._states * length > most and (
                 length > _LONG_PLAY or seconds > _SECONDS_IF_SHORT
             ):
-                raise Foreseen
+                raise TooSlow
         self._has_grown = False

@@ -18,7 +18,7 @@ from gsruntime.odds.passes.demand import fails_itself, may_fail
 from gsruntime.odds.rewrites import reached, rewritten
 
 
-def quieted(main: t.Function) -> t.Function:
+def without_messages(main: t.Function) -> t.Function:
     while True:
         step = _Step(main)
         main = rewritten(main, step.statement)
