@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from gsruntime.language.check.notes import Notes
+from gsruntime.language.check.linker import Notes
 from gsruntime.language.check.program import Checker, too_deep
 from gsruntime.language.compiler.program import evaluate_constants
 from gsruntime.language.loading.finder import STDLIB, FileStamp, ScriptFinder, Stamp

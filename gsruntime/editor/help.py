@@ -13,7 +13,7 @@ from gsruntime.language.builtins.builtin import Builtin
 from gsruntime.language.compiler.program import declared_type
 from gsruntime.language.resolve.symbols import EVENT, WORDS, span_of
 from gsruntime.language.syntax import nodes as n
-from gsruntime.language.syntax.literals import decode_text
+from gsruntime.language.syntax.nodes import decode_text
 from gsruntime.session import Session
 from gsruntime.tools.reference import (
     Doc,

@@ -15,8 +15,8 @@ from gsruntime.editor.names import Mention, Mentions
 from gsruntime.editor.odds_question import nodes_at, odds_question
 from gsruntime.language.builtins import BUILTINS
 from gsruntime.language.builtins.commands import COMMANDS
-from gsruntime.language.loading.inputs import DECLARED
-from gsruntime.language.loading.loader import is_module_name
+from gsruntime.language.loading.finder import is_module_name
+from gsruntime.language.loading.programs import DECLARED
 from gsruntime.language.resolve.request import Environment
 from gsruntime.language.resolve.symbols import EVENT, WORDS, span_of
 from gsruntime.language.syntax import nodes as n

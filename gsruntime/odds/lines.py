@@ -17,7 +17,7 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 
-from gsruntime.language.check.marks import chains_in
+from gsruntime.language.check.statements import chains_in
 from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.answer_plans import AnswerPlan, each_answer_plan

@@ -12,8 +12,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from gsruntime.language.loading.inputs import load
-from gsruntime.language.loading.programs import LoadedProgram, ProgramCache
+from gsruntime.language.loading.programs import LoadedProgram, ProgramCache, load
 from gsruntime.play import causes, quotas
 from gsruntime.play.accounts import Accounts, Stopwatch
 from gsruntime.play.engine import Engine

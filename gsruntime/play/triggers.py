@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from gsruntime.language.loading.inputs import checked_character
+from gsruntime.language.loading.programs import checked_character
 from gsruntime.play import causes, formats, groups, quotas
 from gsruntime.play.engine import Engine
 from gsruntime.play.firings import Firings, load_triggered

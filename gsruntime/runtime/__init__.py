@@ -5,8 +5,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from gsruntime.language.loading.finder import Script
-from gsruntime.language.loading.inputs import calling, checked_character, load
-from gsruntime.language.loading.programs import Entry
+from gsruntime.language.loading.programs import Entry, calling, checked_character, load
 from gsruntime.play import answering
 from gsruntime.play.history import History, new_run_id
 from gsruntime.play.results import Answerer, Roll, Run

@@ -6,8 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from gsruntime.language.loading.finder import Script
-from gsruntime.language.loading.inputs import checked_character, load
-from gsruntime.language.loading.programs import Entry, ProgramCache
+from gsruntime.language.loading.programs import Entry, ProgramCache, checked_character, load
 from gsruntime.play.answering import waiting_at
 from gsruntime.runtime.parts import Parts, as_answers
 from gsruntime.values.errors import InputError

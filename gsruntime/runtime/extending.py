@@ -8,7 +8,7 @@ from gsruntime.language.builtins import BUILTINS
 from gsruntime.language.builtins.builtin import Builtin, Effect
 from gsruntime.language.builtins.commands import Command
 from gsruntime.language.builtins.hosted import HostEffect, HostFunction
-from gsruntime.language.loading.inputs import calling
+from gsruntime.language.loading.programs import calling
 from gsruntime.play.log.records import SliceRecord
 from gsruntime.runtime.scripts import Scripts
 from gsruntime.values.errors import InputError, ScriptError

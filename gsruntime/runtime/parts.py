@@ -8,12 +8,9 @@ from gsruntime.language.builtins import BUILTINS
 from gsruntime.language.builtins.commands import COMMANDS
 from gsruntime.language.builtins.hosted import HostFunction, gs_types
 from gsruntime.language.ir import tree as t
-from gsruntime.language.loading.finder import ScriptFinder
-from gsruntime.language.loading.folders import Confiner, FolderRights, Folders
-from gsruntime.language.loading.inputs import DECLARED
-from gsruntime.language.loading.loader import Loader
-from gsruntime.language.loading.programs import LoadedProgram, ProgramCache
-from gsruntime.language.loading.trust import Trust, Trusted
+from gsruntime.language.loading.finder import Loader, ScriptFinder
+from gsruntime.language.loading.programs import DECLARED, LoadedProgram, ProgramCache
+from gsruntime.language.loading.rights import Confiner, FolderRights, Folders, Trust, Trusted
 from gsruntime.language.resolve.request import Environment
 from gsruntime.play.deadlines import Deadlines
 from gsruntime.play.engine import Engine

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import statements_in
 from gsruntime.language.loading.finder import Script
-from gsruntime.language.loading.inputs import load
-from gsruntime.language.loading.programs import LoadedProgram
+from gsruntime.language.loading.programs import LoadedProgram, load
 from gsruntime.runtime.parts import Parts, odds_in_a_run
 from gsruntime.values.errors import Problem, ScriptError
 from gsruntime.values.source import Source

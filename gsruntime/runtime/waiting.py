@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from gsruntime.language.loading.inputs import checked_character
+from gsruntime.language.loading.programs import checked_character
 from gsruntime.play import formats, unanswered
 from gsruntime.play.accounts import Accounts
 from gsruntime.play.answering import open_prompt

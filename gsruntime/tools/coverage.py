@@ -10,7 +10,7 @@ from typing import Any
 
 from attrs import evolve
 
-from gsruntime.language.check.marks import chains_in
+from gsruntime.language.check.statements import chains_in
 from gsruntime.language.compiler.program import Compiled
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.finder import Script

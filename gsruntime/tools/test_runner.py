@@ -17,8 +17,7 @@ from gsruntime.language.builtins.controls import TestControls
 from gsruntime.language.compiler.program import Compiled
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.finder import Script
-from gsruntime.language.loading.inputs import load
-from gsruntime.language.loading.programs import LoadedProgram, ProgramCache
+from gsruntime.language.loading.programs import LoadedProgram, ProgramCache, load
 from gsruntime.language.syntax import nodes as n
 from gsruntime.language.syntax.parser import parse
 from gsruntime.odds.analysis import Analysis, sort_key

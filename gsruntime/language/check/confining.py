@@ -27,7 +27,7 @@ from gsruntime.language.builtins.guard import (
     refuse_command,
     without_hints,
 )
-from gsruntime.language.check.commands import command_key, runs_commands
+from gsruntime.language.check.calls import command_key, runs_commands
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.resolve.request import Environment

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from attrs import evolve
 
 from gsruntime.language.builtins.builtin import Builtin, Effect
-from gsruntime.language.check.linker import Linker
+from gsruntime.language.check.linker import Linker, Variables
 from gsruntime.language.check.rules import Rules
-from gsruntime.language.check.scope import Variables
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import applies

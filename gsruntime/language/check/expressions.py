@@ -11,7 +11,7 @@ from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import applies
 from gsruntime.language.syntax import nodes as n
-from gsruntime.language.syntax.literals import decode_text
+from gsruntime.language.syntax.nodes import decode_text
 from gsruntime.values.convert import parse_integer
 from gsruntime.values.errors import Fault, Problem
 from gsruntime.values.kinds import (

@@ -1,24 +1,44 @@
-"""What the bodies of one program share: its functions, constants and scripts, as each is reached.
+"""The state that all bodies in a program share, and the types of one scope's variables.
 
-A function gets its signature when it is first named, and its body from a queue afterwards, so
-functions may call each other in any order.
+The `Linker` makes each function, record, constant and called script once, when it is first named. A
+function gets its signature then, and its body later from a queue, so functions may call each other
+in any order.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from attrs import evolve
 
-from gsruntime.language.check.notes import Notes
 from gsruntime.language.ir import tree as t
 from gsruntime.language.resolve.request import Request
-from gsruntime.language.resolve.resolver import Resolver
+from gsruntime.language.resolve.resolver import Resolver, Scope
 from gsruntime.language.resolve.symbols import Module, Symbol, span_of
 from gsruntime.language.syntax import nodes as n
 from gsruntime.values.errors import Problem
 from gsruntime.values.kinds import ANY, TYPES, VOID, Record
 from gsruntime.values.source import Source, Span
 from gsruntime.values.types import Layout, Type, as_type
+
+Lower = Callable[[n.Expression], t.Expression]
+
+
+class Notes:
+    """`owners` has the type that each field in an assigned or `ref` place is taken from."""
+
+    def __init__(self) -> None:
+        self.types: dict[n.Node, Type] = {}
+        self.owners: dict[tuple[Source, n.Word], Type] = {}
+        self.scopes: list[tuple[Scope, Mapping[str, t.Variable]]] = []
+
+    def noting(self, lower: Lower) -> Lower:
+        def noted(node: n.Expression) -> t.Expression:
+            value = lower(node)
+            self.types[node] = value.type
+            return value
+
+        return noted
+
 
 # Comparing the records of two compilations takes time in the square of this.
 _MOST_RECORDS = 1000
@@ -160,3 +180,57 @@ class Linker:
     def _stop(self, message: str, span: Span, hint: str | None = None) -> None:
         self.report.add(Problem("limit", message, span, hint))
         self.report.finish()
+
+
+class Variables:
+    """`untyped` variables take the type of the first value that is assigned to them. If a
+    line above has `changed` a part of one, unconverted, its parts can have no type.
+
+    `latest` has the last declared type of each name that has several, which only a name that
+    nothing reads may have.
+    """
+
+    def __init__(
+        self,
+        linker: Linker,
+        given: Sequence[t.Variable],
+        scope: Scope,
+        offered: Mapping[str, type] | None = None,
+        *,
+        may_retype: bool = False,
+    ) -> None:
+        self.named = {variable.name: variable for variable in given}
+        if linker.notes:
+            linker.notes.scopes.append((scope, self.named))
+        self.untyped: set[t.Variable] = set()
+        self.changed: set[t.Variable] = set()
+        self.latest: dict[str, Type] = {}
+        self.retyped: dict[str, t.Variable] = {}
+        read = {name for names in scope.uses for name in names.read}
+        declared: dict[str, t.Variable] = {} if may_retype else dict(self.named)
+        for names in scope.uses:
+            for word, node in names.declared:
+                if (name := word.text) not in names.settable:
+                    continue
+                new = linker.type_of(node, names.module, word.source)
+                first = declared.setdefault(name, t.Variable(name, new))
+                if name in self.latest or new.kind is ANY or new == first.type:
+                    continue
+                if name not in read and name not in self.named:
+                    self.latest[name], first.type = first.type, as_type(ANY)
+                elif first.kind is not ANY:
+                    both = f"{first.type.in_words}, so it cannot also be {new.in_words}"
+                    hint = "A name has one type. Use another name."
+                    linker.report.error(span_of(word.source, node), f"{name} is {both}.", hint)
+        for name, variable in declared.items():
+            if self.named.setdefault(name, variable).type != variable.type:
+                self.retyped[name] = variable
+        for names in scope.uses:
+            for name in (*names.read, *names.settable):
+                if name in self.named:
+                    continue
+                if offered and name in offered:
+                    self.named[name] = t.Variable(name, offered[name])
+                elif name in names.settable:
+                    self.named[name] = t.Variable(name, ANY)
+                    self.untyped.add(self.named[name])

@@ -7,16 +7,14 @@ by name is lowered once, as a function that takes and returns the variables that
 from collections.abc import Iterator
 
 from gsruntime.language.check.emitter import Emitter
-from gsruntime.language.check.linker import Linker
-from gsruntime.language.check.scope import Variables
+from gsruntime.language.check.linker import Linker, Variables
 from gsruntime.language.check.settings import check_dotted, with_settings
 from gsruntime.language.check.statements import Statements
 from gsruntime.language.check.warnings import warn_of_mistakes
 from gsruntime.language.ir import tree as t
-from gsruntime.language.resolve.names import Names
 from gsruntime.language.resolve.request import Environment, Finder, Request
 from gsruntime.language.resolve.resolver import Resolver, Scope
-from gsruntime.language.resolve.symbols import EVENT, WORDS, Module, Symbol, span_of
+from gsruntime.language.resolve.symbols import EVENT, WORDS, Module, Names, Symbol, span_of
 from gsruntime.language.syntax import nodes as n
 from gsruntime.values.errors import InputError, ScriptError
 from gsruntime.values.kinds import ANY, List, Map

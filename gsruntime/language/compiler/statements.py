@@ -13,11 +13,10 @@ from gsruntime.language.builtins.builtin import Effect, Trait
 from gsruntime.language.compiler import templates as py
 from gsruntime.language.compiler.expressions import is_simple
 from gsruntime.language.compiler.ownership import OwnershipWriter, lent, may_be_container
-from gsruntime.language.compiler.support import TURNS_PAID_AT_ONCE
-from gsruntime.language.compiler.unit import Unit
+from gsruntime.language.compiler.unit import TURNS_PAID_AT_ONCE, Unit
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.loops import range_counter_of
+from gsruntime.language.ir.ranges import range_counter_of
 from gsruntime.language.ir.walk import appended, applies, expressions_in, own_jumps, statements_in
 from gsruntime.values.kinds import NUMBERS, VOID
 from gsruntime.values.source import Span

@@ -1,22 +1,104 @@
-"""One generated Python module, and the way back from its tracebacks to the script.
+"""One generated Python module: its globals, its names, and its map back to the script.
 
-Its functions are closures over a meter, `rt`, and the meter's cell, `steps`. Each node's line
-number is an index into `sites`, so positions cost nothing until something fails.
+Generated code sees only the names in `namespace()`, and none of Python's builtins. Its functions
+are closures over two variables: `rt`, the run's meter, and `steps`, the steps that it has left.
+
+The line number of each generated node is an index into `Unit.sites`, a list of script positions. A
+Python traceback therefore gives the script's stack, and positions cost nothing until a failure.
 """
 
 import ast
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from math import inf
 from types import FrameType, FunctionType
-from typing import Any
+from typing import Any, NoReturn
 
 from gsruntime.language.compiler import templates as py
-from gsruntime.language.compiler.support import namespace
 from gsruntime.language.ir import tree as t
+from gsruntime.values import containers, convert, operators, writing
 from gsruntime.values.errors import Fault, Frame, Problem, ScriptError
-from gsruntime.values.kinds import Value
+from gsruntime.values.kinds import List, Map, Record, Value
 from gsruntime.values.limits import Limits, Meter, breach
 from gsruntime.values.source import Span
+
+# A loop that fails has paid for at most this many turns that it never took.
+TURNS_PAID_AT_ONCE = 512
+
+
+def _unassigned(name: str) -> NoReturn:
+    hint = f'Give it a value on every path to here, or test gsDefined("{name}").'
+    raise Fault(f"{name} has no value yet.", hint)
+
+
+def _too_deep(meter: Meter) -> NoReturn:
+    raise breach(meter.limits, "call_depth")
+
+
+def _grown(meter: Meter, text: str, paid_for: int) -> int:
+    """Pay for an append, and a little ahead. Gives the length that is now paid for."""
+    meter.check_size(len(text))
+    ahead = min(len(text) + len(text) // 8, meter.limits.value_size)
+    meter.pay_characters(ahead - paid_for + 16)
+    return ahead
+
+
+def _paid_turns(meter: Meter, turns: range, price: int) -> Iterator[int]:
+    def batches() -> Iterator[range]:
+        for start in turns[::TURNS_PAID_AT_ONCE]:
+            batch = range(start, min(start + TURNS_PAID_AT_ONCE, turns.stop))
+            meter.pay(price * len(batch))
+            yield batch
+
+    return chain.from_iterable(batches())
+
+
+def _paid_items(meter: Meter, items: Iterable[object], price: int) -> Iterator[object]:
+    def batches() -> Iterator[list[object]]:
+        rest = iter(items)
+        while batch := list(islice(rest, TURNS_PAID_AT_ONCE)):
+            meter.pay(price * len(batch))
+            yield batch
+
+    return chain.from_iterable(batches())
+
+
+def namespace() -> dict[str, object]:
+    return {
+        "__builtins__": {},
+        "len": len,
+        "type": type,
+        "int": int,
+        "range": range,
+        "str": str,
+        "object": object,
+        "List": List,
+        "Map": Map,
+        "Record": Record,
+        "unassigned": _unassigned,
+        "too_deep": _too_deep,
+        "paid_turns": _paid_turns,
+        "paid_items": _paid_items,
+        "grown": _grown,
+        "in_range": convert.in_range,
+        "finite": convert.finite,
+        "to_text": convert.to_text,
+        "divide": operators.divide,
+        "remainder": operators.remainder,
+        "divide_floats": operators.divide_floats,
+        "remainder_of_floats": operators.remainder_of_floats,
+        "arithmetic": operators.arithmetic,
+        "compare": operators.compare,
+        "joined_text": operators.joined_text,
+        "add_to_text": operators.add_to_text,
+        "item": containers.item,
+        "put": writing.put,
+        "compared": operators.compared,
+        "copy": containers.copy,
+        "extend": containers.extend,
+        "fit": containers.fit,
+    }
+
 
 Binder = Callable[[Meter], Any]
 
@@ -98,3 +180,25 @@ class Unit:
         sites = [site for _, site in self.frames(error)]
         stack = tuple(site for site in reversed(sites) if not site.span.source.internal)
         return fault.at(stack[0].span if stack else None, stack)
+
+
+class Writer:
+    def __init__(self, unit: Unit, function_name: str) -> None:
+        self.unit, self.function_name = unit, function_name
+        self.temporaries = 0
+
+    def line(self, span: Span) -> int:
+        return self.unit.line(self.function_name, span)
+
+    def code(self, template: str, span: Span, **holes: Any) -> ast.expr:
+        self.unit.room.take(py.size(template), span)
+        return py.expression(template, self.line(span), **holes)
+
+    def constant(self, value: object, span: Span) -> Any:
+        if type(value) in (int, float, str) or value is None:
+            return py.located(ast.Constant, self.line(span), value)
+        return py.name(self.unit.hold(value), self.line(span))
+
+    def temporary(self) -> str:
+        self.temporaries += 1
+        return f"t{self.temporaries}"

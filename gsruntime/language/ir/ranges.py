@@ -1,16 +1,30 @@
-"""Bounds on Integer values, which let the compiler leave out checks for overflow and sign.
+"""Range analysis: the bounds of Integer values, and the loops that count towards a bound.
 
-Facts flow forward: an assignment sets a variable's bounds, a test narrows them in each branch,
-branches join to the hull, and a loop forgets what it assigns, except for the fixed end of a
-variable that only ever moves one way.
+The compiler uses bounds to leave out checks for overflow and sign. The analysis runs forwards:
+
+- An assignment sets a variable's bounds.
+- A test narrows the bounds in each branch. Where branches meet, the bounds cover both.
+- A loop forgets the bounds of what it assigns. A variable that only rises keeps its lower bound,
+  and one that only falls keeps its upper bound.
+
+A counted loop is compiled to a Python `range`, and the odds solvers know that it ends.
 """
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.builtins.chance import DICE
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.walk import constant_increment, statements_in
+from gsruntime.language.ir.walk import (
+    assigned_in,
+    constant_increment,
+    is_load_of,
+    loaded,
+    own_jumps,
+    statements_in,
+)
 from gsruntime.values.kinds import MAX_INTEGER, MIN_INTEGER
 
 
@@ -137,3 +151,38 @@ class Facts:
                         Bounds(MIN_INTEGER if falls else low, MAX_INTEGER if rises else high),
                     )
         return kept
+
+
+def _comparisons(test: t.Expression) -> Iterator[tuple[t.Expression, str, t.Expression]]:
+    """Those that must hold for the loop to go on, each both ways round."""
+    if isinstance(test, t.Logic) and test.symbol == "&&":
+        for operand in test.operands:
+            yield from _comparisons(operand)
+    elif isinstance(test, t.Compare):
+        left, right = test.operands
+        yield left, test.symbol, right
+        yield right, MIRRORED[test.symbol], left
+
+
+def counter_of(loop: t.Loop) -> t.Variable | None:
+    """A variable that moves toward a fixed bound in every turn, if there is one."""
+    continues = any(isinstance(jump, t.Continue) for jump in own_jumps(loop.body))
+    assignments = Counter(assigned_in([loop]))
+    for statement in loop.step if continues else loop.body + loop.step:
+        amount = constant_increment(statement)
+        if amount and assignments[counter := statement.targets[0]] == 1:
+            for left, symbol, bound in _comparisons(loop.operands[0]):
+                approaches = is_load_of(left, counter) and symbol[0] == ("<" if amount > 0 else ">")
+                if approaches and not any(assignments[each] for each in loaded([bound])):
+                    return counter
+    return None
+
+
+def range_counter_of(loop: t.Loop) -> t.Variable | None:
+    """The `i` of a loop that tests only `i < n` or `i <= n` on Integers, and ends with `i++`."""
+    match loop.operands, loop.step or loop.body:
+        case [t.Compare(operands=(t.Load(variable=counter), bound))], [*_, last]:
+            counts_up = constant_increment(last) == 1 and last.targets == (counter,)
+            if counts_up and bound.kind is int and counter_of(loop) is counter:
+                return counter
+    return None

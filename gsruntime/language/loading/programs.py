@@ -1,9 +1,15 @@
-"""Compiles scripts and caches them, from disk or from the sources that a waiting run pins."""
+"""Compiles scripts and caches the results.
+
+`load` is the entry point: it takes a script and a host's Python values, and gives a program with
+its inputs. A cached program is used for as long as none of its files has changed. A waiting run's
+program is instead compiled from the sources that were stored with it (see pinning.py).
+"""
 
 import hashlib
+import re
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from math import inf
@@ -13,26 +19,56 @@ from attrs import evolve
 
 from gsruntime.language.check.confining import Rights, confined
 from gsruntime.language.check.program import check, too_deep
-from gsruntime.language.compiler.program import Compiled, evaluate_constants
+from gsruntime.language.compiler.program import Compiled, Variables, evaluate_constants
 from gsruntime.language.compiler.unit import Room
 from gsruntime.language.loading.finder import Script, ScriptFinder, Stamp
-from gsruntime.language.loading.folders import FolderRights
 from gsruntime.language.loading.pinning import Links, Noting, pin, unpin
-from gsruntime.language.loading.size import TokenCount
-from gsruntime.language.loading.trust import Trust
+from gsruntime.language.loading.rights import FolderRights, Trust
 from gsruntime.language.resolve.request import Environment, Finder, Request
+from gsruntime.language.resolve.symbols import ALWAYS_THERE, WORDS
 from gsruntime.values.collector import collector_paused
 from gsruntime.values.errors import (
+    Fault,
     InputError,
     NeedsOtherRuntime,
     Problem,
     ScriptError,
     UnreadableRun,
 )
-from gsruntime.values.kinds import Value
-from gsruntime.values.limits import Limits, most_nodes, replay_allowance
+from gsruntime.values.kinds import Character, Value
+from gsruntime.values.limits import Limits, Meter, most_nodes, replay_allowance
+from gsruntime.values.plain import from_python
 from gsruntime.values.source import Source, Span
+from gsruntime.values.text import quoted
+from gsruntime.values.types import Type, type_of
 from gsruntime.world.confinement import Confinement, limits_under
+from gsruntime.world.keys import key_text
+
+# It is only for counting, so it need not agree with the lexer in every case.
+_TOKEN = re.compile(r'//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|\w+|[-+<>=!&|]{1,2}|\S')
+_NODES_PER_TOKEN = 3
+
+
+class TokenCount:
+    """Counts the tokens of a script and its modules together."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._longest, self._counted = limits.source_bytes, set[Source]()
+        self._most = self._left = most_nodes(limits) // _NODES_PER_TOKEN
+
+    def add(self, source: Source | None) -> None:
+        # The parser refuses a file that is too long, and names that limit.
+        if source is None or source in self._counted or len(source.text) > self._longest:
+            return
+        self._counted.add(source)
+        self._left -= len(_TOKEN.findall(source.text))
+        if self._left < 0:
+            message = (
+                f"The script is too large: with its modules it has over {self._most:,} tokens."
+            )
+            hint = "Put code that repeats into a function or a loop, or split the script."
+            raise ScriptError(Problem("limit", message, Span(source, 0, 0), hint))
+
 
 _MOST_CACHED = 128
 
@@ -235,3 +271,69 @@ class ProgramCache:
             # Format 1 does not say whether a name that is unknown here was its host's.
             hopeless = needs_known or error.problem.kind == "syntax"
             raise (UnreadableRun if hopeless else NeedsOtherRuntime)(reason) from None
+
+
+_NAME = r"(?:[^\W\d]|\$)[\w$]*"
+# What GPHUD's objects, NPCs and items give their scripts.
+DECLARED: dict[str, type] = {
+    "TARGET": Character,
+    **dict.fromkeys(("CALLERDISTANCE", "TARGETDISTANCE"), float),
+    **dict.fromkeys(("CALLERUUID", "TARGETUUID", "OBJECTNAME", "OBJECTTYPE", "OBJECTKEY"), str),
+    **dict.fromkeys(("ITEMNAME", "ITEMVERB", "INVENTORY"), str),
+}
+
+
+def load(
+    programs: ProgramCache,
+    script: Script | Entry,
+    variables: Mapping[str, object] | None = None,
+    settings: Mapping[str, object] | None = None,
+    ending: Source | None = None,
+    words: Sequence[str] = (),
+    confinement: Confinement | None = None,
+) -> tuple[LoadedProgram, list[Value]]:
+    """The `words` are among the inputs only if the script reads ARGS."""
+    if confinement is not None and not isinstance(confinement, Confinement):
+        raise InputError(f"confinement takes a Confinement, not {confinement!r}.")
+    inputs: dict[str, Value] = {}
+    declared: dict[str, Type] = {}
+    earlier, limits = None, programs.environment.limits
+    if isinstance(script, Entry):
+        earlier, inputs = script.earlier, dict(script.variables)
+        declared = script.variables.types if isinstance(script.variables, Variables) else {}
+        script = script.source
+    if inputs or variables or settings:
+        given = {name: _input(name, value, limits) for name, value in (variables or {}).items()}
+        types = {name: declared.get(name) or type_of(value) for name, value in inputs.items()}
+        types |= {name: type_of(value) for name, value in given.items()}
+        texts = tuple((name, key_text(value)) for name, value in (settings or {}).items())
+        loaded = programs.load(script, tuple(types.items()), texts, earlier, ending, confinement)
+        values = list((inputs | given).values())
+    else:
+        loaded, values = programs.load(script, (), (), earlier, ending, confinement), []
+    if loaded.program.reads_words:
+        values.append(_input(WORDS, [str(word) for word in words], limits))
+    return loaded, values
+
+
+def _input(name: str, value: object, limits: Limits) -> Value:
+    if not re.fullmatch(_NAME, name) or name in ALWAYS_THERE:
+        raise InputError(f"{quoted(name)} cannot be the name of a variable.")
+    try:
+        return from_python(Meter(limits), value)
+    except Fault as fault:
+        raise InputError(f"Cannot pass {name}. {fault.message}") from None
+
+
+def calling(function: str, arguments: Iterable[str]) -> Source:
+    """A script that calls `module.function`."""
+    if not re.fullmatch(rf"{_NAME}\.{_NAME}", function):
+        raise InputError(f"{quoted(function)} is not of the form module.function.")
+    text = f"import {function.partition('.')[0]}; {function}({', '.join(arguments)})"
+    return Source(text, "<call>", entry=True)
+
+
+def checked_character(given: object) -> Character:
+    if not isinstance(given, Character):
+        raise InputError(f"A Character is needed, not {given!r}. world.character(name) finds one.")
+    return given

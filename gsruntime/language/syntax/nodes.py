@@ -1,5 +1,9 @@
-"""The syntax tree. Chains of operators and of `else if` are flat, so length is not depth."""
+"""The syntax tree.
 
+A chain of operators or of `else if` is one node with a list, so a long chain makes no deep tree.
+"""
+
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -252,3 +256,13 @@ def ungrouped(expression: Expression) -> Expression:
     while isinstance(expression, Group):
         expression = expression.inner
     return expression
+
+
+_ESCAPE = re.compile(r"\\(.)")
+_ESCAPES = {"n": "\n", "t": "\t", '"': '"', "\\": "\\"}
+
+
+def decode_text(literal: str) -> tuple[str, list[int]]:
+    """The text between the quotes, and the offset of each backslash that escapes nothing."""
+    strays = [found.start() for found in _ESCAPE.finditer(literal) if found[1] not in _ESCAPES]
+    return _ESCAPE.sub(lambda found: _ESCAPES.get(found[1], found[0]), literal[1:-1]), strays

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gsruntime.language.syntax import nodes as n
-from gsruntime.language.syntax.reader import MOST_ERRORS, IndentReader, Reader
-from gsruntime.language.syntax.skipping import TEXT_OR_COMMENT
+from gsruntime.language.syntax.reader import MOST_ERRORS, TEXT_OR_COMMENT, IndentReader, Reader
 from gsruntime.values.errors import Problem, ScriptError
 from gsruntime.values.limits import Limits, breach
 from gsruntime.values.source import Source, Span

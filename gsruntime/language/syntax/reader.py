@@ -1,28 +1,92 @@
-"""Drives the LALR parser one token at a time, and goes on after a mistake.
+"""Feeds the LALR parser one token at a time, and recovers from syntax errors.
 
-Doing so lets it tell a map's `{` from a block's, and stop at once on deep brackets.
+Feeding single tokens lets us tell a map's `{` from a block's, and stop at once on deep brackets.
 
-A missing `;` is supplied. After any other mistake the parser's stack is cut back to where the
-statement began, its text is skipped, and `if (true)` stands in for it, so that its block and its
-`else` are still read. A mistake that may only follow from the one before is not reported.
+After a missing `;`, the reader inserts one and goes on. After any other error it does three things:
+
+1. It pops the parser's stack back to the start of the broken statement.
+2. It skips the statement's text (see `resumption`).
+3. It feeds `if (true)` in its place, so that a block or an `else` after it still parses.
+
+An error that may be only a consequence of the previous one is not reported.
 """
 
 import re
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from gsruntime.language.syntax import nodes as n
-from gsruntime.language.syntax.builder import Builder
+from gsruntime.language.syntax.grammar import Builder, Tokens, UnfinishedText
 from gsruntime.language.syntax.mistakes import MISSING_SEMICOLON, Mistakes
-from gsruntime.language.syntax.skipping import indent_at, resumption, unclosed_braces
-from gsruntime.language.syntax.tokens import Tokens, UnfinishedText
 from gsruntime.values.errors import Problem
 from gsruntime.values.files import load_grammar
 from gsruntime.values.limits import Limits, breach
 from gsruntime.values.source import Source
+
+_COMMENT = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
+# An unclosed text runs to its line's end, but leaves the { of a block there.
+_TEXT = r'"(?:[^"\\\n]|\\.)*+"|"(?:(?!\{[ \t]*$).)*'
+TEXT_OR_COMMENT = re.compile(rf"{_TEXT}|({_COMMENT})", re.MULTILINE)
+_PIECE = re.compile(rf"{_TEXT}|{_COMMENT}|[\w$]+|\S", re.MULTILINE)
+_BEFORE_A_MAP = frozenset((*"=([,:?+", "return", "in"))
+_CONTINUES = frozenset(")]+-*/%&|?:,.<>=")
+_HEADS = frozenset(("if", "else", "while", "for"))
+_OPENERS = {")": "(", "]": "[", "}": "{"}
+
+
+class Resumption(NamedTuple):
+    """Unless it is `sure`, what follows may still be the broken statement."""
+
+    offset: int
+    sure: bool
+    at_block: bool = False
+
+
+def indent_at(source: Source, offset: int) -> int:
+    line = source.line(source.position(offset)[0])
+    return len(line) - len(line.lstrip())
+
+
+def unclosed_braces(text: str) -> int:
+    """Negative if there are too many `}`."""
+    code = TEXT_OR_COMMENT.sub("", text)
+    return code.count("{") - code.count("}")
+
+
+def resumption(source: Source, start: int, mistake: int, in_block: bool) -> Resumption:
+    """For the statement that begins at `start`, and goes wrong at `mistake`."""
+    text, indent = source.text, indent_at(source, start)
+    mistake_line = mistake - source.position(mistake)[1]
+    unclosed = dict.fromkeys("([{", 0)
+    first, last, end, has_head = "", "", start, False
+    for found in _PIECE.finditer(text, start):
+        piece, at = found[0], found.start()
+        if piece.startswith(("//", "/*")):
+            continue
+        first, is_past = first or piece, at >= mistake
+        has_head |= first != "switch" and (piece == "(" or piece in _HEADS)
+        if piece == "{" and has_head and last not in _BEFORE_A_MAP and is_past:
+            if last == ")" or text.startswith("\n", found.end()):
+                return Resumption(at, True, at_block=True)
+        starts_line = at > mistake_line and text.find("\n", end, at) >= 0
+        if piece == "}" and not unclosed["{"] and in_block and is_past:
+            if not starts_line or indent_at(source, at) != indent or not indent:
+                return Resumption(at, starts_line)
+        if starts_line and (depth := indent_at(source, at)) <= indent:
+            if piece not in _CONTINUES and (piece not in "{}" or depth < indent):
+                return Resumption(at, last in (";", "}"))
+        if last == ";" and end > mistake and not starts_line and not any(unclosed.values()):
+            return Resumption(at, False)
+        if piece in unclosed:
+            unclosed[piece] += 1
+        elif piece in _OPENERS and unclosed[_OPENERS[piece]]:
+            unclosed[_OPENERS[piece]] -= 1
+        last, end = piece, found.end()
+    return Resumption(len(text), False)
+
 
 MOST_ERRORS = 20
 _MOST_SKIPS = 3 * MOST_ERRORS

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from gsruntime.language.builtins.builtin import Effect, Trait
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.loops import counter_of
+from gsruntime.language.ir.ranges import counter_of
 from gsruntime.language.ir.walk import (
     applies,
     assigned_in,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from gsruntime.language.builtins.builtin import Effect
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.loops import counter_of
+from gsruntime.language.ir.ranges import counter_of
 from gsruntime.language.ir.walk import assigned_in, read_in
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget

@@ -14,7 +14,7 @@ from attrs import define, evolve
 
 from gsruntime.language.builtins.builtin import Effect
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.loops import counter_of
+from gsruntime.language.ir.ranges import counter_of
 from gsruntime.language.ir.walk import expressions_in, statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.dice import rolls

@@ -17,8 +17,7 @@ from gsruntime.language.builtins.builtin import Builtin, Effect, Trait
 from gsruntime.language.builtins.collections import total
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.loops import counter_of
-from gsruntime.language.ir.ranges import MIRRORED
+from gsruntime.language.ir.ranges import MIRRORED, counter_of
 from gsruntime.language.ir.walk import statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.passes.dead_code import Attempt

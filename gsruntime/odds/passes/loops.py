@@ -5,7 +5,7 @@ from collections import Counter
 from attrs import define
 
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.loops import range_counter_of
+from gsruntime.language.ir.ranges import range_counter_of
 from gsruntime.language.ir.walk import (
     appended,
     assigned_in,

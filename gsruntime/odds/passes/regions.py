@@ -15,7 +15,7 @@ from attrs import define, evolve
 from gsruntime.language.builtins import BUILTINS
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.loops import range_counter_of
+from gsruntime.language.ir.ranges import range_counter_of
 from gsruntime.language.ir.walk import (
     assigned_in,
     expressions_in,

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gsruntime.language.compiler import templates as py
-from gsruntime.language.compiler.integers import SMALL, Unchecked
+from gsruntime.language.compiler.expressions import SMALL, Unchecked
 from gsruntime.language.compiler.statements import StatementWriter
 from gsruntime.language.compiler.unit import Binder, Unit
 from gsruntime.language.ir import tree as t

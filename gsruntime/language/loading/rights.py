@@ -1,15 +1,28 @@
-"""Decides which of a program's sources are the ones that the host trusts.
+"""Decides which confinement a script runs under, and which code the host trusts.
 
-A stranger can supply a name, so a source is the host's only if its text is that of the host's
-file, and the same holds of all that it imports. A bare name means the standard library's module if
-there is one, and otherwise the one file of that name on the path; never what a loader gives.
+`FolderRights` gives the confinement. The host's files, its `Source` objects and a loader's scripts
+outside any folder have full rights. A loader's script in a folder has the confinement that the host
+listed for that folder, or else a stranger's. A confinement given for one run or trigger replaces
+either.
+
+A host that keeps its builders' scripts among its own passes a function, `confine`, which is asked
+about every source that is not in a loader's folder. The `authors` that it names stay with the
+script even under another confinement. Only a run that has all those authors may import the script.
+
+`Trust` finds the code that keeps full rights when a confined script calls it. A name proves
+nothing, since a stranger can give a module any name. So a source is trusted only if its text equals
+that of the host's file, and the same is true of everything that it imports. A bare module name
+means the standard library's module, or else the only file of that name on the path. It never means
+a script from the loader.
 """
 
 import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
+
+from attrs import evolve
 
 from gsruntime.language.check.confining import Rights
 from gsruntime.language.loading.finder import STDLIB, ScriptFinder, Stamp
@@ -17,9 +30,78 @@ from gsruntime.language.loading.pinning import Links
 from gsruntime.language.resolve.request import Environment, Request
 from gsruntime.language.syntax import nodes as n
 from gsruntime.language.syntax.parser import parse
-from gsruntime.values.errors import InputError
+from gsruntime.values.errors import InputError, Problem, ScriptError
 from gsruntime.values.limits import Limits
-from gsruntime.values.source import Source
+from gsruntime.values.source import Source, Span
+from gsruntime.world.confinement import Confinement
+
+Folders: TypeAlias = Mapping[str, Confinement | None]
+Confiner: TypeAlias = Callable[[Source], Confinement | None]
+
+_FOLDER = re.compile(r"([\w-]+|\*)(/([\w-]+|\*))*")
+_STRANGER = Confinement.stranger()
+
+
+class FolderRights:
+    """A `*` in a listed name stands for one part of a folder's name, as in `players/*`."""
+
+    def __init__(self, folders: Folders, confine: Confiner | None = None) -> None:
+        self.confine = confine
+        if not isinstance(folders, Mapping):
+            raise InputError(f'folders takes a dict, such as {{"quests": None}}, not {folders!r}.')
+        for name, rights in folders.items():
+            if not (isinstance(name, str) and _FOLDER.fullmatch(name)):
+                raise InputError(f'Name a folder as "quests" or "players/*", unlike {name!r}.')
+            if not isinstance(rights, Confinement | None):
+                raise InputError(f"The folder {name} takes a Confinement or None, not {rights!r}.")
+        # Where two names fit, the one whose first `*` comes later is the closer, and is used.
+        names = sorted(folders, key=lambda name: [part == "*" for part in name.split("/")])
+        self._listed = [(re.compile(name.replace("*", "[^/]+")), folders[name]) for name in names]
+
+    def of_folder(self, folder: str) -> Confinement | None:
+        if not folder:
+            return None
+        return next((rights for name, rights in self._listed if name.fullmatch(folder)), _STRANGER)
+
+    def of_name(self, script: str) -> Confinement | None:
+        return self.of_folder(script.rpartition("/")[0])
+
+    def of_source(self, source: Source) -> Confinement | None:
+        if source.kept_in or not self.confine:
+            return self.of_folder(source.kept_in)
+        return self.confine(source)
+
+    def of_sources(
+        self, sources: Iterable[Source], given: Confinement | None
+    ) -> Confinement | None:
+        """The rights of sources that run as one program, as a session's entries do."""
+        found = {rights for each in sources if (rights := self.of_source(each))}
+        if given:
+            authors = [author for each in found for author in each.authors]
+            return evolve(given, authors=[*given.authors, *authors]) if authors else given
+        if len(found) > 1:
+            raise InputError("Scripts from folders with different confinements cannot be mixed.")
+        return next(iter(found), None)
+
+    def check_import(self, module: Source, importer: Source, rights: Confinement | None) -> None:
+        """Refuse a confined module in a program whose `rights` are full, or are someone else's."""
+        if not (own := self.of_source(module)):
+            return
+        if not rights:
+            message = f"A script with full rights may not import {module.name}, which is confined."
+            hint = "Give the run a confinement, or list the folder in the runtime's folders."
+            shown = hint if module.kept_in else None
+            raise ScriptError(Problem("confined", message, Span(importer, 0, 0), shown))
+        if not set(own.authors) <= set(rights.authors):
+            message = f"Only its author's scripts may import {module.name}, which is confined."
+            raise ScriptError(Problem("confined", message, Span(importer, 0, 0)))
+
+    def limit_trust(self, rights: Rights) -> Rights:
+        """A source that `confine` claims is not the host's, though it is among the host's files."""
+        kept = frozenset(x for x in rights.sources if not (self.confine and self.confine(x)))
+        functions = {key: acting for key, acting in rights.functions.items() if key[0] in kept}
+        return rights._replace(sources=kept, functions=functions)
+
 
 Trusted: TypeAlias = str | tuple[Path | Source, str]
 
