@@ -28,7 +28,7 @@ _GAMES = {
 _ASKING = 'gsSetKV(CALLER, "A", "1"); return gsGetChoice(CALLER, "?", ["A", "B"]);'
 _RULES = {"write": {"near": ["Health.*", "!x"]}, "speak": ["caller"], "limits": {"dice": 5}}
 _REQUESTS = [
-    ("start", {"source": _ASKING, "caller": "Ada", "answers": ["A"], "confined": _RULES}),
+    ("start", {"source": _ASKING, "caller": "Ada", "answers": ["A"], "confinement": _RULES}),
     ("start", {"source": _ASKING, "caller": {"name": "Ada"}, "context": "c", "seed": 1}),
     ("start", {"script": "trap", "caller": "Ada", "target": "Bram", "rolls": [2], "words": "a 1"}),
     ("start", {"code": "x", "caller": "Ada", "variables": {"x": [1.5, {"$character": "Ada"}]}}),
@@ -159,15 +159,19 @@ def policy(data):
 
 def rpc(data):
     from gsruntime import InputError, Source, World
-    from gsruntime.adapters.rpc import lines
-    from gsruntime.adapters.rpc.connection import INTERNAL_ERROR, Connection, RpcError
-    from gsruntime.adapters.rpc.dispatch import Dispatcher
-    from gsruntime.cli.rpc.methods import ALIASES, methods
+    from gsruntime.adapters.rpc import connection
+    from gsruntime.adapters.rpc.connection import (
+        INTERNAL_ERROR,
+        Dispatcher,
+        RpcConnection,
+        RpcError,
+    )
+    from gsruntime.cli.rpc.methods import methods
 
     runtime = _small_runtime(world := World().load_sample(), path=[_folder().name])
     runtime.triggers.attach(ada := world.character("Ada"), "trap", "touch")
     data = data.replace(b"PROMPT", runtime.start(Source(_ASKING), ada).prompt.id.encode())
-    dispatcher, output, raised = Dispatcher(methods(runtime, None), ALIASES), io.BytesIO(), []
+    dispatcher, output, raised = Dispatcher(methods(runtime, None)), io.BytesIO(), []
 
     def dispatch(method, params):
         if "file" in params:
@@ -178,7 +182,9 @@ def rpc(data):
             raised.append(error)
             raise
 
-    Connection(lines.values(io.BytesIO(data), lines.LONGEST_LINE), output, 1).serve(dispatch)
+    RpcConnection(
+        connection.read_values(io.BytesIO(data), connection.LONGEST_LINE), output, 1
+    ).serve(dispatch)
     for replies in map(json.loads, output.getvalue().splitlines()):
         for reply in replies if isinstance(replies, list) else [replies]:
             if reply.get("error", {}).get("code") == INTERNAL_ERROR:

@@ -6,6 +6,7 @@ import select
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 
 class Terminal:
@@ -39,6 +40,8 @@ class Terminal:
         return self
 
     def __exit__(self, *_):
-        self.process.kill()
+        # The process leads its own group. Killing the group also ends its worker processes.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
         os.close(self.master)

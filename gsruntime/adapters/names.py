@@ -1,4 +1,4 @@
-"""The names that players may choose. None may pass for another's, or for a mark on a line."""
+"""Checks the name that a player chooses, so that it cannot be mistaken for someone else's."""
 
 import re
 import unicodedata

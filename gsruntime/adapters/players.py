@@ -1,12 +1,14 @@
-"""What a player's commands mean, on any server.
+"""The players' commands that all servers share, and the rules on what a player may see.
 
-A player chooses among the operator's scripts, and types dice and answers. No text of theirs is
-compiled here. `masters.py` has the game masters' commands, and players' own scripts.
+A player picks one of the operator's scripts, and types dice and answers. Nothing that a player
+types is compiled here. A player never sees keys under `Secret.`, or the source, variables and
+errors of the staff's scripts.
 """
 
 import random
 import re
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +17,7 @@ from gsruntime import (
     WORLD,
     AnswerError,
     Character,
+    Confinement,
     Distribution,
     GSError,
     InputError,
@@ -30,9 +33,55 @@ from gsruntime import (
     World,
     as_text,
 )
-from gsruntime.adapters import secrecy, words
-from gsruntime.adapters.runtime import ServerRuntime
+from gsruntime.adapters import words
+from gsruntime.adapters.serving import ServerRuntime
 from gsruntime.values.text import marked_lines, one_line
+
+_PUBLIC_MARK = re.compile(r"^[ \t]*//[ \t]*odds:[ \t]*public[ \t\r]*$", re.I | re.M)
+# The game's acts that a confinement allows only by name. Odds carry out none of them.
+_ACTS = "gsTeleport", "gsOfferWebsite", "gsObjectEmitLinkMessage", "gsFire", "gsDo"
+
+
+def is_secret(key: str) -> bool:
+    """The list of a character's triggers counts too, since it names the staff's scripts."""
+    return key.casefold().startswith("secret.") or key.casefold() == "gs.triggers"
+
+
+def check_public(runtime: Runtime, script: str) -> None:
+    """The staff open a script's odds to players with the line `// odds: public`."""
+    if not _PUBLIC_MARK.search(runtime.source(script).text):
+        raise InputError(f"The odds of {script} are not public.")
+
+
+def for_public_odds(limits: Limits) -> Confinement:
+    """It reads the player's own sheet, and the fighting numbers of those who are near.
+
+    Odds change nothing and say nothing, so the script may suppose any write, speech or prompt.
+    """
+    return Confinement(
+        read={"caller": ["*", "!Secret.*"], "near": ["Health.*", "Characters.*"]},
+        write=["anyone", "world"],
+        speak=["anyone", "world"],
+        prompt="anyone",
+        builtins=["*", *_ACTS],
+        limits=limits,
+    )
+
+
+def only_results(script: str, series: list[Distribution]) -> list[Distribution]:
+    """Takes out the reasons and notes, which may quote a script's lines, variables or values."""
+    for each in series:
+        if any(problem.kind == "confined" for problem, _ in each.errors):
+            raise InputError(f"The odds of {script} depend on something that you cannot see.")
+        if each.errors:
+            chance = sum((chance for _, chance in each.errors), Fraction(0))
+            is_cut = any(problem.kind == "limit" for problem, _ in each.errors)
+            each.errors = (
+                (Problem("limit" if is_cut else "runtime", "The script stops."), chance),
+            )
+        each.why = each.triggers = each.limits = None
+    return series
+
 
 T = TypeVar("T")
 
@@ -94,7 +143,7 @@ def values(runtime: Runtime, people: Sequence[Character], keys: Sequence[str]) -
 
 
 def sheet(runtime: Runtime, world: World, character: Character) -> str:
-    keys = sorted((x for x in world.sheet(character) if not secrecy.is_secret(x)), key=str.casefold)
+    keys = sorted((x for x in world.sheet(character) if not is_secret(x)), key=str.casefold)
     return "\n".join(map("{} = {}".format, keys, values(runtime, [character], keys)))
 
 
@@ -198,15 +247,15 @@ def odds(
 def _public_odds(
     runtime: Runtime, caller: Character, script: str, text: str, options: dict[str, Any]
 ) -> list[Distribution]:
-    secrecy.check_public(runtime, script)
-    rules = secrecy.for_public_odds(runtime.limits)
+    check_public(runtime, script)
+    rules = for_public_odds(runtime.limits)
     solve = partial(runtime.odds_series, script, caller, fallback=True, **options)
     try:
         usage = runtime.usage(script, confinement=rules)
         series = _with_words(usage, text, lambda given: solve(words=given, confinement=rules))
     except ScriptError:
         raise InputError(f"The odds of {script} cannot be worked out for you.") from None
-    return secrecy.only_results(script, series)
+    return only_results(script, series)
 
 
 def numbered(prompts: Sequence[Prompt]) -> list[str]:

@@ -1,8 +1,9 @@
-"""Reads the text that follows a script's name.
+"""Splits the text that a player types after a script's name.
 
-ARGS is its words. For prompts it is unclear where an answer ends: `attack Old Tom` has one, and
-`shop buy potion` two. So the whole text is tried as the first answer, then one word and the rest,
-and so on. A refused answer undoes its slice, so only the reading that fits is played.
+A script that reads ARGS gets the words. If the text answers prompts, it is unclear where each
+answer ends: `attack Old Tom` has one answer, and `shop buy potion` has two. So the whole text is
+tried as the first answer, then one word and the rest, and so on. A refused answer rolls its slice
+back, so only the reading that fits has any effect.
 """
 
 import re

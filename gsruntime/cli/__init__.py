@@ -12,26 +12,27 @@ import click
 
 from gsruntime import GSError, InputError, ScriptError, StorageError, printable
 
-_COMMANDS = (
-    "run",
-    "odds",
-    "best",
-    "repl",
-    "check",
-    "fmt",
-    "test",
-    "roll",
-    "answer",
-    "world",
-    "log",
-    "undo",
-    "runs",
-    "cancel",
-    "lsp",
-    "rpc",
-    "serve",
-    "discord",
-)
+# Where each subcommand is defined, in the order that --help lists them.
+_COMMANDS = {
+    "run": "run:run_command",
+    "odds": "odds:command",
+    "best": "best:command",
+    "repl": "repl:command",
+    "check": "check:command",
+    "fmt": "fmt:command",
+    "test": "test:command",
+    "roll": "run:roll_command",
+    "answer": "run:answer_command",
+    "world": "world:command",
+    "log": "log:log_command",
+    "undo": "log:undo_command",
+    "runs": "log:runs_command",
+    "cancel": "log:cancel_command",
+    "lsp": "servers:lsp_command",
+    "rpc": "rpc:command",
+    "serve": "servers:serve_command",
+    "discord": "servers:discord_command",
+}
 
 _MAY_BE_EMPTY = "-e", "-k", "--rolls"
 
@@ -65,7 +66,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = import_module(f"gsruntime.cli.{cmd_name}").command
+        module, name = _COMMANDS[cmd_name].split(":")
+        command: click.Command = getattr(import_module(f"gsruntime.cli.{module}"), name)
         return command
 
     def resolve_command(

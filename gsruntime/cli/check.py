@@ -1,4 +1,4 @@
-"""`gsr check`."""
+"""`gsr check`, which reports the errors and warnings of scripts without running them."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,8 +8,7 @@ import click
 from gsruntime import InputError, Problem, Runtime, Source, World
 from gsruntime.cli import FAILED, WRONG_USAGE
 from gsruntime.cli.options import json_option, path_option, privileged_option, script_named
-from gsruntime.cli.output import show, show_json, show_problems
-from gsruntime.cli.shapes import problem_json
+from gsruntime.cli.output import problem_json, show, show_json, show_problems
 
 
 def _scripts(paths: Sequence[str]) -> Iterator[str | Path | Source]:

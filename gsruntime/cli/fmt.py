@@ -1,4 +1,4 @@
-"""`gsr fmt`."""
+"""`gsr fmt`, which rewrites scripts in the standard style."""
 
 import sys
 from collections.abc import Sequence

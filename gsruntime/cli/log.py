@@ -1,14 +1,18 @@
-"""`gsr log`."""
+"""The subcommands on a database's runs: `gsr log`, `gsr undo`, `gsr runs` and `gsr cancel`."""
 
 import time
 
 import click
 
-from gsruntime import Change, InputError, Runtime, SliceRecord, World
-from gsruntime.cli.options import json_option, read_only_world_options
-from gsruntime.cli.output import show, show_json
-from gsruntime.cli.shapes import trace_json
-from gsruntime.values.text import counted, one_line
+from gsruntime import WORLD, Change, InputError, Runtime, SliceRecord, WaitingRun, World
+from gsruntime.cli.options import (
+    json_option,
+    read_only_world_options,
+    stored_world_options,
+    with_options,
+)
+from gsruntime.cli.output import prompt_json, show, show_json, trace_json
+from gsruntime.values.text import counted, one_line, quoted
 
 _SHOWN = 100
 
@@ -76,7 +80,7 @@ def _show_trace(runtime: Runtime, run: str, as_json: bool) -> None:
 @click.option("--top", is_flag=True, help="Each script's runs, time and failures.")
 @click.option("--trace", is_flag=True, help="Replay RUN line by line, changing nothing.")
 @json_option
-def command(
+def log_command(
     run: str | None,
     world: World,
     failed: bool,
@@ -117,3 +121,83 @@ def command(
         _show_slice(record)
     if not records:
         show("The log has nothing like that." if is_filtered or since else "The log is empty.")
+
+
+filter_options = with_options(
+    click.option("--script", metavar="NAME", help="The runs of this script."),
+    click.option("--who", "--caller", metavar="NAME", help="The runs that this character started."),
+)
+
+
+def chosen_runs(world: World, script: str | None, who: str | None) -> list[WaitingRun]:
+    caller = None if who is None else WORLD if who == WORLD.name else world.character(who)
+    return Runtime(world).runs(script=script, caller=caller)
+
+
+def _waits_on(run: WaitingRun) -> str:
+    asked = (f"{x.to} to answer {quoted(x.text)}" if x.to else "a gsWait" for x in run.prompts)
+    left = run.deadline - time.time()
+    when = f"{left:,.0f} s left" if left > 0 else "due"
+    return f"waits for {', '.join(asked)} ({when})" if run.prompts else "cannot be read here"
+
+
+def _waiting_run_json(run: WaitingRun) -> dict[str, object]:
+    prompts = [prompt_json(prompt) for prompt in run.prompts if prompt.to]
+    return {"run": run.id, **run._asdict(), "caller": run.caller.name, "prompts": prompts}
+
+
+@click.command("runs")
+@read_only_world_options
+@filter_options
+@json_option
+def runs_command(world: World, script: str | None, who: str | None, as_json: bool) -> None:
+    """List the runs that wait in a database, on a prompt or a gsWait."""
+    runs = chosen_runs(world, script, who)
+    if as_json:
+        show_json({"runs": [_waiting_run_json(run) for run in runs]})
+    else:
+        lines = (one_line(f"{x.id}  {x.script} by {x.caller}  {_waits_on(x)}") for x in runs)
+        show("\n".join(lines) or "Nothing waits.")
+
+
+@click.command("undo")
+@click.argument("run")
+@stored_world_options
+@json_option
+def undo_command(run: str, world: World, as_json: bool) -> None:
+    """Take back the keys that a run changed, once.
+
+    What gsAddKV added is subtracted. Any other key that has changed since is listed and left.
+    """
+    undone, left = Runtime(world).log.undo(run)
+    if as_json:
+        kept = [each._asdict() | {"character": each.character.name} for each in left]
+        show_json({"run": run, "undone": [*map(change_json, undone)], "left": kept})
+        return
+    for change in undone:
+        show(f"Undid {change}")
+    for each in left:
+        show(f"Left {each}", fg="yellow")
+    if not (undone or left):
+        show(f"Run {run} has no changes to take back.")
+
+
+@click.command("cancel")
+@click.argument("run", required=False)
+@stored_world_options
+@filter_options
+@json_option
+def cancel_command(
+    run: str | None, world: World, script: str | None, who: str | None, as_json: bool
+) -> None:
+    """End a waiting run, or all those of a script or a caller. What they have changed stays."""
+    if (run is None) == (script is None and who is None):
+        raise InputError("Give either RUN, or --script NAME or --who NAME. gsr runs lists them.")
+    ids = [each.id for each in chosen_runs(world, script, who)] if run is None else [run]
+    cancelled = list(filter(Runtime(world).cancel, ids))
+    if run is not None and not cancelled:
+        raise InputError(f"No run {run} is waiting. gsr runs lists those that are.")
+    if as_json:
+        show_json({"cancelled": cancelled})
+    else:
+        show("\n".join(f"Cancelled {each}." for each in cancelled) or "No such run is waiting.")

@@ -1,9 +1,13 @@
-"""Plays a run to its end from the command line: with given answers, then at the terminal."""
+"""Plays a run to its end, answering prompts from a policy, `--answer` or the terminal."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from attrs import frozen
 
 from gsruntime import (
     AnswerError,
+    Character,
     Event,
     InputError,
     Message,
@@ -13,7 +17,7 @@ from gsruntime import (
     Runtime,
     TraceLine,
 )
-from gsruntime.cli.opponent import Opponent
+from gsruntime.cli.options import RunOptions
 from gsruntime.cli.output import (
     echo,
     is_secret,
@@ -23,25 +27,75 @@ from gsruntime.cli.output import (
     show_messages,
     show_triggered,
 )
-from gsruntime.cli.stage import Stage
 from gsruntime.values.text import one_line
 
+if TYPE_CHECKING:
+    from gsruntime import Policy
 
-class Player:
-    """With no clock on the stage to move on, a gsWait leaves the run waiting."""
+
+def players_of(
+    policy: "Policy", run_options: RunOptions, variables: Mapping[str, Character]
+) -> list[Character]:
+    """Those in this world whom it has moves for."""
+    roles = {
+        each: f"<{name}>" for name, each in {**variables, "CALLER": run_options.caller}.items()
+    }
+    return [x for x in run_options.world.characters() if roles.get(x, x.name) in policy.players]
+
+
+def load_policy(path: str) -> "Policy":
+    from gsruntime import Policy  # It brings in the solver, which most commands do not need.
+
+    return Policy.load(path)
+
+
+@frozen
+class PolicyOpponent:
+    policy: "Policy"
+    characters: Sequence[Character]
+    skill: float
+
+    @classmethod
+    def load(
+        cls,
+        path: str,
+        run_options: RunOptions,
+        names: Sequence[str],
+        skill: float,
+        variables: Mapping[str, Character],
+    ) -> "PolicyOpponent":
+        if not 0 <= skill <= 1:
+            raise InputError(f"--skill is from 0 to 1, unlike {skill}.")
+        policy, chosen = load_policy(path), run_options.characters(names)
+        players = players_of(policy, run_options, variables)
+        if len(players) < len(policy.players):
+            raise InputError(
+                f"The policy is for {' and '.join(policy.players)}. Give the --world, --as and "
+                "--set that it was solved with; --for NAME says whom it plays."
+            )
+        for each in chosen:
+            if each not in players:
+                raise InputError(f"The policy has no moves for {each}.")
+        return cls(
+            policy, chosen or [x for x in players if x != run_options.caller] or players, skill
+        )
+
+
+class RunDriver:
+    """With no clock on the run_options to move on, a gsWait leaves the run waiting."""
 
     def __init__(
         self,
         runtime: Runtime,
-        stage: Stage,
+        run_options: RunOptions,
         answers: Iterable[str] = (),
         *,
         quiet: bool = False,
         on_slice: Callable[[Run], object] = lambda _: None,
-        opponent: Opponent | None = None,
+        opponent: PolicyOpponent | None = None,
     ) -> None:
         self.opponent, self.unseen = opponent, opponent.characters if opponent else ()
-        self.runtime, self.clock, self.ask = runtime, stage.clock, stage.ask
+        self.runtime, self.clock, self.ask = runtime, run_options.clock, run_options.ask
         self.answers, self.quiet, self.on_slice = list(answers), quiet, on_slice
         self.messages: list[Message] = []
         self.events: list[Event] = []

@@ -1,5 +1,6 @@
-"""`gsr run`."""
+"""The subcommands that play: `gsr run`, `gsr answer` and `gsr roll`."""
 
+import re
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -7,20 +8,42 @@ from typing import Any, NoReturn
 
 import click
 
-from gsruntime import WORLD, Character, InputError, Prompt, Run, ScriptError, World, as_text
+from gsruntime import (
+    WORLD,
+    AnswerError,
+    Character,
+    InputError,
+    Prompt,
+    Run,
+    Runtime,
+    ScriptError,
+    World,
+    as_text,
+)
 from gsruntime.cli import FAILED, WAITING
-from gsruntime.cli.opponent import Opponent
 from gsruntime.cli.options import (
+    RunOptions,
     confinement_options,
+    json_option,
+    path_option,
     script_named,
     script_options,
     split_assignments,
+    stored_world_options,
     with_options,
 )
-from gsruntime.cli.output import question, show, show_json, show_problems
-from gsruntime.cli.player import Player
-from gsruntime.cli.shapes import run_json, trace_json, triggered_json
-from gsruntime.cli.stage import Stage
+from gsruntime.cli.output import (
+    prompt_json,
+    question,
+    refuse,
+    run_json,
+    show,
+    show_json,
+    show_problems,
+    trace_json,
+    triggered_json,
+)
+from gsruntime.cli.player import PolicyOpponent, RunDriver
 
 Sheets = Mapping[Character, Mapping[str, str]]
 
@@ -66,7 +89,7 @@ def show_waiting(runs: Sequence[Run], *, lasting: bool) -> None:
 
 
 def finish(
-    run: Run, player: Player, world: World, before: Sheets, *, traced: bool = False
+    run: Run, player: RunDriver, world: World, before: Sheets, *, traced: bool = False
 ) -> NoReturn:
     """Play on from a run's first slice, report, and exit."""
     if not player.quiet:
@@ -106,7 +129,7 @@ def finish(
 @click.option(
     "--for", "played", multiple=True, metavar="NAME", help="Whom it plays. Default: all but you."
 )
-def command(
+def run_command(
     script: str | None,
     words: Sequence[str],
     code: str | None,
@@ -129,48 +152,112 @@ def command(
     if code is not None and script is not None:
         words = (script, *words)
         script = None
-    chosen, stage = script_named(script, code), Stage.from_options(**options)
-    runtime, pairs = stage.runtime(), split_assignments(assignments)
+    chosen, run_options = script_named(script, code), RunOptions.from_options(**options)
+    runtime, pairs = run_options.runtime(), split_assignments(assignments)
     source = runtime.source(chosen).text if pairs else ""
-    given = stage.inputs(pairs, source)
-    stage.warn_of_new_keys(assignments, source)
+    given = run_options.inputs(pairs, source)
+    run_options.warn_of_new_keys(assignments, source)
     keys, first_rolls = given.pop("keys"), fixed_rolls(rolls)
     opponent = None
     if policy is not None:
-        opponent = Opponent.load(
-            policy, stage, played, 1 if skill is None else skill, given["variables"]
+        opponent = PolicyOpponent.load(
+            policy, run_options, played, 1 if skill is None else skill, given["variables"]
         )
         # Starting reports a script that does not load.
         with suppress(ScriptError):
             runtime.check_policy(chosen, opponent.policy, settings=given["settings"])
     elif played or skill is not None:
         raise InputError("--skill and --for go with --policy FILE.")
-    with stage.world.transaction():
+    with run_options.world.transaction():
         for character in keys:
-            stage.world.set(character, keys[character])
-    before = sheets(stage.world)
+            run_options.world.set(character, keys[character])
+    before = sheets(run_options.world)
     try:
         run = runtime.start(
             chosen,
-            stage.caller,
+            run_options.caller,
             words=words,
             seed=seed,
             rolls=first_rolls,
-            confinement=stage.confinement,
+            confinement=run_options.confinement,
             trace=trace,
             **given,
         )
     except ScriptError as error:
         if as_json:
-            show_json(run_json(None, (), (), error.problems, stage.world))
+            show_json(run_json(None, (), (), error.problems, run_options.world))
         else:
             show_problems(error.problems)
         raise SystemExit(FAILED) from None
-    player = Player(runtime, stage, answers, quiet=as_json, opponent=opponent)
+    player = RunDriver(runtime, run_options, answers, quiet=as_json, opponent=opponent)
     try:
-        finish(run, player, stage.world, before, traced=trace)
+        finish(run, player, run_options.world, before, traced=trace)
     finally:
         # In the REPL the world goes on, and a prompt that was given up must not fire later.
-        if stage.clock:
+        if run_options.clock:
             for each in (run, *player.left_waiting):
                 runtime.cancel(each.id)
+
+
+def _waiting(world: World, runtime: Runtime, name: str | None) -> list[Prompt]:
+    asked = [world.character(name)] if name else world.characters()
+    return [prompt for character in asked for prompt in runtime.prompts(character)]
+
+
+@click.command("answer")
+@click.argument("words", nargs=-1, metavar="[PROMPT_ID] [ANSWER]...")
+@stored_world_options
+@click.option("--as", "name", metavar="NAME", help="Who answers. Default: whoever is asked.")
+@click.option("--answer", "more", multiple=True, metavar="TEXT", help="Answer the next prompt.")
+@path_option
+@json_option
+def answer_command(
+    words: Sequence[str],
+    path: Sequence[str],
+    world: World,
+    name: str | None,
+    more: Sequence[str],
+    as_json: bool,
+) -> None:
+    """Answer a prompt that waits in a database, and play on. With no words, list the prompts.
+
+    Without PROMPT_ID it answers the only prompt, or with --as that character's oldest.
+    """
+    run_options, answers = RunOptions(world, path=path), [*words, *more]
+    runtime = run_options.runtime()
+    if words and re.fullmatch(r"[0-9a-f]{12}-[0-9]+", words[0]):
+        prompts = [*filter(None, [runtime.prompt(answers.pop(0))])]
+    else:
+        prompts = _waiting(world, runtime, name)
+    if not answers:
+        if as_json:
+            show_json({"prompts": [prompt_json(prompt) for prompt in prompts]})
+        else:
+            show("\n".join(f"{each.id}  {question(each)}" for each in prompts) or "Nothing waits.")
+        return
+    if not prompts or prompts[0].to is None:
+        raise AnswerError("No such question is waiting for an answer.")
+    if prompts[1:] and not name:
+        raise click.UsageError("Several prompts wait. Give the id of one, or --as NAME.")
+    before, by = sheets(world), world.character(name) if name else prompts[0].to
+    run = runtime.answer(prompts[0].id, answers[0], by)
+    finish(run, RunDriver(runtime, run_options, answers[1:], quiet=as_json), world, before)
+
+
+# A roll may start with a minus.
+@click.command(
+    "roll", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
+)
+@click.argument("notation", nargs=-1, required=True)
+@chance_options
+@json_option
+def roll_command(notation: Sequence[str], seed: int | None, rolls: str, as_json: bool) -> None:
+    """Roll dice, such as 4d6kh3+2, 1d20+5 adv or 6#4d6d1, and show each die."""
+    try:
+        roll = Runtime(World()).roll(" ".join(notation), seed=seed, rolls=fixed_rolls(rolls))
+    except ScriptError as error:
+        refuse(error, as_json)
+    if as_json:
+        show_json(roll._asdict())
+    else:
+        show(roll.text)

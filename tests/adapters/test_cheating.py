@@ -14,7 +14,7 @@ import pytest
 
 from gsruntime import WORLD, GSError, Source, World
 from gsruntime.adapters import players
-from gsruntime.adapters.queued import MOST_QUEUED
+from gsruntime.adapters.serving import MOST_QUEUED
 from gsruntime.language.builtins import BUILTINS
 from gsruntime.values.kinds import Character, List, Map, Odds
 from tests.databases import need_module

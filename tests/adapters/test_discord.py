@@ -140,7 +140,7 @@ def test_the_token_comes_from_the_environment(gsr, monkeypatch):
     st.integers(0, 1200),
 )
 def test_split_text_fits_and_reads_back(piece, copies):
-    from gsruntime.adapters.discord.text import parts
+    from gsruntime.adapters.discord.messages import parts
 
     text = "".join(piece) * copies
     made = parts(text)

@@ -4,7 +4,7 @@ import pytest
 
 from gsruntime import InputError, World
 from gsruntime.adapters.names import check_name
-from gsruntime.adapters.queued import MOST_QUEUED, CommandQueue
+from gsruntime.adapters.serving import MOST_QUEUED, CommandQueue
 from tests.adapters.discord_ids import BRAM
 from tests.adapters.test_discord_masters import replies
 from tests.adapters.test_dungeon import admin_of

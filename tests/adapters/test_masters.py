@@ -2,9 +2,8 @@ import pytest
 
 from gsruntime import GSError, Limits, Runtime, Source, World
 from gsruntime.adapters import masters, players
-from gsruntime.adapters.masters_saved import PLAYER, SavedScripts
-from gsruntime.adapters.masters_server import WorldServer
-from gsruntime.adapters.runtime import ServerRuntime
+from gsruntime.adapters.saved_scripts import PLAYER, SavedScripts
+from gsruntime.adapters.serving import ServerRuntime, WorldServer
 
 
 class Game:

@@ -4,7 +4,7 @@ import pytest
 
 from gsruntime import AnswerError, Runtime, Source
 from gsruntime.adapters import players, words
-from gsruntime.adapters.runtime import ServerRuntime
+from gsruntime.adapters.serving import ServerRuntime
 
 SCRIPTS = {
     "shop": """String what = gsGetChoice(CALLER, "Do?", ["Buy", "Browse", "Sell"]);

@@ -10,7 +10,7 @@ import pytest
 
 from gsruntime import Distribution, Outcome
 from gsruntime.charts.summary import Cell
-from gsruntime.cli.odds.tuning import Span, Tuner
+from gsruntime.cli.odds.tuning import Tuner, TuningRange
 
 HIT = "Integer bonus = 0; Integer ac = 10; 1d20 + bonus >= ac"
 
@@ -199,7 +199,7 @@ def tuned(values, aim):
     def measure(at, rough):
         return Cell({"n": at}, "", Distribution([Outcome(values[at], "", F(1))]))
 
-    tuner = Tuner(Span.read(f"n=0..{len(values) - 1}"), aim, measure)
+    tuner = Tuner(TuningRange.read(f"n=0..{len(values) - 1}"), aim, measure)
     tuner.search()
     return tuner
 

@@ -6,7 +6,7 @@ import pytest
 
 from gsruntime import Limits, Runtime, charts
 from gsruntime.adapters import players
-from gsruntime.cli import stage
+from gsruntime.cli import options
 from tests.terminal import Terminal
 
 BIG = "Integer n = 0; for (Integer i = 0; i < 30; i++) n = (n * 1d100 + 1d100) % 1000003; return n % 2;"
@@ -14,9 +14,9 @@ BIG = "Integer n = 0; for (Integer i = 0; i < 30; i++) n = (n * 1d100 + 1d100) %
 
 @pytest.fixture
 def small_budget(monkeypatch):
-    runtime = stage.Runtime
+    runtime = options.Runtime
     limits = Limits(analysis_states=1000)
-    monkeypatch.setattr(stage, "Runtime", lambda *a, **k: runtime(*a, **k | {"limits": limits}))
+    monkeypatch.setattr(options, "Runtime", lambda *a, **k: runtime(*a, **k | {"limits": limits}))
 
 
 @pytest.mark.usefixtures("small_budget")
@@ -43,8 +43,8 @@ def test_a_program_may_ask_for_the_fallback(gsr):
 
 
 def test_the_json_of_a_plain_question_has_no_more_keys(gsr):
-    for options in ([], ["--within", "1e-9"]):
-        [series] = gsr("odds", "-e", "1d2", "--json", *options).data["series"]
+    for more in ([], ["--within", "1e-9"]):
+        [series] = gsr("odds", "-e", "1d2", "--json", *more).data["series"]
         assert (
             " ".join(series)
             == "label answers outcomes mean deviation errors never_ends unresolved estimate"

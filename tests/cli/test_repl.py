@@ -9,10 +9,9 @@ from prompt_toolkit.output import DummyOutput
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Error
 
-from gsruntime.cli.repl.completion import GSCompleter
+from gsruntime.cli.options import RunOptions
 from gsruntime.cli.repl.shell import Shell
-from gsruntime.cli.repl.terminal import TerminalReader
-from gsruntime.cli.stage import Stage
+from gsruntime.cli.repl.terminal import GSCompleter, TerminalReader
 from tests.terminal import Terminal
 
 ROOT = Path(__file__).parents[2]
@@ -22,7 +21,7 @@ ROOT = Path(__file__).parents[2]
 def shell(world, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
-    return Shell(Stage(world).moved_to(world))
+    return Shell(RunOptions(world).moved_to(world))
 
 
 @pytest.fixture
@@ -125,7 +124,7 @@ def test_the_editor_continues_unfinished_entries_and_saves_history(type_keys):
 
 def test_ctrl_c_at_a_prompt_keeps_what_came_before_it(type_keys, shell):
     assert type_keys('x = 1; gsGetText(CALLER, "?"); x = 2;\r\x03junk\x03x\r') == ["1"]
-    assert not shell.session.runtime.waiting(shell.stage.caller)
+    assert not shell.session.runtime.waiting(shell.run_options.caller)
 
 
 @pytest.mark.parametrize(

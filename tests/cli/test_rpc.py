@@ -142,7 +142,7 @@ def test_a_confined_run_acts_on_others_only_through_trust(rpc):
     assert rpc("start", **theft, confinement="stranger")["status"] == "failed"
     assert rpc("start", **theft, confinement={"write": "near"})["status"] == "done"
     attack = "import combat; combat.attack(CALLER, TARGET);"
-    run = rpc("start", source=attack, target="Bram", confined=True)
+    run = rpc("start", source=attack, target="Bram", confinement=True)
     assert rpc("answer", prompt=run["prompt"]["id"], answer="Dodge")["status"] == "done"
 
 

@@ -10,7 +10,7 @@ from functools import partial
 import pytest
 
 from gsruntime import InputError, Message, Runtime, Source, StorageError, World
-from gsruntime.adapters.telnet.turns import Turns
+from gsruntime.adapters.telnet.server import Turns
 
 
 @pytest.fixture

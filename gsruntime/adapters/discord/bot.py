@@ -1,4 +1,4 @@
-"""A bot that has only the cog."""
+"""The standalone bot of `gsr discord`: it loads `GSCog`, connects and stops on a signal."""
 
 import asyncio
 import logging

@@ -32,22 +32,24 @@ from gsruntime import (
     charts,
 )
 from gsruntime.adapters import players
-from gsruntime.adapters.discord import doing
-from gsruntime.adapters.discord.controls import Control, text_box, view_of
-from gsruntime.adapters.discord.guild import GuildState, question_of
-from gsruntime.adapters.discord.replies import (
+from gsruntime.adapters.discord.guild import GuildState, obey_script, question_of
+from gsruntime.adapters.discord.messages import (
     SEND_ERRORS,
+    Control,
     acknowledge,
+    code_block,
     current_interaction,
     is_master,
+    parts,
     reply_privately,
     reply_publicly,
     send_ephemeral,
+    text_box,
+    view_of,
 )
 from gsruntime.adapters.discord.scripting import ScriptingCommands
-from gsruntime.adapters.discord.text import code_block, parts
 from gsruntime.adapters.masters import OWN_SCRIPTS
-from gsruntime.adapters.queued import QueueRunner
+from gsruntime.adapters.serving import QueueRunner
 
 log = logging.getLogger("gsruntime.discord")
 T = TypeVar("T")
@@ -155,7 +157,7 @@ class GSCog(ScriptingCommands, name="GS"):
         return self._games[guild]
 
     async def _do(self, guild: int, me: Character, line: str) -> None:
-        await self._work(guild, lambda game: doing.obey(game, me, line))
+        await self._work(guild, lambda game: obey_script(game, me, line))
         await asyncio.sleep(_SECONDS_PER_QUEUED_COMMAND)
 
     async def _work(self, guild: int | None, job: Callable[[GuildState], T]) -> T:
@@ -266,7 +268,7 @@ class GSCog(ScriptingCommands, name="GS"):
             scripts, user = game.runtime.scripts(stdlib=False), interaction.user.id
             is_script = players.script_named(scripts, question.strip().partition(" ")[0])
             me = game.player(user) if is_script else game.character_of(user) or WORLD
-            masters = game.desk_of(me, is_master(interaction), 0).masters
+            masters = game.session_of(me, is_master(interaction), 0).masters
             if me == WORLD:
                 series = players.odds(game.runtime, me, question, ())
             else:

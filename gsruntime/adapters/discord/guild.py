@@ -1,7 +1,11 @@
-"""One guild's game: its world, its players, and what its messages look like in Discord."""
+"""One guild's game: its world, runtime and players, and the commands that act on them.
+
+Everything here blocks, so the cog calls it in worker threads.
+"""
 
 import asyncio
 import logging
+import os
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from os import PathLike
@@ -11,17 +15,102 @@ from typing import Any
 import discord
 from attrs import evolve
 
-from gsruntime import Character, Confinement, InputError, Message, Prompt, Run, Source, Usage, World
+from gsruntime import (
+    WORLD,
+    AnswerError,
+    Character,
+    Confinement,
+    InputError,
+    Message,
+    Prompt,
+    Run,
+    ScriptError,
+    Source,
+    Usage,
+    World,
+)
 from gsruntime.adapters import players
-from gsruntime.adapters.discord.backlog import Backlog, Outgoing
-from gsruntime.adapters.discord.mastering import USER, Desk, GuildServer, channel_of
-from gsruntime.adapters.discord.replies import current_interaction, is_master
-from gsruntime.adapters.discord.sender import Sender
-from gsruntime.adapters.discord.text import parts
-from gsruntime.adapters.masters_saved import SavedScripts
+from gsruntime.adapters.discord.messages import current_interaction, is_master, parts
+from gsruntime.adapters.discord.sender import Backlog, Outgoing, Sender
+from gsruntime.adapters.masters import Masters
 from gsruntime.adapters.names import check_name
-from gsruntime.adapters.queued import CommandQueue
-from gsruntime.adapters.runtime import ServerRuntime
+from gsruntime.adapters.saved_scripts import SavedScripts
+from gsruntime.adapters.serving import (
+    MOST_QUEUED,
+    CommandQueue,
+    ServerRuntime,
+    WorldServer,
+    not_for_scripts,
+)
+
+USER = "user "
+_CHANNEL = "channel"
+_HERE = "here"
+
+
+class GuildServer(WorldServer):
+    """For one command. `last_named` is the character that it named last."""
+
+    def __init__(self, world: World, is_master: bool = False) -> None:
+        super().__init__(
+            world,
+            is_master=lambda _: is_master,
+            is_player=lambda each: each.id.startswith(USER),
+            is_command=lambda _: False,
+        )
+        self.last_named = WORLD
+
+    def named(self, who: Character, name: str) -> Character:
+        self.last_named = super().named(who, name)
+        return self.last_named
+
+
+class MasterSession:
+    """What one user may do, in the channel where they are. Its methods block."""
+
+    def __init__(
+        self,
+        runtime: ServerRuntime,
+        server: GuildServer,
+        who: Character,
+        channel: int,
+        player_scripts: Confinement | None,
+    ) -> None:
+        self._server, self.who, self._channel = server, who, str(channel)
+        self.masters = Masters(runtime, server, player_scripts)
+
+    def obey(self, line: str) -> list[str]:
+        word, world = line.strip().partition(" ")[0].lower(), self._server.world
+        is_master = self._server.is_master(self.who)
+        if word == _HERE and is_master:
+            world.set_private(WORLD, {_CHANNEL: self._channel})
+            return ["Timers with no channel of their own now speak in this one."]
+        lines = self.masters.obey(self.who, line, self._channel)
+        if word == "attach":
+            world.set_private(self._server.last_named, {_CHANNEL: self._channel})
+            if _CHANNEL not in world.private(WORLD):
+                world.set_private(WORLD, {_CHANNEL: self._channel})
+        elif line.strip().lower() == "help" and is_master:
+            lines.append(f"{_HERE}  Make this the channel for timers that have none")
+        return lines
+
+    def text_of(self, name: str) -> str:
+        """What an editor starts with. Refuses a name under which they cannot save."""
+        self.masters.check_name(self.who, name)
+        owner = WORLD if self._server.is_master(self.who) else self.who
+        source = SavedScripts(self._server).source(owner, name.lower().removesuffix(".gs"))
+        return source.text if source else ""
+
+
+def channel_of(world: World, message: Message) -> int | None:
+    """Where its run began. A timer's began nowhere, so it is where its owner's was attached."""
+    if (channel := message.context.partition(" ")[0]).isdecimal():
+        return int(channel)
+    for each in (message.prompt.caller if message.prompt else message.speaker, WORLD):
+        if each and (kept := world.private(each).get(_CHANNEL)):
+            return int(kept)
+    return None
+
 
 # A channel takes about one message a second.
 _LIMITS = evolve(players.PLAYER_LIMITS, messages=200)
@@ -117,12 +206,12 @@ class GuildState:
             check_name(self.world, name := " ".join(name.split()))
             return self.world.add_character(name, id=f"{USER}{user}")
 
-    def desk(self, user: int, is_master: bool, channel: int) -> Desk:
-        return self.desk_of(self.typist(user, channel), is_master, channel)
+    def session(self, user: int, is_master: bool, channel: int) -> MasterSession:
+        return self.session_of(self.typist(user, channel), is_master, channel)
 
-    def desk_of(self, who: Character, is_master: bool, channel: int) -> Desk:
+    def session_of(self, who: Character, is_master: bool, channel: int) -> MasterSession:
         server = GuildServer(self.world, is_master)
-        return Desk(self.runtime, server, who, channel, self._player_scripts)
+        return MasterSession(self.runtime, server, who, channel, self._player_scripts)
 
     def typist(self, user: int, channel: int) -> Character:
         """The character of a user who has just given a command in this channel."""
@@ -137,7 +226,9 @@ class GuildState:
         context = str(channel or "")
         if name := players.script_named(self.runtime.scripts(stdlib=False), script):
             return name, *players.play(self.runtime, me, name, words, context, master=master)
-        if played := self.desk_of(me, False, channel).masters.play_own(me, script, words, context):
+        if played := self.session_of(me, False, channel).masters.play_own(
+            me, script, words, context
+        ):
             return script, *played
         raise InputError(f"There is no script {script[:60]}.")
 
@@ -203,3 +294,38 @@ class GuildState:
         ]
         if items:
             self.backlog.add(items)
+
+
+_TYPED_ONLY = "gs", "join", "waiting", "answer", "sheet", "odds"
+
+
+def obey_script(game: GuildState, me: Character, line: str) -> None:
+    """Runs it in the channel of the player's last command, and tells them any reply."""
+    channel, done = game.last_typed.get(me, (0, 0))
+    if me.id.startswith(USER):
+        # Nobody logs out of Discord, so a script that does itself would otherwise never end.
+        if done >= MOST_QUEUED:
+            return
+        game.last_typed[me] = channel, done + 1
+    try:
+        reply = _reply(game, me, line.removeprefix("/"), channel)
+    except (AnswerError, InputError, ScriptError) as error:
+        reply = players.refusal(error)
+    if reply:
+        game.deliver(Message(os.urandom(8).hex(), "private", reply, None, me, str(channel or "")))
+
+
+def _reply(game: GuildState, me: Character, line: str, channel: int) -> str | None:
+    word, _, rest = line.partition(" ")
+    if word.lower() == "run":
+        word, _, rest = rest.strip().partition(" ")
+    elif not players.script_named(game.runtime.scripts(stdlib=False), word):
+        if word.lower() == "touch":
+            return game.touch(me, rest.strip(), channel)
+        if word.lower() == "roll":
+            game.check_room(channel)
+            players.roll_aloud(game.runtime, me, rest.strip(), str(channel or ""))
+            return None
+        if word[:1] == "@" or word.lower() in _TYPED_ONLY:
+            raise not_for_scripts(word)
+    return game.play(me, word, rest, channel)[2]

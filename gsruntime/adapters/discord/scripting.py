@@ -11,10 +11,14 @@ from discord import Interaction, TextStyle, app_commands, ui
 from discord.ext import commands
 
 from gsruntime import InputError
-from gsruntime.adapters.discord.guild import GuildState
-from gsruntime.adapters.discord.mastering import Desk
-from gsruntime.adapters.discord.replies import is_master, reply_privately, send_ephemeral
-from gsruntime.adapters.discord.text import code_block, label
+from gsruntime.adapters.discord.guild import GuildState, MasterSession
+from gsruntime.adapters.discord.messages import (
+    code_block,
+    is_master,
+    label,
+    reply_privately,
+    send_ephemeral,
+)
 from gsruntime.values.files import decode
 
 T = TypeVar("T")
@@ -48,8 +52,8 @@ def _editor(name: str, text: str) -> ui.Modal:
     return modal
 
 
-def _desk(game: GuildState, interaction: Interaction) -> Desk:
-    return game.desk(interaction.user.id, is_master(interaction), interaction.channel_id or 0)
+def _session(game: GuildState, interaction: Interaction) -> MasterSession:
+    return game.session(interaction.user.id, is_master(interaction), interaction.channel_id or 0)
 
 
 class ScriptingCommands(commands.Cog):
@@ -75,7 +79,7 @@ class ScriptingCommands(commands.Cog):
         def obey(game: GuildState) -> list[str]:
             if line.lower().split()[:2] == ["script", "run"]:
                 game.check_room(interaction.channel_id or 0)
-            lines = _desk(game, interaction).obey(line)
+            lines = _session(game, interaction).obey(line)
             game.list_scripts()
             return lines
 
@@ -109,7 +113,7 @@ class ScriptingCommands(commands.Cog):
             return
 
         def current(game: GuildState) -> str:
-            text = _desk(game, interaction).text_of(name)
+            text = _session(game, interaction).text_of(name)
             text = game.draft(interaction.user.id, name) or text
             if len(text) > _LONGEST_BOX:
                 raise InputError(f"{name} is too long for a text box. Attach it as a file.")
@@ -132,7 +136,9 @@ class ScriptingCommands(commands.Cog):
     async def _save_file(
         self, interaction: Interaction, name: str, file: discord.Attachment
     ) -> None:
-        await self._work(interaction.guild_id, lambda game: _desk(game, interaction).text_of(name))
+        await self._work(
+            interaction.guild_id, lambda game: _session(game, interaction).text_of(name)
+        )
         if file.size > _LARGEST_FILE:
             raise InputError(f"A script's file may have {_LARGEST_FILE:,} bytes.")
         text = decode(await file.read(), file.filename)
@@ -140,8 +146,8 @@ class ScriptingCommands(commands.Cog):
 
     async def _save(self, interaction: Interaction, name: str, text: str) -> list[str]:
         def save(game: GuildState) -> list[str]:
-            desk = _desk(game, interaction)
-            lines = desk.masters.save(desk.who, name, text)
+            session = _session(game, interaction)
+            lines = session.masters.save(session.who, name, text)
             if lines[-1].startswith("Saved"):
                 game.set_draft(interaction.user.id, name, None)
                 game.list_scripts()

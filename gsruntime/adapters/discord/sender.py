@@ -1,44 +1,180 @@
-"""Sends one guild's backlog to Discord, so that no script's thread waits on a rate limit.
+"""Sends one guild's messages to Discord, so that no script's thread waits on a rate limit.
 
-Each channel has a queue, and so has each user's private mail. One task works through a queue:
+Messages are first stored in a `Backlog`, so a restart loses none. Each channel has a queue, and so
+does each user's private mail. One task works through each queue:
 
-1. It joins the first message with the plain lines after it that fit, and stores the result.
-2. It sends that under a nonce made from it, by which Discord drops a repeat.
-3. It removes it from the backlog, or hands it to `PostedPrompts` if it has controls. After a
-   temporary failure it pauses and starts again, so nothing overtakes the first message.
+1. It joins the first message with as many of the following plain lines as fit, and stores that.
+2. It sends the result with a nonce made from its content, so Discord drops a repeat.
+3. It removes the message from the backlog, or passes it to `PostedPrompts` if it has controls.
 
-A private line for the player who has just acted keeps its place in the channel's queue, and goes
-as an ephemeral reply. If it cannot, it moves to its user's queue, and goes as a direct message. If
-Discord refuses that too, the queue is held until the user's next interaction.
+After a temporary failure the task pauses and retries the same message, which keeps the order.
+
+A private line for the player who has just acted keeps its place in the channel's queue, and is sent
+as an ephemeral reply. If that fails, it moves to the user's queue and is sent as a direct message.
+If Discord refuses that too, the user's queue is held until their next interaction.
 """
 
 import asyncio
 import hashlib
+import json
 import logging
+import math
+import os
+import threading
+import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from itertools import islice
 from typing import Any, Literal, TypeVar
 
 import discord
-from attrs import Factory, define, evolve
+from attrs import Factory, asdict, define, evolve, field
+from discord import Interaction
 
-from gsruntime import GSError, Prompt
-from gsruntime.adapters.discord.backlog import Backlog, Outgoing
-from gsruntime.adapters.discord.controls import view_of
-from gsruntime.adapters.discord.posted import PostedPrompts
-from gsruntime.adapters.discord.replies import (
+from gsruntime import GSError, Letter, Prompt, World
+from gsruntime.adapters.discord.messages import (
     NO_PINGS,
     SEND_ERRORS,
+    fits,
     is_temporary,
     reply_privately,
     send_ephemeral,
+    view_of,
 )
-from gsruntime.adapters.discord.text import fits
 
 log = logging.getLogger("gsruntime.discord")
+# 2: a message may be `posted`.
+_FORMAT = 2
+_ALL = 2**31 - 1
+
+
+@define(eq=False)
+class Outgoing:
+    """One Discord message. `content` is escaped, and fits."""
+
+    # Names the script's message and the part of it, and is the same if that is delivered again.
+    origin: str
+    channel: int
+    content: str
+    # Who alone may see it if it is `private`, and otherwise whom it pings.
+    user: int | None = None
+    private: bool = False
+    prompt: str | None = None
+    has_controls: bool = False
+    # Discord may have it already, so its content must not change.
+    tried: bool = False
+    # Only its removal is left to do.
+    sent: bool = False
+    # Its user has been told that it waits for them.
+    announced: bool = False
+    # Discord's id for it, while it is kept so that its controls can be taken away.
+    posted: int | None = None
+    id: str = Factory(lambda: os.urandom(12).hex())
+    # What caused it, or can show it to its user. This is not stored.
+    interaction: Interaction | None = field(default=None, repr=False)
+
+
+def _letter(item: Outgoing) -> Letter:
+    stored = asdict(item, recurse=False, filter=lambda each, _: each.name != "interaction")
+    return Letter(item.id, time.time(), json.dumps({"format": _FORMAT, "message": stored}))
+
+
+class Backlog:
+    """Kept as the letters of a world that runs no script. All but `take_new` block."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._lock, self._loaded = world, threading.Lock(), False
+        self._new: list[Outgoing] = []
+
+    def load(self) -> None:
+        """Take up what an earlier process left, once."""
+        with self._lock:
+            if self._loaded:
+                return
+            with self._world.reading():
+                letters = self._world.runs.unsent(math.inf, _ALL)
+            for letter in letters:
+                try:
+                    body = json.loads(letter.body)
+                    if body["format"] <= _FORMAT:
+                        self._new.append(Outgoing(**body["message"]))
+                except (ValueError, LookupError, TypeError):
+                    log.error("The stored message %s is damaged", letter.id)
+            self._loaded = True
+
+    def add(self, items: Sequence[Outgoing]) -> None:
+        self.load()
+        with self._lock:
+            self.update(items)
+            self._new += items
+
+    def update(self, saved: Sequence[Outgoing] = (), removed: Sequence[Outgoing] = ()) -> None:
+        """One that is saved again keeps its place in the order."""
+        with self._world.transaction():
+            self._world.runs.post([_letter(item) for item in saved])
+            self._world.runs.discard([item.id for item in removed])
+
+    def take_new(self) -> list[Outgoing]:
+        """For one thread only. Others only append, so it needs no lock."""
+        taken = self._new[:]
+        del self._new[: len(taken)]
+        return taken
+
+
+class PostedPrompts:
+    """Lives on the event loop. `find_prompt` and the backlog are called in `threads`."""
+
+    def __init__(
+        self,
+        bot: discord.Client,
+        backlog: Backlog,
+        find_prompt: Callable[[str], Prompt | None],
+        threads: Executor,
+    ) -> None:
+        self._bot, self._backlog, self._find_prompt = bot, backlog, find_prompt
+        self._threads = threads
+        self._items: dict[int, Outgoing] = {}
+        self.task: asyncio.Task[None] | None = None
+
+    def add(self, message: int, item: Outgoing) -> None:
+        self._items[message] = item
+
+    def cleared(self, message: int) -> None:
+        """A click on this message has taken its controls away."""
+        if item := self._items.get(message):
+            item.has_controls = False
+
+    def start_clearing(self) -> None:
+        if self._items and (self.task is None or self.task.done()):
+            self.task = asyncio.create_task(self._clear_ended())
+
+    def _ended(self, items: dict[int, Outgoing]) -> dict[int, Outgoing]:
+        return {id: each for id, each in items.items() if not self._find_prompt(each.prompt or "")}
+
+    async def _clear_ended(self) -> None:
+        in_thread = asyncio.get_running_loop().run_in_executor
+        try:
+            ended = await in_thread(self._threads, self._ended, dict(self._items))
+            for message, item in ended.items():
+                if item.has_controls:
+                    await self._clear(item.channel, message)
+                await in_thread(self._threads, self._backlog.update, [], [item])
+                del self._items[message]
+        except (*SEND_ERRORS, GSError) as error:
+            log.warning("The controls of an ended prompt stay until the next try: %s", error)
+
+    async def _clear(self, channel: int, message: int) -> None:
+        try:
+            posted = self._bot.get_partial_messageable(channel).get_partial_message(message)
+            await posted.edit(view=None)
+        except discord.HTTPException as error:
+            if is_temporary(error):
+                raise
+            log.info("The controls of message %s stay: %s", message, error)
+
+
 T = TypeVar("T")
 Address = tuple[Literal["channel", "user"], int]
 

@@ -1,23 +1,154 @@
-"""The builders' command, which edits the script folder and passes the rest to `Masters`."""
+"""The builders' `gs` command, which edits the script folder and keeps old versions.
 
+Evennia stores the editor's callbacks by their dotted paths, so this module must keep its name.
+"""
+
+import json
 import re
+import time
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from evennia.utils.eveditor import EvEditor
 from evennia.utils.utils import make_iter
 
-from gsruntime import InputError
-from gsruntime.adapters.evennia import files, rights
-from gsruntime.adapters.evennia.base import GSCommand
-from gsruntime.adapters.evennia.folders import script_folder, without_paths
+from gsruntime import WORLD, Character, GSError, InputError, Source
+from gsruntime.adapters.evennia import rights, store
+from gsruntime.adapters.evennia.base import EvenniaServer, GSCommand, is_command
 from gsruntime.adapters.evennia.game import get_runtime
-from gsruntime.adapters.evennia.host import character_of, object_of
-from gsruntime.adapters.evennia.server import EvenniaServer
-from gsruntime.adapters.evennia.text import send
-from gsruntime.adapters.masters import Masters
-from gsruntime.adapters.masters_log import LogCommands
+from gsruntime.adapters.evennia.host import character_of, object_of, send
+from gsruntime.adapters.evennia.rights import (
+    account_of,
+    privileged_folders,
+    script_folder,
+    without_paths,
+)
+from gsruntime.adapters.masters import LogCommands, Masters
+from gsruntime.adapters.saved_scripts import STAFF, Version
+from gsruntime.adapters.serving import clock_time
 from gsruntime.values.text import one_line
+
+
+def file_of(name: str) -> Path:
+    if not re.fullmatch(r"[a-z_][a-z0-9_]{0,39}", name):
+        raise InputError("A script's name has up to 40 small letters, digits and underscores.")
+    return script_folder() / f"{name}.gs"
+
+
+def existing(name: str) -> str:
+    if not file_of(name).is_file():
+        raise InputError(f"There is no script {name} in the game's folder. gs list shows them.")
+    return name
+
+
+def _text_of(name: str) -> str | None:
+    """None if there is no such script or module, or it cannot be read."""
+    try:
+        return get_runtime().source(name).text
+    except GSError:
+        return None
+
+
+def _check_is_theirs(builder: Any, name: str) -> None:
+    """A confined builder may change their own scripts, and take a name that was never used."""
+    author = store.authors().get(name)
+    if not rights.of_builder(builder) or author in (str(builder.id), store.UNKNOWN_AUTHOR):
+        return
+    if author:
+        raise InputError(f"{name} is {_name_of(author)}'s, so only they or an admin can change it.")
+    if not _is_unused(name):
+        raise InputError(f"{name} runs unconfined, so only an admin can change it.")
+
+
+def _is_unused(name: str) -> bool:
+    return not (file_of(name).exists() or _text_of(name) is not None or _versions(name))
+
+
+def _name_of(author_id: str) -> str:
+    thing = object_of(Character(author_id, ""))
+    return str(thing.key) if thing else "a builder"
+
+
+def give(name: str, owner: Any) -> str:
+    if not (owner and (rights.is_builder(owner) or rights.is_builder(account_of(owner)))):
+        raise InputError("Only a builder or an admin can own a script.")
+    store.set_author(existing(name), None if rights.belongs_to_admin(owner) else str(owner.id))
+    # The runtime keeps a compiled script, with its rights, until the file changes.
+    file_of(name).touch()
+    return f"{name} is now {owner.key}'s."
+
+
+def check_may_save(builder: Any, name: str) -> None:
+    if not file_of(name).exists() and is_command(builder, name):
+        raise InputError(f"{name} is already a command.")
+    if any((folder / f"{name}.gs").exists() for folder in privileged_folders()):
+        raise InputError(f"{name} is a privileged script, which cannot be changed from here.")
+    _check_is_theirs(builder, name)
+
+
+def _versions(name: str) -> list[Version]:
+    """Oldest first. The last is the file, if that was changed outside the game."""
+    versions = [Version(*each) for each in json.loads(store.saved(WORLD.id).get(name, "[]"))]
+    file = file_of(name)
+    text = _text_of(name) if file.is_file() else None
+    if text is None or (versions and versions[-1].text == text):
+        return versions
+    return _with(versions, file.stat().st_mtime, "(the file)", text)
+
+
+def _with(versions: list[Version], at: float, by: str, text: str) -> list[Version]:
+    number = versions[-1].number + 1 if versions else 1
+    return [*versions, Version(number, at, by, text)][-STAFF.versions :]
+
+
+def history(name: str) -> list[str]:
+    lines = [f"{each.number}  {clock_time(each.at)}  {each.by}" for each in _versions(name)]
+    return lines or [f"There is no script {name} in the game's folder, and none was saved."]
+
+
+def earlier(name: str, number: str) -> str:
+    """With no number, the version before this one, or the last of a deleted script."""
+    versions = _versions(name)
+    before = versions[:-1] if file_of(name).exists() else versions
+    found = [each for each in versions if str(each.number) == number] if number else before
+    if not found:
+        raise InputError(f"{name} has no such version. gs history {name} shows them.")
+    return found[-1].text
+
+
+def save(builder: Any, name: str, text: str) -> tuple[bool, str]:
+    """A script with errors is not saved, since players may be running it."""
+    check_may_save(builder, name)
+    file = file_of(name)
+    source = Source(text.rstrip("\n") + "\n", file.name, file.parent)
+    confinement = rights.of_builder(builder)
+    problems = get_runtime().check(Source(text, file.name, file.parent), confinement=confinement)
+    report = [without_paths(str(problem)) for problem in problems]
+    if any(problem.kind != "warning" for problem in problems):
+        return False, "\n".join([*report, "Not saved."])
+    versions = _with(_versions(name), time.time(), builder.key, source.text)
+    # The author comes first, so that a crash never leaves a builder's code unconfined.
+    if not rights.is_admin(builder):
+        store.set_author(name, str(builder.id))
+    elif (author := store.authors().get(name)) and rights.for_builders():
+        report.append(f"It is still {_name_of(author)}'s, and confined. gs give changes that.")
+    draft = file.with_suffix(".draft")
+    try:
+        draft.write_text(source.text, encoding="utf-8")
+        draft.replace(file)
+    except OSError as error:
+        return False, f"Cannot write {file.name}: {error.strerror}."
+    store.keep(WORLD.id, name, json.dumps(versions))
+    return True, "\n".join([*report, f"Saved {name}."])
+
+
+def delete(builder: Any, name: str) -> None:
+    """Its versions stay, so that it can be brought back."""
+    _check_is_theirs(builder, existing(name))
+    store.keep(WORLD.id, name, json.dumps(_versions(name)))
+    file_of(name).unlink()
+
 
 _EDITING, _DRAFTS = "_gs_editing", "gs drafts"
 _FOR_ADMINS = ("undo", "cancel", "give")
@@ -39,7 +170,7 @@ def _display_buffer(builder: Any, buf: Any = None, **how: Any) -> None:
 def _load_buffer(builder: Any) -> str:
     # Not a subclass, since a reload brings the editor back as a plain EvEditor.
     builder.ndb._eveditor.display_buffer = partial(_display_buffer, builder)
-    file = files.file_of(name := builder.attributes.get(_EDITING))
+    file = file_of(name := builder.attributes.get(_EDITING))
     if draft := builder.attributes.get(name, category=_DRAFTS):
         send(builder, "This is your draft, which could not be saved.")
         return str(draft)
@@ -48,7 +179,7 @@ def _load_buffer(builder: Any) -> str:
 
 def _save_buffer(builder: Any, text: str) -> bool:
     try:
-        saved, report = files.save(builder, name := builder.attributes.get(_EDITING), text)
+        saved, report = save(builder, name := builder.attributes.get(_EDITING), text)
     except InputError as error:
         saved, report = False, str(error)
     send(builder, report)
@@ -115,31 +246,31 @@ class CmdGS(GSCommand):
             case "list":
                 return ", ".join(sorted(f.stem for f in script_folder().glob("*.gs"))) or "None."
             case "show" if version:
-                return files.earlier(script, version.strip()).rstrip()
+                return earlier(script, version.strip()).rstrip()
             case "show" if name:
                 return get_runtime().source(name).text.rstrip()
             case "check" if name:
                 problems = get_runtime().check(name)
                 return without_paths("\n".join(map(str, problems))) or "No errors."
             case "save" if value:
-                return files.save(self.caller, name, value)[1]
+                return save(self.caller, name, value)[1]
             case "edit":
-                files.check_may_save(self.caller, name)
+                check_may_save(self.caller, name)
                 self.caller.attributes.add(_EDITING, name)
                 EvEditor(self.caller, _load_buffer, _save_buffer, _close, name, persistent=True)
                 return None
             case "delete":
-                files.delete(self.caller, name)
+                delete(self.caller, name)
                 return f"Deleted {name}."
             case "history" if name:
-                return "\n".join(files.history(name))
+                return "\n".join(history(name))
             case "revert" if name:
-                return files.save(self.caller, script, files.earlier(script, version.strip()))[1]
+                return save(self.caller, script, earlier(script, version.strip()))[1]
             case "attach" if value:
                 return self._as_master("attach", f"{name} to {value} on touch")
             case "give" if value:
                 server = EvenniaServer(self.caller, is_master=True)
-                return files.give(name, object_of(server.named(character_of(self.caller), value)))
+                return give(name, object_of(server.named(character_of(self.caller), value)))
             case "log" if rights.of_builder(self.caller):
                 return self._own_log(rest)
             case "detach" if name:

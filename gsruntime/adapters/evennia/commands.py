@@ -1,4 +1,7 @@
-"""The players' commands. Their docstrings are their help in the game."""
+"""The players' commands. Each class's docstring is its help text in the game.
+
+Evennia may store `GSCmdSet` by its dotted path, so this module must keep its name.
+"""
 
 import re
 
@@ -6,13 +9,12 @@ from evennia.commands.cmdset import CmdSet
 
 from gsruntime import InputError, charts
 from gsruntime.adapters import players
-from gsruntime.adapters.evennia import events, rights
-from gsruntime.adapters.evennia.base import GSCommand, is_command
+from gsruntime.adapters.evennia import game, rights
+from gsruntime.adapters.evennia.base import EvenniaServer, GSCommand, is_command
 from gsruntime.adapters.evennia.building import CmdGS
-from gsruntime.adapters.evennia.folders import without_paths
 from gsruntime.adapters.evennia.game import get_runtime, tell_of_failure
 from gsruntime.adapters.evennia.host import character_of
-from gsruntime.adapters.evennia.server import EvenniaServer
+from gsruntime.adapters.evennia.rights import without_paths
 from gsruntime.adapters.masters import OWN_SCRIPTS, Masters
 
 
@@ -143,7 +145,7 @@ class CmdTouch(GSCommand):
         # Or one player could use up the object's waiting runs.
         if any(each.to == me for each in runtime.waiting(owner)):
             return f"{thing.key} still waits for your answer."
-        for run in events.fire(thing, "touch", self.caller):
+        for run in game.fire(thing, "touch", self.caller):
             tell_of_failure(run, thing, self.caller)
         return None
 

@@ -1,21 +1,29 @@
-"""The game's one runtime, made from its settings."""
+"""The game's one runtime, and what drives it: the ticker, gsDo and Evennia's hooks.
 
+Evennia stores `tick` by its dotted path, so this module must keep its name.
+"""
+
+import time
+from collections import deque
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, cast
 
 import evennia
 from attrs import evolve
 from django.conf import settings
+from django.db.models.signals import post_delete
 from django.dispatch import receiver
-from evennia.objects.objects import DefaultRoom
+from evennia.objects.models import ObjectDB
+from evennia.objects.objects import DefaultCharacter, DefaultRoom
 from evennia.server.signals import SIGNAL_OBJECT_POST_PUPPET
 from evennia.utils import logger
 from twisted.internet import reactor
 
 from gsruntime import (
     Character,
+    GSError,
     InputError,
     Problem,
     Prompt,
@@ -24,15 +32,49 @@ from gsruntime import (
     StorageError,
 )
 from gsruntime.adapters import players
-from gsruntime.adapters.evennia import rights
-from gsruntime.adapters.evennia.accounts import account_of, is_npc
-from gsruntime.adapters.evennia.doing import ScriptedCommands
-from gsruntime.adapters.evennia.folders import privileged_folders, script_folder, without_paths
-from gsruntime.adapters.evennia.host import EvenniaHost, character_of, object_of
-from gsruntime.adapters.evennia.text import send
-from gsruntime.adapters.masters_saved import guard_imports
-from gsruntime.adapters.runtime import ServerRuntime
+from gsruntime.adapters.evennia import host, rights, store
+from gsruntime.adapters.evennia.host import EvenniaHost, character_of, object_of, send
+from gsruntime.adapters.evennia.rights import (
+    account_of,
+    is_npc,
+    privileged_folders,
+    script_folder,
+    without_paths,
+)
+from gsruntime.adapters.saved_scripts import guard_imports
+from gsruntime.adapters.serving import CommandQueue, ServerRuntime
 from gsruntime.values.text import marked_lines, one_line
+
+_TURN_SECONDS = 0.1
+
+
+class ScriptedCommands:
+    def __init__(self) -> None:
+        self.queue, self._waiting = CommandQueue(), deque[Character]()
+        self.queue.wake = self._waiting.append
+
+    def take_turn(self) -> None:
+        """Runs one command for each character. Those whom time leaves out go first next turn."""
+        stop = time.monotonic() + _TURN_SECONDS
+        for _ in range(len(self._waiting)):
+            character = self._waiting.popleft()
+            if (command := self.queue.take(character)) is not None:
+                self._waiting.append(character)
+                _execute(character, command)
+            if time.monotonic() > stop:
+                return
+
+
+def _execute(character: Character, command: str) -> None:
+    if not (thing := object_of(character)):
+        return
+    # An admin's commands reach Python and everyone's permissions, so no script may give one.
+    if rights.belongs_to_admin(thing):
+        send(thing, f"A script cannot give a command for an admin: {command[:60]}")
+    else:
+        # Evennia sets each further argument as an attribute of the command.
+        thing.execute_cmd(command, session=next(iter(thing.sessions.all()), None), by_script=True)
+
 
 _TICK_SECONDS = 1
 _RETRY_SECONDS = 0.1
@@ -173,3 +215,62 @@ def _show_waiting_prompts(sender: Any, **_: object) -> None:
         return
     if lines:
         send(sender, "\n".join(lines))
+
+
+def fire(owner: Any, event: str, target: Any, data: object = None) -> list[Run]:
+    runtime, who = get_runtime(), character_of(target)
+    runs = runtime.triggers.fire(character_of(owner), event, target=who, data=data)
+    for run in runs:
+        runtime.played(run, character_of(owner), who)
+    return runs
+
+
+def _fire_in(room: Any, event: str, actor: Any, data: object = None) -> None:
+    """For the room and all that is in it. Nothing here may stop a move or a word."""
+    things = {str(each.id): each for each in (room, *room.contents) if each != actor}
+    for owner in store.having_triggers(things):
+        try:
+            # An earlier trigger's builtin may have deleted either.
+            if things[owner].pk and actor.pk:
+                fire(things[owner], event, actor, data)
+        except GSError as error:
+            logger.log_err(f"The GS event {event} was not fired: {error}")
+
+
+class GSHooks:
+    """Fires enter, leave and say. Make it a base of the game's `ObjectParent`."""
+
+    def at_object_leave(self: Any, moved_obj: Any, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(moved_obj, DefaultCharacter):
+            host.call_after_commit(partial(_fire_in, self, "leave", moved_obj))
+        return super().at_object_leave(moved_obj, *args, **kwargs)  # type: ignore[misc]
+
+    def move_to(self: Any, *args: Any, **kwargs: Any) -> Any:
+        # Not at_object_receive, after which the room's description would follow the trap.
+        source = self.location
+        moved = super().move_to(*args, **kwargs)  # type: ignore[misc]
+        arrived = moved and self.location not in (None, source)
+        if arrived and kwargs.get("move_hooks", True) and isinstance(self, DefaultCharacter):
+            host.call_after_commit(partial(_fire_in, self.location, "enter", self))
+        return moved
+
+    def at_say(self: Any, message: str, *args: Any, **kwargs: Any) -> Any:
+        result = super().at_say(message, *args, **kwargs)  # type: ignore[misc]
+        if self.location and not kwargs.get("whisper"):
+            _fire_in(self.location, "say", self, str(message))
+        return result
+
+
+@receiver(post_delete)
+def _end_its_scripts(instance: Any, **_: object) -> None:
+    if not isinstance(instance, ObjectDB):
+        return
+    gone = character_of(instance)
+    try:
+        runtime = get_runtime()
+        runtime.triggers.detach(gone)
+        for run in dict.fromkeys(each.run for each in runtime.waiting(gone)):
+            runtime.cancel(run)
+        store.remove_owner(gone.id)
+    except GSError as error:
+        logger.log_err(f"The GS scripts of the deleted #{gone.id} could not be ended: {error}")

@@ -1,8 +1,9 @@
-"""An Evennia game as a `Host`. Use it on the server's own thread, as all of Evennia is."""
+"""An Evennia game as a `Host`. Like all of Evennia, it runs on the server's main thread."""
 
+import html
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,15 +17,62 @@ from evennia.utils import logger
 from evennia.utils.dbserialize import deserialize
 from evennia.utils.utils import make_iter
 
-from gsruntime import WORLD, Avatar, Character, InputError, Message, Teleport
+from gsruntime import WORLD, Avatar, Character, InputError, Message, Teleport, printable
 from gsruntime.adapters import players
-from gsruntime.adapters.evennia import after_commit, migrations, rights, store
-from gsruntime.adapters.evennia.accounts import account_of, is_npc
-from gsruntime.adapters.evennia.folders import without_paths
-from gsruntime.adapters.evennia.log import EvenniaLog
-from gsruntime.adapters.evennia.store import CATEGORY
-from gsruntime.adapters.evennia.text import send
-from gsruntime.adapters.secrecy import is_secret
+from gsruntime.adapters.evennia import migrations, rights, store
+from gsruntime.adapters.evennia.rights import account_of, is_npc, without_paths
+from gsruntime.adapters.evennia.store import CATEGORY, EvenniaLog
+from gsruntime.adapters.players import is_secret
+
+_held: list[list[Callable[[], object]]] = []
+
+
+@contextmanager
+def holding_triggers() -> Iterator[None]:
+    """What is given to `call_after_commit` meanwhile is called at the end, unless this raises."""
+    jobs: list[Callable[[], object]] = []
+    _held.append(jobs)
+    try:
+        yield
+    finally:
+        _held.pop()
+    for job in jobs:
+        call_after_commit(job)
+
+
+def call_after_commit(job: Callable[[], object]) -> None:
+    if _held:
+        _held[-1].append(job)
+    else:
+        job()
+
+
+def send(receiver: Any, text: str) -> None:
+    """Raw, so that no colour code, link or $function in the text is obeyed."""
+    # The web client would run the lines of one raw message together.
+    for line in printable(text).split("\n"):
+        forms = [(session, _for_session(session, line)) for session in receiver.sessions.all()]
+        plain = line, {"raw": True}
+        if all(form == plain for _, form in forms):
+            receiver.msg(line, options={"raw": True})
+            continue
+        for session, (escaped, options) in forms:
+            receiver.msg(escaped, session=session, options=options)
+
+
+def _for_session(session: Any, line: str) -> tuple[str, dict[str, bool]]:
+    """Of the clients that read markup, Evennia escapes raw text only for the websocket one."""
+    options = {"raw": True}
+    if "ajax" in session.protocol_key and html.escape(line) != line:
+        # client_raw says that the text is HTML already.
+        line, options["client_raw"] = html.escape(line), True
+    elif session.protocol_flags.get("MXP") and session.protocol_key.startswith("telnet"):
+        line = html.escape(line, quote=False)
+    if session.protocol_flags.get("SCREENREADER"):
+        # That mode obeys codes even in raw text, and |/ would start a line.
+        options["screenreader"] = False
+    return line, options
+
 
 _WORLD_KEYS = "gs:world"
 # Evennia makes a regular expression of a name, with a part for each word.
@@ -232,7 +280,7 @@ class EvenniaHost:
             return
         named = ObjectDB.objects.search_object(event.landmark, use_dbref=False)
         room = next((each for each in named if isinstance(each, DefaultRoom)), None)
-        with after_commit.holding(), atomic():
+        with holding_triggers(), atomic():
             if not self.runs.take_letter(event.id) or not (thing := object_of(event.character)):
                 return
             if not room:

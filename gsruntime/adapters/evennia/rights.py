@@ -1,15 +1,75 @@
-"""Who may do what with scripts, by the game's settings."""
+"""Reads the game's settings and accounts to decide who may do what with which scripts."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from attrs import evolve
 from django.conf import settings
+from django.db.models.signals import post_save
+from django.dispatch import receiver
+from evennia.accounts.models import AccountDB
+from evennia.typeclasses.attributes import Attribute
+from evennia.utils.dbserialize import pack_dbobj
 
 from gsruntime import Confinement, InputError, Limits, Source
 from gsruntime.adapters.evennia import store
-from gsruntime.adapters.evennia.accounts import account_of
-from gsruntime.adapters.evennia.folders import script_folder
+
+# Where `account.characters` keeps its list. A character has no link back while nobody plays it.
+_CHARACTERS = "_playable_characters"
+
+
+@cache
+def _account_ids() -> dict[object, int]:
+    """By each character's stored form, so that no account or character has to be loaded."""
+    lists = Attribute.objects.filter(db_key=_CHARACTERS, accountdb__isnull=False)
+    return {
+        character: account_id
+        for account_id, characters in lists.values_list("accountdb", "db_value")
+        for character in characters or ()
+    }
+
+
+@receiver(post_save, sender=Attribute)
+def _forget_accounts(instance: Any, **_: object) -> None:
+    if instance.db_key == _CHARACTERS:
+        _account_ids.cache_clear()
+
+
+def account_of(thing: Any) -> Any:
+    """The account that plays it, or else the one that lists it as a character, or None."""
+    if thing.account:
+        return thing.account
+    account_id = _account_ids().get(pack_dbobj(thing))
+    return AccountDB.objects.get_id(account_id) if account_id else None
+
+
+def is_npc(thing: Any) -> bool:
+    """Evennia takes a character off the map when its player logs out."""
+    return thing.location is not None and not account_of(thing)
+
+
+def script_folder() -> Path:
+    if not hasattr(settings, "GS_SCRIPTS"):
+        raise InputError("Set GS_SCRIPTS in the game's settings to a folder of scripts.")
+    folder: Path = Path(settings.GAME_DIR) / settings.GS_SCRIPTS
+    return folder
+
+
+def privileged_folders() -> list[Path]:
+    return [Path(settings.GAME_DIR) / each for each in getattr(settings, "GS_PRIVILEGED", ())]
+
+
+def without_paths(report: str) -> str:
+    """An error that names a script or its folder, but not their place on the server."""
+    own = [script_folder()] if hasattr(settings, "GS_SCRIPTS") else []
+    folders = {form for each in (*own, *privileged_folders()) for form in (each, each.resolve())}
+    # Longest first, since one folder may be inside another.
+    for folder in sorted(folders, key=lambda each: -len(str(each))):
+        for path in (folder.as_posix(), str(folder)):
+            report = report.replace(f"{path}/", "").replace(path, folder.name)
+    return report
+
 
 BUILDER_LOCK = f"cmd:{getattr(settings, 'GS_BUILDER_LOCK', 'perm(Builder)')}"
 _KEYS = ["*", "!Secret.*"]

@@ -1,17 +1,25 @@
-"""Waiting runs as rows of Evennia's ServerConfig table, so that a game needs no table of ours.
+"""Stores our data as rows of Evennia's ServerConfig table, so a game needs no new table.
 
-A run's row is named `gs:run:ID:cCALLER:tADDRESSEE:DEADLINE:pPROGRAM`, and found by the parts of
-that name. Rows are read past Evennia's cache, which knows nothing of a rollback.
+The table has only a name and a value, so whatever we search by is put in the name:
+
+- A waiting run is `gs:run:ID:cCALLER:tADDRESSEE:DEADLINE:pPROGRAM`.
+- A log entry is `gslog:POSITION:TIME:RUN`. POSITION is the number of bytes logged so far, so the
+  index of names gives both the log's order and its size.
+- The sources of a logged program are `gssrc:PROGRAM:SIZE`. The oldest are dropped first, and are
+  stored again if the program runs again.
+
+Reads bypass Evennia's cache, because a rollback does not update it.
 """
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 from django.db import connection
 from evennia.server.models import ServerConfig
 
-from gsruntime import Letter, StoredRun
+from gsruntime import Letter, LogEntry, StoredRun
 
 _RUN, _SOURCES, _LETTER = "gs:run:", "gs:sources:", "gs:letter:"
 _TRIGGERS, _SAVED = "gs:triggers:", "gs:s:"
@@ -174,3 +182,80 @@ class EvenniaRuns:
     def take_letter(self, letter_id: str) -> bool:
         """Discard it. False if that was done already."""
         return bool(ServerConfig.objects.filter(db_key=_LETTER + letter_id).delete()[0])
+
+
+ENTRY_BYTES, SOURCE_BYTES = 16 * 2**20, 4 * 2**20
+_ENTRY, _LOG_SOURCES = "gslog:", "gssrc:"
+_OVERHEAD = 100
+_PAGE = 200
+
+
+def _at(position: int) -> str:
+    return f"{_ENTRY}{position:012x}"
+
+
+def _position(name: str) -> int:
+    return int(name.split(":")[1], 16)
+
+
+def _names(order: str) -> Any:
+    return rows(_ENTRY).order_by(order).values_list("db_key", flat=True)
+
+
+def _drop_before(position: int) -> None:
+    # Django would load each row to delete it.
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"DELETE FROM {ServerConfig._meta.db_table}"
+            " WHERE db_key LIKE %s AND db_key >= %s AND db_key < %s",
+            [f"{_ENTRY}%", _at(0), _at(position)],
+        )
+
+
+def _keep_sources(program: str, text: str) -> None:
+    if rows(f"{_LOG_SOURCES}{program}:").exists():
+        return
+    insert(f"{_LOG_SOURCES}{program}:{len(text) + _OVERHEAD:x}", text)
+    names = [*rows(_LOG_SOURCES).reverse().values_list("db_key", flat=True)]
+    totals = accumulate(int(name.rpartition(":")[2], 16) for name in names)
+    extra = [name for name, total in zip(names, totals, strict=True) if total > SOURCE_BYTES]
+    ServerConfig.objects.filter(db_key__in=set(extra) - {names[0]}).delete()
+
+
+class EvenniaLog:
+    def add(self, entry: LogEntry, sources: str) -> None:
+        start = _position(last) if (last := _names("-db_key").first()) else 0
+        end = start + len(entry.body) + _OVERHEAD
+        insert(f"{_at(end)}:{int(entry.at):x}:{entry.run}"[:64], entry)
+        step = ENTRY_BYTES // 64
+        if end > ENTRY_BYTES and end // step != start // step:
+            _drop_before(end - ENTRY_BYTES)
+        if sources:
+            _keep_sources(entry.program, sources)
+
+    def entries(self, run: str | None, since: float) -> Iterator[LogEntry]:
+        matching = rows(_ENTRY, db_key__contains=f":{(run or '')[:30]}").order_by("-db_key")
+        page = matching.values_list("db_key", "db_value")[:_PAGE]
+        while page := [*page]:
+            found = (LogEntry(*json.loads(text)) for _, text in page)
+            yield from (x for x in found if x.at >= since and run in (None, x.run))
+            page = matching.filter(db_key__lt=page[-1][0]).values_list("db_key", "db_value")[:_PAGE]
+
+    def sources(self, program: str) -> str | None:
+        text = rows(f"{_LOG_SOURCES}{program}:").values_list("db_value", flat=True).first()
+        return json.loads(text) if text else None
+
+    def oldest(self) -> float | None:
+        first = _names("db_key").first()
+        return LogEntry(*read(first)).at if first else None
+
+    def prune(self, before: float) -> None:
+        for name in _names("db_key").iterator(_PAGE):
+            # A name has the time in whole seconds.
+            seconds = int(name.split(":")[2], 16)
+            if seconds + 1 > before and LogEntry(*read(name)).at >= before:
+                break
+        else:
+            name = _at(16**12 - 1)
+            rows(_LOG_SOURCES).delete()
+        _drop_before(_position(name))

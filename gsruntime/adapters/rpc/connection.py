@@ -1,24 +1,90 @@
-"""JSON-RPC 2.0 in both directions over one pair of streams.
+"""JSON-RPC 2.0 in both directions over one pair of streams, with one JSON value on each line.
 
-Requests are served one at a time, in order. While one of them awaits the client's reply to a call,
-whatever else arrives is set aside, and served next. A thread does the reading, so that a call can
-time out, and a client that writes much before it reads is never blocked.
+Requests are served one at a time, in order. While serving one, we may call the client and wait for
+its reply. Anything else that arrives meanwhile is set aside and served afterwards. A separate
+thread does the reading, so a call can time out, and a client that writes a lot before it reads
+does not deadlock.
 """
 
+import codecs
 import json
 import logging
 import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from inspect import Parameter, signature
 from itertools import count
 from queue import Empty, SimpleQueue
-from typing import IO, Any
+from types import NoneType, UnionType
+from typing import IO, Any, NamedTuple, NoReturn, get_args, get_origin
 
 from gsruntime import AnswerError, InputError, ScriptError, StorageError
-from gsruntime.adapters.rpc.lines import Unreadable, excess
-from gsruntime.values.text import shorten
+from gsruntime.values.text import did_you_mean, listed, quoted, shorten
+
+LONGEST_LINE = 8 * 2**20
+# Twice what a GS value may have, and far from Python's own limit.
+DEEPEST = 64
+_MOST_DIGITS = 100
+_KEPT_BYTES = 200
+_TOO_DEEP = f"nested more than {DEEPEST} deep"
+
+
+class Unreadable(NamedTuple):
+    """`ends` are the line's first and last bytes, where an id usually stands."""
+
+    reason: str
+    ends: bytes
+
+
+def read_values(stream: IO[bytes], longest: int) -> Iterator[object]:
+    """Blank lines are skipped. A line that is too long is never held whole."""
+    while line := stream.readline(longest + 2):
+        if len(line.rstrip(b"\r\n")) > longest:
+            start, end = line[:_KEPT_BYTES], line[-_KEPT_BYTES:]
+            while not end.endswith(b"\n") and (more := stream.readline(2**16)):
+                end = (end + more)[-_KEPT_BYTES:]
+            yield Unreadable(f"The line is longer than {longest:,} bytes.", start + end)
+        elif line := line.removeprefix(codecs.BOM_UTF8).strip():
+            yield _parsed(line)
+
+
+def _parsed(line: bytes) -> object:
+    try:
+        return json.loads(line.decode(), parse_int=_integer, parse_constant=_refuse)
+    except UnicodeDecodeError as error:
+        reason = f"not UTF-8, at byte {error.start + 1:,}"
+    except json.JSONDecodeError as error:
+        reason = f"not JSON, at character {error.pos + 1:,}: {error.msg.removesuffix(' at')}"
+    except ValueError as error:
+        reason = str(error)
+    except RecursionError:
+        reason = _TOO_DEEP
+    return Unreadable(f"The line is {reason}.", line[:_KEPT_BYTES] + line[-_KEPT_BYTES:])
+
+
+def _integer(digits: str) -> int | float:
+    # Infinity, as 1e999 gives, so that `excess` can refuse it under the request's id.
+    return int(digits) if len(digits) <= _MOST_DIGITS else math.inf
+
+
+def _refuse(word: str) -> NoReturn:
+    raise ValueError(f"not JSON, which has no {word}")
+
+
+def excess(value: object) -> str | None:
+    """What is too much in a value that is good JSON."""
+    level: list[Any] = [value]
+    for _ in range(DEEPEST + 1):
+        if any(type(each) is float and not math.isfinite(each) for each in level):
+            return "a number that is too large"
+        holders = (each for each in level if type(each) in (list, dict))
+        level = [x for each in holders for x in (each.values() if type(each) is dict else each)]
+        if not level:
+            return None
+    return f"a value {_TOO_DEEP}"
+
 
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD = -32700, -32600, -32601
 INVALID_PARAMS, INTERNAL_ERROR = -32602, -32603
@@ -110,8 +176,8 @@ def _result(reply: Any, call_id: str, method: str) -> Any:
     return reply.get("result")
 
 
-class Connection:
-    """`incoming` is what `lines.values` gives. A call waits for `patience` seconds."""
+class RpcConnection:
+    """`incoming` is what `lines.read_values` gives. A call waits for `patience` seconds."""
 
     def __init__(self, incoming: Iterable[object], output: IO[bytes], patience: float) -> None:
         self._incoming, self._output, self._patience = incoming, output, patience
@@ -191,3 +257,75 @@ class Connection:
             if "id" not in request:
                 log.warning("The notification %r failed: %r", shorten(request["method"]), error)
         return reply if "id" in request else None
+
+
+_WORDS = {
+    str: "string",
+    int: "whole number",
+    float: "number",
+    bool: "boolean",
+    list: "array",
+    dict: "object",
+}
+
+
+def shown(value: object) -> str:
+    return shorten(json.dumps(value))
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    origin, parts = get_origin(kind), get_args(kind)
+    if origin is UnionType:
+        return any(_fits(value, part) for part in parts)
+    if origin in (list, dict):
+        items = value.values() if type(value) is dict else value
+        return type(value) is origin and all(_fits(item, parts[-1]) for item in items)
+    return kind is Any or type(value) is kind or (kind is float and type(value) is int)
+
+
+def _described(kind: Any, *, plural: bool = False) -> str:
+    origin, parts = get_origin(kind), get_args(kind)
+    if origin is UnionType:
+        return listed(_described(part, plural=plural) for part in parts if part is not NoneType)
+    word = _WORDS[origin or kind]
+    text = f"{word}s" if plural else f"{'an' if word[0] in 'ao' else 'a'} {word}"
+    return f"{text} of {_described(parts[-1], plural=True)}" if parts and parts[-1] != Any else text
+
+
+class Dispatcher:
+    """Calls a method by name, after checking the parameters against its annotations.
+
+    A parameter whose value is null counts as left out. `code` is another name for `source`.
+    """
+
+    def __init__(self, methods: Mapping[str, Callable[..., object]]) -> None:
+        self._methods = methods
+        self._parameters = {name: signature(each).parameters for name, each in methods.items()}
+
+    def __call__(self, method: str, params: Any) -> object:
+        if method not in self._methods:
+            hint = did_you_mean(method, self._methods) or f"Use {listed(self._methods, most=99)}."
+            raise RpcError(NO_SUCH_METHOD, f"There is no method {quoted(method)}. {hint}")
+        if type(params) is list and params:
+            raise InputError(f"The params of {method} are given by name, in an object.")
+        return self._methods[method](**self._arguments(method, params or {}))
+
+    def _arguments(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
+        known, arguments = self._parameters[method], {}
+        for given, value in params.items():
+            name = "source" if given == "code" else given
+            if name not in known:
+                takes = f"It takes {listed(known, 'and', 99) if known else 'none'}."
+                hint = did_you_mean(given, known) or takes
+                raise InputError(f"{method} has no parameter {quoted(given)}. {hint}")
+            if value is None:
+                continue
+            if name in arguments:
+                raise InputError(f"{name} is given twice, under two names.")
+            if not _fits(value, kind := known[name].annotation):
+                raise InputError(f"{given} must be {_described(kind)}, not {shown(value)}.")
+            arguments[name] = value
+        needed = (name for name in known if known[name].default is Parameter.empty)
+        if missing := [name for name in needed if name not in arguments]:
+            raise InputError(f"{method} needs {listed(missing, 'and')}.")
+        return arguments

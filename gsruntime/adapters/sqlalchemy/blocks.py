@@ -19,19 +19,21 @@ from typing import Any
 
 
 @dataclass
-class Block:
+class OpenBlock:
     db: Any
     writes: bool
-    outer: "Block | None"
+    outer: "OpenBlock | None"
     lock: Any
     is_open: bool = True
 
 
 class _Blocks:
     def __init__(self) -> None:
-        self._innermost: ContextVar[Block | None] = ContextVar("gsruntime.sqlalchemy", default=None)
+        self._innermost: ContextVar[OpenBlock | None] = ContextVar(
+            "gsruntime.sqlalchemy", default=None
+        )
 
-    def _candidates(self, writes: bool) -> Iterator[Block]:
+    def _candidates(self, writes: bool) -> Iterator[OpenBlock]:
         """The open blocks around the caller, from the inside out."""
         block = self._innermost.get()
         while block:
@@ -40,8 +42,8 @@ class _Blocks:
             block = block.outer
 
     @contextmanager
-    def _opened(self, db: object, writes: bool, lock: object) -> Iterator[Block]:
-        block = Block(db, writes, next(self._candidates(writes=False), None), lock)
+    def _opened(self, db: object, writes: bool, lock: object) -> Iterator[OpenBlock]:
+        block = OpenBlock(db, writes, next(self._candidates(writes=False), None), lock)
         token = self._innermost.set(block)
         try:
             yield block
@@ -52,7 +54,7 @@ class _Blocks:
 
 class ThreadBlocks(_Blocks):
     @contextmanager
-    def joined(self, *, writes: bool) -> Iterator[Block | None]:
+    def joined(self, *, writes: bool) -> Iterator[OpenBlock | None]:
         """Gives the block to work in, with its lock held, or None if there is none."""
         for block in self._candidates(writes):
             with block.lock:
@@ -76,7 +78,7 @@ class TaskBlocks(_Blocks):
     """As `ThreadBlocks`, for asyncio."""
 
     @asynccontextmanager
-    async def joined(self, *, writes: bool) -> AsyncIterator[Block | None]:
+    async def joined(self, *, writes: bool) -> AsyncIterator[OpenBlock | None]:
         for block in self._candidates(writes):
             async with block.lock:
                 if block.is_open:

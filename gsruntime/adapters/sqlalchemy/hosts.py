@@ -29,7 +29,7 @@ from gsruntime import (
     UncertainCommit,
 )
 from gsruntime.adapters.sqlalchemy.blocks import TaskBlocks, ThreadBlocks
-from gsruntime.adapters.sqlalchemy.stores import Log, Runs, Setup
+from gsruntime.adapters.sqlalchemy.stores import Setup, SqlLog, SqlRuns
 from gsruntime.protocols import AsyncLogStore, AsyncRunStore
 
 _END = 2**62
@@ -113,8 +113,8 @@ class SqlHost:
             raise InputError("SqlHost takes an Engine or a sessionmaker. See also AsyncSqlHost.")
         self.__connect: Any = database.connect if isinstance(database, Engine) else database
         self.__blocks, self.__turn = ThreadBlocks(), threading.Lock()
-        self.runs = cast(RunStore, _Store(self, Runs))
-        self.log = cast(LogStore, _LogStore(self, Log))
+        self.runs = cast(RunStore, _Store(self, SqlRuns))
+        self.log = cast(LogStore, _LogStore(self, SqlLog))
 
     @contextmanager
     def __connection(self, *, commits: bool) -> Iterator[Any]:
@@ -171,8 +171,8 @@ class AsyncSqlHost:
             raise InputError("AsyncSqlHost takes an AsyncEngine or an async_sessionmaker.")
         self.__connect: Any = database.connect if isinstance(database, AsyncEngine) else database
         self.__blocks, self.__turn = TaskBlocks(), asyncio.Lock()
-        self.runs = cast(AsyncRunStore, _AsyncStore(self, Runs))
-        self.log = cast(AsyncLogStore, _AsyncLogStore(self, Log))
+        self.runs = cast(AsyncRunStore, _AsyncStore(self, SqlRuns))
+        self.log = cast(AsyncLogStore, _AsyncLogStore(self, SqlLog))
 
     @asynccontextmanager
     async def __connection(self, *, commits: bool) -> AsyncIterator[Any]:

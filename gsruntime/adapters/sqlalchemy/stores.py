@@ -1,26 +1,82 @@
-"""The run store and the log's store, on one connection.
+"""The runtime's tables in a game's own database, and the run and log stores that use them.
 
-Only the holder of the lock writes, so a look and then an insert cannot race. A log entry's
-`position` is the number of bytes logged so far, which gives both the order and the size.
+Only the holder of the lock writes, so a check followed by an insert cannot race. A log entry's
+`position` is the number of bytes logged so far, which gives both the log's order and its size.
+The tables' names differ from a `World`'s, so both can share a database.
 """
 
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, exists, func, select
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    ColumnElement,
+    Connection,
+    Double,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    exists,
+    func,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.schema import CreateTable
 
 from gsruntime import InputError, Letter, LogEntry, StoredRun
-from gsruntime.adapters.sqlalchemy.tables import (
-    letters,
-    lock,
-    log,
-    log_sources,
+
+metadata = MetaData()
+
+# SQLite numbers rows by itself only in a column of type INTEGER.
+_NUMBER = BigInteger().with_variant(Integer, "sqlite")
+
+lock = Table("gsr_lock", metadata, Column("id", Integer, primary_key=True, autoincrement=False))
+runs = Table(
+    "gsr_runs",
     metadata,
-    runs,
-    sources,
+    Column("number", _NUMBER, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("caller", Text, nullable=False, index=True),
+    Column("addressee", Text, index=True),
+    Column("deadline", Double, nullable=False, index=True),
+    Column("program", Text, nullable=False, index=True),
+    Column("prompt", Text, nullable=False),
+    Column("record", Text, nullable=False),
 )
+sources = Table(
+    "gsr_sources",
+    metadata,
+    Column("program", Text, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+letters = Table(
+    "gsr_letters",
+    metadata,
+    Column("number", _NUMBER, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("sent", Double, nullable=False),
+    Column("body", Text, nullable=False),
+)
+log = Table(
+    "gsr_log",
+    metadata,
+    Column("position", _NUMBER, primary_key=True, autoincrement=False),
+    Column("run", Text, nullable=False, index=True),
+    Column("at", Double, nullable=False),
+    Column("program", Text, nullable=False),
+    Column("body", Text, nullable=False),
+)
+log_sources = Table(
+    "gsr_log_sources",
+    metadata,
+    Column("program", Text, primary_key=True),
+    Column("used", Double, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("body", Text, nullable=False),
+)
+
 
 ENTRY_BYTES = 64 * 2**20
 SOURCE_BYTES = 16 * 2**20
@@ -65,7 +121,7 @@ class Setup:
             raise InputError("The runtime needs transactions. Use an engine without AUTOCOMMIT.")
 
 
-class Runs:
+class SqlRuns:
     def __init__(self, connection: Connection) -> None:
         self._execute, self._scalar = connection.execute, connection.scalar
 
@@ -116,7 +172,7 @@ class Runs:
             self._execute(letters.delete().where(letters.c.id.in_(letter_ids[at : at + _PAGE])))
 
 
-class Log:
+class SqlLog:
     def __init__(self, connection: Connection) -> None:
         self._execute, self._scalar = connection.execute, connection.scalar
 

@@ -1,4 +1,4 @@
-"""The arena's commands. They block, so the server calls them in threads."""
+"""The arena's commands and its line editor. They block, so the server calls them in threads."""
 
 import logging
 import os
@@ -9,16 +9,54 @@ from os import PathLike
 
 from gsruntime import WORLD, Character, Confinement, InputError, Message, Prompt, World, charts
 from gsruntime.adapters import masters, players
-from gsruntime.adapters.masters_saved import SavedScripts, allowance
-from gsruntime.adapters.masters_scripts import table
-from gsruntime.adapters.masters_server import WorldServer
-from gsruntime.adapters.queued import CommandQueue, not_for_scripts
-from gsruntime.adapters.runtime import ServerRuntime
-from gsruntime.adapters.telnet import draft, moderation
+from gsruntime.adapters.saved_scripts import SavedScripts, allowance, table
+from gsruntime.adapters.serving import CommandQueue, ServerRuntime, WorldServer, not_for_scripts
+from gsruntime.adapters.telnet import accounts
 from gsruntime.adapters.telnet.accounts import ban_on, is_player
 from gsruntime.adapters.telnet.opponent import DUEL, Opponent, context, skill_from
-from gsruntime.adapters.telnet.places import Places, some
+from gsruntime.adapters.telnet.places import Rooms, some
 from gsruntime.values.text import one_line
+
+DRAFT_HELP = (
+    "Type or paste lines. A dot alone saves, and .quit gives up. "
+    ".list shows the lines, .3 TEXT replaces the third, and .clear empties it."
+)
+
+
+class ScriptDraft:
+    def __init__(self, name: str, text: str, longest: int) -> None:
+        self.name, self._longest = name, longest
+        self._lines = text.split("\n") if text else []
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self._lines)
+
+    def listing(self) -> str:
+        return "\n".join(f"{at:>3} {line}" for at, line in enumerate(self._lines, 1))
+
+    def take(self, line: str) -> str | None:
+        """Any line but the two that end the draft. Gives the reply, if it has one."""
+        if line.strip() == ".list":
+            return self.listing() or "It is empty."
+        if line.strip() == ".clear":
+            self._lines = []
+            return "It is empty."
+        if numbered := re.fullmatch(r"\.([0-9]{1,6})(?: (.*))?", line):
+            if not 0 < (at := int(numbered[1])) <= len(self._lines):
+                raise InputError(f"There is no line {at}.")
+            self._change([*self._lines[: at - 1], numbered[2] or "", *self._lines[at:]])
+            return f"Replaced line {at}."
+        self._change([*self._lines, line])
+        return None
+
+    def _change(self, lines: list[str]) -> None:
+        if len("\n".join(lines)) > self._longest:
+            raise InputError(
+                f"A script may have {self._longest:,} characters. That line is left out."
+            )
+        self._lines = lines
+
 
 log = logging.getLogger("gsruntime.arena")
 
@@ -45,10 +83,10 @@ _EXTRAS = {
 }
 # These came after operators had named their scripts. So a script wins the bare word, and with an @
 # it is always the command.
-_LATER = {"touch", *masters.COMMANDS, *moderation.COMMANDS}
+_AT_COMMANDS = {"touch", *masters.COMMANDS, *accounts.COMMANDS}
 
 # These decide for the player or use an admin's rights, so gsDo cannot give them.
-_TYPED_ONLY = {"answer", "quit", "password", *_LATER} - {"touch", "help"}
+_TYPED_ONLY = {"answer", "quit", "password", *_AT_COMMANDS} - {"touch", "help"}
 
 
 def _why_hidden(script: str) -> str:
@@ -69,12 +107,12 @@ class Commands:
         self._arrived: set[Character] = set()
         self._warned: set[str] = set()
         path = [*folders, players.STARTER_SCRIPTS]
-        self.moderation = moderation.Moderation(world, self.mailroom)
+        self.moderation = accounts.Moderation(world, self.mailroom)
         server = WorldServer(
             world,
             is_master=self.moderation.is_admin,
             is_player=partial(is_player, world),
-            is_command={*_BUILT_IN, *_LATER, "spar", "password"}.__contains__,
+            is_command={*_BUILT_IN, *_AT_COMMANDS, "spar", "password"}.__contains__,
         )
         self._saved, self.queue = SavedScripts(server), CommandQueue()
         self.runtime = ServerRuntime(
@@ -87,9 +125,9 @@ class Commands:
             do=self.queue.add,
         )
         self.masters = masters.Masters(self.runtime, server, player_scripts)
-        self.places = Places(world, self.runtime)
+        self.places = Rooms(world, self.runtime)
         # Of those who are in the middle of typing a script.
-        self.drafts: dict[Character, draft.Draft] = {}
+        self.drafts: dict[Character, ScriptDraft] = {}
         players.prepare(world)
         self.warn_of_hidden_scripts()
         for name in sorted({x for each in self.opponent.policies for x in each.players}):
@@ -131,7 +169,7 @@ class Commands:
         lines += ["While you were away:", *missed] if missed else []
         lines += players.reminder(self.runtime, me)
         if unsaved := self.drafts.get(me):
-            lines += [f"You are still writing {unsaved.name}.", draft.HELP]
+            lines += [f"You are still writing {unsaved.name}.", DRAFT_HELP]
         return lines
 
     def obey(self, me: Character, line: str) -> str | None:
@@ -139,14 +177,14 @@ class Commands:
         if me in self.drafts:
             return self._write(me, line)
         word, _, rest = line.partition(" ")
-        if word[:1] == "@" and word[1:].lower() in _LATER:
-            return self._later(me, word[1:].lower(), rest.strip())
+        if word[:1] == "@" and word[1:].lower() in _AT_COMMANDS:
+            return self._at_command(me, word[1:].lower(), rest.strip())
         if word.lower() in _BUILT_IN or self._is_script(me, word):
             return self._play(me, word, rest, self.moderation.is_admin(me))
         oldest = self.runtime.prompts(me)[:1]
         is_option = any(line.casefold() in x.casefold() for each in oldest for x in each.options)
-        if word.lower() in _LATER and not is_option:
-            return self._later(me, word.lower(), rest.strip())
+        if word.lower() in _AT_COMMANDS and not is_option:
+            return self._at_command(me, word.lower(), rest.strip())
         if any(prompt.options or prompt.bounds for prompt in oldest):
             return self._answer(me, line)
         raise InputError(f"There is no command {word[:30]}. Type help.")
@@ -191,10 +229,10 @@ class Commands:
         played = self.masters.play_own(me, word, rest)
         return played[1] if played else None
 
-    def _later(self, me: Character, word: str, text: str) -> str | None:
+    def _at_command(self, me: Character, word: str, text: str) -> str | None:
         if word == "touch":
             return self.places.touch(me, text)
-        if word in moderation.COMMANDS:
+        if word in accounts.COMMANDS:
             return self.moderation.obey(me, word, text)
         if word == "help":
             return self._help(me, text) if text else "\n".join(table(self._usage(me)))
@@ -207,16 +245,16 @@ class Commands:
     def _usage(self, me: Character) -> dict[str, str]:
         usage = {"script edit NAME": "Write or change a script, a line at a time"}
         usage |= self.masters.usage(me)
-        usage |= moderation.USAGE if self.moderation.is_admin(me) else {}
+        usage |= accounts.USAGE if self.moderation.is_admin(me) else {}
         return {f"@{form}": does for form, does in usage.items()}
 
     def _open_draft(self, me: Character, name: str, keep: bool) -> str:
         self.masters.check_name(me, name)
         owner = WORLD if self.moderation.is_admin(me) else me
         source = self._saved.source(owner, name.lower().removesuffix(".gs")) if keep else None
-        opened = draft.Draft(name, source.text if source else "", allowance(owner).characters)
+        opened = ScriptDraft(name, source.text if source else "", allowance(owner).characters)
         self.drafts[me] = opened
-        return "\n".join(filter(None, [opened.listing(), draft.HELP]))
+        return "\n".join(filter(None, [opened.listing(), DRAFT_HELP]))
 
     def _write(self, me: Character, line: str) -> str | None:
         unsaved = self.drafts[me]
@@ -229,7 +267,7 @@ class Commands:
         if report[-1].startswith("Saved"):
             del self.drafts[me]
             return "\n".join(report)
-        return "\n".join([*report, draft.HELP])
+        return "\n".join([*report, DRAFT_HELP])
 
     def _answer(self, me: Character, text: str) -> str | None:
         return players.answer(self.runtime, me, text)

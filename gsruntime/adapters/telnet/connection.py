@@ -1,16 +1,42 @@
-"""One client's lines in and out, with the limits that keep it from troubling the others."""
+"""Reads and writes one telnet client's lines, with limits on their size and rate."""
 
 import asyncio
 import logging
 import re
 import time
+import unicodedata
 from typing import Any
 
 from telnetlib3 import TelnetServer
 from telnetlib3.telopt import EC, ECHO, EL, WILL, WONT
 
 from gsruntime import printable
-from gsruntime.adapters.telnet.editing import ERASE_CHARACTER, ERASE_LINE, edited
+from gsruntime.values.text import one_line
+
+ERASE_CHARACTER, ERASE_LINE = "\b", "\x15"
+_DELETE, _ERASE_WORD = "\x7f", "\x17"
+# Whole sequences, so that an arrow key does not leave "[A" behind.
+_ESCAPES = re.compile(r"\x1b(?:\[[0-9;?]*[ -/]*[@-~]|O[A-Z])")
+
+
+def edited(keys: str, *, indented: bool = False) -> str:
+    """The line that the player meant, free of control characters."""
+    line = ""
+    for key in _ESCAPES.sub("", keys).replace("\t", " "):
+        if key in (ERASE_CHARACTER, _DELETE):
+            # An accent goes with its letter.
+            while line and unicodedata.combining(line[-1]):
+                line = line[:-1]
+            line = line[:-1]
+        elif key == _ERASE_WORD:
+            line = line[: line.rstrip(" ").rfind(" ") + 1]
+        elif key == ERASE_LINE:
+            line = ""
+        else:
+            line += key
+    indent = len(line) - len(line.lstrip(" ")) if indented else 0
+    return " " * indent + one_line(line).strip()
+
 
 log = logging.getLogger("gsruntime.arena")
 
@@ -76,7 +102,7 @@ class Pace:
         await asyncio.sleep(self._free_at - time.monotonic())
 
 
-class Connection:
+class TelnetClient:
     def __init__(self, reader: Any, writer: Any) -> None:
         self._reader, self._writer = reader, writer
         self.address: str = (writer.get_extra_info("peername") or ("gone",))[0]

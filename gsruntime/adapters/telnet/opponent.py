@@ -1,4 +1,4 @@
-"""How the arena's NPCs play well: by the operator's saved policies, and at the duel of `spar`."""
+"""Chooses the moves of the arena's NPCs, from saved policies or the solved `spar` duel."""
 
 import re
 from collections.abc import Sequence

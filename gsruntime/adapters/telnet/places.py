@@ -1,6 +1,6 @@
-"""Moving, speaking and touching, with the triggers that they fire.
+"""Moving, speaking and touching in the arena, and the triggers that these fire.
 
-Each deed shares a transaction with its triggers, so a crash leaves both or neither.
+A move or a speech shares a transaction with its triggers, so a crash keeps both or neither.
 """
 
 import logging
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from gsruntime import WORLD, Character, GSError, InputError, Message, Teleport, World
 from gsruntime.adapters import players
-from gsruntime.adapters.runtime import ServerRuntime
+from gsruntime.adapters.serving import ServerRuntime
 from gsruntime.values.text import one_line
 
 log = logging.getLogger("gsruntime.arena")
@@ -24,7 +24,7 @@ def some(names: Sequence[str], count: int) -> str:
     return one_line(", ".join(names[:_MOST_NAMES])) + more
 
 
-class Places:
+class Rooms:
     def __init__(self, world: World, runtime: ServerRuntime) -> None:
         self._world, self._runtime = world, runtime
         runtime.on_event(self._on_event)

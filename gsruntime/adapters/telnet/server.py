@@ -1,16 +1,22 @@
-"""The arena's event loop: connections, the mail and the clock."""
+"""The arena's event loop, which accepts connections, delivers mail and ticks the runtime.
+
+Players' commands run in order, in batches (a group commit). One thread takes all the commands that
+are waiting, runs them, flushes their commits together, and only then returns their results. A busy
+server therefore flushes less often per command. Threads that run together slow each other down,
+so a second thread starts only when a command is slow.
+"""
 
 import asyncio
 import ipaddress
 import logging
 import signal
 import time
-from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections import Counter, deque
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from telnetlib3 import create_server
 
@@ -22,14 +28,91 @@ from gsruntime import (
     ScriptError,
     StorageError,
     UncertainCommit,
+    World,
 )
 from gsruntime.adapters import players
-from gsruntime.adapters.queued import QueueRunner
-from gsruntime.adapters.telnet.accounts import Accounts, ban_on
+from gsruntime.adapters.serving import QueueRunner
+from gsruntime.adapters.telnet.accounts import HANG_UP, Logins, ban_on
 from gsruntime.adapters.telnet.commands import Commands
-from gsruntime.adapters.telnet.connection import Connection, GuardedServer, Pace
-from gsruntime.adapters.telnet.moderation import HANG_UP
-from gsruntime.adapters.telnet.turns import Turns
+from gsruntime.adapters.telnet.connection import GuardedServer, Pace, TelnetClient
+
+T = TypeVar("T")
+_Job = tuple[Callable[[], Any], asyncio.Future[Any]]
+
+# A batch takes no more commands after this long, and a command is overtaken after as long.
+_TURN_SECONDS = 0.015
+_MOST_THREADS = 32
+
+
+def _taken(jobs: deque[_Job]) -> Iterator[_Job]:
+    """Another thread may be taking them too."""
+    with suppress(IndexError):
+        while True:
+            yield jobs.popleft()
+
+
+def _settle(outcomes: list[_Job]) -> None:
+    for give, future in outcomes:
+        if not future.cancelled():
+            give()
+
+
+class Turns:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        # Of its own, since a rush of logins leaves many in the loop's, which take work in rotation.
+        self._threads = ThreadPoolExecutor(_MOST_THREADS, "commands")
+        self._waiting: deque[_Job] = deque()
+        self._unflushed: deque[_Job] = deque()
+        self._leader: asyncio.Task[None] | None = None
+        self._progress_at = 0.0
+
+    async def take(self, command: Callable[[], T]) -> T:
+        """Its result, once what it committed is on disk."""
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._waiting.append((command, future))
+        self._leader = self._leader or asyncio.create_task(self._lead())
+        return await future
+
+    async def close(self) -> None:
+        """Wait for the commands that are still running."""
+        if self._leader:
+            await self._leader
+        await asyncio.to_thread(self._threads.shutdown)
+
+    async def _lead(self) -> None:
+        loop = asyncio.get_running_loop()
+        try:
+            while self._waiting or self._unflushed:
+                self._progress_at = time.monotonic()
+                batch = loop.run_in_executor(self._threads, self._batch, loop)
+                while not batch.done() and (left := self._patience()) > 0:
+                    await asyncio.wait([batch], timeout=left)
+        finally:
+            self._leader = None
+
+    def _patience(self) -> float:
+        return self._progress_at + _TURN_SECONDS - time.monotonic()
+
+    def _batch(self, loop: asyncio.AbstractEventLoop) -> None:
+        ends = time.monotonic() + _TURN_SECONDS
+        outcomes: list[_Job] = []
+        for command, future in _taken(self._waiting):
+            try:
+                self._unflushed.append((self._world.defer_flush(command), future))
+            except Exception as error:
+                outcomes.append((partial(future.set_exception, error), future))
+            self._progress_at = time.monotonic()
+            if self._progress_at > ends:
+                break
+        # These include any that were done before a slow command of an earlier batch.
+        for flushed, future in [*_taken(self._unflushed)]:
+            try:
+                outcomes.append((partial(future.set_result, flushed()), future))
+            except Exception as error:
+                outcomes.append((partial(future.set_exception, error), future))
+        loop.call_soon_threadsafe(_settle, outcomes)
+
 
 log = logging.getLogger("gsruntime.arena")
 
@@ -43,13 +126,13 @@ _GATHER_SECONDS = 0.02
 
 class Arena:
     def __init__(self, commands: Commands, most_connections: int) -> None:
-        self.commands, self.accounts = commands, Accounts(commands.world)
+        self.commands, self.accounts = commands, Logins(commands.world)
         self.most_connections = most_connections
         self.stopping = asyncio.Event()
-        self._clients: dict[Connection, asyncio.Task[Any] | None] = {}
+        self._clients: dict[TelnetClient, asyncio.Task[Any] | None] = {}
         self._turns = Turns(commands.world)
         self._addresses: Counter[str] = Counter()
-        self._playing: dict[Character, Connection] = {}
+        self._playing: dict[Character, TelnetClient] = {}
         self._doors: dict[Character, asyncio.Lock] = {}
         self._paces: dict[Character, Pace] = {}
 
@@ -125,7 +208,7 @@ class Arena:
         return crowded or len(self._clients) >= self.most_connections
 
     async def _visit(self, reader: Any, writer: Any) -> None:
-        client = Connection(reader, writer)
+        client = TelnetClient(reader, writer)
         if self._is_full(client.address):
             client.close("The arena is full. Try again later.")
             return
@@ -154,7 +237,7 @@ class Arena:
             return "The server has a fault. That may have worked, so check before you try again."
         return "The server has a fault, which its log describes. Try again."
 
-    async def _play(self, client: Connection, me: Character) -> None:
+    async def _play(self, client: TelnetClient, me: Character) -> None:
         log.info("%s logged in from %s", me, client.address)
         if earlier := self._playing.get(me):
             earlier.close("You have logged in from somewhere else.")
@@ -179,7 +262,7 @@ class Arena:
                     with suppress(StorageError):
                         await asyncio.to_thread(self.commands.mailroom.leave, me)
 
-    async def _converse(self, client: Connection, me: Character) -> None:
+    async def _converse(self, client: TelnetClient, me: Character) -> None:
         while True:
             drafting = me in self.commands.drafts
             line = await client.line(code=drafting)
@@ -192,7 +275,7 @@ class Arena:
             elif (line or drafting) and (reply := await self._paced(client, me, line)):
                 client.send(reply)
 
-    async def _paced(self, client: Connection, me: Character, line: str) -> str | None:
+    async def _paced(self, client: TelnetClient, me: Character, line: str) -> str | None:
         # A command from the character's last connection may still be running.
         async with client.pace.busy:
             accounts = self.commands.runtime.accounts

@@ -1,4 +1,4 @@
-"""`gsr odds`."""
+"""`gsr odds`: reads its options, then runs a sweep, a search (`--tune`) or `--lines`."""
 
 import math
 from collections.abc import Sequence
@@ -11,15 +11,17 @@ import click
 from gsruntime import InputError, ScriptError
 from gsruntime.charts.summary import Cell
 from gsruntime.cli import INTERRUPTED
-from gsruntime.cli.odds.asking import Asker, preferred_answers
-from gsruntime.cli.odds.lines import show_lines
-from gsruntime.cli.odds.mistakes import certain_failure, check_answers
-from gsruntime.cli.odds.progress import progress_bar
-from gsruntime.cli.odds.report import Report
-from gsruntime.cli.odds.sweeps import Sweeps
-from gsruntime.cli.odds.tuning import Span, Tuner
-from gsruntime.cli.opponent import load_policy, players_of
+from gsruntime.cli.odds.asking import (
+    Asker,
+    Sweeps,
+    certain_failure,
+    check_answers,
+    preferred_answers,
+)
+from gsruntime.cli.odds.report import OddsReport, show_lines
+from gsruntime.cli.odds.tuning import Tuner, TuningRange
 from gsruntime.cli.options import (
+    RunOptions,
     confinement_options,
     script_named,
     script_options,
@@ -27,8 +29,8 @@ from gsruntime.cli.options import (
     split_assignments,
     with_options,
 )
-from gsruntime.cli.output import refuse, show, show_problems
-from gsruntime.cli.stage import Stage
+from gsruntime.cli.output import progress_bar, refuse, show, show_problems
+from gsruntime.cli.player import load_policy, players_of
 
 # Whoever asks for a bound would sooner wait for it than have an estimate.
 _PATIENCE_WITHIN = 10
@@ -155,9 +157,9 @@ def command(
         }
         if other := next((name for name in others if others[name]), None):
             raise InputError(f"Choose one of --lines and --{other}.")
-    span = None if tune is None else Span.read(tune)
+    span = None if tune is None else TuningRange.read(tune)
     options["summary"] |= span is not None
-    report = Report(
+    report = OddsReport(
         **{
             name: options.pop(name) for name in ("as_json", "as_csv", "at_least", "summary", "plot")
         },
@@ -166,20 +168,22 @@ def command(
     )
     question = {name: options.pop(name) for name in ("answers", "choose", "given")}
     question |= _method(options, for_a_program=report.as_json or report.as_csv)
-    chosen, stage = script_named(script, code), Stage.from_options(**options)
-    preferred = preferred_answers(stage, [split_assignment(text, "--always") for text in always])
+    chosen, run_options = script_named(script, code), RunOptions.from_options(**options)
+    preferred = preferred_answers(
+        run_options, [split_assignment(text, "--always") for text in always]
+    )
     question |= {"of": of if of[1:] else next(iter(of), None), "words": words, "always": preferred}
     if policy is not None:
         question["policy"] = load_policy(policy)
-        for player in players_of(question["policy"], stage, {}):
+        for player in players_of(question["policy"], run_options, {}):
             if player.name in preferred:
                 raise InputError(f"The policy answers for {player}, who so takes no --always.")
-    asker = Asker(stage, stage.runtime(), chosen, question)
+    asker = Asker(run_options, run_options.runtime(), chosen, question)
     try:
         swept = dict(split_assignments(lists, "--sweep"))
         sweeps = Sweeps(dict(split_assignments(assignments)), swept, asker.is_a_list)
         named = [*assignments, *lists, *filter(None, [tune])]
-        stage.warn_of_new_keys(named, asker.runtime.source(chosen).text)
+        run_options.warn_of_new_keys(named, asker.runtime.source(chosen).text)
         if lines:
             _lines(asker, sweeps, report)
         elif span and aim is not None:
@@ -194,7 +198,7 @@ def _given(condition: str | None) -> str | None:
     return condition and f"given {condition}"
 
 
-def _sweep(asker: Asker, sweeps: Sweeps, report: Report) -> None:
+def _sweep(asker: Asker, sweeps: Sweeps, report: OddsReport) -> None:
     varied = [name for name, values in sweeps.swept.items() if len(values) > 1]
     if report.plot and report.summary and len(varied) > 2:
         raise InputError("A plot of means shows up to two sweeps. Give the others one value each.")
@@ -213,7 +217,7 @@ def _sweep(asker: Asker, sweeps: Sweeps, report: Report) -> None:
     report.show(cells)
 
 
-def _lines(asker: Asker, sweeps: Sweeps, report: Report) -> None:
+def _lines(asker: Asker, sweeps: Sweeps, report: OddsReport) -> None:
     try:
         with progress_bar() as progress:
             found = asker.lines(sweeps, progress)
@@ -224,7 +228,7 @@ def _lines(asker: Asker, sweeps: Sweeps, report: Report) -> None:
     show_lines(found, report.as_json)
 
 
-def _tune(asker: Asker, sweeps: Sweeps, span: Span, aim: float, report: Report) -> None:
+def _tune(asker: Asker, sweeps: Sweeps, span: TuningRange, aim: float, report: OddsReport) -> None:
     if sweeps.swept or span.name in sweeps.fixed:
         raise InputError(f"--tune takes no sweep, and no --set of {span.name}.")
     with progress_bar("Tuning") as progress:
@@ -241,7 +245,7 @@ def _tune(asker: Asker, sweeps: Sweeps, span: Span, aim: float, report: Report) 
     report.show(tuner.shown, tuner)
 
 
-def _stop(cells: Sequence[Cell], report: Report) -> None:
+def _stop(cells: Sequence[Cell], report: OddsReport) -> None:
     if cells:
         report.show(cells)
         show("Stopped. That is what there was so far.", err=True)
@@ -250,6 +254,6 @@ def _stop(cells: Sequence[Cell], report: Report) -> None:
     raise SystemExit(INTERRUPTED) from None
 
 
-def _show_warnings(asker: Asker, report: Report) -> None:
+def _show_warnings(asker: Asker, report: OddsReport) -> None:
     if not (report.as_json or report.as_csv):
         show_problems(x for x in asker.runtime.check(asker.script) if x.kind == "warning")

@@ -1,6 +1,9 @@
-"""Asks the runtime for the odds of one script, with each combination of the swept values."""
+"""Expands `--set` and `--sweep` into combinations, and asks the runtime for the odds of each."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +11,98 @@ from attrs import evolve, frozen
 
 from gsruntime import Distribution, InputError, Limits, LineOdds, Runtime, ScriptError, Source
 from gsruntime.charts.summary import Cell, Swept
-from gsruntime.cli.odds.sweeps import MOST_CELLS, Sweeps, first_value
-from gsruntime.cli.stage import Stage
+from gsruntime.cli.odds.tuning import RANGE_ENDS, TuningRange
+from gsruntime.cli.options import RunOptions
+from gsruntime.cli.output import show
+from gsruntime.values.text import quoted
+
+MOST_CELLS = 1000
+
+_WHOLE = r"-?[0-9]{1,18}"
+_RANGE = re.compile(rf"\s*({_WHOLE})\s*\.\.\s*({_WHOLE})\s*")
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|.', re.DOTALL)
+
+
+def _range(name: str, text: str) -> range | None:
+    """Cut short just past the most that a sweep may have."""
+    if not (ends := _RANGE.fullmatch(text)):
+        return None
+    if int(ends[1]) > int(ends[2]):
+        raise InputError(f"In {name}={text}, the lower bound comes first.")
+    return range(int(ends[1]), int(ends[2]) + 1)[: MOST_CELLS + 1]
+
+
+def _decimals(name: str, text: str) -> list[Swept] | None:
+    """0.1..0.5, in steps of the last place written, and cut short as `_range` is."""
+    if not RANGE_ENDS.fullmatch(text):
+        return None
+    span = TuningRange.read(f"{name}={text}")
+    return [span.value(at) for at in range(min(span.size, MOST_CELLS + 1))]
+
+
+def split_list(text: str) -> list[str]:
+    """At each comma that is outside brackets and double quotes."""
+    parts, depth = [""], 0
+    for token in _TOKEN.findall(text):
+        depth += (token in ("[", "{")) - (token in ("]", "}"))
+        if token == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += token
+    return [part.strip() for part in parts]
+
+
+def _value(text: str) -> Swept:
+    """A number, if that is spelt the same, so that a String is given the very text."""
+    if re.fullmatch(_WHOLE, text) and str(int(text)) == text:
+        return int(text)
+    if re.fullmatch(rf"{_WHOLE}\.[0-9]+", text) and str(float(text)) == text:
+        return float(text)
+    return text
+
+
+def _listed(name: str, text: str) -> list[Swept]:
+    values: dict[Swept, None] = {}
+    for part in split_list(text):
+        if len(values) <= MOST_CELLS:
+            values |= dict.fromkeys(_range(name, part) or _decimals(name, part) or [_value(part)])
+    return list(values)
+
+
+class Sweeps:
+    """`is_a_list` says whether a `--set` cannot be one value, but can be several."""
+
+    def __init__(
+        self,
+        assignments: Mapping[str, str],
+        lists: Mapping[str, str],
+        is_a_list: Callable[[str, str], bool],
+    ) -> None:
+        self.fixed: dict[str, str] = {}
+        self.swept: dict[str, Sequence[Swept]] = {}
+        for name, text in assignments.items():
+            if name in lists:
+                raise InputError(f"{name} is in both --set and --sweep.")
+            if values := _range(name, text):
+                self.swept[name] = values
+            elif (split_list(text)[1:] or RANGE_ENDS.fullmatch(text)) and is_a_list(name, text):
+                self.swept[name] = _listed(name, text)
+            else:
+                self.fixed[name] = text
+        self.swept |= {name: _listed(name, text) for name, text in lists.items()}
+
+    @property
+    def count(self) -> int:
+        return prod(map(len, self.swept.values()))
+
+    def __iter__(self) -> Iterator[dict[str, Swept]]:
+        for values in product(*self.swept.values()):
+            yield dict(zip(self.swept, values, strict=True))
+
+
+def first_value(name: str, text: str) -> str:
+    return str(_listed(name, text)[0])
+
 
 # While tuning, an estimate that only steers the search need be no closer than this.
 _ROUGH_MARGIN = 0.03
@@ -19,19 +112,19 @@ _ROUGH_MARGIN = 0.03
 class Asker:
     """`options` are those of `Runtime.odds_series`."""
 
-    stage: Stage
+    run_options: RunOptions
     runtime: Runtime
     script: str | Path | Source
     options: Mapping[str, Any]
 
     def _series(self, assignments: Mapping[str, object], **options: Any) -> list[Distribution]:
         texts = [(name, str(value)) for name, value in assignments.items()]
-        given = self.stage.inputs(texts, self.runtime.source(self.script).text)
-        options = {**self.options, **options, **given, "confinement": self.stage.confinement}
-        return self.runtime.odds_series(self.script, self.stage.caller, **options)
+        given = self.run_options.inputs(texts, self.runtime.source(self.script).text)
+        options = {**self.options, **options, **given, "confinement": self.run_options.confinement}
+        return self.runtime.odds_series(self.script, self.run_options.caller, **options)
 
     def lines(self, sweeps: Sweeps, progress: Callable[[float], None]) -> list[LineOdds]:
-        most, found = self.stage.limits.series, list[LineOdds]()
+        most, found = self.run_options.limits.series, list[LineOdds]()
         options = {k: x for k, x in self.options.items() if k not in ("of", "given", "workers")}
         for done, swept in enumerate(sweeps):
             if max(sweeps.count, len(found)) > most:
@@ -39,11 +132,11 @@ class Asker:
             texts = [(name, str(value)) for name, value in {**sweeps.fixed, **swept}.items()]
             series = self.runtime.line_odds(
                 self.script,
-                self.stage.caller,
-                confinement=self.stage.confinement,
+                self.run_options.caller,
+                confinement=self.run_options.confinement,
                 progress=_part_of(progress, done, sweeps.count),
                 **options,
-                **self.stage.inputs(texts, self.runtime.source(self.script).text),
+                **self.run_options.inputs(texts, self.runtime.source(self.script).text),
             )
             values = [f"{name}={value}" for name, value in swept.items()]
             found += (x._replace(label=", ".join(filter(None, [*values, x.label]))) for x in series)
@@ -51,7 +144,7 @@ class Asker:
 
     def is_a_list(self, name: str, text: str) -> bool:
         """Whether the whole text is refused as a value, where its first part is not."""
-        no_work = evolve(self.stage, limits=Limits(analysis_steps=0))
+        no_work = evolve(self.run_options, limits=Limits(analysis_steps=0))
         probe = Asker(no_work, no_work.runtime(), self.script, {})
 
         def refusal(value: str) -> str | None:
@@ -81,7 +174,7 @@ class Asker:
     def sweep(
         self, sweeps: Sweeps, progress: Callable[[float], None], *, summary: bool
     ) -> Iterator[Cell]:
-        most, count = MOST_CELLS if summary else self.stage.limits.series, sweeps.count
+        most, count = MOST_CELLS if summary else self.run_options.limits.series, sweeps.count
         more = "" if summary else f" --summary takes up to {MOST_CELLS:,}."
         too_many = InputError(
             f"That makes more than {most:,} series. Sweep fewer values, or add --answer TEXT.{more}"
@@ -135,8 +228,37 @@ def _part_of(progress: Callable[[float], None], done: int, count: int) -> Callab
     return lambda share: progress((done + min(share, 1)) / count)
 
 
-def preferred_answers(stage: Stage, always: Sequence[tuple[str, str]]) -> dict[str, list[str]]:
+def preferred_answers(
+    run_options: RunOptions, always: Sequence[tuple[str, str]]
+) -> dict[str, list[str]]:
     preferred: dict[str, list[str]] = {}
     for name, texts in always:
-        preferred.setdefault(stage.world.character(name).name, []).extend(texts.split(","))
+        preferred.setdefault(run_options.world.character(name).name, []).extend(texts.split(","))
     return preferred
+
+
+def certain_failure(series: Sequence[Distribution]) -> ScriptError | None:
+    """The likeliest error, if every play of every series fails."""
+    if not series or any(sum(chance for _, chance in each.errors) != 1 for each in series):
+        return None
+    return ScriptError(max(series[0].errors, key=lambda error: error[1])[0])
+
+
+def check_answers(asker: Asker, series: Sequence[Distribution | LineOdds]) -> None:
+    """Refuses words that no prompt took, and warns of an `--answer` or `--always` that none did.
+
+    A series lists the answers that it used: first the words, then `--answer`, then the others.
+    """
+    options, used = asker.options, max((len(each.answers) for each in series), default=0)
+    words = options["words"]
+    if words and asker.runtime.usage(asker.script).reads_args:
+        words = ()
+    if left := words[used:]:
+        hint = " gsr odds takes one script." if left[0].endswith(".gs") else ""
+        raise InputError(
+            f"No prompt took {quoted(' '.join(left))}, and the script does not read ARGS.{hint}"
+        )
+    if left := options["answers"][used - len(words) :]:
+        show(f"gsr: no prompt was left for --answer {left[0]}", err=True)
+    elif options["always"] and used == len(words) + len(options["answers"]):
+        show("gsr: no prompt offered an option that --always names", err=True)

@@ -23,7 +23,7 @@ from gsruntime.charts.summary import Cell
 from gsruntime.values.text import counted, listed
 
 _NUMBER = r"\s*(-?[0-9]{1,15}(?:\.[0-9]{1,9})?)\s*"
-SPAN_ENDS = re.compile(rf"{_NUMBER}\.\.{_NUMBER}")
+RANGE_ENDS = re.compile(rf"{_NUMBER}\.\.{_NUMBER}")
 _SURVEY_GAPS = 8
 _MOST_TRIES = 100
 # How long trying every value may take, and how soon we judge whether it will fit in that time.
@@ -32,7 +32,7 @@ _SECONDS_FOR_ALL, _SECONDS_TO_JUDGE = 6, 1
 _MOST_FAILING = 0.01
 
 
-class Span(NamedTuple):
+class TuningRange(NamedTuple):
     """The values from `low`, in `size` steps of the last decimal place that was written."""
 
     name: str
@@ -41,8 +41,8 @@ class Span(NamedTuple):
     size: int
 
     @classmethod
-    def read(cls, text: str) -> "Span":
-        if not (found := re.fullmatch(rf"\s*([^=]+?)\s*={SPAN_ENDS.pattern}", text)):
+    def read(cls, text: str) -> "TuningRange":
+        if not (found := re.fullmatch(rf"\s*([^=]+?)\s*={RANGE_ENDS.pattern}", text)):
             raise InputError(f"--tune takes NAME=LOW..HIGH, such as GOBLINS=1..12, not {text!r}.")
         low, high = Decimal(found[2]), Decimal(found[3])
         if low > high:
@@ -72,7 +72,7 @@ class Tuner:
     """`measure` gives the odds for a value, or a rough estimate if it is told so."""
 
     def __init__(
-        self, span: Span, aim: float, measure: Callable[[int | float, bool], Cell]
+        self, span: TuningRange, aim: float, measure: Callable[[int | float, bool], Cell]
     ) -> None:
         self.span, self.aim, self._measure = span, aim, measure
         self.tried: dict[int, Cell] = {}

@@ -6,10 +6,8 @@ from typing import Any
 import click
 
 from gsruntime.cli import FAILED
-from gsruntime.cli.options import world_options
-from gsruntime.cli.repl.reading import PipeReader
-from gsruntime.cli.repl.shell import Shell
-from gsruntime.cli.stage import Stage
+from gsruntime.cli.options import RunOptions, world_options
+from gsruntime.cli.repl.shell import PipeReader, Shell
 
 
 @click.command("repl")
@@ -17,7 +15,7 @@ from gsruntime.cli.stage import Stage
 @click.option("--seed", type=int, metavar="N", help="Make chance repeatable.")
 def command(seed: int | None, **options: Any) -> None:
     """Try GS one entry at a time. With piped input, it exits with 1 if an entry failed."""
-    shell = Shell(Stage.from_options(**options), seed)
+    shell = Shell(RunOptions.from_options(**options), seed)
     if sys.stdin.isatty():
         from gsruntime.cli.repl.terminal import TerminalReader
 

@@ -1,4 +1,4 @@
-"""`gsr rpc`."""
+"""`gsr rpc`, which serves the runtime over JSON-RPC to a game written in any language."""
 
 import io
 import os
@@ -10,15 +10,11 @@ from typing import Any
 import click
 
 from gsruntime import Host, InputError, Limits, Runtime, World
-from gsruntime.adapters.rpc import lines
-from gsruntime.adapters.rpc.connection import Connection
-from gsruntime.adapters.rpc.dispatch import Dispatcher
-from gsruntime.adapters.rpc.host import ClientHost
-from gsruntime.adapters.rpc.keeping import KeepingHost
-from gsruntime.cli.options import start_logging, world_options
+from gsruntime.adapters.rpc.client_store import ClientHost, ClientStoreHost
+from gsruntime.adapters.rpc.connection import LONGEST_LINE, Dispatcher, RpcConnection, read_values
+from gsruntime.cli.options import RunOptions, start_logging, world_options
 from gsruntime.cli.rpc import shapes
-from gsruntime.cli.rpc.methods import ALIASES, methods
-from gsruntime.cli.stage import Stage
+from gsruntime.cli.rpc.methods import methods
 
 # Every waiting run comes back in one reply.
 _LONGEST_LINE_WITH_RUNS = 256 * 2**20
@@ -56,8 +52,8 @@ def command(
     # A buffer of its own, since Python aborts at exit if a thread is reading sys.stdin's.
     raw: Any = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
     stream = io.BufferedReader(raw)
-    incoming = lines.values(stream, _LONGEST_LINE_WITH_RUNS if client_runs else lines.LONGEST_LINE)
-    connection = Connection(incoming, sys.stdout.buffer, reply_seconds)
+    incoming = read_values(stream, _LONGEST_LINE_WITH_RUNS if client_runs else LONGEST_LINE)
+    connection = RpcConnection(incoming, sys.stdout.buffer, reply_seconds)
     host: Host
     rules = World()
     if client_world or client_runs:
@@ -65,10 +61,10 @@ def command(
             raise InputError("The client's own world goes with neither --db nor --as.")
         if options["world"] and rules.load(options["world"]).characters():
             raise InputError("The characters are the client's, so --world must have none.")
-        host, caller = (KeepingHost if client_runs else ClientHost)(connection), None
+        host, caller = (ClientStoreHost if client_runs else ClientHost)(connection), None
     else:
-        stage = Stage.from_options(**options)
-        host, caller = stage.world, stage.caller
+        run_options = RunOptions.from_options(**options)
+        host, caller = run_options.world, run_options.caller
     runtime = Runtime(
         host,
         path=[*options["path"], *scripts],
@@ -83,7 +79,7 @@ def command(
     runtime.on_event(lambda event: connection.notify("event", shapes.event(event)))
     try:
         with redirect_stdout(sys.stderr):
-            connection.serve(Dispatcher(methods(runtime, caller), ALIASES))
+            connection.serve(Dispatcher(methods(runtime, caller)))
     except BrokenPipeError:
         # The client has gone. Python would fail again as it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,35 +1,113 @@
-"""The methods of `gsr rpc`. Their annotations are what the parameters are checked against."""
+"""The methods of `gsr rpc`. `Dispatcher` checks parameters against their annotations."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from gsruntime import WORLD, AnswerError, Character, InputError, Runtime, ScriptError, World
-from gsruntime.adapters.rpc.connection import SCRIPT_REFUSED, RpcError
-from gsruntime.adapters.rpc.host import character_json
-from gsruntime.cli.rpc import reading, shapes
-from gsruntime.cli.rpc.reading import Rules, Who
-from gsruntime.cli.shapes import problem_json
+from gsruntime import (
+    WORLD,
+    AnswerError,
+    Character,
+    Confinement,
+    Host,
+    InputError,
+    Runtime,
+    ScriptError,
+    Source,
+    World,
+)
+from gsruntime.adapters.rpc.client_store import character_json
+from gsruntime.adapters.rpc.connection import SCRIPT_REFUSED, RpcError, shown
+from gsruntime.cli.output import problem_json
+from gsruntime.cli.rpc import shapes
+from gsruntime.cli.rpc.shapes import CHARACTER
 
-# Each holds only in a method that has no parameter of the first name.
-ALIASES = {
-    "code": "source",
-    "confined": "confinement",
-    "prompt_id": "prompt",
-    "run_id": "run",
-    "text": "answer",
-    "caller": "by",
-    "character": "owner",
-    "owner": "character",
-    "name": "character",
-    "to": "character",
-    "event": "on",
-    "dice": "notation",
-}
+# A name or an id, an id, or an object that says which.
+Who = str | int | dict[str, Any]
+Rules = bool | str | dict[str, Any]
+
+
+def _read_character(host: Host, who: object) -> Character:
+    if type(who) is dict and list(who) == [CHARACTER]:
+        who = who[CHARACTER]
+    id = name = who
+    if type(who) is dict:
+        id, name = who.get("id"), None if "id" in who else who.get("name")
+    if type(id) not in (str, int) and type(name) is not str:
+        raise InputError(f'A character is a name, an id, or {{"id": ...}}, unlike {shown(who)}.')
+    if id == WORLD.id or name == WORLD.name:
+        return WORLD
+    found = host.find(name=name) if type(name) is str else None
+    if found := found or (None if id is None else host.find(id=str(id))):
+        return found
+    if isinstance(host, World) and type(name) is str:
+        return host.character(name)
+    raise InputError(f"There is no character {shown(who)}.")
+
+
+def _read_value(host: Host, data: Any) -> Any:
+    if type(data) is list:
+        return [_read_value(host, item) for item in data]
+    if type(data) is not dict:
+        return data
+    if list(data) == [CHARACTER]:
+        return _read_character(host, data)
+    return {key: _read_value(host, item) for key, item in data.items()}
+
+
+def _read_variables(host: Host, given: dict[str, Any] | None, target: Who | None) -> dict[str, Any]:
+    given = given or {}
+    if target is not None:
+        if "TARGET" in given:
+            raise InputError("Give either target or the variable TARGET.")
+        given = given | {"TARGET": target}
+    return {
+        name: (_read_character if name == "TARGET" else _read_value)(host, given[name])
+        for name in given
+    }
+
+
+def _read_script(name: str | None, source: str | None, file: str | None) -> str | Path | Source:
+    """A name may come from a player, so it is never taken for a file."""
+    if source is not None and file is None:
+        return Source(source, name or "<code>", entry=True)
+    if file is not None and name is None and source is None:
+        if "\0" in file:
+            raise InputError(f"No file can be named {shown(file)}.")
+        return Path(file)
+    if name is None or file is not None:
+        raise InputError("Give one of script (a name), source (its text) and file (a path).")
+    if not name.replace("$", "_").isidentifier():
+        raise InputError(
+            f"script takes a name on the path, unlike {shown(name)}. "
+            "Give a script's text as source, or its path as file."
+        )
+    return name
+
+
+def _read_confinement(rules: Rules | None) -> Confinement | None:
+    if rules is None or rules is False:
+        return None
+    if isinstance(rules, dict):
+        return Confinement.from_data(rules)
+    if rules not in (True, "stranger"):
+        raise InputError(f'A confinement is "stranger" or an object, unlike {shown(rules)}.')
+    return Confinement.stranger()
+
+
+def _read_texts(given: str | list[Any] | None) -> list[str]:
+    """One string is a line of words."""
+    return given.split() if isinstance(given, str) else [str(each) for each in given or ()]
 
 
 def methods(runtime: Runtime, caller: Character | None) -> dict[str, Callable[..., object]]:
     """`caller` is for a request that names none."""
-    groups = _Playing(runtime, caller), _Asking(runtime, caller), _Triggers(runtime), _Keys(runtime)
+    groups = (
+        _Playing(runtime, caller),
+        _Queries(runtime, caller),
+        _Triggers(runtime),
+        _Keys(runtime),
+    )
     return {name: getattr(x, name) for x in groups for name in dir(x) if not name.startswith("_")}
 
 
@@ -48,7 +126,7 @@ class _Group:
         return None if who is None else self._who(who)
 
     def _who(self, who: Who) -> Character:
-        return reading.character(self._host, who)
+        return _read_character(self._host, who)
 
 
 class _Playing(_Group):
@@ -68,21 +146,21 @@ class _Playing(_Group):
         context: str = "",
         confinement: Rules | None = None,
     ) -> object:
-        chosen = reading.script(script, source, file)
+        chosen = _read_script(script, source, file)
         if not (who := self._caller(caller)):
             raise InputError("start needs a caller.")
         try:
             run = self._runtime.start(
                 chosen,
                 who,
-                variables=reading.variables(self._host, variables, target),
+                variables=_read_variables(self._host, variables, target),
                 settings=settings,
-                words=reading.texts(words),
-                answers=reading.texts(answers),
+                words=_read_texts(words),
+                answers=_read_texts(answers),
                 seed=seed,
                 rolls=rolls or (),
                 context=context,
-                confinement=reading.confinement(confinement),
+                confinement=_read_confinement(confinement),
             )
         except ScriptError as error:
             return shapes.refused(error.problems)
@@ -122,7 +200,7 @@ class _Playing(_Group):
         return {"prompts": [shapes.prompt(x) for who in asked for x in self._runtime.prompts(who)]}
 
 
-class _Asking(_Group):
+class _Queries(_Group):
     def check(
         self,
         script: str | None = None,
@@ -131,7 +209,7 @@ class _Asking(_Group):
         gphud: bool = False,
     ) -> object:
         found: dict[str, list[object]] = {"errors": [], "warnings": []}
-        for each in self._runtime.check(reading.script(script, source, file), gphud=gphud):
+        for each in self._runtime.check(_read_script(script, source, file), gphud=gphud):
             is_warning = each.kind in ("warning", "gphud")
             found["warnings" if is_warning else "errors"].append(problem_json(each))
         return found
@@ -165,16 +243,16 @@ class _Asking(_Group):
         confinement: Rules | None = None,
     ) -> object:
         from gsruntime.charts.summary import Cell
-        from gsruntime.cli.odds.report import Report
+        from gsruntime.cli.odds.report import OddsReport
 
         try:
             series = self._runtime.odds_series(
-                reading.script(script, source, file),
+                _read_script(script, source, file),
                 self._caller(caller) or WORLD,
-                variables=reading.variables(self._host, variables, target),
+                variables=_read_variables(self._host, variables, target),
                 settings=settings,
-                words=reading.texts(words),
-                answers=reading.texts(answers),
+                words=_read_texts(words),
+                answers=_read_texts(answers),
                 always=always,
                 choose=choose,
                 of=of,
@@ -182,11 +260,11 @@ class _Asking(_Group):
                 fallback=fallback,
                 sample=sample,
                 seed=seed,
-                confinement=reading.confinement(confinement),
+                confinement=_read_confinement(confinement),
             )
         except ScriptError as error:
             raise _refusal(error) from None
-        report = Report(True, False, False, False, plot=None, title="", tells_method=fallback)
+        report = OddsReport(True, False, False, False, plot=None, title="", tells_method=fallback)
         return report.data([Cell({}, each.label, each) for each in series])
 
 
@@ -198,18 +276,18 @@ class _Triggers(_Group):
             self._who(owner),
             event,
             target=None if target is None else self._who(target),
-            data=reading.value(self._host, data),
+            data=_read_value(self._host, data),
             context=context,
         )
         return {"runs": [*map(shapes.run, runs)]}
 
     def fire_near(self, character: Who, event: str, data: Any = None, context: str = "") -> object:
-        who, data = self._who(character), reading.value(self._host, data)
+        who, data = self._who(character), _read_value(self._host, data)
         runs = self._runtime.triggers.fire_near(who, event, data=data, context=context)
         return {"runs": [*map(shapes.run, runs)]}
 
     def attach(self, owner: Who, script: str, on: str, confinement: Rules | None = None) -> object:
-        rules = reading.confinement(confinement)
+        rules = _read_confinement(confinement)
         try:
             trigger = self._runtime.triggers.attach(self._who(owner), script, on, confinement=rules)
         except ScriptError as error:
@@ -247,11 +325,11 @@ class _Keys(_Group):
         return self._shown(self._own.add_character(name, keys, place=place, id=own_id))
 
     def remove_character(self, character: Who) -> object:
-        self._own.remove_character(who := reading.character(self._own, character))
+        self._own.remove_character(who := _read_character(self._own, character))
         return character_json(who)
 
     def get(self, character: Who) -> object:
-        return self._shown(reading.character(self._own, character))
+        return self._shown(_read_character(self._own, character))
 
     def set(
         self, character: Who, keys: dict[str, Any] | None = None, place: str | None = None

@@ -1,10 +1,10 @@
-"""The JSON of `--json`, with the ids and deadlines that a game needs too."""
+"""The JSON that `gsr rpc` sends: the objects of `--json`, plus ids and deadlines."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from gsruntime import Character, Event, Message, Problem, Prompt, Run, World, as_text
-from gsruntime.cli.shapes import event_json, prompt_json, run_json
+from gsruntime.cli.output import event_json, prompt_json, run_json
 
 CHARACTER = "$character"
 

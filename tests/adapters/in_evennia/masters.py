@@ -10,7 +10,8 @@ from evennia.objects.objects import DefaultCharacter, DefaultRoom
 from evennia.server.models import ServerConfig
 
 from gsruntime import LogEntry
-from gsruntime.adapters.evennia import GSHooks, character_of, game, get_runtime, log
+from gsruntime.adapters.evennia import GSHooks, character_of, game, get_runtime
+from gsruntime.adapters.evennia import store as log
 from tests.adapters.in_evennia.base import FOLDER, GameTest
 
 HURT = 'gsAddKV(TARGET, "Health.Health", -3);'

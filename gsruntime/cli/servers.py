@@ -1,15 +1,18 @@
-"""`gsr serve`."""
+"""`gsr serve`, `gsr discord` and `gsr lsp`. Each imports its optional extra when it starts."""
 
-import asyncio
 import logging
+import os
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 from attrs import evolve
 
-from gsruntime import InputError, Policy, World
+from gsruntime import InputError, World
+from gsruntime.cli import FAILED
 from gsruntime.cli.options import (
     name_option,
+    path_option,
     privileged_option,
     scripts_option,
     start_logging,
@@ -63,7 +66,7 @@ from gsruntime.cli.options import (
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=4000, show_default=True, type=click.IntRange(0, 65535))
 @click.option("--max-connections", default=900, show_default=True, type=click.IntRange(min=1))
-def command(
+def serve_command(
     db: str,
     world_name: str,
     world: str | None,
@@ -79,6 +82,10 @@ def command(
     max_connections: int,
 ) -> None:
     """Run the arena, a small MUD over telnet."""
+    import asyncio
+
+    from gsruntime import Policy
+
     try:
         from gsruntime.adapters.masters import OWN_SCRIPTS
         from gsruntime.adapters.telnet.commands import Commands
@@ -108,3 +115,55 @@ def command(
         for name in admins:
             commands.moderation.appoint(" ".join(name.split()))
         asyncio.run(Arena(commands, max_connections).serve(host, port))
+
+
+@click.command("discord")
+@click.option(
+    "--db",
+    default="discord.db",
+    show_default=True,
+    metavar="PATH_OR_URL",
+    help="Holds each guild's world.",
+)
+@world_option
+@scripts_option
+@privileged_option
+@click.option("--player-scripts", is_flag=True, help="Let players save and run confined scripts.")
+def discord_command(
+    db: str, world: str | None, scripts: Sequence[str], privileged: bool, player_scripts: bool
+) -> None:
+    """Run a Discord bot, with its token in DISCORD_TOKEN."""
+    if not (token := os.environ.get("DISCORD_TOKEN", "").strip()):
+        raise InputError("Set DISCORD_TOKEN to the bot's token.")
+    try:
+        from gsruntime.adapters.discord.bot import run_bot
+    except ImportError as error:
+        raise InputError(f"gsr discord needs gsruntime's discord extra: {error}.") from None
+    start_logging()
+    with World(db) as database:
+        run_bot(
+            token,
+            database,
+            scripts=scripts,
+            template=world,
+            privileged=privileged,
+            player_scripts=player_scripts,
+        )
+
+
+@click.command("lsp")
+@click.option(
+    "--stdio", is_flag=True, expose_value=False, help="Changes nothing. Some editors pass it."
+)
+@path_option
+@privileged_option
+def lsp_command(path: Sequence[str], privileged: bool) -> None:
+    """Serve an editor by the Language Server Protocol, on standard input and output."""
+    try:
+        from gsruntime.editor.server.connection import serve
+    except ImportError as error:
+        raise InputError(
+            f'gsr lsp needs gsruntime\'s lsp extra: pip install "gsruntime[lsp]" ({error}).'
+        ) from None
+    if not serve([Path(folder) for folder in path], privileged):
+        raise SystemExit(FAILED)

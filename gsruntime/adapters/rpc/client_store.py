@@ -1,19 +1,64 @@
-"""A client that also keeps the waiting runs, as texts under names.
+"""Hosts whose data is stored by the client of `gsr rpc`.
 
-The runs are looked up in a copy in memory. All that a transaction changes, keys and texts alike,
-goes to the client in one `commit` as the transaction ends. If anything fails on the way the copy
-is dropped and read again, since only the client knows whether it wrote.
+`ClientHost` asks the client for characters and keys. `ClientStoreHost` also has the client store
+the waiting runs, as texts under names, and looks runs up in an in-memory copy. All the changes of
+a transaction go to the client in one `commit` call. If anything fails, the copy is dropped and
+read again, because only the client knows whether it wrote them.
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from gsruntime import Character, Letter, RunStore, StoredRun, World
-from gsruntime.adapters.rpc.connection import ClientError, Connection
-from gsruntime.adapters.rpc.host import Changes, ClientHost, changes_json, misfit
+from gsruntime.adapters.rpc.connection import ClientError, RpcConnection, shown
 from gsruntime.values.text import quoted
+
+Changes = Mapping[Character, Mapping[str, str | None]]
+
+
+def character_json(character: Character) -> dict[str, object]:
+    return {"id": character.id, "name": character.name}
+
+
+def changes_json(changes: Changes) -> list[object]:
+    return [character_json(each) | {"keys": dict(keys)} for each, keys in changes.items()]
+
+
+def misfit(method: str, wanted: str, given: object) -> ClientError:
+    return ClientError(f"The client's {method} must give {wanted}, not {shown(given)}.")
+
+
+def _character(method: str, data: Any) -> Character:
+    if type(data) is dict and type(data.get("id")) in (str, int) and type(data.get("name")) is str:
+        return Character(data["id"], data["name"])
+    raise misfit(method, "a character as an object with an id and a name", data)
+
+
+class ClientHost:
+    """Waiting runs are in this process's memory."""
+
+    def __init__(self, connection: RpcConnection) -> None:
+        self._call = connection.call
+
+    def find(self, *, name: str | None = None, id: str | None = None) -> Character | None:
+        found = self._call("find", {"id": id} if name is None else {"name": name})
+        return None if found is None else _character("find", found)
+
+    def near(self, character: Character) -> list[Character]:
+        if type(near := self._call("near", character_json(character))) is not list:
+            raise misfit("near", "an array of characters", near)
+        return [_character("near", each) for each in near]
+
+    def keys(self, character: Character) -> Mapping[str, object]:
+        if type(keys := self._call("keys", character_json(character))) is not dict:
+            raise misfit("keys", f"an object for {character}, even an empty one", keys)
+        return keys
+
+    def commit(self, changes: Changes) -> None:
+        self._call("commit", {"changes": changes_json(changes)})
+
 
 _FORMAT = 1
 
@@ -109,8 +154,8 @@ class _Runs:
         return self._copy.unsent(before, most)
 
 
-class KeepingHost(ClientHost):
-    def __init__(self, connection: Connection) -> None:
+class ClientStoreHost(ClientHost):
+    def __init__(self, connection: RpcConnection) -> None:
         super().__init__(connection)
         self.runs = _Runs(lambda: self._call("stored", {}))
         self._changes: dict[Character, dict[str, str | None]] | None = None
