@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.timing import best_times, duration, table
 from gsruntime import Runtime, World
-from gsruntime.play.log.recorder import Recorder
+from gsruntime.play.recorder import Recorder
 from tests.databases import running_postgres
 
 PYTHON = "Plain Python"

@@ -8,14 +8,12 @@ from gsruntime.values import collector
 with collector.collector_paused():
     from gsruntime.language.builtins.odds import fraction_text
     from gsruntime.play.deadlines import Ticked
-    from gsruntime.play.log.reader import Undone
-    from gsruntime.play.log.records import Change, SliceRecord
+    from gsruntime.play.log_reader import Undone
     from gsruntime.play.outbox import current_act_id
-    from gsruntime.play.results import Roll, Run, StuckRun
-    from gsruntime.play.trace_line import TraceLine
+    from gsruntime.play.recorder import Change, SliceRecord
+    from gsruntime.play.results import Roll, Run, StuckRun, TraceLine
     from gsruntime.play.waiting import WaitingRun
-    from gsruntime.runtime import Runtime
-    from gsruntime.runtime.scripts import Usage
+    from gsruntime.runtime import Runtime, Usage
     from gsruntime.values.errors import (
         AnswerError,
         GSError,
@@ -31,13 +29,11 @@ with collector.collector_paused():
     from gsruntime.values.source import Source
     from gsruntime.values.text import printable
     from gsruntime.world.confinement import Confinement
-    from gsruntime.world.events import Event, LinkMessage, Teleport, WebsiteOffer
     from gsruntime.world.host import AsyncHost, Host
-    from gsruntime.world.log import LogEntry, LogStore
-    from gsruntime.world.messages import Message, Prompt
+    from gsruntime.world.messages import Event, LinkMessage, Message, Prompt, Teleport, WebsiteOffer
     from gsruntime.world.storage.mail import Mailroom
     from gsruntime.world.storage.world import World
-    from gsruntime.world.store import Letter, RunStore, StoredRun
+    from gsruntime.world.stores import Letter, LogEntry, LogStore, RunStore, StoredRun
     from gsruntime.world.triggers import Trigger
 
 if TYPE_CHECKING:

@@ -7,17 +7,15 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from gsruntime.bridge import in_thread
-from gsruntime.play.answering import answer, open_prompt
 from gsruntime.play.engine import Engine
-from gsruntime.play.history import new_run_id
-from gsruntime.play.log.reader import Log
+from gsruntime.play.journal import new_run_id
+from gsruntime.play.log_reader import RunLog
 from gsruntime.play.results import Run, wait_on
 from gsruntime.play.triggers import Triggers
-from gsruntime.play.unanswered import expire
+from gsruntime.play.waiting import answer, expire, open_prompt
 from gsruntime.values.errors import AnswerError, Problem
 from gsruntime.values.kinds import Character
-from gsruntime.world.events import Event
-from gsruntime.world.messages import Message, Prompt
+from gsruntime.world.messages import Event, Message, Prompt
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -36,7 +34,7 @@ def threaded(function: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
 
 
 class AsyncLog:
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: RunLog) -> None:
         self.slices, self.top = threaded(log.slices), threaded(log.top)
         self.trace, self.undo = threaded(log.trace), threaded(log.undo)
 

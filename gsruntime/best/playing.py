@@ -29,10 +29,9 @@ from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.odds.context import WorldView as Overlay
 from gsruntime.odds.program import Program
-from gsruntime.play.history import History
-from gsruntime.play.replay import Replay
+from gsruntime.play.journal import History
 from gsruntime.play.results import Answerer
-from gsruntime.play.slice import Replayed, asking
+from gsruntime.play.slice import Replay, Replayed, asking
 from gsruntime.values.errors import Fault, InputError
 from gsruntime.values.kinds import ANY, WORLD, Character, Value
 from gsruntime.values.limits import Meter, replay_allowance

@@ -25,9 +25,8 @@ from gsruntime.tools.reference import (
 )
 from gsruntime.values.errors import InputError
 from gsruntime.values.source import Source
-from gsruntime.world.file import WorldFile, read_world
+from gsruntime.world.file import SAMPLE, WorldFile, read_world
 from gsruntime.world.keys import BUILT_IN_DEFAULTS
-from gsruntime.world.sample import SAMPLE
 
 KEYWORD_DOCS = {
     "record": Doc(

@@ -11,7 +11,7 @@ from gsruntime.values.kinds import Character, Value, size_of
 from gsruntime.values.limits import Limits, Meter
 from gsruntime.values.plain import from_python
 from gsruntime.world.host import HostAdapter
-from gsruntime.world.reserved import EFFECTS, GROUPS
+from gsruntime.world.keys import EFFECTS, GROUPS
 
 # MERGED The world as one path of a script sees it: the real one, under the keys that the path wrote.
 

@@ -15,7 +15,7 @@ from gsruntime.odds.passes.world import key_of, may_match
 from gsruntime.odds.rewrites import reached
 from gsruntime.values.kinds import WORLD, Character
 from gsruntime.values.text import listed
-from gsruntime.world.reserved import PREFIX
+from gsruntime.world.keys import PREFIX
 from gsruntime.world.triggers import CHANGE, EVERY, HOST_EVENTS, Trigger, triggers_in
 from gsruntime.world.view import WorldView
 

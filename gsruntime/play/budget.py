@@ -6,7 +6,7 @@ where it ends the run takes up the figures that were stored with its prompt.
 
 from typing import Any
 
-from gsruntime.play.history import Spent
+from gsruntime.play.journal import Spent
 from gsruntime.values.limits import REPLAY_STEPS_PER_SECOND, Limits, breach, replay_allowance
 from gsruntime.world.messages import dumps
 from gsruntime.world.view import Place
@@ -21,7 +21,7 @@ def stored_size(text: str | None) -> int:
     return len(text) if text.isascii() and text.isprintable() else len(dumps(text))
 
 
-class Budget:
+class RunBudget:
     """`steps` is the meter's cell."""
 
     _earlier_bytes = 0

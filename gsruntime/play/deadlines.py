@@ -16,14 +16,14 @@ from math import inf
 from typing import NamedTuple
 
 from gsruntime.play import formats
-from gsruntime.play.accounts import Stopwatch
 from gsruntime.play.engine import Engine
-from gsruntime.play.firings import Firings
+from gsruntime.play.fairness import Stopwatch
 from gsruntime.play.results import Run
-from gsruntime.play.unanswered import time_out
+from gsruntime.play.triggers import TriggerStarter
+from gsruntime.play.waiting import time_out
 from gsruntime.values.errors import AnswerError, GSError
 from gsruntime.world.pending import Payer, is_pending
-from gsruntime.world.store import StoredRun
+from gsruntime.world.stores import StoredRun
 
 log = logging.getLogger("gsruntime")
 
@@ -54,7 +54,7 @@ def _log(run_id: str, error: Exception) -> None:
 
 
 class Deadlines:
-    def __init__(self, engine: Engine, firings: Firings) -> None:
+    def __init__(self, engine: Engine, firings: TriggerStarter) -> None:
         self._firings = firings
         self._engine, self._adapter = engine, engine.adapter
         self._retries: dict[str, _Retry] = {}

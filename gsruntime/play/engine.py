@@ -17,15 +17,15 @@ from time import perf_counter
 from typing import Any
 
 from gsruntime.language.loading.programs import LoadedProgram, ProgramCache
-from gsruntime.play import causes, ended, formats, groups, quotas
-from gsruntime.play.history import History
-from gsruntime.play.log.recorder import Pending, Recorder, writes_of
+from gsruntime.play import fairness, formats, groups, trigger_queue
+from gsruntime.play import formats as ended
+from gsruntime.play.fairness import Said, Speech
+from gsruntime.play.journal import History
 from gsruntime.play.notices import failure_notices
 from gsruntime.play.outbox import Act, Outbox
-from gsruntime.play.results import Answerer, Run, wait_on
+from gsruntime.play.recorder import Pending, Recorder, writes_of
+from gsruntime.play.results import Answerer, Run, TraceLine, wait_on
 from gsruntime.play.slice import OddsSolver, Replayed, Slice, Suspension
-from gsruntime.play.speech import Said, Speech
-from gsruntime.play.trace_line import TraceLine
 from gsruntime.values.errors import (
     AnswerError,
     Fault,
@@ -40,12 +40,11 @@ from gsruntime.values.plain import encode
 from gsruntime.values.text import quoted
 from gsruntime.world import pending
 from gsruntime.world.confinement import is_anothers
-from gsruntime.world.drafts import Conflict
-from gsruntime.world.host import HostAdapter
+from gsruntime.world.host import Conflict, HostAdapter
 from gsruntime.world.keys import Changes
 from gsruntime.world.messages import Message
 from gsruntime.world.pending import Payer
-from gsruntime.world.store import StoredRun
+from gsruntime.world.stores import StoredRun
 from gsruntime.world.synchronous import finished
 
 # For each try at a slice, whether it is played inside the transaction.
@@ -103,7 +102,7 @@ class Engine:
         history: History,
         npc: Answerer | None,
         previous: StoredRun | None = None,
-        claim: causes.Claim | None = None,
+        claim: trigger_queue.Claim | None = None,
     ) -> Run:
         """Play and commit one slice. `previous` is the stored run that it goes on from."""
         if not (drafts := self.adapter.drafts):
@@ -117,7 +116,7 @@ class Engine:
         history: History,
         npc: Answerer | None,
         previous: StoredRun | None,
-        claim: causes.Claim | None = None,
+        claim: trigger_queue.Claim | None = None,
     ) -> Run:
         if (rules := loaded.request.confinement) and not history.payer:
             history.payer = Payer(history.caller.id, next(iter(rules.authors), history.caller.id))
@@ -143,7 +142,7 @@ class Engine:
             # Its frames lead back to this one, which would leave the slice to the cycle collector.
             stop.__traceback__ = None
         if to_send:
-            failures = causes.hand_over(self.outbox, to_send, history)
+            failures = trigger_queue.hand_over(self.outbox, to_send, history)
             run.warnings += tuple(Problem("warning", text) for text in failures)
         if run._caused and not claim:
             run.triggered = self.start_caused(run._caused)
@@ -154,7 +153,7 @@ class Engine:
         attempt: Slice,
         played: Played | Callable[[Slice], Played],
         previous: StoredRun | None,
-        claim: causes.Claim | None,
+        claim: trigger_queue.Claim | None,
     ) -> Saved | None:
         """None if a read has changed. A slice that is not yet `played` is played here."""
         if previous:
@@ -168,11 +167,15 @@ class Engine:
         run, stop = played
         to_send = self._commit(attempt, run, stop, previous)
         logged = self.recorder.slice(attempt, run)
-        causes.note(self.adapter, attempt, run, claim)
+        trigger_queue.note(self.adapter, attempt, run, claim)
         return run, stop, to_send, logged
 
     def _save_drafted(
-        self, attempt: Slice, played: Played, previous: StoredRun | None, claim: causes.Claim | None
+        self,
+        attempt: Slice,
+        played: Played,
+        previous: StoredRun | None,
+        claim: trigger_queue.Claim | None,
     ) -> Saved | None:
         """A commit that fails leaves the slice and its history as they were."""
         history, (run, stop) = attempt.history, played
@@ -190,9 +193,9 @@ class Engine:
                     raise
 
     def _play_traced(self, attempt: Slice) -> Played:
-        from gsruntime.play.tracer import Tracer
+        from gsruntime.play.tracer import LineTracer
 
-        tracer = Tracer(self.traced.get(attempt.history.id, 0), skips_replay=True)
+        tracer = LineTracer(self.traced.get(attempt.history.id, 0), skips_replay=True)
         with tracer.following(attempt):
             run, stop = self._play(attempt)
         cut = TraceLine(None, None, f"Only the first {len(tracer.lines):,} lines are shown.")
@@ -308,7 +311,7 @@ class Engine:
 
     def _limit_passed(self, attempt: Slice, run: Run, payer: Payer, is_new: bool) -> str | None:
         """The name of a limit on several runs together that this slice would pass, if any."""
-        if run.prompt and is_new and quotas.is_full(self.adapter.runs, payer, attempt.limits):
+        if run.prompt and is_new and fairness.is_full(self.adapter.runs, payer, attempt.limits):
             return "waiting_runs"
         if self._is_pestering(run, payer, attempt.limits):
             return "prompts_from_one"
@@ -322,7 +325,7 @@ class Engine:
             return False
         caller = run.prompt.caller
         asked = Counter(x.to.id for x in run.prompts if x.to and x.to != caller)
-        if quotas.is_trusted_trigger(payer):
+        if fairness.is_trusted_trigger(payer):
             # Its older questions to the payer time out instead.
             del asked[payer.id]
         for to, new in asked.items():
@@ -337,9 +340,9 @@ class Engine:
         runs = self.adapter.runs
         for row in (members := groups.member_rows(runs, stored)):
             runs.remove(row.id)
-        quotas.release(runs, stored)
+        fairness.release(runs, stored)
         if keep:
-            ended.keep(runs, stored)
+            ended.keep_ended(runs, stored)
         else:
             runs.remove(stored.id)
         return members
@@ -352,7 +355,7 @@ class Engine:
 
     def stored(self, run_id: str) -> StoredRun | None:
         row = self.row(run_id)
-        return row if row and row.caller != ended.NOBODY else None
+        return row if row and row.caller != ended.ENDED else None
 
     def program(self, stored: StoredRun) -> LoadedProgram:
         def read_sources() -> str | None:

@@ -7,31 +7,31 @@ that does is committed with the next slice, so the journal has one entry for the
 from collections.abc import Sequence
 
 from gsruntime.play import formats
-from gsruntime.play.history import Member
+from gsruntime.play.journal import GroupMember
 from gsruntime.values.text import quoted
 from gsruntime.world.messages import Message, Prompt
-from gsruntime.world.store import RunStore, StoredRun
+from gsruntime.world.stores import RunStore, StoredRun
 
 
-def open_prompts(members: Sequence[Member]) -> list[Prompt]:
+def open_prompts(members: Sequence[GroupMember]) -> list[Prompt]:
     return [each.prompt for each in members if each.answer is None]
 
 
-def with_answer(members: Sequence[Member], prompt_id: str, answer: str) -> list[Member]:
+def with_answer(members: Sequence[GroupMember], prompt_id: str, answer: str) -> list[GroupMember]:
     return [x._replace(answer=answer) if x.prompt.id == prompt_id else x for x in members]
 
 
-def is_settled(members: Sequence[Member]) -> bool:
+def is_settled(members: Sequence[GroupMember]) -> bool:
     is_won = members[0].question.together == "first" and any(each.answer for each in members)
     return is_won or all(each.answer is not None for each in members)
 
 
-def answers(members: Sequence[Member]) -> list[str]:
+def answers(members: Sequence[GroupMember]) -> list[str]:
     """With the default for each that is missing."""
     return [x.question.default or "" if x.answer is None else x.answer for x in members]
 
 
-def withdrawals(members: Sequence[Member]) -> tuple[Message, ...]:
+def withdrawals(members: Sequence[GroupMember]) -> tuple[Message, ...]:
     """Notices for those whose prompts are open although someone has answered first."""
     if members[0].question.together != "first":
         return ()

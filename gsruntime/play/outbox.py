@@ -17,10 +17,9 @@ from gsruntime.language.builtins.doing import DO
 from gsruntime.language.builtins.hosted import HostFunction
 from gsruntime.values.errors import Fault
 from gsruntime.values.plain import decoded
-from gsruntime.world.events import EVENTS, Event
 from gsruntime.world.host import HostAdapter
-from gsruntime.world.messages import Message, dumps, message_data, message_from
-from gsruntime.world.store import Letter
+from gsruntime.world.messages import EVENTS, Event, Message, dumps, message_data, message_from
+from gsruntime.world.stores import Letter
 
 log = logging.getLogger("gsruntime")
 _act_id: ContextVar[str | None] = ContextVar("act_id", default=None)

@@ -4,14 +4,50 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from gsruntime.play.trace_line import TraceLine
+from attrs import Factory, define, field
+
 from gsruntime.values.errors import Problem
 from gsruntime.values.kinds import Character, Value
 from gsruntime.values.plain import to_python
-from gsruntime.world.events import Event
-from gsruntime.world.messages import Message, Prompt
-from gsruntime.world.store import StoredRun
+from gsruntime.values.text import one_line, shorten
+from gsruntime.world.messages import Event, Message, Prompt
+from gsruntime.world.stores import StoredRun
 from gsruntime.world.synchronous import MaybeAwaitable
+
+# MERGED One line of a trace.
+
+
+MOST_LINES = 2_000
+
+
+def script_name(file: str) -> str:
+    """A script's name without its folders and ending."""
+    return shorten(file.replace("\\", "/").rpartition("/")[2].removesuffix(".gs"), 200)
+
+
+@define
+class TraceLine:
+    """One visit to a line: what it did, and the variables that it changed, as GS literals.
+
+    One with no `file` is a remark on the run, such as how it ended. In a `Run`, it comes
+    after that many of the run's `messages`; one that `waits` comes again, whole, in the next slice.
+    """
+
+    file: str | None
+    line: int | None
+    text: str
+    notes: list[str] = Factory(list)
+    variables: dict[str, str] = Factory(dict)
+    messages: int = field(default=0, eq=False)
+    waits: bool = field(default=False, eq=False)
+
+    def __str__(self) -> str:
+        if self.file is None:
+            return one_line(self.text)
+        done = "; ".join([*self.notes, *(f"{name} = {x}" for name, x in self.variables.items())])
+        place = f"{script_name(self.file)}:{self.line}"
+        return one_line(f"{place}  {self.text}" + (f"  // {done}" if done else ""))
+
 
 # Answers a prompt at once, or gives None to leave it to a player.
 Answerer: TypeAlias = Callable[[Prompt], "MaybeAwaitable[str | Character | None]"]

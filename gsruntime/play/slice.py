@@ -18,21 +18,19 @@ from gsruntime.language.builtins.doing import DO, NO_COMMANDS
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.play import groups
-from gsruntime.play.budget import STEPS_PER_ACCESS, Budget, stored_size
-from gsruntime.play.chance import Chance
-from gsruntime.play.history import History, Member
-from gsruntime.play.journal import Journal
+from gsruntime.play.budget import STEPS_PER_ACCESS, RunBudget, stored_size
+from gsruntime.play.fairness import Said
+from gsruntime.play.journal import Chance, GroupMember, History, Journal
 from gsruntime.play.outbox import Act
 from gsruntime.play.results import Answerer
-from gsruntime.play.speech import Said
 from gsruntime.values.errors import Fault, GSError, Problem
 from gsruntime.values.kinds import Character, Value, size_of
 from gsruntime.values.limits import breach
 from gsruntime.values.plain import as_literal, decode, encode, from_python
 from gsruntime.values.text import quoted, shorten
 from gsruntime.world.host import HostAdapter
+from gsruntime.world.keys import EFFECTS, GROUPS
 from gsruntime.world.messages import Message, Prompt, character_data, dumps
-from gsruntime.world.reserved import EFFECTS, GROUPS
 from gsruntime.world.synchronous import finished
 from gsruntime.world.view import Place, WorldView
 
@@ -61,7 +59,7 @@ class Unjournalled(Fault):
 
 
 class Suspension(Exception):
-    def __init__(self, prompt: Prompt, question: Question, members: Sequence[Member]) -> None:
+    def __init__(self, prompt: Prompt, question: Question, members: Sequence[GroupMember]) -> None:
         self.prompt, self.question, self.members = prompt, question, members
 
 
@@ -94,7 +92,7 @@ class Slice(Context):
         self.loaded, self.history = loaded, history
         self.journal = Journal(history)
         self.view = WorldView(adapter, history.caller, self.limits, script)
-        self.budget = Budget(self.limits, self.steps, self.journal.left > 0)
+        self.budget = RunBudget(self.limits, self.steps, self.journal.left > 0)
         self.outgoing: list[Message | Act] = []
         self.players = {history.caller.id: history.caller}
         # Those whom an earlier slice asked.
@@ -367,13 +365,13 @@ class Slice(Context):
     def _new_answers(self, questions: Sequence[Question], first: int) -> list[str]:
         deadline = self._deadline(questions[0])
         members = [
-            Member(self._prompt(x, at, deadline), x) for at, x in enumerate(questions, first)
+            GroupMember(self._prompt(x, at, deadline), x) for at, x in enumerate(questions, first)
         ]
         for at, (prompt, question, _) in enumerate(members):
             if (answer := self._given_answer(question)) is None:
                 answer = self._answer_at_once(prompt, question)
             if answer is not None:
-                members[at] = Member(prompt, question, str(answer))
+                members[at] = GroupMember(prompt, question, str(answer))
                 if answer and question.together == "first":
                     break
         if not groups.is_settled(members):
@@ -382,13 +380,13 @@ class Slice(Context):
         return answers
 
     def _suspend(
-        self, prompt: Prompt, question: Question, members: Sequence[Member] = ()
+        self, prompt: Prompt, question: Question, members: Sequence[GroupMember] = ()
     ) -> NoReturn:
         if question.to and question.seconds is not None:
             self.budget.count_wait(question.seconds)
         # A group's questions are stored with the run, and again in a row each.
         size = self.budget.journal_bytes()
-        for shown, asked, _ in [*members] * 2 or [Member(prompt, question)]:
+        for shown, asked, _ in [*members] * 2 or [GroupMember(prompt, question)]:
             size += stored_size(
                 "".join((shown.text, asked.default or "", *shown.options, *asked.keys))
             )
@@ -476,3 +474,15 @@ class Slice(Context):
                 journal.writes, sent = {}, 0
             del self.outgoing[outgoing:], journal.sent[sent:]
             return "", fault.message
+
+
+# MERGED A slice that goes over a journal to look at it, and is never committed.
+
+
+def _never_solves(*_: object) -> NoReturn:
+    raise AssertionError("A replay finds its odds in the journal.")
+
+
+class Replay(Slice):
+    def __init__(self, adapter: HostAdapter, loaded: LoadedProgram, history: History) -> None:
+        super().__init__(adapter, loaded, history, None, _never_solves)

@@ -10,20 +10,27 @@ line that waited, which the slice before it ended on.
 """
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from types import FrameType
 from typing import Any
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
-from gsruntime.play.slice import Slice, Suspension
-from gsruntime.play.trace_line import MOST_LINES, TraceLine
-from gsruntime.values.kinds import TYPE_NAMES, Value, size_of
-from gsruntime.values.plain import as_literal
+from gsruntime.language.builtins.question import Question
+from gsruntime.language.loading.programs import LoadedProgram
+from gsruntime.play.budget import RunBudget
+from gsruntime.play.journal import History
+from gsruntime.play.recorder import Body, Failure
+from gsruntime.play.results import MOST_LINES, TraceLine
+from gsruntime.play.slice import Replay, Replayed, Slice, Suspension
+from gsruntime.values.errors import Fault, UnreadableRun
+from gsruntime.values.kinds import TYPE_NAMES, Character, Value, size_of
+from gsruntime.values.plain import as_literal, decode, decoded
 from gsruntime.values.source import Source, Span
 from gsruntime.values.text import shorten
+from gsruntime.world.host import HostAdapter
 from gsruntime.world.messages import Message
 
 _MOST_NOTES = 20
@@ -66,7 +73,7 @@ _NOTES: dict[str, Callable[..., str | None]] = {
 
 
 @define
-class _Call:
+class _ActiveCall:
     """A call in progress: its current line's `record`, and what its variables last showed."""
 
     head: Span
@@ -78,7 +85,7 @@ class _Call:
     shown: dict[str, str] = Factory(dict)
 
 
-class Tracer:
+class LineTracer:
     """`lines` has the first `most` visits, or fewer if the variables are many and large.
 
     If there were more it `is_cut`, and stops following.
@@ -87,7 +94,7 @@ class Tracer:
     def __init__(self, most: int = MOST_LINES, *, skips_replay: bool = False) -> None:
         self.lines: list[TraceLine] = []
         self.is_cut, self._most = False, most
-        self._calls: list[_Call] = []
+        self._calls: list[_ActiveCall] = []
         self._work, self._texts = 0, dict[tuple[Source, int], str]()
         self._skips_replay, self._is_over = skips_replay, False
 
@@ -154,7 +161,7 @@ class Tracer:
             return None
         if self._calls and (caller := self._calls[-1]).record and caller.record.notes:
             self._list(caller)
-        self._calls.append(_Call(site.span, frame))
+        self._calls.append(_ActiveCall(site.span, frame))
         return self._step
 
     def _step(self, frame: FrameType, event: str, argument: object) -> Any:
@@ -187,7 +194,7 @@ class Tracer:
             call.span, call.instruction = span, frame.f_lasti
         return self._step
 
-    def _list(self, call: _Call) -> None:
+    def _list(self, call: _ActiveCall) -> None:
         if self._is_past:
             call.is_listed = True
         elif len(self.lines) >= self._most or self._work > _MOST_WORK:
@@ -196,7 +203,7 @@ class Tracer:
             self.lines.append(call.record)
             call.is_listed = True
 
-    def _end_line(self, call: _Call) -> None:
+    def _end_line(self, call: _ActiveCall) -> None:
         if (record := call.record) is None or self._is_past:
             return
         for name, shown in self._changed(call):
@@ -205,7 +212,7 @@ class Tracer:
         if record.notes or record.variables:
             self._list(call)
 
-    def _changed(self, call: _Call) -> list[tuple[str, str]]:
+    def _changed(self, call: _ActiveCall) -> list[tuple[str, str]]:
         changed = []
         for held, value in call.frame.f_locals.items():
             if value is not None and (name := self._names.get(held)):
@@ -215,3 +222,53 @@ class Tracer:
                     call.shown[held] = shown
                     changed.append((name, shown))
         return changed
+
+
+# MERGED Traces a past run, by a replay that never goes live.
+# MERGED
+# MERGED The journal is given one entry more than the run made, so that every roll, read and answer comes
+# MERGED from it and the host is never reached. The run's own limits apply again. A failure that depended on
+# MERGED the world, such as a conflict, does not recur, so the trace is cut at its line.
+
+
+class _ToTheEnd(Replay):
+    def __init__(self, adapter: HostAdapter, loaded: LoadedProgram, history: History) -> None:
+        super().__init__(adapter, loaded, history)
+        # What the clock may replay depends on when the answers came, which is not kept.
+        self.budget = RunBudget(evolve(self.limits, replay_steps=2**62), self.steps, False)
+
+    def _past_answer(self, question: Question) -> Value:
+        if self.journal.left == 1:
+            raise Replayed
+        return decode(self, self.journal.value("answer"))
+
+
+def trace(
+    adapter: HostAdapter, loaded: LoadedProgram, run: str, bodies: Sequence[Body]
+) -> list[TraceLine]:
+    """`bodies` are all of the run's records, with their journals."""
+    first, last = bodies[0], bodies[-1]
+    inputs = [*map(decoded, first.start or ())]
+    journal = [entry for body in bodies for entry in body.journal or ()]
+    caller = Character(first.caller_id, first.caller_name)
+    history = History(run, caller, inputs, journal=[*journal, ["end", None]])
+    replay, tracer = _ToTheEnd(adapter, loaded, history), LineTracer()
+    with suppress(Fault, RecursionError, Replayed, UnreadableRun), tracer.following(replay):
+        loaded.compiled.run(replay, history.inputs)
+    lines, error = tracer.lines, Failure(*last.error) if last.error else None
+    if tracer.is_cut:
+        remarks = [f"Only the first {len(lines):,} lines are shown."]
+    elif replay.journal.left > 1:
+        remarks = ["The replay does not fit the run's record from here on."]
+    else:
+        remarks = []
+        if error:
+            visits = [at for at, x in enumerate(lines) if (x.file, x.line) == error[2:4]]
+            lines = lines[: visits[-1] + 1] if visits else lines
+    if error and last.offset is not None:
+        remarks.append(f"It failed, and kept nothing that it did after it last waited. {error}")
+    else:
+        remarks.append(
+            str(error or ("It waits here." if last.status == "waiting" else "It ended."))
+        )
+    return [*lines, *(TraceLine(None, None, text) for text in remarks)]

@@ -1,23 +1,46 @@
-"""`runtime.triggers`: attaching scripts to events, and firing the host's own."""
+"""Starts stored firings, each exactly once.
 
-from collections.abc import Callable, Sequence
+A firing is saved in the commit that causes it, and removed in the commit of its run's first slice,
+which first checks that it is still there. So any number of processes may try one, and a crash at
+any point leaves either the firing or its slice. The process that saved it tries at once, and every
+`tick` takes up what is left. A timer's next turn is saved in the commit that removes this one.
+"""
 
-from gsruntime.language.loading.programs import checked_character
-from gsruntime.play import causes, formats, groups, quotas
+import logging
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from gsruntime.language.loading.programs import LoadedProgram, ProgramCache, checked_character, load
+from gsruntime.play import fairness, formats, groups, trigger_queue
 from gsruntime.play.engine import Engine
-from gsruntime.play.firings import Firings, load_triggered
-from gsruntime.play.log.recorder import Pending
+from gsruntime.play.fairness import Stopwatch, TimeAccounts
+from gsruntime.play.journal import History
 from gsruntime.play.notices import notices
+from gsruntime.play.recorder import Body, Pending, failure
 from gsruntime.play.results import Run
-from gsruntime.values.errors import Fault, InputError, Problem, UnreadableRun
-from gsruntime.values.kinds import WORLD, Character
+from gsruntime.play.waiting import cancel
+from gsruntime.values.errors import (
+    AnswerError,
+    Fault,
+    GSError,
+    InputError,
+    NeedsOtherRuntime,
+    Problem,
+    ScriptError,
+    UnreadableRun,
+)
+from gsruntime.values.kinds import WORLD, Character, Value
 from gsruntime.values.limits import Meter
-from gsruntime.values.plain import encode, from_python
+from gsruntime.values.plain import decoded, encode, from_python, to_python
 from gsruntime.values.text import quoted
 from gsruntime.world import pending
-from gsruntime.world.confinement import Confinement
+from gsruntime.world.confinement import Confinement, limits_under
+from gsruntime.world.keys import TRIGGERS
 from gsruntime.world.messages import Message
-from gsruntime.world.reserved import TRIGGERS
+from gsruntime.world.pending import Firing, Payer
+from gsruntime.world.stores import StoredRun
 from gsruntime.world.synchronous import finished
 from gsruntime.world.triggers import (
     CHANGE,
@@ -33,11 +56,219 @@ from gsruntime.world.triggers import (
     with_trigger,
 )
 
+log = logging.getLogger("gsruntime")
+
+# How long a firing is left for a process that has its script.
+PATIENCE_SECONDS = 60
+# How many runs' worth of steps one cause may lead to, in one author's confined triggers.
+CONFINED_RUNS = 2
+
+
+class _Taken(AnswerError):
+    """Another process started the firing, or its trigger was detached."""
+
+
+def load_triggered(
+    programs: ProgramCache, trigger: Trigger, variables: dict[str, Any]
+) -> tuple[LoadedProgram, list[Value]]:
+    try:
+        check_watched_key(trigger, trigger.confinement)
+    except InputError as error:
+        # The script's folder may have been confined since the trigger was attached.
+        raise ScriptError(Problem("confined", str(error))) from None
+    given = partial(load, programs, trigger.script, confinement=trigger.confinement)
+    try:
+        return given(variables)
+    except ScriptError:
+        # The script may have a variable of its own named EVENT.
+        return given({x: variables[x] for x in variables if x != "EVENT"})
+
+
+def _author(trigger: Trigger) -> Character:
+    return trigger.by or trigger.owner
+
+
+def _payer(firing: Firing, trigger: Trigger, is_confined: bool) -> Payer:
+    """With nobody as its cause, a confined trigger's author pays, and a trusted one's owner."""
+    author = _author(trigger).id if is_confined else None
+    name = f"{trigger.owner.id} {identity(trigger)}"
+    return Payer(firing.caused_by or author or trigger.owner.id, author, name)
+
+
+def _stored_plain(data: Any) -> Any:
+    """Each field of an EVENT is stored by itself, with any records that it needs."""
+    if type(data) is dict and "Map" in data:
+        return {key: to_python(decoded(value)) for key, value in data["Map"].items()}
+    return decoded(data)
+
+
+def _may_load_elsewhere(error: InputError | ScriptError) -> bool:
+    """A script, a module, a builtin or a command that is missing here may be another process's."""
+    return isinstance(error, InputError) or any(
+        each.code in ("unknown name", "unknown command") for each in error.problems
+    )
+
+
+class TriggerStarter:
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._adapter = engine, engine.adapter
+        self.accounts = TimeAccounts(self._adapter.now)
+        engine.start_caused = self.start_all
+
+    def start_all(self, rows: Iterable[StoredRun], *, paced: bool = False) -> tuple[Run, ...]:
+        """These, and then what they cause. Their cause is committed, so this never raises.
+
+        If `paced`, confined ones are charged to their payers, and are left for a later tick while
+        their payer must rest. That is for a host's events, which no typed command may pay for.
+        """
+        queue, runs, spent = deque(rows), [], Counter[str]()
+        while queue:
+            row = queue.popleft()
+            try:
+                run = (self._start_paced if paced else self._start)(row, spent)
+            except Exception as error:
+                trace = None if isinstance(error, GSError) else error
+                log.warning("A trigger is left for the next tick. %s", error, exc_info=trace)
+                continue
+            if run:
+                runs.append(run)
+                queue += run._caused
+        return tuple(runs)
+
+    def _start_paced(self, row: StoredRun, spent: Counter[str]) -> Run | None:
+        if (payer := self.payer_of(row)).author is None:
+            return self._start(row, spent)
+        if self.accounts.rest(payer):
+            return None
+        work = Stopwatch(self._adapter.now)
+        try:
+            return self._start(row, spent)
+        finally:
+            self.accounts.charge(payer, work.processor_seconds())
+
+    def payer_of(self, row: StoredRun) -> Payer:
+        """For a row that is due. A row that starts no script is paid for by no character."""
+        if (firing := pending.read(row)) and (trigger := self._trigger(firing)):
+            return _payer(firing, trigger, bool(trigger.confinement))
+        return Payer("")
+
+    def take_up(self, row: StoredRun) -> Run | None:
+        """For a row that is due. None if there was nothing to play."""
+        if pending.is_tally(row):
+            with self._adapter.transaction():
+                trigger_queue.review_tally(self._adapter, row)
+            return None
+        if run := self._start(row, Counter()):
+            run.triggered = self.start_all(run._caused)
+        return run
+
+    def _start(self, row: StoredRun, spent: Counter[str]) -> Run | None:
+        """`spent` has the steps that each author's confined triggers have taken."""
+        firing = pending.read(row)
+        try:
+            if not (firing and (trigger := self._trigger(firing))):
+                self._discard(row)
+            elif row.deadline == pending.UNSET and period(trigger):
+                with self._adapter.transaction():
+                    self._claim(row, trigger)
+            elif not trigger.confinement:
+                return self._play(row, firing, trigger)
+            elif spent[_author(trigger).id] > (most := self._most_steps(trigger.confinement)):
+                text = f"The confined triggers of {_author(trigger)} took more than {most:,} steps"
+                problem = Problem("limit", f"{text} for one cause, so this did not start.")
+                return self._fail(row, firing, trigger, ScriptError(problem))
+            else:
+                run = self._play(row, firing, trigger)
+                spent[_author(trigger).id] += run._steps
+                return run
+        except _Taken:
+            pass
+        return None
+
+    def _most_steps(self, confinement: Confinement) -> int:
+        usual = self._engine.limits
+        return CONFINED_RUNS * max(usual.steps, limits_under(confinement, usual).steps)
+
+    def _trigger(self, firing: Firing) -> Trigger | None:
+        adapter = self._adapter
+        if owner := WORLD if firing.owner == WORLD else adapter.host.find(id=firing.owner.id):
+            attached = triggers_in(owner, adapter.keys(owner))
+            for each in attached:
+                if identity(each) == firing.cause.trigger:
+                    of_script = self._engine.programs.confinement_of
+                    return each._replace(confinement=each.confinement or of_script(each.script))
+        return None
+
+    def _discard(self, row: StoredRun) -> None:
+        """A host may remove an owner by itself, and then its rows are found only here."""
+        with self._adapter.transaction():
+            self._remove(row)
+        if not pending.read(row):
+            log.error("The stored trigger %s was damaged, and is dropped", row.id)
+
+    def _check(self, row: StoredRun) -> None:
+        if not self._adapter.runs.load(row.id):
+            raise _Taken(row.id)
+
+    def _remove(self, row: StoredRun) -> None:
+        self._check(row)
+        self._adapter.runs.remove(row.id)
+
+    def _claim(self, row: StoredRun, trigger: Trigger) -> None:
+        self._remove(row)
+        if seconds := period(trigger):
+            now, due = self._adapter.now(), row.deadline + seconds
+            is_in_step = due > now and row.deadline != pending.UNSET
+            pending.save_timer(self._adapter.runs, trigger, due if is_in_step else now + seconds)
+
+    def _play(self, row: StoredRun, firing: Firing, trigger: Trigger) -> Run:
+        variables = {name: _stored_plain(data) for name, data in firing.variables.items()}
+        try:
+            loaded, inputs = load_triggered(self._engine.programs, trigger, variables)
+        except (InputError, ScriptError) as error:
+            return self._fail(row, firing, trigger, error)
+        history = History(firing.run, trigger.owner, inputs, firing.context, firing.seed)
+        history.cause = firing.cause
+        history.payer = payer = _payer(firing, trigger, bool(loaded.request.confinement))
+        claim = trigger_queue.Claim(partial(self._check, row), partial(self._claim, row, trigger))
+        run = self._engine.advance(loaded, history, None, claim=claim)
+        if run.prompt and fairness.is_trusted_trigger(payer):
+            for run_id in fairness.make_room(self._adapter, payer, loaded.environment.limits):
+                log.error("%s has too many runs waiting, so %s is cancelled", trigger, run_id)
+                cancel(self._engine, run_id)
+        return run
+
+    def _fail(
+        self, row: StoredRun, firing: Firing, trigger: Trigger, error: InputError | ScriptError
+    ) -> Run:
+        now, run = self._adapter.now(), Run(firing.run)
+        run.error = (
+            error.problem if isinstance(error, ScriptError) else Problem("runtime", str(error))
+        )
+        if _may_load_elsewhere(error):
+            if firing.missed is None:
+                with self._adapter.transaction():
+                    self._remove(row)
+                    pending.save(self._adapter.runs, firing._replace(missed=now), row.deadline)
+            if firing.missed is None or now < firing.missed + PATIENCE_SECONDS:
+                reason = run.error.summary if run.error.file else run.error.message
+                raise NeedsOtherRuntime(f"This process cannot start {trigger}. {reason}")
+        owner, recorder = trigger.owner, self._engine.recorder
+        body = Body("failed", trigger.script, owner.id, owner.name, error=failure(run.error))
+        with self._adapter.transaction():
+            self._claim(row, trigger)
+            logged = recorder.note(run.id, body)
+        recorder.committed(logged, run.error)
+        return run
+
+
+# MERGED `runtime.triggers`: attaching scripts to events, and firing the host's own.
+
 
 class Triggers:
     """Scripts that run on events. An owner is any character, or `WORLD`."""
 
-    def __init__(self, engine: Engine, firings: Firings) -> None:
+    def __init__(self, engine: Engine, firings: TriggerStarter) -> None:
         self._engine, self._adapter, self._firings = engine, engine.adapter, firings
 
     def of(self, owner: Character) -> list[Trigger]:
@@ -125,7 +356,7 @@ class Triggers:
                 logged.append(self._engine.recorder.ending(row, owner, "cancelled", error))
                 for each in (*groups.member_rows(runs, row), row):
                     runs.remove(each.id)
-                quotas.release(runs, row)
+                fairness.release(runs, row)
                 asked = [each.to for each in groups.open_prompts(history.members) or [prompt]]
                 told += notices(row.id, prompt.context, filter(None, asked), error.message)
         return told, logged
@@ -166,11 +397,15 @@ class Triggers:
         except Fault as fault:
             raise InputError(f"Cannot pass the event's data. {fault.message}") from None
         # Most events have no listener, and then need no transaction.
-        if not (owners := [each for each in owners if causes.listening(adapter, each, name)]):
+        if not (
+            owners := [each for each in owners if trigger_queue.listening(adapter, each, name)]
+        ):
             return []
         fields = {"name": name, "data": encode(value)}
         with adapter.transaction():
-            triggers = (x for owner in owners for x in causes.listening(adapter, owner, name))
-            found = [causes.Match(trigger, target, fields) for trigger in triggers]
-            rows = causes.store_for_host(adapter, found, context)
+            triggers = (
+                x for owner in owners for x in trigger_queue.listening(adapter, owner, name)
+            )
+            found = [trigger_queue.Match(trigger, target, fields) for trigger in triggers]
+            rows = trigger_queue.store_for_host(adapter, found, context)
         return list(self._firings.start_all(rows, paced=True))

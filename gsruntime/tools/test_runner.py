@@ -23,7 +23,7 @@ from gsruntime.language.syntax.parser import parse
 from gsruntime.odds.analysis import Analysis, sort_key
 from gsruntime.odds.budget import TooBig
 from gsruntime.odds.estimate.sampler import Sampler
-from gsruntime.play.history import History
+from gsruntime.play.journal import History
 from gsruntime.play.slice import OddsSolver, Slice, Unjournalled
 from gsruntime.values.containers import new_list
 from gsruntime.values.convert import to_text

@@ -7,8 +7,7 @@ from typing import Any, TypeAlias
 
 from gsruntime.values.errors import InputError
 from gsruntime.values.text import did_you_mean, listed, quoted, unquote_hint
-from gsruntime.world.keys import Keys, flattened
-from gsruntime.world.names import check_name
+from gsruntime.world.keys import Keys, check_name, flattened
 
 Tables: TypeAlias = Mapping[str, Mapping[str, Mapping[str, Any]]]
 # Given a value and where it stands, gives its stored form or raises InputError.

@@ -20,9 +20,7 @@ from gsruntime.values.text import (
 )
 from gsruntime.world.catalogue import TABLES, Catalogue
 from gsruntime.world.confinement import Confinement
-from gsruntime.world.keys import Keys, flattened, key_text
-from gsruntime.world.names import check_name, check_place
-from gsruntime.world.reserved import check_reserved
+from gsruntime.world.keys import Keys, check_name, check_place, check_reserved, flattened, key_text
 from gsruntime.world.triggers import Trigger, check_script_name, checked_event, with_trigger
 
 _TABLES = ("defaults", "characters", "world", "places", "triggers", *TABLES)
@@ -160,3 +158,29 @@ def _keys(table: object, name: str) -> dict[str, str]:
             raise InputError(f"[{name}] sets {key} twice; keys ignore case.")
         keys[key.casefold()] = key, key_text(value)
     return dict(keys.values())
+
+
+# MERGED The world that the command line uses when it is given none.
+
+
+_STATS = ("Characters.Attack", "Characters.Agility", "Characters.Block")
+_COINS = {"silver": {"short": "s", "value": 10}, "copper": {"short": "c", "value": 1}}
+
+SAMPLE = WorldFile(
+    defaults={"Health.Health": "10", **dict.fromkeys(_STATS, "0")},
+    characters={
+        "Ada": dict(zip(_STATS, ("3", "2", "1"), strict=True)),
+        "Bram": dict(zip(_STATS, ("2", "1", "2"), strict=True)),
+    },
+    catalogue=Catalogue.checked(
+        {
+            "items": {"Potion": {"weight": 1, "description": "Heals, and ends a poison."}},
+            "inventories": {"Bag": {"max_weight": 10}},
+            "currencies": {"Coin": {"coins": _COINS}},
+            "effects": {
+                "Blessing": {"adds": {"Characters.Attack": 2}},
+                "Poison": {"adds": {"Characters.Agility": -4}},
+            },
+        }
+    ),
+)

@@ -3,7 +3,8 @@
 import inspect
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol, TypeVar, cast
 
@@ -11,13 +12,9 @@ from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import WORLD, Avatar, Character
 from gsruntime.values.text import listed
 from gsruntime.world.catalogue import Catalogue, Tables
-from gsruntime.world.drafts import Drafts
-from gsruntime.world.events import Event
 from gsruntime.world.keys import BUILT_IN_DEFAULTS, Changes, Keys
-from gsruntime.world.log import LogStore
-from gsruntime.world.messages import Message
-from gsruntime.world.spelling import warn_of_near_misses
-from gsruntime.world.store import MemoryStore, RunStore
+from gsruntime.world.messages import Event, Message
+from gsruntime.world.stores import LogStore, MemoryStore, RunStore
 from gsruntime.world.synchronous import (
     Awaited,
     MaybeAwaitable,
@@ -29,9 +26,91 @@ from gsruntime.world.synchronous import (
     uninterrupted,
     waiter_for,
 )
-from gsruntime.world.write_guard import WriteGuard
+
+# MERGED What the engine needs of a host that can commit without its lock. Only `World` is one.
+
 
 T = TypeVar("T")
+
+
+class Conflict(Exception):
+    """Nothing was saved. Commit the same slice again, if what it read still holds."""
+
+
+class Drafts(Protocol):
+    def run(self, command: Callable[[], T]) -> T:
+        """Call it, and once more if it had saved nothing and had read out-of-date data."""
+
+    def committing(self) -> AbstractContextManager[object]:
+        """Inside `run`, in the place of a transaction. It may raise Conflict, a few times."""
+
+
+# MERGED Warns of a host's method that is one slip away from an optional one, and so is never called.
+
+
+# One slip from a member, but words that a game may well use.
+_WORDS = "payer", "delver"
+_SHORTEST = 6
+
+
+def _is_slip(name: str, member: str) -> bool:
+    """Whether a letter was left out, added, changed, or swapped with the next."""
+    if "_" in member and name.replace("_", "").lower() == member.replace("_", ""):
+        return True
+    pairs = enumerate(zip(name, member, strict=False))
+    at = next((at for at, (a, b) in pairs if a != b), min(len(name), len(member)))
+    given, wanted = name[at:], member[at:]
+    left_out, added = given == wanted[1:], given[1:] == wanted
+    swapped = given[:2] == wanted[1::-1] and given[2:] == wanted[2:]
+    if at == 0:
+        return False
+    if "_" in member:
+        return left_out or added or swapped or given[1:] == wanted[1:]
+    # Among single words, most neighbours are words too: players, prayer, delivery, on_line.
+    is_doubled = added and given[0] == name[at - 1]
+    is_inside = bool(given and wanted) and len(member) >= _SHORTEST
+    return is_inside and name not in _WORDS and (left_out or swapped or is_doubled)
+
+
+def warn_of_near_misses(host: object, members: Collection[str]) -> None:
+    lacking = [member for member in members if not hasattr(host, member)]
+    for name in dir(host) if lacking else ():
+        for member in lacking:
+            if name[0] == member[0] and name not in members and _is_slip(name, member):
+                if inspect.isroutine(inspect.getattr_static(host, name, None)):
+                    text = f"The runtime never calls the host's {name}. Did you mean {member}?"
+                    warnings.warn(text, stacklevel=4)
+
+
+# MERGED A host's `may_write`, which may also take the run's caller and then the script's name.
+
+
+_EXTRAS = "caller", "script"
+
+
+class WriteGuard:
+    def __init__(self, may_write: Callable[..., bool]) -> None:
+        self._may_write, self._extras = may_write, 0
+        try:
+            parameters = [*inspect.signature(may_write).parameters.values()]
+        except ValueError:
+            # One that is written in C may have no signature.
+            parameters = []
+        for each, name in zip(parameters[2:], _EXTRAS, strict=False):
+            is_starred = each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+            if is_starred or (each.name != name and each.default is not each.empty):
+                break
+            if each.kind is each.KEYWORD_ONLY:
+                raise InputError("Write may_write(character, key, caller, script), with no *.")
+            self._extras += 1
+
+    def for_run(self, caller: Character, script: str) -> Callable[[Character, str], bool]:
+        if not self._extras:
+            return self._may_write
+        extras = (caller, script)[: self._extras]
+        return lambda character, key: self._may_write(character, key, *extras)
+
+
 D = TypeVar("D")
 F = TypeVar("F", bound=Callable[..., object])
 

@@ -1,7 +1,7 @@
 """Prompts and messages, and the form in which they are stored."""
 
 import json
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from gsruntime.values.kinds import Character
 from gsruntime.values.plain import decoded, encode
@@ -163,3 +163,46 @@ def message_from(data: dict[str, Any]) -> Message:
     prompt = data["prompt"] and prompt_from(data["prompt"])
     fields: dict[str, Any] = data | people | {"prompt": prompt}
     return Message(**fields)
+
+
+# MERGED What a script asks of the world outside it. The host gets each after the commit.
+
+
+class Teleport(NamedTuple):
+    """From gsTeleport. An event that comes again has the same `id`; `context` is its run's."""
+
+    id: str
+    context: str
+    character: Character
+    landmark: str
+
+
+class WebsiteOffer(NamedTuple):
+    """From gsOfferWebsite. The `url` starts with http:// or https://, and a script chose it."""
+
+    id: str
+    context: str
+    character: Character
+    url: str
+    text: str
+
+
+class LinkMessage(NamedTuple):
+    """A signal to the object that has this `uuid`."""
+
+    id: str
+    context: str
+    uuid: str
+    number: int
+    text: str
+    key: str
+
+
+Event: TypeAlias = Teleport | WebsiteOffer | LinkMessage
+
+# By the builtin that sends each, which is also its stored name.
+EVENTS: dict[str, type[Event]] = {
+    "gsTeleport": Teleport,
+    "gsOfferWebsite": WebsiteOffer,
+    "gsObjectEmitLinkMessage": LinkMessage,
+}

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from gsruntime.values.kinds import Character
 from gsruntime.world.messages import dumps
-from gsruntime.world.store import RunStore, StoredRun
+from gsruntime.world.stores import RunStore, StoredRun
 from gsruntime.world.triggers import Trigger, identity
 
 _FIRING, _TALLY, _RECEIPT = "t.", "n.", "r."

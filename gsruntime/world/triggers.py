@@ -14,9 +14,8 @@ from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import WORLD, Character
 from gsruntime.values.text import printable, quoted
 from gsruntime.world.confinement import Confinement, matches, read_rules, stored_confinement
+from gsruntime.world.keys import LONGEST_NAME, TRIGGERS
 from gsruntime.world.messages import dumps
-from gsruntime.world.names import LONGEST_NAME
-from gsruntime.world.reserved import TRIGGERS
 
 MOST_TRIGGERS = 32
 LEAST_SECONDS, MOST_SECONDS = 1, 366 * 24 * 3600

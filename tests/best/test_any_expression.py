@@ -16,7 +16,7 @@ from scipy.optimize import linprog
 
 from gsruntime import Runtime, ScriptError, Source, World
 from gsruntime.best.games.sequence_form import SequenceForm
-from gsruntime.play.chance import Chance
+from gsruntime.play.journal import Chance
 
 START = """Character bram = gsGetCharacter("Bram");
 Character cleo = gsGetCharacter("Cleo");

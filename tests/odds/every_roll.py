@@ -6,7 +6,7 @@ from math import prod
 from unittest.mock import patch
 
 from gsruntime import as_text
-from gsruntime.play.chance import Chance
+from gsruntime.play.journal import Chance
 
 MOST_PATHS = 600
 

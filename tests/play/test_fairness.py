@@ -3,7 +3,7 @@
 import pytest
 
 from gsruntime import Confinement, Limits, Runtime, Source, World
-from gsruntime.play import accounts
+from gsruntime.play import fairness
 
 STRANGER = Confinement(builtins=["*", "gsWork"])
 LOUD = Confinement(speak="near", prompt="near")
@@ -34,8 +34,8 @@ def attach(runtime, tmp_path):
 @pytest.fixture
 def works(runtime, clock, monkeypatch):
     """gsWork(n) takes n milliseconds of every clock."""
-    monkeypatch.setattr(accounts, "monotonic", clock)
-    monkeypatch.setattr(accounts, "thread_time", clock)
+    monkeypatch.setattr(fairness, "monotonic", clock)
+    monkeypatch.setattr(fairness, "thread_time", clock)
 
     @runtime.builtin("pure")
     def gsWork(milliseconds: int) -> int:

@@ -6,9 +6,9 @@ import pytest
 
 from gsruntime import Character, Confinement, InputError, Limits, Runtime, Source, World
 from gsruntime.adapters import players
-from gsruntime.play.log.records import RECORD_BYTES, body_of
-from gsruntime.world import log as memory_log
-from gsruntime.world.storage import log as sql_log
+from gsruntime.play.recorder import RECORD_BYTES, body_of
+from gsruntime.world import stores as memory_log
+from gsruntime.world.storage import tables as sql_log
 from tests.hosts import DictHost
 
 WEEK = 7 * 24 * 3600

@@ -123,7 +123,7 @@ def test_depth_is_limited_through_waits(runtime, attach, bram, world, clock, tmp
 @in_memory
 @pytest.mark.parametrize("wait", ["", "gsWait(100);"])
 def test_count_is_limited(runtime, attach, bram, world, clock, tmp_path, caplog, wait, monkeypatch):
-    monkeypatch.setattr("gsruntime.play.causes.MOST_IN_CHAIN", 12)
+    monkeypatch.setattr("gsruntime.play.trigger_queue.MOST_IN_CHAIN", 12)
     attach(bram, "again", COUNT + wait + 'gsFire(CALLER, "again");' * 2)
     runtime.triggers.fire(bram, "again")
     for _ in range(24):

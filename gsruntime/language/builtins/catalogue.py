@@ -10,9 +10,8 @@ from gsruntime.values.convert import in_range
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, List
 from gsruntime.values.text import did_you_mean, quoted
-from gsruntime.world import reserved
-from gsruntime.world.keys import key_text
-from gsruntime.world.names import LONGEST_NAME
+from gsruntime.world import keys
+from gsruntime.world.keys import LONGEST_NAME, key_text
 
 Entry: TypeAlias = dict[str, Any]
 
@@ -52,9 +51,9 @@ def held(run: Context, character: Character, key: str, shape: type) -> Any:
     if text is None:
         return shape()
     run.pay(_STEPS_PER_PARSE + len(text) // 4)
-    value = reserved.parsed(text, shape)
+    value = keys.parsed(text, shape)
     if value is None:
-        wanted = reserved.SHAPE_NAMES[shape]
+        wanted = keys.SHAPE_NAMES[shape]
         raise Fault(f"{key} of {character} must be {wanted}, and is {quoted(text)}.")
     return value
 

@@ -10,7 +10,7 @@ from gsruntime.values.convert import in_range, to_integer
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character
 from gsruntime.values.text import listed, loosely, quoted
-from gsruntime.world.reserved import CURRENCY
+from gsruntime.world.keys import CURRENCY
 
 group = BuiltinGroup("Currencies")
 

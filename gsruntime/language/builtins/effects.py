@@ -6,7 +6,7 @@ from gsruntime.language.builtins.context import Context
 from gsruntime.values.convert import in_range
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, List
-from gsruntime.world.reserved import EFFECTS
+from gsruntime.world.keys import EFFECTS
 
 group = BuiltinGroup("Effects")
 

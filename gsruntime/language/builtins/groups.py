@@ -16,7 +16,7 @@ from gsruntime.language.builtins.catalogue import (
 from gsruntime.language.builtins.context import Context
 from gsruntime.values.convert import in_range
 from gsruntime.values.kinds import Character, List
-from gsruntime.world.reserved import ABILITY_POINTS, GROUPS, POOL, ZONE
+from gsruntime.world.keys import ABILITY_POINTS, GROUPS, POOL, ZONE
 
 group = BuiltinGroup("Groups, experience and zones")
 

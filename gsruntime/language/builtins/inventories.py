@@ -6,7 +6,7 @@ from gsruntime.language.builtins.context import Context
 from gsruntime.language.builtins.groups import zone
 from gsruntime.values.convert import in_range
 from gsruntime.values.kinds import Character, List
-from gsruntime.world.reserved import INVENTORY
+from gsruntime.world.keys import INVENTORY
 
 group = BuiltinGroup("Inventories")
 

@@ -9,7 +9,7 @@ from gsruntime.values.convert import expect, in_range, parse_integer, to_float, 
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, List, Value
 from gsruntime.values.text import did_you_mean, quoted, shorten
-from gsruntime.world.reserved import PREFIX
+from gsruntime.world.keys import PREFIX
 
 group = BuiltinGroup("Keys")
 

@@ -11,7 +11,7 @@ from gsruntime.language.builtins.people import is_online
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, List
 from gsruntime.values.text import quoted, shorten
-from gsruntime.world.reserved import PERMISSIONS
+from gsruntime.world.keys import PERMISSIONS
 
 group = BuiltinGroup("Players, permissions and events")
 

@@ -5,7 +5,7 @@ from gsruntime.language.builtins.catalogue import Counts, keep, known, name_list
 from gsruntime.language.builtins.context import Context
 from gsruntime.values.containers import new_list
 from gsruntime.values.kinds import Character, List
-from gsruntime.world.reserved import SET
+from gsruntime.world.keys import SET
 
 group = BuiltinGroup("Sets")
 

@@ -14,10 +14,50 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Protocol, TypeVar
+from weakref import WeakSet
 
 from gsruntime.values.errors import StorageError, UncertainCommit
-from gsruntime.world.storage import forks
 from gsruntime.world.storage.migrations import MIGRATIONS, guarded_changes
+
+# MERGED Tells each open database of a fork, so that no two processes share a connection.
+
+
+class Forking(Protocol):
+    def before_fork(self) -> None: ...
+
+    def after_fork(self, in_child: bool) -> None: ...
+
+
+_watching: WeakSet[Forking] = WeakSet()
+_lock = threading.RLock()
+_this_thread = threading.local()
+
+
+def watch(database: Forking) -> None:
+    with _lock:
+        _watching.add(database)
+
+
+def _before() -> None:
+    with _lock:
+        _this_thread.told = list(_watching)
+    for database in _this_thread.told:
+        database.before_fork()
+
+
+def _after(in_child: bool) -> None:
+    global _lock
+    if in_child:
+        _lock = threading.RLock()
+    while _this_thread.told:
+        _this_thread.told.pop().after_fork(in_child)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before, after_in_parent=lambda: _after(False), after_in_child=lambda: _after(True)
+    )
+
 
 BUSY_SECONDS = 30
 Row = tuple[Any, ...]
@@ -50,7 +90,7 @@ class Database:
         self._owner: int | None = None
         self._worlds: set[str] = set()
         self._failure: StorageError | None = None
-        forks.watch(self)
+        watch(self)
 
     def connect(self) -> Any:
         raise NotImplementedError

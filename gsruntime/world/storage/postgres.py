@@ -25,10 +25,10 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from gsruntime.values.errors import InputError, StorageError
-from gsruntime.world.storage.commit_function import SOURCES_NEEDED
 from gsruntime.world.storage.database import BUSY_SECONDS, Database, Row
-from gsruntime.world.storage.drafts import ThisThread
-from gsruntime.world.storage.remembered import Remembered
+from gsruntime.world.storage.migrations import SOURCES_NEEDED
+from gsruntime.world.storage.optimistic_commit import ThisThread
+from gsruntime.world.storage.read_cache import ReadCache
 
 log = logging.getLogger("gsruntime")
 
@@ -70,7 +70,7 @@ def _with_driver_marks(sql: str) -> str:
     return sql.replace("?", "%s")
 
 
-class _Listener:
+class _NotifyListener:
     def __init__(self, database: "PostgreSQL", world: str) -> None:
         self._database, self._channel = database, f"gs_{_number(world)}"
         self._connection: psycopg.Connection[Row] | None = None
@@ -113,7 +113,7 @@ class PostgreSQL(Database):
         self._spares: list[psycopg.Connection[Row]] = []
         self._queues: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
         self._draft_queues: dict[str, threading.Semaphore] = {}
-        self.memory, self.this_thread = Remembered(), ThisThread()
+        self.memory, self.this_thread = ReadCache(), ThisThread()
         shown = f"the PostgreSQL database {self._settings.get('dbname', '')}".rstrip()
         super().__init__(shown, read_only)
         self.prepare(create)
@@ -361,5 +361,5 @@ class PostgreSQL(Database):
             self.write(f"NOTIFY gs_{_number(world)}")
         self.execute("COMMIT")
 
-    def listener(self, world: str) -> _Listener:
-        return _Listener(self, world)
+    def listener(self, world: str) -> _NotifyListener:
+        return _NotifyListener(self, world)

@@ -37,7 +37,7 @@ def _declaration(format: int) -> str:
     return f"format {format}, which this server is too old to write. Upgrade gsruntime"
 
 
-class _Listener(threading.Event):
+class _PollingListener(threading.Event):
     def wait(self, seconds: float) -> None:  # type: ignore[override]
         super().wait(min(seconds, _POLL_SECONDS))
         self.clear()
@@ -46,7 +46,7 @@ class _Listener(threading.Event):
         self.set()
 
 
-class _Batch:
+class _OpenBatch:
     has_mail = False
     failure: StorageError | None = None
 
@@ -54,7 +54,7 @@ class _Batch:
 class _Action:
     """One call of `defer_flush`, with the batch that it has written to or read from."""
 
-    batch: _Batch | None = None
+    batch: _OpenBatch | None = None
     has_written = False
 
 
@@ -73,10 +73,10 @@ class SQLite(Database):
             raise InputError("A database needs a file's name. World() is a world in memory.")
         self._path = Path(location).absolute()
         self._forking: set[int] = set()
-        self._batch: _Batch | None = None
+        self._batch: _OpenBatch | None = None
         self._deferring = _Deferring()
         super().__init__(location, read_only)
-        self._listeners: WeakSet[_Listener] = WeakSet()
+        self._listeners: WeakSet[_PollingListener] = WeakSet()
         if not os.path.exists(self._path) and not (create and os.path.isdir(self._path.parent)):
             missing = f"folder {Path(location).parent}" if create else f"database {location}"
             raise InputError(f"There is no {missing}.")
@@ -121,7 +121,7 @@ class SQLite(Database):
             if not (is_deferred and self._batch):
                 self.execute("BEGIN" if self.read_only else "BEGIN IMMEDIATE")
             if is_deferred:
-                self._batch = self._batch or _Batch()
+                self._batch = self._batch or _OpenBatch()
                 self.execute("SAVEPOINT deferred")
             on_failure.pop_all()
 
@@ -145,7 +145,7 @@ class SQLite(Database):
 
         return flushed
 
-    def _flush(self, batch: _Batch | None) -> None:
+    def _flush(self, batch: _OpenBatch | None) -> None:
         """Commit this batch, if it is still open. A failure is kept for the batch's own actions."""
         if batch is None or batch is not self._batch:
             return
@@ -246,7 +246,7 @@ class SQLite(Database):
         for listener in self._listeners if has_mail else ():
             listener.set()
 
-    def listener(self, world: str) -> _Listener:
+    def listener(self, world: str) -> _PollingListener:
         with self.lock:
-            self._listeners.add(listener := _Listener())
+            self._listeners.add(listener := _PollingListener())
         return listener

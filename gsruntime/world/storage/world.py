@@ -1,5 +1,6 @@
 """`World`: the host that comes with the runtime."""
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import count
@@ -9,25 +10,140 @@ from typing import Self, TypeVar
 
 from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import WORLD, Character
-from gsruntime.values.text import did_you_mean, quoted
+from gsruntime.values.text import did_you_mean, loosely, quoted
+from gsruntime.world import pending
 from gsruntime.world.catalogue import Catalogue, Tables
-from gsruntime.world.drafts import Drafts
-from gsruntime.world.file import WorldFile, read_world, world_text
-from gsruntime.world.keys import Changes, Keys
-from gsruntime.world.log import LogStore, MemoryLog
+from gsruntime.world.file import SAMPLE, WorldFile, read_world, world_text
+from gsruntime.world.host import Drafts
+from gsruntime.world.keys import (
+    TRIGGERS,
+    Changes,
+    Keys,
+    check_name,
+    check_place,
+    check_reserved,
+    is_name,
+)
 from gsruntime.world.messages import Message
-from gsruntime.world.names import check_name, check_place, is_name
-from gsruntime.world.reserved import check_reserved
-from gsruntime.world.sample import SAMPLE
-from gsruntime.world.storage import mail, open_database, owners
+from gsruntime.world.storage import mail, open_database
 from gsruntime.world.storage.database import Database
-from gsruntime.world.storage.drafts import WorldDrafts
-from gsruntime.world.storage.log import SqlLog
 from gsruntime.world.storage.mail import Mailroom
-from gsruntime.world.storage.memory import MemoryRecords
-from gsruntime.world.storage.records import SqlRecords
-from gsruntime.world.store import RunStore
-from gsruntime.world.triggers import triggers_in
+from gsruntime.world.storage.optimistic_commit import WorldDrafts
+from gsruntime.world.storage.tables import SqlLog, SqlRecords
+from gsruntime.world.stores import LogStore, MemoryLog, MemoryStore, RunStore
+from gsruntime.world.triggers import (
+    Trigger,
+    identity,
+    period,
+    triggers_in,
+    triggers_text,
+    with_trigger,
+)
+
+# MERGED The records of a world that lives only as long as the process.
+
+
+_NO_KEYS = Keys()
+
+
+class MemoryRecords:
+    def __init__(self) -> None:
+        self.runs: RunStore = MemoryStore()
+        self._lock = threading.RLock()
+        self._by_id: dict[str, Character] = {}
+        self._by_name: dict[str, Character] = {}
+        self._places: dict[str, str] = {}
+        self._present: dict[str, dict[str, Character]] = {}
+        self._keys: dict[str, Keys] = {}
+
+    def transaction(self) -> AbstractContextManager[object]:
+        return self._lock
+
+    def count(self) -> int:
+        return len(self._by_id)
+
+    def add(self, character: Character, place: str) -> None:
+        self._by_id[character.id] = self._by_name[loosely(character.name)] = character
+        self.move(character, place)
+
+    def remove(self, character: Character, *sheets: str) -> None:
+        del self._by_name[loosely(self._by_id.pop(character.id).name)]
+        del self._present[self._places.pop(character.id)][character.id]
+        for owner in sheets:
+            self._keys.pop(owner, None)
+
+    def by_id(self, id: str) -> Character | None:
+        return self._by_id.get(id)
+
+    def by_name(self, name: str) -> Character | None:
+        return self._by_name.get(loosely(name))
+
+    def everyone(self) -> list[Character]:
+        return list(self._by_id.values())
+
+    def place(self, character: Character) -> str:
+        return self._places[character.id]
+
+    def move(self, character: Character, place: str) -> None:
+        self._present.get(self._places.get(character.id, place), {}).pop(character.id, None)
+        self._present.setdefault(place, {})[character.id] = character
+        self._places[character.id] = place
+
+    def near(self, character: Character) -> list[Character]:
+        place = self._places.get(character.id)
+        return [] if place is None else list(self._present[place].values())
+
+    def keys(self, owner: str) -> Keys:
+        return self._keys.get(owner, _NO_KEYS)
+
+    def write(self, owner: str, changes: Mapping[str, object]) -> None:
+        self._keys[owner] = Keys(self._keys.get(owner, _NO_KEYS), changes)
+
+
+# MERGED A world's part in triggers: adding a file's, and removing a character with all that it owns.
+
+
+Records = MemoryRecords | SqlRecords
+
+# A sheet that keeps a removed character's id from going to a new one.
+_REMOVED = "@removed"
+
+
+def plain_keys(keys: Mapping[str, str]) -> dict[str, str]:
+    return {key: keys[key] for key in keys if key.casefold() != TRIGGERS}
+
+
+def check_triggers_kept(keys: Mapping[str, object], owner: Character) -> None:
+    if TRIGGERS in map(str.casefold, keys):
+        raise InputError(f"{TRIGGERS} of {owner} cannot be removed. Detach its triggers.")
+
+
+def add_triggers(records: Records, owner: Character, triggers: Sequence[Trigger]) -> None:
+    """Those that the owner lacks."""
+    present = list(triggers_in(owner, records.keys(owner.id)))
+    new = [each for each in triggers if identity(each) not in map(identity, present)]
+    for each in new:
+        by = each.by and (records.by_name(each.by.name) or each.by)
+        present = with_trigger(present, each._replace(owner=owner, by=by))
+    if new:
+        records.write(owner.id, {TRIGGERS: triggers_text(present)})
+    for each in filter(period, new):
+        pending.save_timer(records.runs, each._replace(owner=owner), pending.UNSET)
+
+
+def last_number(records: Records) -> int:
+    return max(records.count(), int(records.keys(_REMOVED).get("last", 0)))
+
+
+def remove(records: Records, character: Character, private: str) -> None:
+    runs = records.runs
+    for row in (*runs.started_by(character.id), *pending.of_owner(runs, character)):
+        pending.remove_receipt(runs, row.id)
+        runs.remove(row.id)
+    own = int(character.id) if character.id.isdecimal() and len(character.id) < 10 else 0
+    records.write(_REMOVED, {"last": max(last_number(records), own)})
+    records.remove(character, character.id, private)
+
 
 T = TypeVar("T")
 
@@ -68,7 +184,7 @@ class World:
             self._records, self.log = MemoryRecords(), MemoryLog()
         elif database.has_functions and database.format > 1 and not database.read_only:
             # Late, so that other worlds start without the driver.
-            from gsruntime.world.storage.drafted import drafted
+            from gsruntime.world.storage.draft_tables import drafted
 
             self._drafts, self._records, self.log = drafted(database, name)
         else:
@@ -133,17 +249,17 @@ class World:
                 self._records.write(owner, {key: keys[key] for key in keys if key not in present})
             for name, triggers in file.triggers.items():
                 character = WORLD if name == WORLD.name else self.character(name)
-                owners.add_triggers(self._records, character, triggers)
+                add_triggers(self._records, character, triggers)
         return self
 
     def export(self) -> str:
         """The world as a TOML file, without its private data and waiting runs."""
         with self.transaction():
             everyone = self.characters()
-            characters = {each.name: owners.plain_keys(self.keys(each)) for each in everyone}
+            characters = {each.name: plain_keys(self.keys(each)) for each in everyone}
             attached = {x.name: list(triggers_in(x, self.keys(x))) for x in (*everyone, WORLD)}
             places = {each.name: place for each in everyone if (place := self.place(each))}
-            keys = owners.plain_keys(self.keys(WORLD))
+            keys = plain_keys(self.keys(WORLD))
             file = WorldFile(dict(self.defaults()), characters, keys, places)
             file.catalogue = Catalogue.checked(self.catalogue())
             file.triggers = {name: triggers for name, triggers in attached.items() if triggers}
@@ -171,7 +287,7 @@ class World:
         return character
 
     def _add(self, name: str, place: str, id: str | None = None) -> Character:
-        numbers = map(str, count(owners.last_number(self._records) + 1))
+        numbers = map(str, count(last_number(self._records) + 1))
         character = Character(id or next(n for n in numbers if not self.find(id=n)), name)
         self._records.add(character, place)
         return character
@@ -181,7 +297,7 @@ class World:
         if character == WORLD:
             raise InputError("WORLD cannot be removed.")
         with self.transaction():
-            owners.remove(self._records, self._known(character), _PRIVATE + character.id)
+            remove(self._records, self._known(character), _PRIVATE + character.id)
 
     def character(self, name: str) -> Character:
         """The character of this name. Raises InputError if there is none."""
@@ -211,7 +327,7 @@ class World:
     def set(self, character: Character, keys: Mapping[str, object]) -> None:
         """Write keys. A value of None removes one."""
         check_reserved(Keys(keys), character.name)
-        owners.check_triggers_kept(keys, character)
+        check_triggers_kept(keys, character)
         with self.transaction():
             self._records.write(self._known(character).id, keys)
 

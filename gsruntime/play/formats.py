@@ -13,19 +13,105 @@ import logging
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from gsruntime.language.builtins.context import Question
 from gsruntime.language.loading.programs import digest
-from gsruntime.play.ended import NEVER
-from gsruntime.play.formats import format1, format2
-from gsruntime.play.history import History
+from gsruntime.play import format1
+from gsruntime.play.format1 import read as read_format1
+from gsruntime.play.journal import Checkpoint, GroupMember, History, Spent
 from gsruntime.values.errors import NeedsOtherRuntime, UnreadableRun
+from gsruntime.values.kinds import Character
+from gsruntime.values.plain import encode
 from gsruntime.world.messages import Prompt, dumps, prompt_data, prompt_from
-from gsruntime.world.pending import Payer, is_pending
-from gsruntime.world.store import StoredRun
+from gsruntime.world.pending import NEVER, Cause, Payer, is_pending
+from gsruntime.world.stores import RunStore, StoredRun
+
+# MERGED Keeps the record of a run that could not be resumed, in any `RunStore`.
+# MERGED
+# MERGED It is saved again under its own id, with a caller that is nobody and a deadline that never comes.
+
+
+ENDED = "gs:ended"
+
+
+def keep_ended(runs: RunStore, stored: StoredRun) -> None:
+    sources = runs.sources(stored.program) or ""
+    runs.remove(stored.id)
+    # Under another name, or damaged sources would be shared with every later run of the script.
+    program = f"ended-{stored.id}"
+    runs.save(stored._replace(caller=ENDED, to=None, deadline=NEVER, program=program), sources)
+
+
+def unchecked_prompt(stored: StoredRun) -> Prompt | None:
+    """The prompt of a damaged run, if it still says where to send a notice."""
+    try:
+        prompt = prompt_from(json.loads(stored.prompt))
+        return prompt if prompt.caller.id == stored.caller and type(prompt.context) is str else None
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return None
+
+
+# MERGED Format 2: format 1, a checkpoint for each slice, and a group's questions and answers.
+# MERGED
+# MERGED The limits, the language's version and what the run needs of its host are the same for every run
+# MERGED of a program, so they are pinned with its sources.
+
+
+def _unshown(question: Question) -> list[object]:
+    """What its prompt does not say of a question."""
+    return [question.keys, question.default, question.seconds]
+
+
+def _question(prompt: Prompt, unshown: list[Any]) -> Question:
+    keys, default, seconds = unshown
+    shown = prompt.kind, prompt.to, prompt.text, prompt.options
+    return Question(*shown, default, False, seconds, keys, prompt.bounds, prompt.together)
+
+
+def _write(history: History, question: Question) -> dict[str, Any]:
+    # The payer comes first, where `payer_of` finds it without parsing the rest.
+    body: dict[str, Any] = {"payer": history.payer} if history.payer else {}
+    body |= {
+        "inputs": [encode(value) for value in history.inputs],
+        "seed": history.seed,
+        "rolls": history.rolls,
+        "offered": [each.id for each in question.options if isinstance(each, Character)],
+        "journal": history.journal,
+        "checkpoints": history.checkpoints,
+    }
+    if history.cause:
+        body["cause"] = history.cause
+    if history.members:
+        body["members"] = [
+            [prompt_data(each.prompt), _unshown(each.question), each.answer]
+            for each in history.members
+        ]
+    elif question.keys or question.bounds or (question.to and question.seconds):
+        body["question"] = _unshown(question)
+    return body
+
+
+def _read(body: dict[str, Any], prompt: Prompt) -> History:
+    history = read_format1(body, prompt)
+    history.checkpoints = [
+        Checkpoint(entries, digest, Spent(*spent)) for entries, digest, spent in body["checkpoints"]
+    ]
+    if "cause" in body:
+        history.cause = Cause(*body["cause"])
+    if "payer" in body:
+        history.payer = Payer(*body["payer"])
+    if "question" in body:
+        history.waits_on = _question(prompt, body["question"])
+    if "members" in body:
+        stored = [(prompt_from(data), rest, answer) for data, rest, answer in body["members"]]
+        history.members = [GroupMember(x, _question(x, rest), answer) for x, rest, answer in stored]
+        history.waits_on = history.members[0].question
+    return history
+
 
 FORMAT = 2
-_READERS = {"1": format1.read, "2": format2.read}
+_READERS = {"1": format1.read, "2": _read}
 # Sealed text is as it was written, so there is no need to look for stray text around it.
 _parse = json.JSONDecoder().raw_decode
 _PAYER = re.compile(r'\d+ \S+ \{"payer": ?')
@@ -41,7 +127,7 @@ def _seal_of(version: str, *parts: str) -> str:
 
 def store(history: History, program: str, prompt: Prompt, question: Question) -> StoredRun:
     to = prompt.to.id if prompt.to and not prompt.together else None
-    body = dumps(format2.write(history, question))
+    body = dumps(_write(history, question))
     return _sealed(history.id, to, prompt.deadline, program, prompt, body)
 
 

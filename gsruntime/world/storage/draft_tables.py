@@ -11,16 +11,13 @@ from functools import partial
 from gsruntime.values.kinds import Character
 from gsruntime.values.text import loosely, printable
 from gsruntime.world.keys import Keys
-from gsruntime.world.log import LogEntry
 from gsruntime.world.messages import dumps
 from gsruntime.world.storage.database import Database
-from gsruntime.world.storage.drafts import Draft, WorldDrafts
-from gsruntime.world.storage.log import SqlLog
+from gsruntime.world.storage.optimistic_commit import Draft, WorldDrafts
 from gsruntime.world.storage.postgres import PostgreSQL
-from gsruntime.world.storage.records import SqlRecords
-from gsruntime.world.storage.remembered import Read
-from gsruntime.world.storage.runs import COLUMNS, SqlStore
-from gsruntime.world.store import Letter, StoredRun
+from gsruntime.world.storage.read_cache import Read
+from gsruntime.world.storage.tables import COLUMNS, SqlLog, SqlRecords, SqlStore
+from gsruntime.world.stores import Letter, LogEntry, StoredRun
 
 _SEARCHES = {
     "id": "id = ?",

@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from gsruntime.language.builtins.firing import FIRE
-from gsruntime.play.history import History
+from gsruntime.play.journal import History
 from gsruntime.play.outbox import Act, Outbox
 from gsruntime.play.results import Run
 from gsruntime.play.slice import Slice
@@ -21,11 +21,10 @@ from gsruntime.values.kinds import Character
 from gsruntime.values.plain import decoded, encode
 from gsruntime.world import pending
 from gsruntime.world.host import HostAdapter
-from gsruntime.world.keys import Keys
+from gsruntime.world.keys import TRIGGERS, Keys
 from gsruntime.world.messages import Message
 from gsruntime.world.pending import Cause, Firing
-from gsruntime.world.reserved import TRIGGERS
-from gsruntime.world.store import StoredRun
+from gsruntime.world.stores import StoredRun
 from gsruntime.world.triggers import CHANGE, Trigger, identity, triggers_in
 from gsruntime.world.view import WorldView
 

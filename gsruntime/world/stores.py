@@ -1,8 +1,13 @@
 """The store for waiting runs and for messages not yet delivered."""
 
 import heapq
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+import marshal
+import threading
+from collections import deque
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol, TypeAlias
+
+from gsruntime.world.messages import dumps
 
 
 class StoredRun(NamedTuple):
@@ -109,3 +114,103 @@ class MemoryStore:
     def discard(self, letter_ids: Sequence[str]) -> None:
         for letter_id in letter_ids:
             self._letters.pop(letter_id, None)
+
+
+# MERGED The store for the log, which holds an entry for each slice.
+
+
+KEPT_SECONDS = 7 * 24 * 3600
+# What an entry takes besides its body.
+ENTRY_OVERHEAD = 100
+MEMORY_BYTES = 4 * 2**20
+
+
+class LogEntry(NamedTuple):
+    """One slice of the run `run`, at the time `at`. `program` and `body` are opaque ASCII."""
+
+    run: str
+    at: float
+    program: str
+    body: str
+
+
+# A `LogEntry` whose body is still marshalled data. That is several times quicker to make than
+# JSON, and most entries in memory are never read. It never leaves the process.
+PackedEntry: TypeAlias = tuple[str, float, str, bytes]
+
+
+def unpacked(entry: LogEntry | PackedEntry) -> LogEntry:
+    if isinstance(entry, LogEntry):
+        return entry
+    run, at, program, body = entry
+    return LogEntry(run, at, program, dumps(marshal.loads(body)))
+
+
+class LogStore(Protocol):
+    """Called only inside the host's `transaction`, or its `reading`. It bounds its own size."""
+
+    def add(self, entry: LogEntry, sources: str) -> None:
+        """Append an entry, and keep `sources`, unless empty, once under `entry.program`."""
+
+    def entries(self, run: str | None, since: float) -> Iterable[LogEntry]:
+        """Those of one run, or of all, whose `at` is not before `since`. The newest is first."""
+
+    def sources(self, program: str) -> str | None:
+        """The text that `add` keeps for this program."""
+
+    def oldest(self) -> float | None:
+        """The `at` of the first entry."""
+
+    def prune(self, before: float) -> None:
+        """Drop the first entries, up to one whose `at` is not before this."""
+
+
+class MemoryLog:
+    """The default store. Entries and sources share its size."""
+
+    def __init__(self) -> None:
+        self._entries: deque[LogEntry | PackedEntry] = deque()
+        self._sources: dict[str, str] = {}
+        self._users: dict[str, int] = {}
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def add(self, entry: LogEntry | PackedEntry, sources: str) -> None:
+        _, at, program, body = entry
+        with self._lock:
+            entries = self._entries
+            entries.append(entry)
+            self._size += len(body) + ENTRY_OVERHEAD
+            self._users[program] = self._users.get(program, 0) + 1
+            if sources and program not in self._sources:
+                self._sources[program] = sources
+                self._size += len(sources)
+            while len(entries) > 1 and (
+                self._size > MEMORY_BYTES or entries[0][1] < at - KEPT_SECONDS
+            ):
+                self._drop_first()
+
+    def _drop_first(self) -> None:
+        _, _, program, body = self._entries.popleft()
+        self._size -= len(body) + ENTRY_OVERHEAD
+        self._users[program] -= 1
+        if not self._users[program]:
+            del self._users[program]
+            self._size -= len(self._sources.pop(program, ""))
+
+    def entries(self, run: str | None, since: float) -> Iterable[LogEntry]:
+        with self._lock:
+            found = [x for x in reversed(self._entries) if x[1] >= since and run in (None, x[0])]
+        return map(unpacked, found)
+
+    def sources(self, program: str) -> str | None:
+        return self._sources.get(program)
+
+    def oldest(self) -> float | None:
+        with self._lock:
+            return self._entries[0][1] if self._entries else None
+
+    def prune(self, before: float) -> None:
+        with self._lock:
+            while self._entries and self._entries[0][1] < before:
+                self._drop_first()

@@ -2,14 +2,13 @@
 
 import re
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import islice
 from typing import NamedTuple
 
 from gsruntime.play.engine import Engine
-from gsruntime.play.log import undoing
-from gsruntime.play.log.records import (
+from gsruntime.play.recorder import (
     Body,
     Change,
     SliceRecord,
@@ -18,13 +17,69 @@ from gsruntime.play.log.records import (
     record_of,
     script_name,
 )
-from gsruntime.play.trace_line import TraceLine
+from gsruntime.play.results import TraceLine
+from gsruntime.values.convert import in_range, parse_integer
 from gsruntime.values.errors import Fault, InputError
 from gsruntime.values.kinds import WORLD, Character
 from gsruntime.values.text import counted, loosely, one_line, quoted
-from gsruntime.world.keys import Changes
-from gsruntime.world.log import LogEntry
+from gsruntime.world.keys import INVENTORY, Changes, key_text, parsed, shape_of
+from gsruntime.world.stores import LogEntry
 from gsruntime.world.synchronous import finished
+
+# MERGED Works out what a key would hold without a run's writes.
+# MERGED
+# MERGED The writes are taken back from last to first. One whose value still stands gives way to the old
+# MERGED value. If the key has changed since, an addition is subtracted, and a table has only the run's own
+# MERGED entries put back. A key is taken back whole or left as it is.
+
+
+_CHANGED = "It has changed since."
+_SPENT = "What the run gave has been spent."
+
+
+def without(writes: Sequence[Write], value: str | None) -> str | None:
+    """Raises Fault, with the reason, if the key must be left."""
+    for write in reversed(writes):
+        if write.how == "cut":
+            raise Fault("Its value was too large for the log.")
+        value = write.old if value == write.new else _merged(write, value)
+    return value
+
+
+def _merged(write: Write, value: str | None) -> str:
+    if value is None or write.new is None:
+        raise Fault(_CHANGED)
+    before = write.default if write.old is None else write.old
+    shape = shape_of(write.key)
+    if shape is dict:
+        return _merged_table(write.key, before or "{}", write.new, value)
+    old, new, now = map(parse_integer, (before or "0", write.new, value))
+    if old is None or new is None or now is None or not (shape is int or write.how == "add"):
+        raise Fault(_CHANGED)
+    result = in_range(now - (new - old))
+    if shape is int and result < min(0, old):
+        raise Fault(_SPENT)
+    return str(result)
+
+
+def _merged_table(key: str, *texts: str) -> str:
+    tables = [parsed(text, dict) for text in texts]
+    if None in tables:
+        raise Fault(_CHANGED)
+    spellings = {name.casefold(): name for table in tables for name in table}
+    folded = [{name.casefold(): n for name, n in table.items()} for table in tables]
+    merged = {}
+    for name in sorted(spellings):
+        old, new, now = (table.get(name, 0) for table in folded)
+        if key.casefold().startswith(INVENTORY):
+            if now < new - old:
+                raise Fault(_SPENT)
+        elif new not in (old, now):
+            raise Fault(_CHANGED)
+        if count := in_range(now - (new - old)):
+            merged[spellings[name]] = count
+    return key_text(merged)
+
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _EVER = -1e18
@@ -69,7 +124,7 @@ def _is(character: Character, who: Character | str) -> bool:
     return loosely(character.name) == loosely(who) if isinstance(who, str) else character == who
 
 
-class Log:
+class RunLog:
     """What has run in the last 7 days. `since` is a Unix time, or an age such as `"30m"`."""
 
     def __init__(self, engine: Engine) -> None:
@@ -164,9 +219,9 @@ class Log:
             raise InputError(f"The log no longer holds the script of run {run_id}.")
         loaded = self._engine.programs.restore(program, lambda: sources)
         played = [body for body in bodies if body.status != "undo"]
-        from gsruntime.play.log import replaying
+        from gsruntime.play import tracer
 
-        return replaying.trace(self._adapter, loaded, run_id, played)
+        return tracer.trace(self._adapter, loaded, run_id, played)
 
     def undo(self, run_id: str, *, by: Character = WORLD) -> Undone:
         """Take back the keys that a run changed, once. Raises InputError if it still waits.
@@ -215,7 +270,7 @@ class Log:
                 if character != WORLD and not self._adapter.host.find(id=character.id):
                     raise Fault(f"{character} is no longer in the game.")
                 now = self._adapter.keys(character).value(key.casefold())
-                if (value := undoing.without(writes, now)) != now:
+                if (value := without(writes, now)) != now:
                     undone.append(Change(character, key, now, value))
             except Fault as fault:
                 left.append(Left(character, key, old, writes[-1].new, now, fault.message))

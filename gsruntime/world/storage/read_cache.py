@@ -19,7 +19,7 @@ class Read(NamedTuple):
     size: int
 
 
-class Remembered:
+class ReadCache:
     """Emptied each time that its size in bytes has been put in. Threads need no lock for it."""
 
     def __init__(self) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gsruntime.language.builtins.context import Question
-from gsruntime.play.history import History
+from gsruntime.play.journal import History
 from gsruntime.values.kinds import Character
 from gsruntime.values.plain import decoded
 from gsruntime.world.messages import Prompt

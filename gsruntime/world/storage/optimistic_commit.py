@@ -23,10 +23,10 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Protocol, TypeVar
 
 from gsruntime.values.errors import StorageError
-from gsruntime.world.drafts import Conflict
+from gsruntime.world.host import Conflict
 from gsruntime.world.keys import Keys
-from gsruntime.world.storage.remembered import SEARCHES, Key, Read, Remembered
-from gsruntime.world.store import StoredRun
+from gsruntime.world.storage.read_cache import SEARCHES, Key, Read, ReadCache
+from gsruntime.world.stores import StoredRun
 
 T = TypeVar("T")
 Write = tuple[object, ...]
@@ -40,8 +40,8 @@ class ThisThread(threading.local):
     draft: "Draft | None" = None
 
 
-class Server(Protocol):
-    memory: Remembered
+class DraftDatabase(Protocol):
+    memory: ReadCache
     this_thread: ThisThread
 
     def commit_draft(self, world: str, body: dict[str, Any], sources: Mapping[str, str]) -> str: ...
@@ -180,7 +180,7 @@ def _lock(key: Key) -> int:
 
 
 class WorldDrafts:
-    def __init__(self, database: Server, world: str) -> None:
+    def __init__(self, database: DraftDatabase, world: str) -> None:
         self.database, self.world = database, world
 
     def current(self) -> Draft | None:

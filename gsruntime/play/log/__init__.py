@@ -1,1 +1,0 @@
-"""The log: a record of each slice, and what can be done with one."""

@@ -1,0 +1,768 @@
+"""`Runtime`, the one class through which a game uses gsruntime.
+
+Its methods are thin. Each checks its arguments, loads the script, and calls into `play/`, `odds/`,
+`best/` or `tools/`. The last three are imported on first use, so that a program that only plays
+scripts starts quickly.
+"""
+
+import logging
+import re
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property, partial
+from os import PathLike
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+
+from gsruntime.language.builtins import BUILTINS
+from gsruntime.language.builtins.builtin import Builtin, Effect
+from gsruntime.language.builtins.commands import COMMANDS, Command
+from gsruntime.language.builtins.hosted import HostEffect, HostFunction, gs_types
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import statements_in
+from gsruntime.language.loading.finder import Loader, Script, ScriptFinder
+from gsruntime.language.loading.programs import (
+    DECLARED,
+    Entry,
+    LoadedProgram,
+    ProgramCache,
+    calling,
+    checked_character,
+    load,
+)
+from gsruntime.language.loading.rights import Confiner, FolderRights, Folders, Trust, Trusted
+from gsruntime.language.resolve.request import Environment
+from gsruntime.play import formats, waiting
+from gsruntime.play import waiting as unanswered
+from gsruntime.play.deadlines import TICK_SECONDS, Deadlines, Ticked
+from gsruntime.play.engine import Engine
+from gsruntime.play.fairness import TimeAccounts
+from gsruntime.play.journal import History, new_run_id
+from gsruntime.play.log_reader import RunLog
+from gsruntime.play.outbox import Outbox
+from gsruntime.play.recorder import SliceRecord
+from gsruntime.play.results import MOST_LINES, Answerer, Roll, Run, StuckRun
+from gsruntime.play.slice import Slice
+from gsruntime.play.triggers import Triggers, TriggerStarter
+from gsruntime.play.waiting import WaitingRun, open_prompt, stuck_runs, waiting_at, waiting_runs
+from gsruntime.values.errors import Fault, InputError, Problem, ScriptError, StorageError
+from gsruntime.values.kinds import WORLD, Character, Value
+from gsruntime.values.limits import Limits
+from gsruntime.values.source import Source
+from gsruntime.values.text import listed
+from gsruntime.world.catalogue import Catalogue, Tables
+from gsruntime.world.confinement import Confinement, limits_under
+from gsruntime.world.host import AsyncHost, Host, HostAdapter
+from gsruntime.world.messages import Event, Message, Prompt
+from gsruntime.world.storage.world import World
+from gsruntime.world.synchronous import refuse_async, synchronous
+from gsruntime.world.view import WorldView
+
+if TYPE_CHECKING:
+    from gsruntime.best.playing import Player, Policy
+    from gsruntime.best.query import Players
+    from gsruntime.best.result import Best
+    from gsruntime.odds.answer_plans import Answers
+    from gsruntime.odds.distribution import Distribution, LineOdds
+    from gsruntime.tools.reference import Doc
+    from gsruntime.tools.test_runner import Verdict
+    from gsruntime.values.dice.typed import TypedRoll
+
+F = TypeVar("F", bound=Callable[..., object])
+_ROLL = Source(
+    "List all = []; for (Integer i = 0; i < repeats; i++) all += [gsRollDetail(notation)];"
+    " return all;",
+    "stdlib/_roll",
+)
+
+
+class Usage(NamedTuple):
+    """What a server needs to know to offer a script as a command.
+
+    `reads_args` says that its `words` are ARGS, and not answers. `returns_value` says that it has a
+    `return` with a value, outside its functions.
+    """
+
+    reads_args: bool
+    returns_value: bool
+
+
+class Runtime:
+    """Runs scripts against a host. It may be used from several threads.
+
+    A script is a module's name (looked up on `path`, then by `loader`, then in the standard
+    library), a `Path`, or a `Source`. A loader's `ada/trap` imports from `ada/` first, and scripts
+    elsewhere never do. `deliver` is given each message after its commit, and `npc` each prompt.
+    `do` is given a character and a command from gsDo, to queue as if they had typed it.
+    `declare` names the variables that `start` may be given, so that scripts may read them.
+    `privileged` names the files and folders whose scripts may call gsElevatedAPI; True is all.
+    `folders` gives each of a loader's folders a `Confinement`, or None for full rights. A script
+    in a folder that is not listed runs as a stranger's. `confine` is given the `Source` of any
+    other script or module, and gives its `Confinement`, or None for full rights.
+    `trusted` names the functions and commands that keep their own rights in a confined run.
+    """
+
+    host: Host
+    limits: Limits
+    log: RunLog
+    triggers: Triggers
+
+    def __init__(
+        self,
+        host: Host | AsyncHost,
+        *,
+        path: Iterable[str | PathLike[str]] = (),
+        loader: Loader | None = None,
+        folders: Folders | None = None,
+        confine: Confiner | None = None,
+        limits: Limits | None = None,
+        defaults: Mapping[str, object] | None = None,
+        catalogue: Tables | None = None,
+        declare: Mapping[str, type] | None = None,
+        privileged: Iterable[str | PathLike[str]] | bool = False,
+        trusted: Iterable[Trusted] = (),
+        deliver: Callable[[Message], object] | None = None,
+        do: Callable[[Character, str], object] | None = None,
+        npc: Answerer | None = None,
+        clock: Callable[[], float] | None = None,
+    ) -> None:
+        self.host, self.limits = cast(Host, host), limits or Limits()
+        self._defaults, self._catalogue = defaults or {}, Catalogue.checked(catalogue or {})
+        self._adapter = HostAdapter(self.host, self._defaults, self._catalogue, clock)
+        self._builtins = dict(BUILTINS)
+        self._commands = {command.name.casefold(): command for command in COMMANDS}
+        self._acts: dict[str, HostFunction] = {}
+        declared = {name: gs_types(kind, name)[0] for name, kind in (declare or {}).items()}
+        environment = Environment(self.limits, self._builtins, self._commands, DECLARED | declared)
+        path = [path] if isinstance(path, str | PathLike) else path
+        privileged = [privileged] if isinstance(privileged, str | PathLike) else privileged
+        self._adapter.plain("The loader", loader)
+        finder = ScriptFinder(path, self.limits, privileged, loader)
+        self._programs = ProgramCache(finder, environment)
+        self._programs.trust = Trust(trusted, self._programs.finder)
+        self._programs.folders = FolderRights({} if folders is None else folders, confine)
+        deliver = self._adapter.plain("deliver", deliver or self._adapter.deliver)
+        self._adapter.do = self._adapter.plain("do", do or self._adapter.do)
+        outbox = Outbox(self._adapter, deliver, self._acts)
+        npc = self._adapter.plain("npc", npc)
+        self._engine = Engine(self._adapter, self._programs, outbox, npc, _odds_in_a_run)
+        firings = TriggerStarter(self._engine)
+        self._deadlines, self.log = Deadlines(self._engine, firings), RunLog(self._engine)
+        self.triggers = Triggers(self._engine, firings)
+
+    # Playing scripts
+
+    def start(
+        self,
+        script: Script | Entry,
+        caller: Character,
+        *,
+        variables: Mapping[str, object] | None = None,
+        settings: Mapping[str, object] | None = None,
+        words: Sequence[str] = (),
+        answers: Sequence[str] = (),
+        context: str = "",
+        npc: Answerer | None = None,
+        seed: int | None = None,
+        rolls: Sequence[int] = (),
+        confinement: Confinement | None = None,
+        trace: bool = False,
+        _run_id: str = "",
+    ) -> Run:
+        """Play to the first prompt or the end. Raises ScriptError if the script is refused.
+
+        `settings` replace the first values of top-level variables and constants. `context` comes
+        back on each of the run's prompts and messages. `rolls` fixes the first dice. `answers` go
+        to the caller's prompts, until the run first waits; one that is refused raises AnswerError.
+        `words` are ARGS if the script reads that, and otherwise abbreviated first `answers`.
+        A `confinement` says what the run may do until it ends, in place of its folder's. With
+        `trace`, each slice that this runtime plays of it has its lines, as `log.trace` gives them.
+        """
+        loaded, inputs = load(self._programs, script, variables, settings, None, words, confinement)
+        words = _as_answers(words, loaded) if words else ()
+        run_id, caller = _run_id or new_run_id(), checked_character(caller)
+        history = History(run_id, caller, inputs, context, seed, tuple(rolls), words, answers)
+        if trace:
+            self._engine.traced[run_id] = MOST_LINES
+        return self._engine.advance(loaded, history, npc)
+
+    def answer(
+        self,
+        prompt_id: str,
+        answer: str | Character,
+        by: Character,
+        *,
+        npc: Answerer | None = None,
+        abbreviated: bool = False,
+    ) -> Run:
+        """Play on to the next prompt or the end. Raises AnswerError if the answer is refused.
+
+        If `abbreviated`, an unambiguous start of an option, or of one of its words, is enough.
+        """
+        return waiting.answer(
+            self._engine, prompt_id, answer, checked_character(by), npc, abbreviated
+        )
+
+    @cached_property
+    def aio(self) -> "AsyncRuntime":
+        """The same methods, to await."""
+        return AsyncRuntime(self)
+
+    async def play(
+        self,
+        script: Script,
+        caller: Character,
+        *,
+        ask: Callable[[Prompt], Awaitable[str | Character | None]],
+        say: Callable[[Message], Awaitable[object]] | None = None,
+        variables: Mapping[str, object] | None = None,
+        settings: Mapping[str, object] | None = None,
+        words: Sequence[str] = (),
+        answers: Sequence[str] = (),
+        context: str = "",
+        npc: Answerer | None = None,
+        seed: int | None = None,
+        rolls: Sequence[int] = (),
+        confinement: Confinement | None = None,
+        trace: bool = False,
+    ) -> Run:
+        """Play to the end, with the options of `start`. The run has the messages of every slice.
+
+        `ask` is awaited for each prompt until its deadline, and again if the answer is refused.
+        A group's are awaited together. If it gives None, or this is cancelled, the run is
+        left waiting.
+        """
+        from gsruntime.aio import play
+
+        start = partial(
+            self.start,
+            script,
+            caller,
+            variables=variables,
+            settings=settings,
+            words=words,
+            answers=answers,
+            context=context,
+            npc=npc,
+            seed=seed,
+            rolls=rolls,
+            confinement=confinement,
+            trace=trace,
+        )
+        return await play(self._engine, start, ask, say)
+
+    def call(self, function: str, *arguments: object, caller: Character = WORLD) -> Any:
+        """Call `module.function` with plain Python values. Raises ScriptError if it fails."""
+        variables = {f"argument{at + 1}": value for at, value in enumerate(arguments)}
+
+        def refuse(prompt: Prompt) -> None:
+            raise InputError(f"{function} has a prompt, so it needs start(), not call().")
+
+        run = self.start(calling(function, variables), caller, variables=variables, npc=refuse)
+        if run.error:
+            raise ScriptError(run.error)
+        if run.prompt:
+            self.cancel(run.id)
+            raise InputError(f"{function} calls gsWait, so it needs start(), not call().")
+        return run.value
+
+    def roll(self, notation: str, *, seed: int | None = None, rolls: Sequence[int] = ()) -> Roll:
+        """Roll dice notation as a player typed it. Raises ScriptError if it is unclear.
+
+        A repeat, such as `6#4d6d1`, has a line of `text` for each roll, and their sum as `total`.
+        """
+        given = self._typed_roll(notation)._asdict()
+        run = self.start(_ROLL, WORLD, variables=given, seed=seed, rolls=rolls)
+        if run.error:
+            raise ScriptError(Problem(run.error.kind, run.error.message, hint=run.error.hint))
+        return Roll(
+            sum(each["total"] for each in run.value),
+            [die for each in run.value for die in each["dice"]],
+            "\n".join(each["text"] for each in run.value),
+        )
+
+    def notation(self, typed: str) -> str:
+        """One roll of what a player typed, as gsRoll takes it. Refuses what `roll` does."""
+        return self._typed_roll(typed).notation
+
+    def _typed_roll(self, typed: str) -> "TypedRoll":
+        from gsruntime.values.dice.typed import read_typed
+
+        try:
+            return read_typed(typed, self.limits)
+        except Fault as fault:
+            raise ScriptError(fault.at(None)) from None
+
+    # Runs that wait
+
+    def prompts(self, character: Character) -> list[Prompt]:
+        """What waits for this character's answer, oldest first."""
+        with self._adapter.reading():
+            stored = self._adapter.runs.waiting_for(character.id)
+        now = self._adapter.now()
+        return [prompt for prompt in formats.prompts_of(stored) if prompt.deadline > now]
+
+    def waiting(self, caller: Character) -> list[Prompt]:
+        """The prompts and waits of the runs that this character started."""
+        with self._adapter.reading():
+            return formats.prompts_of(self._adapter.runs.started_by(caller.id))
+
+    def prompt(self, prompt_id: str) -> Prompt | None:
+        """The prompt of this id, if it still waits."""
+        return open_prompt(self._engine, prompt_id)
+
+    def runs(
+        self, *, script: str | None = None, caller: Character | None = None
+    ) -> list[WaitingRun]:
+        """The runs that wait on a prompt or a gsWait, earliest deadline first."""
+        return waiting_runs(self._adapter, script, caller and checked_character(caller))
+
+    def cancel(self, run_id: str) -> bool:
+        """End a waiting run and tell its players. False if there was none."""
+        return unanswered.cancel(self._engine, run_id)
+
+    @property
+    def accounts(self) -> TimeAccounts:
+        """What each player owes for processor time. A server charges typed commands here."""
+        return self._deadlines.accounts
+
+    def tick(
+        self,
+        *,
+        on_error: Callable[[str, Exception], object] | None = None,
+        seconds: float | None = TICK_SECONDS,
+    ) -> Ticked:
+        """Fire what is due, triggers too, and resend lost messages. Call it about once a second.
+
+        Players take turns, and no run starts after `seconds`. If the result's `more` is true, call
+        it again soon. With `seconds=None` it plays all that is due, whatever anyone owes.
+
+        A run that is damaged, or whose replay differs, ends. One that fails for any other reason
+        keeps waiting, and is tried again: its id and the exception go to `on_error`, or the log.
+        """
+        on_error = synchronous("on_error", on_error)
+        try:
+            self._engine.outbox.retry()
+            self._engine.recorder.prune()
+        except StorageError:
+            raise
+        except Exception:
+            logging.getLogger("gsruntime").exception("Stored messages could not be sent again")
+        return self._deadlines.fire(on_error, seconds)
+
+    def verify(self) -> list[StuckRun]:
+        """Replay every waiting run, change nothing, and give those that could not go on here."""
+        return stuck_runs(self._engine)
+
+    # Odds and best play
+
+    def odds_series(
+        self,
+        script: Script | Entry,
+        caller: Character = WORLD,
+        *,
+        of: str | Sequence[str] | None = None,
+        words: Sequence[str] = (),
+        answers: Sequence[str] = (),
+        always: Mapping[str, Sequence[str]] | None = None,
+        variables: Mapping[str, object] | None = None,
+        settings: Mapping[str, object] | None = None,
+        keys: Mapping[Character, Mapping[str, object]] | None = None,
+        sample: int | None = None,
+        seed: int | None = None,
+        progress: Callable[[float], object] | None = None,
+        within: float | None = None,
+        fallback: bool = False,
+        margin: float | None = None,
+        choose: str | None = None,
+        given: str | None = None,
+        patience: float = 1,
+        workers: int | None = 1,
+        policy: "Policy | None" = None,
+        confinement: Confinement | None = None,
+    ) -> "list[Distribution]":
+        """The exact odds of the script's result, for each way of answering its prompts.
+
+        `of` is an expression, or several, to evaluate where the script ends; `given` is one that
+        must hold there. `answers` go to the first prompts; `always` gives, by character name, the
+        options to prefer; `choose`, "default" or "random", answers the rest. A `policy` answers
+        for its players. `words` and `confinement` are as in `start`. `keys` are supposed, not
+        written. `progress` is told the share that is done.
+
+        `within` may leave that much unresolved. `sample` estimates from that many plays, and
+        `margin` from enough to be that close. With `fallback`, what is too big is tried within
+        1e-9 and then estimated; `patience` scales the work spent before that, and 0 spends none.
+        An estimate forks that many `workers`, or with None one for each core, where it can.
+        """
+        from gsruntime.odds.query import Method, Query
+        from gsruntime.odds.trigger_note import note_on_triggers
+
+        refuse_async("progress", progress)
+        world, replies = self._supposed(caller, keys), _replies(answers, always, words, choose)
+        loader = partial(
+            load, self._programs, script, variables, settings, words=words, confinement=confinement
+        )
+        world.limits = limits_under(self._programs.confinement_of(script, confinement), self.limits)
+        # A forked worker could not reach the event loop.
+        workers = 1 if self._adapter.is_async else workers
+        method = Method(sample, margin, seed, within, fallback, patience, workers, progress)
+        played = partial(_player(policy).in_odds, caller) if policy else None
+        query = Query(loader, world, replies, given, method, played)
+        series = query.series(of)
+        note = note_on_triggers(query.loaded, world, (variables or {}).values())
+        for each in series:
+            each.triggers = note
+        return series
+
+    def line_odds(
+        self,
+        script: Script,
+        caller: Character = WORLD,
+        *,
+        words: Sequence[str] = (),
+        answers: Sequence[str] = (),
+        always: Mapping[str, Sequence[str]] | None = None,
+        choose: str | None = None,
+        variables: Mapping[str, object] | None = None,
+        settings: Mapping[str, object] | None = None,
+        keys: Mapping[Character, Mapping[str, object]] | None = None,
+        sample: int | None = None,
+        margin: float | None = None,
+        seed: int | None = None,
+        within: float | None = None,
+        fallback: bool = False,
+        patience: float = 1,
+        progress: Callable[[float], object] | None = None,
+        confinement: Confinement | None = None,
+    ) -> "list[LineOdds]":
+        """The chance that each line runs, of the script and its modules. See `odds_series`."""
+        from gsruntime.odds.lines import LineQuery
+        from gsruntime.odds.query import Method
+
+        refuse_async("progress", progress)
+        marked = ProgramCache(
+            self._programs.finder, self._programs.environment._replace(marks=True)
+        )
+        marked.trust, marked.folders = self._programs.trust, self._programs.folders
+        world, replies = self._supposed(caller, keys), _replies(answers, always, words, choose)
+        loader = partial(
+            load, marked, script, variables, settings, words=words, confinement=confinement
+        )
+        world.limits = limits_under(self._programs.confinement_of(script, confinement), self.limits)
+        method = Method(sample, margin, seed, within, fallback, patience, 1, progress)
+        return LineQuery(loader, world, replies, None, method).line_series()
+
+    def best(
+        self,
+        script: Script | Entry,
+        caller: Character = WORLD,
+        *,
+        max: "Players" = (),
+        min: "Players" = (),
+        hidden: str | Sequence[str] = (),
+        of: str | None = None,
+        never: float | Fraction | None = None,
+        answers: Sequence[str] = (),
+        always: Mapping[str, Sequence[str]] | None = None,
+        variables: Mapping[str, object] | None = None,
+        settings: Mapping[str, object] | None = None,
+        keys: Mapping[Character, Mapping[str, object]] | None = None,
+        progress: Callable[[float], object] | None = None,
+    ) -> "Best":
+        """Solve the game in which `max` wants the mean result high and `min` wants it low.
+
+        Each is one or more characters. With `hidden` variables, a side knows only what the script
+        shows it. A play that fails or never ends scores `never`. Without `never`, endless play
+        scores 0, and a game in which a play can fail raises ScriptError. The rest is as in
+        `odds_series`. Other people take their defaults, unless `answers` or `always` apply.
+        """
+        from gsruntime.best.query import BestQuery
+        from gsruntime.odds.program import Program
+        from gsruntime.odds.result_expression import ending
+
+        refuse_async("progress", progress)
+        last = ending(of, None, self.limits)
+        loaded, inputs = load(self._programs, script, variables, settings, last)
+        program, world = Program(loaded, loaded.program.main, inputs), self._supposed(caller, keys)
+        world.script, world.limits = loaded.request.source.name, loaded.environment.limits
+        query = BestQuery(
+            program, world, (max, min), _replies(answers, always, (), "default"), progress
+        )
+        return query.solved([hidden] if isinstance(hidden, str) else hidden, never)
+
+    def check_policy(
+        self, script: Script, policy: "Policy", *, settings: Mapping[str, object] | None = None
+    ) -> None:
+        """Raise InputError unless the policy was solved for this script, with these settings."""
+        _player(policy).contents.check_fits(load(self._programs, script, None, settings)[0])
+
+    def best_answer(self, prompt: Prompt, policy: "Policy", *, skill: float = 1) -> str | None:
+        """What the policy would answer to a prompt that waits, or None if it has no move there.
+
+        Raises InputError if the policy is for another script.
+        """
+        loaded, history = waiting_at(self._engine, prompt)
+        world = WorldView(self._adapter, history.caller, self.limits, loaded.request.source.name)
+        return _player(policy).answer(loaded, history, world, prompt, skill)
+
+    def odds(
+        self,
+        script: Script | Entry,
+        caller: Character = WORLD,
+        *,
+        of: str | Sequence[str] | None = None,
+        words: Sequence[str] = (),
+        answers: Sequence[str] = (),
+        always: Mapping[str, Sequence[str]] | None = None,
+        variables: Mapping[str, object] | None = None,
+        settings: Mapping[str, object] | None = None,
+        keys: Mapping[Character, Mapping[str, object]] | None = None,
+        sample: int | None = None,
+        seed: int | None = None,
+        progress: Callable[[float], object] | None = None,
+        within: float | None = None,
+        fallback: bool = False,
+        margin: float | None = None,
+        choose: str | None = None,
+        given: str | None = None,
+        patience: float = 1,
+        workers: int | None = 1,
+        policy: "Policy | None" = None,
+        confinement: Confinement | None = None,
+    ) -> "Distribution":
+        """As `odds_series`, for a script whose prompts leave only one series."""
+        first, *others = self.odds_series(
+            script,
+            caller,
+            of=of,
+            words=words,
+            answers=answers,
+            always=always,
+            variables=variables,
+            settings=settings,
+            keys=keys,
+            sample=sample,
+            seed=seed,
+            progress=progress,
+            within=within,
+            fallback=fallback,
+            margin=margin,
+            choose=choose,
+            given=given,
+            patience=patience,
+            workers=workers,
+            policy=policy,
+            confinement=confinement,
+        )
+        if any(each.question != first.question for each in others):
+            raise InputError("Several expressions give several series. Use odds_series.")
+        if others:
+            labels = listed((each.label for each in (first, *others)), "and")
+            raise InputError(
+                f"The prompts give several series: {labels}. Pass answers, or use odds_series."
+            )
+        return first
+
+    def _supposed(
+        self, caller: Character, keys: Mapping[Character, Mapping[str, object]] | None
+    ) -> WorldView:
+        world = WorldView(self._adapter, checked_character(caller), self.limits)
+        world.suppose(keys or {})
+        return world
+
+    # Checking, testing and describing scripts
+
+    def check(
+        self, script: Script, *, gphud: bool = False, confinement: Confinement | None = None
+    ) -> tuple[Problem, ...]:
+        """The script's errors and warnings, without running it.
+
+        `gphud` adds a problem of that kind wherever GPHUD would refuse it or read it otherwise.
+        """
+        try:
+            loaded = load(self._programs, script, confinement=confinement)[0]
+            # Only compiling shows whether a script is too large.
+            _ = loaded.compiled
+            problems = loaded.program.warnings
+        except ScriptError as error:
+            problems = error.problems
+        if gphud and not any(problem.kind == "limit" for problem in problems):
+            from gsruntime.tools.gphud.statements import differences
+
+            problems += differences(self.source(script), self._programs.environment, problems)
+        return problems
+
+    def usage(self, script: Script, *, confinement: Confinement | None = None) -> Usage:
+        """What the script takes and gives. Raises ScriptError if `start` would refuse it."""
+        program = load(self._programs, script, confinement=confinement)[0].program
+        returns = (each for each in statements_in(program.main.body) if isinstance(each, t.Return))
+        return Usage(program.reads_words, any(map(_has_written_value, returns)))
+
+    def test(
+        self,
+        script: Script,
+        world: Callable[[], World] = lambda: World().load_sample(),
+        *,
+        seed: int = 0,
+        matching: str = "",
+        coverage: bool = False,
+    ) -> "list[Verdict]":
+        """Run the `test...` functions of a `*_test.gs` file, each in a new `world()`."""
+        from gsruntime.tools.test_runner import TestRun, run_tests
+
+        programs, covering = self._programs, None
+        if coverage:
+            from gsruntime.tools.coverage import Covering
+
+            programs = covering = Covering(programs)
+
+        def adapter_of(host: World, clock: Callable[[], float]) -> HostAdapter:
+            adapter = HostAdapter(host, self._defaults, self._catalogue, clock)
+            # A test has no commands to run, and a script never learns what came of one.
+            adapter.do = lambda character, command: None
+            return adapter
+
+        def begin(loaded: LoadedProgram) -> TestRun:
+            return TestRun(world(), adapter_of, programs, loaded, seed, _odds_in_a_run, covering)
+
+        return list(run_tests(programs, script, begin, matching))
+
+    def source(self, script: Script) -> Source:
+        """The script's text, as it is now."""
+        finder = self._programs.finder
+        return finder.current(script) if isinstance(script, str) else finder.script(script, [])
+
+    def describe(self, module: str | None = None) -> "Doc":
+        """A module and its members, from their comments. With no name, the builtins."""
+        from gsruntime.tools.reference import Doc, builtin_doc, module_doc
+
+        if module is None:
+            return Doc("builtins", "", "", tuple(map(builtin_doc, self._builtins.values())))
+        return module_doc(module, self.source(module), self.limits)
+
+    def scripts(self, *, stdlib: bool = True) -> list[str]:
+        """The names of the scripts on the path."""
+        return self._programs.finder.names(stdlib=stdlib)
+
+    # Adding a game's own builtins, commands and handlers
+
+    def builtin(self, effect: HostEffect, *, name: str | None = None) -> Callable[[F], F]:
+        """Decorator: let scripts call a function, whose annotations give its GS signature."""
+
+        def register(function: F) -> F:
+            called = name or function.__name__
+            # A host may have had the name before the language took it.
+            is_taken = called in BUILTINS and BUILTINS[called].since == 1
+            if not re.fullmatch(r"gs\w+", called) or is_taken:
+                raise InputError(
+                    f"A builtin needs a new name that starts with gs, unlike {called}."
+                )
+            self._builtins[called] = self._hosted(called, function, effect).as_builtin()
+            self._programs.clear()
+            return function
+
+        return register
+
+    def command(
+        self, name: str, effect: HostEffect, *, permission: str | None = None
+    ) -> Callable[[F], F]:
+        """Decorator: let gsAPI run a function. Its first parameter is the acting Character."""
+
+        def register(function: F) -> F:
+            self._add_command(name, self._hosted(name, function, effect).as_command(), permission)
+            return function
+
+        return register
+
+    def script_command(self, name: str, function: str, *, permission: str | None = None) -> None:
+        """Let gsAPI run `module.function`, a GS function of a Character and a List of texts."""
+        problems = self.check(calling(function, ["CALLER", "[]"]))
+        if any(problem.kind != "warning" for problem in problems):
+            raise ScriptError(*problems)
+        self._add_command(name, function, permission)
+
+    def on_event(self, handler: Callable[[Event], object]) -> Callable[[Event], object]:
+        """Decorator: receive each event after its commit, in place of the host's `on_event`."""
+        self._engine.outbox.on_event = self._adapter.plain("on_event", handler)
+        return handler
+
+    def on_slice(self, handler: Callable[[SliceRecord], object]) -> Callable[[SliceRecord], object]:
+        """Decorator: receive each of the log's records after its commit."""
+        self._engine.recorder.handlers.append(self._adapter.plain("on_slice", handler))
+        return handler
+
+    def _add_command(self, name: str, body: Builtin | str, permission: str | None) -> None:
+        needed = None if permission is None else lambda _: permission
+        self._commands[name.casefold()] = Command(name, body, needed)
+        self._programs.clear()
+
+    def _hosted(
+        self, name: str, function: Callable[..., object], effect: HostEffect
+    ) -> HostFunction:
+        hosted = HostFunction(name, function, effect)
+        hosted.function = self._adapter.plain(name, function)
+        if hosted.effect is Effect.ACTS:
+            self._acts[name] = hosted
+        return hosted
+
+
+class AsyncRuntime:
+    """Each call runs in a thread, and the host's coroutines on the loop."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        # Importing asyncio would slow the start of every program that does not use it.
+        from gsruntime.aio import AsyncLog, AsyncTriggers, threaded
+
+        self.start, self.answer = threaded(runtime.start), threaded(runtime.answer)
+        self.call, self.roll = threaded(runtime.call), threaded(runtime.roll)
+        self.odds, self.odds_series = threaded(runtime.odds), threaded(runtime.odds_series)
+        self.prompt, self.prompts = threaded(runtime.prompt), threaded(runtime.prompts)
+        self.waiting, self.cancel = threaded(runtime.waiting), threaded(runtime.cancel)
+        self.check, self.scripts = threaded(runtime.check), threaded(runtime.scripts)
+        self.tick, self.verify = threaded(runtime.tick), threaded(runtime.verify)
+        self.best, self.best_answer = threaded(runtime.best), threaded(runtime.best_answer)
+        self.runs, self.play = threaded(runtime.runs), runtime.play
+        self.source, self.describe = threaded(runtime.source), threaded(runtime.describe)
+        self.script_command = threaded(runtime.script_command)
+        self.test, self.check_policy = threaded(runtime.test), threaded(runtime.check_policy)
+        self.line_odds, self.usage = threaded(runtime.line_odds), threaded(runtime.usage)
+        self.log, self.triggers = AsyncLog(runtime.log), AsyncTriggers(runtime.triggers)
+
+
+def _as_answers(words: Sequence[str], loaded: LoadedProgram | None = None) -> Sequence[str]:
+    if isinstance(words, str):
+        raise InputError(f"words takes a list of texts, such as {words.split()!r}.")
+    return () if loaded and loaded.program.reads_words else [str(word) for word in words]
+
+
+def _odds_in_a_run(
+    run: Slice, function: t.Function, arguments: Sequence[Value], spent: int
+) -> tuple[Value, int]:
+    from gsruntime.odds import analysis
+
+    return analysis.odds_in_a_run(
+        run.view, run.loaded.constants, run.loaded.odds_plans, function, arguments, spent
+    )
+
+
+def _has_written_value(statement: t.Return) -> bool:
+    """The checker supplies a 0 at the end of a script and for `return;`, and places it there."""
+    text = statement.span.text
+    return bool(text) and not text.endswith(";")
+
+
+def _player(policy: "Policy") -> "Player":
+    from gsruntime.best.playing import player_of
+
+    return player_of(policy)
+
+
+def _replies(
+    answers: Sequence[str],
+    always: Mapping[str, Sequence[str]] | None,
+    words: Sequence[str],
+    choose: str | None,
+) -> "Answers":
+    from gsruntime.odds.answer_plans import Answers
+
+    preferred = {str(who): [x] if isinstance(x, str) else x for who, x in (always or {}).items()}
+    return Answers(answers, preferred, _as_answers(words), choose)

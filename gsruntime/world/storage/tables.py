@@ -1,0 +1,277 @@
+"""A world's characters and keys in SQL. Each owner's keys are one JSON object."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import lru_cache
+
+from gsruntime.values.errors import StorageError
+from gsruntime.values.kinds import Character
+from gsruntime.values.text import loosely, printable
+from gsruntime.world.keys import Keys
+from gsruntime.world.messages import dumps
+from gsruntime.world.storage.database import Database, Row
+from gsruntime.world.stores import (
+    ENTRY_OVERHEAD,
+    KEPT_SECONDS,
+    Letter,
+    LogEntry,
+    RunStore,
+    StoredRun,
+)
+
+# MERGED The `RunStore` of a world in SQL. Sources count the runs that pin them.
+
+
+COLUMNS = "id, caller, addressee, deadline, program, prompt, record"
+
+
+class SqlStore:
+    def __init__(self, database: Database, world: str) -> None:
+        self._execute, self._write, self._world = database.execute, database.write, world
+
+    def _runs(self, condition: str, *values: object) -> list[StoredRun]:
+        sql = f"SELECT {COLUMNS} FROM gs_runs WHERE world = ? AND {condition}"
+        return [StoredRun(*row) for row in self._execute(sql, self._world, *values)]
+
+    def save(self, run: StoredRun, sources: str) -> None:
+        sql = f"INSERT INTO gs_runs (world, {COLUMNS}) VALUES (?,?,?,?,?,?,?,?)"
+        self._write(sql, self._world, *run)
+        self._write(
+            "INSERT INTO gs_sources VALUES (?,?,?,1)"
+            " ON CONFLICT (program, world) DO UPDATE SET runs = gs_sources.runs + 1",
+            *(self._world, run.program, sources),
+        )
+
+    def remove(self, run_id: str) -> None:
+        its = "world = ? AND program = (SELECT program FROM gs_runs WHERE world = ? AND id = ?)"
+        values = self._world, self._world, run_id
+        self._write(f"UPDATE gs_sources SET runs = runs - 1 WHERE {its}", *values)
+        self._write(f"DELETE FROM gs_sources WHERE runs = 0 AND {its}", *values)
+        self._write("DELETE FROM gs_runs WHERE world = ? AND id = ?", *values[1:])
+
+    def load(self, run_id: str) -> StoredRun | None:
+        return next(iter(self._runs("id = ?", run_id)), None)
+
+    def sources(self, program: str) -> str | None:
+        sql = "SELECT body FROM gs_sources WHERE world = ? AND program = ?"
+        return next((body for (body,) in self._execute(sql, self._world, program)), None)
+
+    def waiting_for(self, character_id: str) -> Sequence[StoredRun]:
+        # The + keeps a planner from walking the whole table in key order.
+        return self._runs("addressee = ? ORDER BY number + 0", character_id)
+
+    def started_by(self, character_id: str) -> Sequence[StoredRun]:
+        return self._runs("caller = ? ORDER BY number + 0", character_id)
+
+    def due(self, now: float, most: int) -> Sequence[StoredRun]:
+        return self._runs("deadline <= ? ORDER BY deadline, number LIMIT ?", now, most)
+
+    def post(self, letters: Sequence[Letter]) -> None:
+        for letter in letters:
+            self._write(
+                "INSERT INTO gs_letters (world, id, sent, body) VALUES (?,?,?,?)"
+                " ON CONFLICT (id, world) DO UPDATE SET sent = excluded.sent, body = excluded.body",
+                *(self._world, *letter),
+            )
+
+    def unsent(self, before: float, most: int) -> Sequence[Letter]:
+        sql = "SELECT id, sent, body FROM gs_letters WHERE world = ? AND sent <= ?"
+        rows = self._execute(f"{sql} ORDER BY number LIMIT ?", self._world, before, most)
+        return [Letter(*row) for row in rows]
+
+    def discard(self, letter_ids: Sequence[str]) -> None:
+        for letter_id in letter_ids:
+            self._write("DELETE FROM gs_letters WHERE world = ? AND id = ?", self._world, letter_id)
+
+
+# MERGED The `LogStore` of a world in SQL.
+# MERGED
+# MERGED An entry's key is its `position`: the bytes that its world has logged so far, its own included. So
+# MERGED one index gives the order and the size, and pruning never counts. A process prunes at its first
+# MERGED entry, and then after each hour or each sixty-fourth of the size.
+# MERGED
+# MERGED Sources have a table and a size of their own, and those used longest ago go first. A process writes
+# MERGED a program's row at most once a minute, so most slices cost one INSERT.
+
+
+ENTRY_BYTES = 64 * 2**20
+SOURCE_BYTES = 16 * 2**20
+_FIRST_FORMAT = 2
+_PRUNE_SECONDS = 3600
+_NOTED_SECONDS = 60
+_PAGE = 500
+
+_END = "(SELECT COALESCE(MAX(position), 0) FROM gs_log WHERE world = ?)"
+_ADD = f"INSERT INTO gs_log VALUES (?, {_END} + ?, ?, ?, ?, ?)"
+_ADD_SOURCES = (
+    "INSERT INTO gs_log_sources VALUES (?,?,?,?,?)"
+    " ON CONFLICT (world, program) DO UPDATE SET used = excluded.used"
+)
+_PRUNE_SIZE = f"DELETE FROM gs_log WHERE world = ? AND position <= {_END} - ?"
+_PRUNE_AGE = f"""DELETE FROM gs_log WHERE world = ? AND position < COALESCE(
+    (SELECT position FROM gs_log WHERE world = ? AND at >= ? ORDER BY position LIMIT 1),
+    {_END} + 1)"""
+_PRUNE_SOURCES = """DELETE FROM gs_log_sources WHERE world = ? AND program IN (
+    SELECT program FROM (
+        SELECT program, used, SUM(size) OVER (ORDER BY used DESC, program) AS total
+        FROM gs_log_sources WHERE world = ?) AS sized
+    WHERE total > ? OR used < ?)"""
+
+
+class SqlLog:
+    def __init__(self, database: Database, world: str) -> None:
+        self._database, self._world = database, world
+        # When each program's row was last written. A rollback may have taken any of them back.
+        self._noted: dict[str, float] = {}
+        self._rollbacks = database.rollbacks
+        self._pruned_at, self._unpruned = float("-inf"), 0
+
+    def add(self, entry: LogEntry, sources: str) -> None:
+        database, at = self._database, entry.at
+        if self._unpruned > ENTRY_BYTES // 64 or abs(at - self._pruned_at) > _PRUNE_SECONDS:
+            self.prune(at - KEPT_SECONDS)
+        if self._rollbacks != database.rollbacks:
+            self._noted, self._rollbacks = {}, database.rollbacks
+        if sources and abs(at - self._noted.get(entry.program, float("inf"))) > _NOTED_SECONDS:
+            size = len(sources) + ENTRY_OVERHEAD
+            self._add_sources(entry.program, at, size, sources)
+            self._unpruned += size
+        size = len(entry.body) + ENTRY_OVERHEAD
+        self._add_entry(size, entry)
+        self._unpruned += size
+
+    def _add_sources(self, program: str, at: float, size: int, sources: str) -> None:
+        self._database.write(_ADD_SOURCES, self._world, program, at, size, sources)
+        self._noted[program] = at
+
+    def _add_entry(self, size: int, entry: LogEntry) -> None:
+        self._database.write(_ADD, self._world, self._world, size, *entry)
+
+    def prune(self, before: float) -> None:
+        write, world = self._database.write, self._world
+        write(_PRUNE_SIZE, world, world, ENTRY_BYTES)
+        write(_PRUNE_AGE, world, world, before, world)
+        write(_PRUNE_SOURCES, world, world, SOURCE_BYTES, before - _NOTED_SECONDS)
+        self._noted, self._pruned_at, self._unpruned = {}, before + KEPT_SECONDS, 0
+
+    def _exists(self) -> bool:
+        """A read-only database is not migrated."""
+        if not self._database.read_only:
+            return self._database.format >= _FIRST_FORMAT
+        return bool(self._database.execute("SELECT version FROM gs_format")[0][0] >= _FIRST_FORMAT)
+
+    def entries(self, run: str | None, since: float) -> Iterator[LogEntry]:
+        its, values = ("", ()) if run is None else ("AND run = ?", (run,))
+        sql = (
+            "SELECT position, run, at, program, body FROM gs_log WHERE world = ? AND position < ?"
+            f" AND at >= ? {its} ORDER BY position DESC LIMIT {_PAGE}"
+        )
+        below, more = 2**62, self._exists()
+        while more:
+            rows = self._database.execute(sql, self._world, below, since, *values)
+            yield from (LogEntry(*row[1:]) for row in rows)
+            if more := len(rows) == _PAGE:
+                below = rows[-1][0]
+
+    def sources(self, program: str) -> str | None:
+        sql = "SELECT body FROM gs_log_sources WHERE world = ? AND program = ?"
+        return next((body for (body,) in self._database.execute(sql, self._world, program)), None)
+
+    def oldest(self) -> float | None:
+        sql = "SELECT at FROM gs_log WHERE world = ? ORDER BY position LIMIT 1"
+        rows = self._database.execute(sql, self._world) if self._exists() else []
+        return rows[0][0] if rows else None
+
+
+# Making a crowd's handles takes longer than finding them.
+_character = lru_cache(maxsize=4096)(Character)
+
+
+class SqlRecords:
+    def __init__(self, database: Database, world: str) -> None:
+        self.database, self.world = database, world
+        self.runs: RunStore = SqlStore(database, world)
+
+    def transaction(self) -> AbstractContextManager[object]:
+        return self.database.transaction(self.world)
+
+    def _characters(self, condition: str, *values: str) -> list[Character]:
+        sql = (
+            f"SELECT id || '\n' || name AS line FROM gs_characters WHERE world = ? AND {condition}"
+        )
+        lines = self.database.lines(sql, self.world, *values)
+        return list(map(_character, lines[::2], lines[1::2]))
+
+    def _one(self, column: str, text: str) -> Character | None:
+        found = self._characters(f"{column} = ?", text) if printable(text) == text else None
+        return found[0] if found else None
+
+    def count(self) -> int:
+        sql = "SELECT COALESCE(MAX(number), 0) FROM gs_characters WHERE world = ?"
+        return int(self.database.execute(sql, self.world)[0][0])
+
+    def add(self, character: Character, place: str) -> None:
+        row = character.id, self.count() + 1, character.name, loosely(character.name), place
+        self.database.execute("INSERT INTO gs_characters VALUES (?,?,?,?,?,?)", self.world, *row)
+
+    def remove(self, character: Character, *sheets: str) -> None:
+        assert self.database.cache is not None
+        write, who = self.database.write, (self.world, character.id)
+        for owner in sheets:
+            write("DELETE FROM gs_sheets WHERE world = ? AND owner = ?", self.world, owner)
+            self.database.cache[self.world, owner] = Keys()
+        write("DELETE FROM gs_characters WHERE world = ? AND id = ?", *who)
+        write("DELETE FROM gs_readers WHERE world = ? AND id = ?", *who)
+        write("DELETE FROM gs_mail WHERE world = ? AND addressee = ?", *who)
+
+    def by_id(self, id: str) -> Character | None:
+        return self._one("id", id)
+
+    def by_name(self, name: str) -> Character | None:
+        return self._one("loose_name", loosely(name))
+
+    def everyone(self) -> list[Character]:
+        return self._characters("TRUE ORDER BY number")
+
+    def place(self, character: Character) -> str:
+        sql = "SELECT place FROM gs_characters WHERE world = ? AND id = ?"
+        return "".join(place for (place,) in self.database.execute(sql, self.world, character.id))
+
+    def move(self, character: Character, place: str) -> None:
+        sql = "UPDATE gs_characters SET place = ? WHERE world = ? AND id = ?"
+        self.database.execute(sql, place, self.world, character.id)
+
+    def near(self, character: Character) -> list[Character]:
+        place = "SELECT place FROM gs_characters WHERE world = ? AND id = ?"
+        return self._characters(f"place = ({place}) ORDER BY number", self.world, character.id)
+
+    def keys(self, owner: str) -> Keys:
+        with self.database.lock:
+            cache = {} if self.database.cache is None else self.database.cache
+            if (self.world, owner) not in cache:
+                cache[self.world, owner] = self._read(owner)
+            keys: Keys = cache[self.world, owner]
+            return keys
+
+    def _read(self, owner: str) -> Keys:
+        sql = "SELECT body FROM gs_sheets WHERE world = ? AND owner = ?"
+        return self._parsed(owner, self.database.execute(sql, self.world, owner))
+
+    def _parsed(self, owner: str, rows: list[Row]) -> Keys:
+        try:
+            return Keys(*(json.loads(row[0]) for row in rows))
+        except (ValueError, AttributeError):
+            raise StorageError(
+                f"The keys of {owner} in {self.database.shown} are damaged."
+            ) from None
+
+    def write(self, owner: str, changes: Mapping[str, object]) -> None:
+        assert self.database.cache is not None
+        keys = Keys(self.keys(owner), changes)
+        self.database.write(
+            "INSERT INTO gs_sheets VALUES (?,?,?)"
+            " ON CONFLICT (owner, world) DO UPDATE SET body = excluded.body",
+            *(self.world, owner, dumps(dict(keys.folded.values()))),
+        )
+        self.database.cache[self.world, owner] = keys
