@@ -22,7 +22,7 @@ Kind = Literal[
     "debug",
 ]
 # For the few problems that a program must tell apart from others of their kind.
-Code = Literal["unknown command", "unknown name", "unused words"]
+Code = Literal["missing semicolon", "unknown command", "unknown name", "unused words"]
 
 _NOT_MISTAKES = ("refused", "warning", "gphud", "debug")
 _EXCERPT_WIDTH = 100

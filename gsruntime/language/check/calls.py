@@ -35,7 +35,7 @@ _NOWHERE = Span(Source("", "stdlib/_command"), 0, 0)
 
 
 def link_command(linker: Linker, name: t.Expression, *, elevated: bool) -> t.Function:
-    """A name that is written out links that command alone; any other links them all."""
+    """The function that runs a command. Unless the name is a literal, it has every command."""
     key, known = None, linker.environment.commands
     if isinstance(name, t.Literal) and name.kind is str:
         key = name.value.strip().casefold()
@@ -51,11 +51,12 @@ def link_command(linker: Linker, name: t.Expression, *, elevated: bool) -> t.Fun
 
 
 def runs_commands(function: t.Function) -> bool:
+    """Whether `link_command` generated this function."""
     return function.span is _NOWHERE
 
 
 def command_key(branch: t.If) -> str:
-    """The command that this branch of such a function runs."""
+    """The command that this branch of a generated function runs."""
     key = branch.operands[0].operands[1]
     assert isinstance(key, t.Literal)
     return str(key.value)
@@ -100,7 +101,7 @@ def _guard(command: Command, operands: tuple[t.Expression, ...]) -> t.Block:
 def _call(
     linker: Linker, command: Command, result: t.Variable, operands: tuple[t.Expression, ...]
 ) -> t.Statement | None:
-    """None if the module lacks it, as one pinned by a run from an older release may."""
+    """The call of a command's body. None if its module lacks it, as an old stored module may."""
     if not isinstance(command.body, str):
         return t.Perform(_NOWHERE, (result,), operands, command.body)
     module_name, _, name = command.body.partition(".")
@@ -124,7 +125,7 @@ class _Unknown(Exception):
 
 
 def roll_warning(value: t.Expression, limits: Limits) -> Fault | None:
-    """Why the roll would fail, or is pointless. None if it is fine or its text is unknown."""
+    """Check dice notation whose text is known before the run, and return what is wrong with it."""
     try:
         text = str(_folded(value, iter(range(_MOST_NODES))))
     except (_Unknown, Fault):
@@ -140,7 +141,7 @@ def roll_warning(value: t.Expression, limits: Limits) -> Fault | None:
 
 
 def _folded(value: t.Expression, allowance: Iterator[int]) -> str | int:
-    """The value of literals and constants that are joined, or combined as Integers."""
+    """Evaluate a join or Integer arithmetic of literals and constants. Raise _Unknown otherwise."""
     if next(allowance, None) is None or value.kind not in (str, int):
         raise _Unknown
     parts = [_folded(operand, allowance) for operand in value.operands]
@@ -262,7 +263,7 @@ class Calls:
         return result
 
     def _assert_comparison(self, node: n.Call, span: Span) -> t.Expression:
-        """Keeps both sides, to show them if the test fails."""
+        """Lower gsAssert on a comparison, keeping both sides to show if the test fails."""
         test = n.ungrouped(node.arguments[0])
         assert isinstance(test, n.Chain)
         left, right, *rest = map(
@@ -320,7 +321,7 @@ class Calls:
         return t.Apply(Response, span, (t.load(result, span), failure), op.RESPONSE)
 
     def _odds(self, node: n.Expression, span: Span) -> t.Expression:
-        """The argument becomes a function of the variables that it reads."""
+        """Lower gsOdds. Its argument becomes a function of the variables that it reads."""
         self.emit.forbid_in_constant(span)
         assigned = self.emit.assigned
         with self.emit.block() as body:

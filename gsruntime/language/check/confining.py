@@ -1,13 +1,16 @@
-"""Turns a checked program into a confined one.
+"""Rewrites a checked program so that it obeys a confinement.
 
-Rights belong to code, so nothing is switched on or off as a script runs. Starting from the top
-level, each function that is reached is copied, at most twice: once confined, with every builtin
-that touches the world behind a `Guard`, and once with its own rights. Confined code enters the
-second kind only by a trusted function or command, after its arguments have been worked out and
-checked. When that call returns, what it did is made final, so that the script cannot take back a
-bad roll by failing. Code with its own rights passes them only to the host's sources.
+Rights belong to code, so nothing is switched on or off while a script runs. Starting from the top
+level, each reachable function is copied at most twice:
 
-Play, replay and odds all take the program from here, and an unconfined one never comes here.
+- In the confined copy, every builtin that touches the world goes through a `Guard`.
+- The trusted copy has full rights. It passes them on only to functions in the host's sources.
+
+Confined code enters a trusted copy only by calling a trusted function or command, after the
+arguments have been evaluated and checked. When that call returns, its changes are made final, so
+the script cannot undo a bad roll by failing.
+
+Play, replay and odds all use the rewritten program. An unconfined program is not rewritten.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -41,9 +44,10 @@ _BY_NAME_ONLY = "gsTeleport", "gsOfferWebsite", "gsObjectEmitLinkMessage", "gsFi
 
 
 class Rights(NamedTuple):
-    """What the host trusts in one program. `sources` are those that may have their own rights.
+    """What the host trusts in one program. Only code in `sources` can have full rights.
 
-    `functions` gives each one's acting parameter: None for its first Character, or "" for none.
+    `functions` names, for each trusted function, the parameter that must be the CALLER. None means
+    its first Character, and "" means that there is no such parameter.
     """
 
     sources: frozenset[Source]
@@ -83,7 +87,7 @@ def _acting_place(function: t.Function, name: str | None) -> int | None:
 
 
 class _Copier:
-    """`free` says that the code in hand has its own rights."""
+    """Makes the copies. In its methods, `free` means that the code being copied has full rights."""
 
     def __init__(self, confinement: Confinement, rights: Rights, environment: Environment) -> None:
         self.confinement, self.rights, self.commands = confinement, rights, environment.commands
@@ -167,7 +171,7 @@ class _Copier:
         return [before, call, _check(call.span, _make_final)]
 
     def _commands(self, block: t.Block) -> t.Block:
-        """The body of a gsAPI that confined code calls. It has a branch for each command."""
+        """Rewrite a gsAPI function that confined code calls. It has one branch for each command."""
         made: t.Block = []
         for statement in block:
             if not isinstance(statement, t.If):

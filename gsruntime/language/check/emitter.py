@@ -7,7 +7,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from gsruntime.language.builtins.builtin import Builtin, Effect
-from gsruntime.language.check.linker import Linker, Variables
+from gsruntime.language.check.linker import Linker, ScopeVariables
 from gsruntime.language.check.rules import Rules
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
@@ -27,7 +27,7 @@ _DEEPEST_GROUPS = 24
 
 
 class Arm(NamedTuple):
-    """One test of a ladder: the statements that prepare it, and those that it guards."""
+    """One arm of an `else if` chain: the statements before its test, the test, and its body."""
 
     before: t.Block
     test: t.Expression
@@ -43,6 +43,8 @@ class Place(NamedTuple):
 
 
 class Emitter:
+    """Collects the statements of one function. `out` is the block that is being written."""
+
     # Lowers an expression into this function. `Expressions` supplies it.
     lower: Callable[[n.Expression], t.Expression]
 
@@ -50,7 +52,7 @@ class Emitter:
         self,
         linker: Linker,
         module: Module,
-        variables: Variables,
+        variables: ScopeVariables,
         function: t.Function,
         source: Source | None = None,
     ) -> None:
@@ -105,12 +107,12 @@ class Emitter:
         return t.Load(variable.type, span, (), variable, checked and not sure)
 
     def passed(self, variables: Sequence[t.Variable], span: Span) -> tuple[t.Expression, ...]:
-        """The variables' values, assigned or not."""
+        """Loads of the variables that do not fail if one is unassigned."""
         self.linker.grow(len(variables), span)
         return tuple(self.read(variable, span, checked=False) for variable in variables)
 
     def local(self, symbol: Symbol, span: Span) -> Place:
-        """The item of a comprehension or a `ref` loop. Its whole path is written at each use."""
+        """The place that a comprehension's or `ref` loop's item stands for."""
         place = self.locals[symbol]
         self.linker.grow(len(place.path), span, "uses of a ref loop's item are nested deep")
         return place
@@ -121,7 +123,7 @@ class Emitter:
         return t.load(variable, value.span)
 
     def settled(self, value: t.Expression, *, variables_change: bool = False) -> t.Expression:
-        """Evaluate now. What comes back cannot fail."""
+        """Emit code to evaluate the value now. The expression that is returned cannot fail."""
         if isinstance(value, t.Literal | t.Constant):
             return value
         if isinstance(value, t.Concat) or applies(value, op.JOIN) or applies(value, op.ADD_TO_TEXT):
@@ -142,7 +144,11 @@ class Emitter:
     def in_order(
         self, done: Sequence[t.Expression], nodes: Sequence[n.Expression]
     ) -> list[t.Expression]:
-        """Lower the nodes. What is to the left of one that needs statements is evaluated first."""
+        """Lower the nodes after the values that are `done`, keeping evaluation from left to right.
+
+        If a node emits statements, as a roll or a call does, the values to its left are evaluated
+        first.
+        """
         values, waiting_from = list(done), 0
         for node in nodes:
             calls = self.changing_calls
@@ -185,10 +191,10 @@ class Emitter:
 
     @contextmanager
     def ladder(self, length: int) -> Iterator[Callable[[Sequence[Arm], t.Block], None]]:
-        """Lower the arms of an `else if` chain inside this, then emit them with what it gives.
+        """A context for lowering an `else if` chain. It yields the function that emits the arms.
 
-        Arms nest in small groups, and a flag leads from one group to the next, so that the
-        chain's length does not become depth.
+        Arms are nested in small groups, and a flag leads from each group to the next. A long chain
+        therefore does not become a deep one, which CPython could not compile.
         """
         size = min(length, _ARMS_PER_GROUP if self.nesting < _DEEPEST_GROUPS else 1)
 

@@ -34,7 +34,7 @@ _LONGEST_PURE_LADDER = 4
 
 
 def _literal_type(kind: type, items: list[t.Expression]) -> Type:
-    """Only records of one kind give a literal an item type: `[1]` may later hold anything."""
+    """The type of a literal. Only records of one kind give it an item type, so `[1]` is plain."""
     types = {item.type for item in items}
     return Type(kind, items[0].type) if len(types) == 1 and items[0].type.layout else as_type(kind)
 
@@ -143,7 +143,7 @@ class Expressions:
         return t.Caller(Character, span, ())
 
     def looped_over(self, node: n.ForEach | n.Comprehension) -> t.Expression:
-        """The List that a `for ... in` goes over."""
+        """Lower what a `for ... in` goes over, as a List."""
         items = self.lower(node.items)
         if items.kind is List:
             return items
@@ -190,7 +190,9 @@ class Expressions:
         return left
 
     def _logic(self, node: n.Chain) -> t.Expression:
-        """Runs of operands that need no statements stay one expression."""
+        """Lower `&&` or `||`. Neighbouring operands that emit no statements stay in one
+        expression.
+        """
         symbol, span = node.symbols[0].text, self.emit.span(node)
         runs: list[tuple[t.Block, list[t.Expression]]] = []
         for operand in node.operands:

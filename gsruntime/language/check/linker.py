@@ -24,7 +24,10 @@ Lower = Callable[[n.Expression], t.Expression]
 
 
 class Notes:
-    """`owners` has the type that each field in an assigned or `ref` place is taken from."""
+    """The types that the checker finds, which are recorded only for an editor.
+
+    For each field in a place that is assigned or passed as a `ref`, `owners` has the record's type.
+    """
 
     def __init__(self) -> None:
         self.types: dict[n.Node, Type] = {}
@@ -72,7 +75,7 @@ class Linker:
         self._copied_variables = 0
 
     def adopt(self, other: "Linker") -> None:
-        """Take the modules that another has checked without an error, and check them no more."""
+        """Reuse the modules that another linker has checked without error."""
         self.resolver.modules.loaded |= other.resolver.modules.loaded
         self.functions |= other.functions
         self.layouts |= other.layouts
@@ -94,7 +97,9 @@ class Linker:
         return Type(Record, None, self.layout(symbol)) if symbol else as_type(ANY)
 
     def layout(self, symbol: Symbol) -> Layout:
-        """The outermost call fills in the fields of every record that it leads to."""
+        """The layout of a record. The outermost call fills in every record that its fields
+        reach.
+        """
         if symbol not in self.layouts:
             node, span = symbol.node, symbol.span
             assert span and isinstance(node, n.Record)
@@ -172,7 +177,9 @@ class Linker:
         return self.scripts[module]
 
     def grow(self, variables: int, span: Span, excess: str = _PASSED) -> None:
-        """Bound the code that a short text stands for, which could be quadratic in the source."""
+        """Count generated code that could grow with the square of the source, and refuse too
+        much.
+        """
         self._copied_variables += variables
         if self._copied_variables > self.environment.limits.source_bytes // 4 + 1000:
             self._stop(f"Too many {excess}.", span, "Move some into functions.")
@@ -182,12 +189,15 @@ class Linker:
         self.report.finish()
 
 
-class Variables:
-    """`untyped` variables take the type of the first value that is assigned to them. If a
-    line above has `changed` a part of one, unconverted, its parts can have no type.
+class ScopeVariables:
+    """The variables of one scope, with their types.
 
-    `latest` has the last declared type of each name that has several, which only a name that
-    nothing reads may have.
+    - `untyped` variables have no declaration, and take the type of the first value assigned to them.
+    - `changed` variables have had an item or field written. If that comes before an untyped
+      variable's first assignment, the part was not converted, so the variable gets no item type.
+    - `latest` has the last declared type of each name that is declared with several. That is
+      allowed only if nothing reads the name.
+    - `retyped` has the variables that this entry of a session declares with a new type.
     """
 
     def __init__(

@@ -25,7 +25,7 @@ from gsruntime.values.types import Member, Type
 
 
 class Route(NamedTuple):
-    """A place as it is written: a variable or a loop's item, then indexes and fields."""
+    """The syntax of a place: a variable or a loop's item, followed by indexes and fields."""
 
     root: n.Name
     steps: list[n.Expression | n.Word]
@@ -37,7 +37,7 @@ class Route(NamedTuple):
 
 
 def _differing(one: Place, other: Place) -> list[tuple[t.Expression, t.Expression]] | None:
-    """The pairs of steps that may set two places apart; None if they are sure to be apart."""
+    """The pairs of indexes that decide whether two places overlap. None if they cannot."""
     if one.variable is not other.variable:
         return None
     unsure = []
@@ -57,7 +57,7 @@ class Places:
         self.emit, self.rules, self.report = emit, emit.rules, emit.report
 
     def route(self, node: n.Expression, refusal: str, hint: str) -> Route | None:
-        """None means that the error has been reported."""
+        """Read an expression as a place. None means that an error has been reported."""
         root, steps, meanings = node, list[n.Expression | n.Word](), self.emit.meanings
         while isinstance(root, n.Index) or (isinstance(root, n.Member) and root not in meanings):
             steps.insert(0, root.index if isinstance(root, n.Index) else root.name)
@@ -79,7 +79,7 @@ class Places:
         return None
 
     def place(self, route: Route, indexes: Iterator[t.Expression]) -> Place:
-        """Takes the route's own indexes, already lowered, from `indexes`."""
+        """Lower a route, taking its already lowered indexes from `indexes`."""
         emit, span, symbol = self.emit, route.span, self.emit.meanings[route.root]
         if symbol in emit.locals:
             variable, path, value = emit.local(symbol, span)
@@ -99,7 +99,7 @@ class Places:
         return Place(variable, path, value)
 
     def fixed(self, indexes: Sequence[t.Expression]) -> Iterator[t.Expression]:
-        """Evaluated once, here, whatever then happens to the variables."""
+        """Evaluate the indexes now, so that later changes to variables do not affect them."""
         return iter([self.emit.settled(index, variables_change=True) for index in indexes])
 
     def seen_as(self, place: Place, wanted: Type, what: str) -> t.Expression:
@@ -149,7 +149,7 @@ class Places:
     def _refuse_overlap(
         self, one: Place, other: Place, span: Span, message: str, hint: str
     ) -> None:
-        """Before the run if it is sure, else as soon as the indexes are known."""
+        """Report a certain overlap now. For a possible one, emit a check at run time."""
         if (unsure := _differing(one, other)) is None:
             return
         if not unsure:
@@ -178,6 +178,8 @@ def _signature(symbol: Symbol) -> str:
 
 
 class Arguments:
+    """Lowers calls of a script's functions and records, with named, default and `ref` arguments."""
+
     def __init__(self, emit: Emitter) -> None:
         self.emit, self.rules, self.linker, self.report = emit, emit.rules, emit.linker, emit.report
         self.places = Places(emit)

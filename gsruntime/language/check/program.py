@@ -7,7 +7,7 @@ by name is lowered once, as a function that takes and returns the variables that
 from collections.abc import Iterator
 
 from gsruntime.language.check.emitter import Emitter
-from gsruntime.language.check.linker import Linker, Variables
+from gsruntime.language.check.linker import Linker, ScopeVariables
 from gsruntime.language.check.settings import check_dotted, with_settings
 from gsruntime.language.check.statements import Statements
 from gsruntime.language.check.warnings import warn_of_mistakes
@@ -42,7 +42,7 @@ class Checker:
         self.linker = Linker(request, resolver, self._constant, self._script)
         self._constants: list[t.Function] = []
         self._reads_words = False
-        self._no_variables = self._top_level = Variables(self.linker, (), Scope({}, ()))
+        self._no_variables = self._top_level = ScopeVariables(self.linker, (), Scope({}, ()))
 
     def check(self) -> t.Program:
         request, linker, modules = self.request, self.linker, self.resolver.modules
@@ -78,7 +78,7 @@ class Checker:
         self.resolver.constants.clear()
 
     def _field_defaults(self) -> Iterator[tuple[Layout, str, t.Expression]]:
-        """A Map may become any record as the script runs, so all of them are needed."""
+        """The defaults of every record, since a Map may be converted to any of them at run time."""
         done = 0
         while symbols := list(self.linker.layouts)[done:]:
             done += len(symbols)
@@ -115,7 +115,9 @@ class Checker:
         offered = dict(self.resolver.environment.declared)
         if scope.reads_event:
             offered[EVENT] = Map
-        self._top_level = Variables(self.linker, visible, scope, offered, may_retype=in_session)
+        self._top_level = ScopeVariables(
+            self.linker, visible, scope, offered, may_retype=in_session
+        )
         self._lower_constants()
 
         main = t.Function("the script", Span(request.source, 0, 0), inputs, ANY)
@@ -153,7 +155,7 @@ class Checker:
     def _function(self, symbol: Symbol) -> None:
         function, node = self.linker.functions[symbol], symbol.node
         assert symbol.module and isinstance(node, n.Function)
-        variables = Variables(self.linker, function.parameters, self.resolver.function(symbol))
+        variables = ScopeVariables(self.linker, function.parameters, self.resolver.function(symbol))
         self._defaults(symbol)
         body = Statements(Emitter(self.linker, symbol.module, variables, function), function.refs)
         body.lower_function(node.body.body, Span(function.span.source, node.end - 1, node.end))

@@ -24,7 +24,7 @@ _MOST_PARTS = 48
 
 
 def _starts_text(left: t.Expression, right: t.Expression) -> bool:
-    """Whether `left + right` is text, unless something of a type not yet known is a List."""
+    """Whether `left + right` is text, supposing that no operand of unknown type is a List."""
     return str in (left.kind, right.kind) or applies(left, op.ADD_TO_TEXT)
 
 
@@ -39,7 +39,7 @@ def _can_convert(source: Type, target: Type) -> bool:
 
 
 def _sum_type(left: Type, right: Type) -> Type:
-    """A typed List or Map stays so when what is added to it has the right type."""
+    """The type of `left + right`. A typed List or Map keeps its type if the addition fits it."""
     for whole, added in ((left, right), (right, left)):
         if whole.item and (
             added == whole
@@ -55,7 +55,9 @@ class Rules:
         self.key_reads: set[t.Variable] = set()
 
     def failed(self, span: Span) -> t.Expression:
-        """Stands for what had an error. It fits any type, so the error is reported once."""
+        """A placeholder for an expression with an error. It fits any type, so no more errors
+        follow.
+        """
         return t.Literal(ANY, span, (), None)
 
     def convert(self, value: t.Expression, wanted: Type | type) -> t.Expression:

@@ -1,7 +1,8 @@
-"""The values that a host or `--set` puts in place of a script's first ones.
+"""Applies settings: the values that a host or `--set` gives in place of a script's initial ones.
 
-A plain name is a top-level variable or constant of the script. A dotted one is a constant, after
-its module's name if it has one, and then the keys, fields and indexes down to the part to replace.
+A plain name, such as `hp`, is a top-level variable or constant of the script. A dotted name, such
+as `rules.WEAPONS.axe.damage`, is an optional module, then a constant, then the path to one part of
+it.
 """
 
 from collections.abc import Iterable
@@ -32,7 +33,9 @@ def _read(meter: Meter, text: str, kind: Type) -> Value:
 
 
 def setting(emit: Emitter, name: str, kind: Type, span: Span) -> t.Expression:
-    """A List, Map or record is JSON; a Character is a name."""
+    """The value of a setting. A List, Map or record is written as JSON, and a Character as a
+    name.
+    """
     text, meter = emit.linker.settings.pop(name), Meter(emit.limits)
     if kind.kind is Character:
         return emit.use(op.CHARACTER_NAMED, kind, span, t.literal(text, span))
@@ -102,7 +105,7 @@ def _lacking(name: str, problem: str, word: str, known: Iterable[str]) -> InputE
 
 
 def check_dotted(name: str, script: Module, modules: Iterable[Module]) -> None:
-    """Says what is wrong with a setting that nothing took, if it is dotted."""
+    """Raise the error for an unused setting, if its name is dotted."""
     first, *rest = name.split(".")
     if not rest:
         return

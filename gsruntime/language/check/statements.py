@@ -26,14 +26,14 @@ from gsruntime.values.types import Type
 
 @define
 class _Exits:
-    """What is assigned at every `break`, and at every `continue`, of a loop."""
+    """Bit sets of the variables assigned at every `break`, and at every `continue`, of a loop."""
 
     breaks: int = UNREACHABLE
     continues: int = UNREACHABLE
 
 
 class Statements:
-    """A script that another calls returns the variables that they have `shared`."""
+    """Lowers one body. Each `return` also returns the `shared` variables to the caller."""
 
     def __init__(self, emit: Emitter, shared: Sequence[t.Variable] = ()) -> None:
         self.emit, self.rules, self.linker, self.report = emit, emit.rules, emit.linker, emit.report
@@ -334,8 +334,8 @@ class Statements:
         self.emit.assigned = UNREACHABLE
 
 
-class Chain(NamedTuple):
-    """Statements that each run only after the one before, and the first only after `guard`."""
+class StatementRun(NamedTuple):
+    """Statements that run in sequence, and only after the statement or test at `guard` has run."""
 
     guard: Span | None
     statements: list[Span]
@@ -351,24 +351,28 @@ def _flat(nodes: Sequence[n.Statement | None]) -> Iterator[n.Statement]:
 
 def _chains(
     source: Source, guard: Span | None, nodes: Sequence[n.Statement | None]
-) -> Iterator[Chain]:
+) -> Iterator[StatementRun]:
     statements = {Span(source, x.start, x.end): x for x in _flat(nodes)}
     if statements:
-        yield Chain(guard, list(statements))
+        yield StatementRun(guard, list(statements))
     for span, node in statements.items():
         if isinstance(node, n.Loop | n.ForEach):
             yield from _chains(source, span, [node.body])
         elif isinstance(node, n.If):
             tests = [Span(source, x.start, x.end) for x in node.tests[1:]]
             if tests:
-                yield Chain(span, tests)
+                yield StatementRun(span, tests)
             for test, arm in zip([span, *tests], node.arms, strict=True):
                 yield from _chains(source, test, [arm])
             yield from _chains(source, [span, *tests][-1], [node.otherwise])
 
 
-def chains_in(source: Source, limits: Limits) -> list[Chain]:
-    """A chain comes after the one that has its guard."""
+def chains_in(source: Source, limits: Limits) -> list[StatementRun]:
+    """Every statement that would get a `Mark`, including those in functions that nothing calls.
+
+    The test of an `else if` counts as a statement. Each chain comes after the one that holds its
+    guard.
+    """
     nodes = parse(source, limits)
     bodies = [nodes, *(node.body.body for node in nodes if isinstance(node, n.Function))]
     return [chain for body in bodies for chain in _chains(source, None, body)]

@@ -27,14 +27,14 @@ from gsruntime.values.kinds import ANY, VOID, Container, List
 
 
 def _counters(loop: t.Loop) -> frozenset[t.Variable]:
-    """What the step of a `for` sets, or what a `while` both tests and counts."""
+    """A loop's counters: what the step of a `for` sets, or what a `while` tests and increments."""
     tested = set(loaded(loop.operands))
     counted = {each.targets[0] for each in loop.body if constant_increment(each)} & tested
     return frozenset(each for each in assigned_in(loop.step) or counted if each.name)
 
 
 def _started(before: t.Statement | None, loop: t.Statement) -> t.Variable | None:
-    """The variable that a loop's heading gives a first value, unless from its own value."""
+    """The variable that a loop's heading initialises, unless the value reads that variable."""
     first = loop.body[0] if type(loop) is t.ForEach and loop.body else before
     if type(first) is not t.Assign or not first.targets:
         return None
@@ -77,6 +77,11 @@ def _leads_a_list(join: t.Expression) -> bool:
 
 
 def warn_of_text_joined_to_lists(report: Report, expressions: Sequence[t.Expression]) -> None:
+    """Warn of `"Foes: " + foes`, which makes a List where a sentence was meant.
+
+    Adding a String to a List is usually right, so there must be a sign of a sentence: a space at
+    the end of the text before the List, or a result that is then turned into text.
+    """
     for each in expressions:
         if type(each) is not t.Apply:
             continue
@@ -107,7 +112,7 @@ def _builtin_of(statement: t.Statement) -> Builtin | None:
 
 
 def _only_gives(builtin: Builtin) -> bool:
-    """A host's builtin may do more than it declares."""
+    """Whether a builtin does nothing but return a value. A host's may do more than it declares."""
     is_quiet = builtin.effect in (Effect.PURE, Effect.ROLLS) and VOID not in builtin.results
     return is_quiet and BUILTINS.get(builtin.name) is builtin
 
@@ -124,7 +129,7 @@ class Purposes:
 
     @cached_property
     def only_giving(self) -> set[t.Function]:
-        """Those that change, say and assert nothing, nor call one that does."""
+        """The functions that change, say and assert nothing, and call no function that does."""
         known, callers, acting = set(self.functions), defaultdict(list), []
         for function in self.functions:
             for each in statements_in(function.body):
@@ -194,6 +199,17 @@ def _source(value: t.Expression) -> t.Variable | None:
 
 
 class LostChanges:
+    """Finds a change to a copy that nothing goes on to read.
+
+    `find_copies` notes each statement that changes a copy: a parameter, a loop's item, or a
+    variable that was last assigned an item of something. `warn` then runs a backward liveness
+    analysis, with a bit for each of those variables. A change does not count as a read of the
+    variable that it changes.
+
+    Loops need no fixed point. The variables live at a loop's head are those live after it, and
+    those that one turn may read before assigning them. So each statement is visited at most twice.
+    """
+
     def __init__(self, report: Report, purposes: Purposes, read: set[t.Variable]) -> None:
         self.report, self.purposes, self.read = report, purposes, read
         # For each statement that changes a copy: that variable, and the hint.
@@ -235,7 +251,7 @@ class LostChanges:
     def _note_call(
         self, call: t.Call, output: t.Variable, home: t.Variable, hints: dict[t.Variable, str]
     ) -> None:
-        """A call whose result is used may change a copy only so as to work that out."""
+        """Note a `ref` argument that is a copy, unless the call may be made only for its result."""
         ref = call.function.refs[call.targets.index(output) - 1]
         if call.targets[0] not in self.read and ref in self.purposes.assigned:
             self._note(call, home, hints)
@@ -329,7 +345,7 @@ def warn_of_mistakes(
     *,
     in_session: bool,
 ) -> None:
-    """A body with an error has gaps, so nothing is said until the errors are mended."""
+    """Add the warnings to the report. A body with an error has gaps, so errors suppress them."""
     if report.errors:
         return
     purposes = Purposes(others)

@@ -1,1 +1,5 @@
-"""From the lowered tree to Python `ast`, which CPython compiles. No script text becomes source."""
+"""Turns the lowered tree into a Python `ast`, which CPython compiles.
+
+No text from a script is ever parsed as Python. The writers build on each other, in the order of
+unit.py, expressions.py, ownership.py, statements.py and program.py.
+"""

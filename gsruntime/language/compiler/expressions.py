@@ -28,7 +28,10 @@ SMALL = 2**30 - 1
 
 
 class Unchecked(NamedTuple):
-    """Code whose result may have overflowed, or may have before `offset` was added to it."""
+    """Integer code whose overflow check has not been written yet.
+
+    The overflow may be in the result, or in the value before the literal `offset` was added to it.
+    """
 
     node: ast.expr
     bounds: Bounds
@@ -67,6 +70,7 @@ class Unchecked(NamedTuple):
 def combine(
     writer: Writer, symbol: str, left: Unchecked, right: Unchecked, span: Span
 ) -> Unchecked:
+    """The code for `left symbol right` on Integers."""
     b, right_bounds = right.checked(writer), right.bounds.clamped()
     bounds = exact_bounds(symbol, left.bounds.clamped(), right_bounds)
     if symbol in "/%":
@@ -89,7 +93,7 @@ def _divide(
     divisor: Bounds,
     span: Span,
 ) -> ast.expr:
-    """Python's // and % agree with GS when neither side is negative."""
+    """Use Python's // and % where neither side is negative, since only then do they match GS."""
     fast, helper = ("//", "divide") if symbol == "/" else ("%", "remainder")
     if divisor.low > 0 and left.bounds.low >= 0:
         return writer.code(f"A {fast} B", span, A=left.checked(writer), B=b)
@@ -105,7 +109,7 @@ def _divide(
     )
 
 
-# Text shorter than this is made for the price of its statement.
+# Making text shorter than this costs no steps beyond those of its statement.
 SHORT_TEXT = 80
 # An f-string is made before its size is checked, so it may join only a few strings.
 _MOST_JOINED_STRINGS = 6
@@ -126,7 +130,7 @@ class ExpressionWriter(Writer):
         self.short_text = min(SHORT_TEXT, unit.limits.value_size)
 
     def once(self, value: t.Expression) -> tuple[ast.expr, ast.expr]:
-        """Code that evaluates it, and code that gives the same value again afterwards."""
+        """Return code that evaluates the value, and code that reads the same value again later."""
         node = self.value(value)
         return (
             (node, node)
@@ -135,7 +139,9 @@ class ExpressionWriter(Writer):
         )
 
     def evaluated(self, values: Sequence[t.Expression]) -> tuple[ast.expr, list[ast.expr]]:
-        """A test that evaluates them in order and always holds, and code for each afterwards."""
+        """Return an always-true test that evaluates the values in order, and code to read each
+        later.
+        """
         pairs, span = [self.once(value) for value in values], values[0].span
         test = self.code("True", span)
         for first, again in reversed(pairs):
@@ -249,7 +255,9 @@ class ExpressionWriter(Writer):
         return self.code(template, span, A=a, B=b, X=both)
 
     def _up_to_sign(self, value: t.Expression) -> ast.expr:
-        """For a comparison with 0, where Python's remainder will do."""
+        """The value, for a comparison with 0. The sign is irrelevant there, so Python's % will
+        do.
+        """
         if isinstance(value, t.Arithmetic) and (value.symbol, value.kind) == ("%", int):
             left, right = value.operands
             if self.facts.bounds(right).low > 0:
@@ -315,7 +323,9 @@ class ExpressionWriter(Writer):
         return self.code(template, span, E=evaluated, C=held, I=position)
 
     def _text_of_items(self, value: t.Apply, helper: str) -> ast.expr | None:
-        """Parts of unknown type are nearly always text or Integers, which need no helper."""
+        """Join parts of unknown type inline if they are text or Integers, as they nearly always
+        are.
+        """
         parts, span = value.operands, value.span
         unsized = sum(x.kind is not int and not isinstance(x, t.Literal) for x in parts)
         if unsized > _MOST_JOINED_STRINGS or not {x.kind for x in parts} <= {str, int, ANY}:
@@ -337,7 +347,7 @@ class ExpressionWriter(Writer):
         )
 
     def _built_ahead(self, value: t.Expression) -> Value:
-        """The value of a literal that has only constants in it; else None."""
+        """The value of a List, Map or record literal that holds only constants. Otherwise None."""
         if isinstance(value, t.Literal):
             return value.value
         if isinstance(value, t.Constant):
@@ -355,7 +365,7 @@ class ExpressionWriter(Writer):
             return None
 
     def _checked(self, value: t.Apply, helper: str) -> ast.expr:
-        """A conversion that has nothing to do if the value is already of the type."""
+        """A conversion that skips its helper if the value already has the type."""
         (first, again), span = self.once(value.operands[0]), value.span
         rest = [self.value(operand) for operand in value.operands[1:]]
         test = "type(X) is K and A.layout is L" if value.type.layout else "type(X) is K"

@@ -1,13 +1,17 @@
-"""Changes lists, maps, records and strings in place, where that cannot be seen.
+"""Compiles writes to lists, maps, records and strings so that most happen in place.
 
-Each variable that is appended to or written into has a flag. For a container it says that no one
-else holds this one; the first write without it copies. For a string it is the length that has
-been paid for, since CPython itself decides whether to copy. Assigning the variable, or letting
-its value escape to where it could be kept, resets the flag.
+GS has value semantics: after `b = a`, a change to `b` must not change `a`. We copy on write, and
+track ownership so that a loop of appends copies only once.
 
-A variable that is written below its top level also has a token, which marks the inner containers
-that are its alone (see values/writing.py). Letting any item escape resets that. A `ref` argument
-that is a whole variable takes both into the function and out again.
+Each variable that is appended to or written into has a flag. For a container, the flag means that
+nothing else refers to it. A write without the flag copies the container and sets the flag.
+Assigning the variable clears it, and so does letting the value escape to somewhere that may keep
+it. For a string, CPython decides whether to copy, and the flag holds the length that has been paid
+for.
+
+A variable with nested writes, such as `grid[i][j] = 1`, also has a token. The token marks the inner
+containers that only this variable refers to (see values/writing.py). Letting any item escape clears
+it. A variable passed as a `ref` takes its flag and token into the function and back out.
 """
 
 import ast
@@ -69,7 +73,7 @@ def _is_part(value: t.Expression) -> bool:
 
 
 def _escaping(values: Iterable[t.Expression]) -> Iterator[tuple[t.Variable, bool]]:
-    """The variables that these values may hold: whole, or only an item of them."""
+    """Each variable that these values may refer to, and whether wholly or only by an item."""
     for value in values:
         if isinstance(value, t.Load):
             yield value.variable, True
@@ -89,7 +93,7 @@ def _escaping(values: Iterable[t.Expression]) -> Iterator[tuple[t.Variable, bool
 
 
 def lent(call: t.Call) -> list[t.Variable | None]:
-    """For each of the function's refs that has flags: the caller's variable, if it is whole."""
+    """For each `ref` that may be a container, the variable passed, or None if an item is passed."""
     function = call.function
     return [
         target if is_load_of(call.operands[function.parameters.index(ref)], target) else None
@@ -123,9 +127,11 @@ class OwnershipWriter(ExpressionWriter):
         return py.statements(template, self.line(span), **holes)
 
     def release(self, variables: Iterable[t.Variable], span: Span) -> list[ast.stmt]:
+        """Clear the flags of variables that have been assigned."""
         return self._reset([(variable, True) for variable in variables], span)
 
     def escape(self, values: Iterable[t.Expression], span: Span) -> list[ast.stmt]:
+        """Clear the flags of the variables that these values may refer to."""
         return self._reset(_escaping(values), span) if self.flags else []
 
     def _reset(self, escaped: Iterable[tuple[t.Variable, bool]], span: Span) -> list[ast.stmt]:
@@ -160,7 +166,7 @@ class OwnershipWriter(ExpressionWriter):
         return {"X": self.unit.name(variable), "O": self.flags[variable], "N": most}
 
     def start_list(self, variable: t.Variable, span: Span) -> list[ast.stmt]:
-        """`variable = []`, which it then owns."""
+        """Compile `variable = []`. The variable owns the new List."""
         return self.lines("X = List([], 0)\nO = True", span, **self._names(variable, span))
 
     def append(self, read: t.Load, parts: list[t.Expression], span: Span) -> list[ast.stmt]:

@@ -25,7 +25,7 @@ class _MainWriter(StatementWriter):
 
 
 def _compile(unit: Unit, main: t.Function) -> Binder:
-    """Compile a function and all that it calls. It returns its result and its locals."""
+    """Compile a function and all that it calls. When run, it returns its result and its locals."""
     queue, seen = [main], {main}
 
     def link(function: t.Function) -> str:
@@ -42,7 +42,7 @@ def _compile(unit: Unit, main: t.Function) -> Binder:
 
 
 class _Constants(dict[t.Function, Value]):
-    """Each is worked out when first needed, since a conversion may need any record's defaults."""
+    """Evaluates each constant on first use, since a conversion may need any record's defaults."""
 
     def __init__(self, limits: Limits, room: Room) -> None:
         self._room = room
@@ -72,7 +72,7 @@ class _Constants(dict[t.Function, Value]):
 def evaluate_constants(
     program: t.Program, limits: Limits, room: Room | None = None
 ) -> dict[t.Function, Value]:
-    """Raises ScriptError if one fails. Together they may use the steps of one run."""
+    """Evaluate all constants, within the steps of one run. Raise ScriptError if one fails."""
     values = _Constants(limits, room or Room(most_nodes(limits)))
     for layout, name, constant in program.defaults:
         layout.defaults[name] = partial(values.value, constant)
@@ -85,7 +85,7 @@ def evaluate_constants(
 
 
 class Variables(dict[str, Value]):
-    """A top level's values, and the `types` of its typed Lists and Maps, which no value shows."""
+    """The values of top-level variables. `types` keeps each `List<T>` and `Map<T>` type."""
 
     types: dict[str, Type]
 
@@ -96,6 +96,8 @@ def declared_type(held: Mapping[str, Value], name: str) -> Type:
 
 
 class Compiled:
+    """A program that is ready to run any number of times."""
+
     def __init__(
         self,
         program: t.Program,
@@ -110,7 +112,7 @@ class Compiled:
         self._types = {name: x.type for name, x in program.variables.items() if x.type.item}
 
     def run(self, context: Meter, inputs: Sequence[Value]) -> tuple[Value, Mapping[str, Any]]:
-        """The result, and what `variables` needs."""
+        """Return the script's result, and the Python locals to pass to `variables`."""
         (main,) = self._bind(context)
         result: tuple[Value, Mapping[str, Any]] = main(context.limits.call_depth + 1, *inputs)
         return result

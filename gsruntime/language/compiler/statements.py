@@ -1,9 +1,9 @@
-"""Compiles statements and functions, and decides where steps are paid.
+"""Compiles statements and functions, and inserts the code that counts steps.
 
-Steps are paid ahead: on entering a function, at each turn of a loop, and again wherever the
-straight code since the last payment grows long. A short branch is paid for by the code around
-it, at the price of the dearer side; a long one pays for itself. A counted loop that must run to
-its end pays for many turns at once.
+Counting at every statement would be slow, so steps are paid in advance for a stretch of code. A
+payment comes on entering a function, at each turn of a loop, and wherever straight-line code has
+grown long. A short `if` is paid for by the code around it, at the price of its costlier branch. A
+long branch pays for itself. A counted loop that cannot end early pays for many turns at once.
 """
 
 import ast
@@ -62,7 +62,7 @@ def _counter(loop: t.Loop) -> t.Variable | None:
 
 
 def _runs_to_its_end(loop: t.Loop | t.ForEach) -> bool:
-    """Unless it fails; and no player hears from it on the way."""
+    """Whether the loop takes all its turns unless it fails, and prompts nobody on the way."""
     return not any(isinstance(jump, t.Break) for jump in own_jumps(loop.body)) and not any(
         isinstance(each, t.Return | t.Call)
         or (isinstance(each, t.Perform) and each.builtin.effect is Effect.ASKS)
@@ -84,7 +84,7 @@ def _price(statement: t.Statement) -> int:
 
 
 def _is_quick_exit(body: t.Block) -> bool:
-    """Whether it opens like `if (n < 2) return n;`, which the caller's own step covers."""
+    """Whether the body opens like `if (n < 2) return n;`. The call's own step pays for that."""
     match body:
         case [t.If(then=[t.Return() as leave], otherwise=[]) as test, *_]:
             return _price(test) == _price(leave) == 1
@@ -92,12 +92,12 @@ def _is_quick_exit(body: t.Block) -> bool:
 
 
 def _may_return_an_operand(statement: t.Statement) -> bool:
-    """That is the only way in which a function or builtin can keep one."""
+    """Whether a call may return an argument, which is its only way to keep a reference to one."""
     return any(target.kind not in (*NUMBERS, VOID) for target in statement.targets)
 
 
 class StatementWriter(OwnershipWriter):
-    """`link` gives the Python name of a function that is called, and has it compiled."""
+    """Compiles one function. `link` queues a callee for compiling, and returns its Python name."""
 
     def __init__(
         self, unit: Unit, function_name: str, body: t.Block, link: Callable[[t.Function], str]
@@ -109,7 +109,7 @@ class StatementWriter(OwnershipWriter):
 
     def function(self, function: t.Function) -> ast.stmt:
         span, name = function.span, self.unit.name
-        # Taken first: newer Pythons trace a line that is before its function's as another one.
+        # Numbered first, since newer Pythons misreport a line that comes before its function's.
         line = self.line(span)
         self.refs = [ref for ref in function.refs if may_be_container(ref.kind)]
         for ref in self.refs:
@@ -129,7 +129,7 @@ class StatementWriter(OwnershipWriter):
         return py.function(name(function), parameters, start + body, line)
 
     def _ownership(self, variables: Sequence[t.Variable | None]) -> list[str]:
-        """The names of each one's flag and token. `_` stands for those of a mere item."""
+        """The names of each variable's flag and token. An item has neither, and gets `_`."""
         return [x[each] if each else "_" for each in variables for x in (self.flags, self.tokens)]
 
     def paid(self, code: Priced, span: Span) -> list[ast.stmt]:
@@ -314,7 +314,7 @@ class StatementWriter(OwnershipWriter):
     def _for_each(self, loop: t.ForEach) -> list[ast.stmt]:
         span, (over,) = loop.span, loop.operands
         if isinstance(over, t.Apply) and (template := over.builtin.looped):
-            # What it goes over escapes below, and so cannot change under the loop.
+            # The container is marked as escaped below, so the body cannot change it in place.
             (first, again), helper = (
                 self.once(over.operands[0]),
                 self.unit.hold(over.builtin.function),

@@ -1,7 +1,7 @@
-"""Builds Python `ast` nodes from fixed templates.
+"""Builds Python `ast` nodes from fixed templates, such as `"A if X else B"`.
 
-A name in capitals is a hole. It is filled with a node, with a string (a name that the compiler
-made), or, where it stands alone as a statement, with a list of statements.
+A name in capitals is a placeholder. It is filled with a node, or with a name that the compiler
+made. A placeholder that stands alone as a statement is filled with a list of statements.
 """
 
 import ast

@@ -36,7 +36,7 @@ def _too_deep(meter: Meter) -> NoReturn:
 
 
 def _grown(meter: Meter, text: str, paid_for: int) -> int:
-    """Pay for an append, and a little ahead. Gives the length that is now paid for."""
+    """Pay for an append, with some room to spare. Return the length that is now paid for."""
     meter.check_size(len(text))
     ahead = min(len(text) + len(text) // 8, meter.limits.value_size)
     meter.pay_characters(ahead - paid_for + 16)
@@ -64,6 +64,7 @@ def _paid_items(meter: Meter, items: Iterable[object], price: int) -> Iterator[o
 
 
 def namespace() -> dict[str, object]:
+    """The globals of generated code."""
     return {
         "__builtins__": {},
         "len": len,
@@ -113,7 +114,7 @@ def outer(steps):
 
 
 class Room:
-    """Counts the nodes generated for one program, since compiling is not paid for in steps."""
+    """Limits the nodes generated for one program, since compiling is not counted in steps."""
 
     def __init__(self, most: float = inf) -> None:
         self.most = self._left = most
@@ -153,13 +154,13 @@ class Unit:
         return {held: x.name for x, held in self._names.items() if type(x) is t.Variable and x.name}
 
     def hold(self, value: object) -> str:
-        """A name under which generated code sees this object."""
+        """Make an object a global of the generated code, and return its name there."""
         name = self._global_names.setdefault(id(value), f"g{len(self._global_names)}")
         self.globals[name] = value
         return name
 
     def build(self, functions: list[ast.stmt], exported: Sequence[str]) -> Binder:
-        """Compile. What comes back gives the exported functions, bound to a meter."""
+        """Compile the module. Return a function that binds the exported functions to a meter."""
         result = py.located(ast.Tuple, 1, [py.name(name, 1) for name in exported], ast.Load())
         module = ast.Module(py.statements(_MODULE, 1, BODY=functions, RESULT=result), [])
         made: dict[str, Any] = {}
@@ -183,6 +184,8 @@ class Unit:
 
 
 class Writer:
+    """Makes the nodes of one generated function, each with its position in the script."""
+
     def __init__(self, unit: Unit, function_name: str) -> None:
         self.unit, self.function_name = unit, function_name
         self.temporaries = 0

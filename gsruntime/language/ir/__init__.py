@@ -1,1 +1,1 @@
-"""The lowered tree that play and odds share, with its walks and analyses."""
+"""The intermediate representation, or lowered tree, that play and odds share."""

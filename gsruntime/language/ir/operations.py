@@ -1,4 +1,4 @@
-"""The builtins that have no name in GS: what operators, conversions and literals lower to."""
+"""Builtins that scripts cannot name. Operators, conversions and literals are lowered to them."""
 
 from collections.abc import Callable
 from typing import Unpack

@@ -40,7 +40,7 @@ class Bounds(NamedTuple):
 WHOLE_RANGE = Bounds(MIN_INTEGER, MAX_INTEGER)
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
-# Facts are copied at each branch.
+# Facts are copied at each branch, so only a few are kept.
 _MOST_FACTS = 32
 
 
@@ -63,6 +63,8 @@ def exact_bounds(symbol: str, left: Bounds, right: Bounds) -> Bounds:
 
 
 class Facts:
+    """The known bounds of variables at one point in the code."""
+
     def __init__(self, known: dict[t.Variable, Bounds] | None = None) -> None:
         self.known = known or {}
 
@@ -70,7 +72,7 @@ class Facts:
         return Facts(dict(self.known))
 
     def bounds(self, value: t.Expression) -> Bounds:
-        """They hold if the value is an Integer."""
+        """The bounds of the value, supposing that it is an Integer."""
         if value.kind is not int:
             return WHOLE_RANGE
         if isinstance(value, t.Literal):
@@ -93,7 +95,7 @@ class Facts:
             self.known[variable] = bounds
 
     def after(self, statement: t.Statement) -> None:
-        """Step past a statement that has no blocks."""
+        """Update the facts for a statement that has no blocks."""
         bounds = WHOLE_RANGE
         if isinstance(statement, t.Assign):
             bounds = self.bounds(statement.operands[0])
@@ -104,6 +106,7 @@ class Facts:
             self.learn(target, bounds)
 
     def given(self, test: t.Expression, holds: bool) -> "Facts":
+        """The facts in the branch where the test is true, if `holds`, or else false."""
         narrowed = self.copy()
         narrowed._assume(test, holds)
         return narrowed
@@ -154,7 +157,7 @@ class Facts:
 
 
 def _comparisons(test: t.Expression) -> Iterator[tuple[t.Expression, str, t.Expression]]:
-    """Those that must hold for the loop to go on, each both ways round."""
+    """The comparisons that must hold for the loop to go on, each also with its sides swapped."""
     if isinstance(test, t.Logic) and test.symbol == "&&":
         for operand in test.operands:
             yield from _comparisons(operand)

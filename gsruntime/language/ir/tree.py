@@ -1,8 +1,9 @@
-"""The lowered tree.
+"""The nodes of the lowered tree. The checker guarantees three things about it.
 
-Each roll, prompt, world access and call is a statement of its own. Expressions are pure, though
-they may fail, and shallow: a long one has been cut into assignments to temporary variables.
-Conversions are explicit, so a variable's value always has the variable's type.
+- Expressions have no side effects, though they may fail. Each roll, prompt, access to the world
+  and call is a statement of its own.
+- Expressions are shallow. A deep one has been cut into assignments to temporary variables.
+- Conversions are explicit, so a variable's value always has the variable's type.
 """
 
 import builtins
@@ -20,7 +21,7 @@ from gsruntime.values.types import Layout, Type, as_type
 
 @define(eq=False, repr=False)
 class Variable:
-    """A temporary has no name. Until it is assigned, a variable holds None."""
+    """A variable holds None until it is assigned. A temporary variable has an empty name."""
 
     name: str
     type: Type = field(converter=as_type)
@@ -65,9 +66,9 @@ class Constant(Expression):
 
 @define(eq=False, repr=False, on_setattr=setters.NO_OP)
 class Arithmetic(Expression):
-    """On numbers, or on values whose types are known only at run time.
+    """An operator on numbers, or on values whose types are known only at run time.
 
-    It is `regrouped` if it adds in another order than the script does.
+    It is `regrouped` if an odds pass has reordered the additions that the script wrote.
     """
 
     symbol: str
@@ -88,6 +89,8 @@ class Logic(Expression):
 
 @define(eq=False, repr=False, on_setattr=setters.NO_OP)
 class Apply(Expression):
+    """A call of a pure builtin."""
+
     builtin: Builtin
 
 
@@ -117,7 +120,7 @@ class Index(Expression):
 
 @define(eq=False, repr=False, on_setattr=setters.NO_OP)
 class Field(Expression):
-    """The field `at` this place in a record whose layout is known. It cannot fail."""
+    """The field with index `at` of a record whose layout is known. Reading it cannot fail."""
 
     at: int
 
@@ -153,13 +156,16 @@ class Assign(Statement):
 
 
 class Mark(Assign):
-    """Does nothing, for no steps. A marked program has one before each statement of its source."""
+    """Does nothing and costs no steps. To measure coverage, one is put before each statement."""
 
     __slots__ = ()
 
 
 class Put(Statement):
-    """The operands are the target's own value, each index or `Member`, and the new item."""
+    """Sets an item or field, as in `x[i].hp = v`.
+
+    The operands are the variable's value, each index or `Member` on the path, and the new item.
+    """
 
     __slots__ = ()
 
@@ -173,7 +179,10 @@ class Perform(Statement):
 
 @define(eq=False, repr=False)
 class Call(Statement):
-    """If it `catches`, a run-time error undoes the call, and a second target gets its message."""
+    """Calls a function, a script or a command.
+
+    If it `catches`, a run-time error undoes the call, and a second target gets the error's message.
+    """
 
     function: "Function"
     catches: bool = False
@@ -181,6 +190,8 @@ class Call(Statement):
 
 @define(eq=False, repr=False)
 class OddsOf(Statement):
+    """A call of gsOdds. Its argument has become a function of the operands."""
+
     function: "Function"
 
 
@@ -196,7 +207,7 @@ class If(Statement):
 
 @define(eq=False, repr=False)
 class Loop(Statement):
-    """Runs while its operand holds. `step` follows the body, and a `Continue`."""
+    """Runs while its operand is true. `step` runs after the body, and after a `Continue`."""
 
     body: Block
     step: Block
@@ -231,11 +242,11 @@ class Return(Statement):
 
 @define(eq=False, repr=False)
 class Function:
-    """Every path through `body` returns or fails.
+    """A function, script or constant. Every path through `body` returns or fails.
 
-    A script that another calls takes the variables that they share, and returns them after its
-    result; a function returns its `refs` so. `unset` are the variables that may be looked at
-    before they are assigned.
+    A function returns its `refs` after its result. A script that another script calls takes their
+    shared variables as parameters, and returns them in the same way. `unset` are the variables that
+    may be read before they are assigned.
     """
 
     name: str
@@ -245,15 +256,15 @@ class Function:
     body: Block = Factory(list)
     unset: list[Variable] = Factory(list)
     refs: tuple[Variable, ...] = ()
-    # Each builtin that its text names, even one that the checker replaces.
+    # Every builtin that its source calls, including those that the checker replaces.
     builtins: list[tuple[Builtin, Span]] = Factory(list)
 
 
 @define(eq=False, repr=False)
 class Program:
-    """`defaults` has the constant for each field that has one.
+    """A checked program. `defaults` has the default of each record field that has one.
 
-    If it `reads_words`, the last parameter of `main` takes those that followed the script's name.
+    If it `reads_words`, the last parameter of `main` is ARGS.
     """
 
     main: Function

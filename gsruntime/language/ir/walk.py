@@ -1,4 +1,4 @@
-"""Questions about lowered code that both the compiler and the odds engine ask."""
+"""Walks and pattern matches over the lowered tree, for both the compiler and the odds solvers."""
 
 from collections.abc import Iterable, Iterator
 
@@ -96,7 +96,7 @@ def appended(statement: t.Statement) -> tuple[t.Load, list[t.Expression]] | None
 
 
 def appended_below(statement: t.Statement) -> t.Expression | None:
-    """For `x.list += a` or `x[i] += a` on what is known to be a List, the `a`."""
+    """The `a` of `x.list += a` or `x[i] += a`, where the target is known to be a List."""
     if type(statement) is not t.Put or not applies(statement.operands[-1], op.JOIN):
         return None
     (read, added), (_, *path, _) = statement.operands[-1].operands, statement.operands

@@ -42,7 +42,9 @@ def folders_of(name: str) -> str:
 
 
 class Given(NamedTuple):
-    """What the loader gave for a name, which holds while it gives the same."""
+    """A stamp for what the loader returned for a name. It holds while the loader returns the
+    same.
+    """
 
     load: Callable[[str], object]
     name: str
@@ -104,10 +106,10 @@ def _stems(folder: Path) -> list[str]:
 
 
 class FileStamp:
-    """A file as it was when it was read or found missing.
+    """A stamp for a file, as it was when it was read or found missing.
 
-    A second edit can fall within one tick of the file system's clock, so a file that had only
-    just changed is compared by content until it is old enough for its times to tell.
+    Two edits can fall within one tick of the file system's clock. A file that has just changed is
+    therefore compared by content, until it is old enough for its timestamps to be reliable.
     """
 
     def __init__(self, path: Path) -> None:
@@ -165,7 +167,7 @@ class ScriptFinder:
         return sorted(stem for stem in public if not stem.endswith("_test"))
 
     def current(self, name: str) -> Source:
-        """As `script`, but it is read again only if it has changed."""
+        """Like `script`, but read the script again only if it has changed."""
         if (kept := self._kept.get(name)) and all(stamp.holds() for stamp in kept[1]):
             return kept[0]
         source = self.script(name, stamps := list[Stamp]())
@@ -175,6 +177,7 @@ class ScriptFinder:
         return source
 
     def script(self, script: Script, stamps: list[Stamp]) -> Source:
+        """The source of a script to run. A stamp for each lookup is added to `stamps`."""
         if isinstance(script, Source):
             return evolve(script, privileged=True) if self._all_privileged else script
         if not isinstance(script, str):
@@ -192,7 +195,9 @@ class ScriptFinder:
         raise InputError(f"There is no script named {quoted(script)}. {hint}".rstrip())
 
     def find(self, name: str, importer: Source | None, stamps: list[Stamp]) -> Source | None:
-        """A file that imports its own name gets the next one, so that it can wrap that module."""
+        """The source of a module. A file that imports its own name gets the next one in the
+        order.
+        """
         found_itself = None
         for source in filter(None, self._candidates(name, importer, stamps)):
             if not importer or (source.folder, source.text) != (importer.folder, importer.text):

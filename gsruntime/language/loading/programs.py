@@ -50,7 +50,7 @@ _NODES_PER_TOKEN = 3
 
 
 class TokenCount:
-    """Counts the tokens of a script and its modules together."""
+    """Refuses a script that with its modules has too many tokens, before they are parsed."""
 
     def __init__(self, limits: Limits) -> None:
         self._longest, self._counted = limits.source_bytes, set[Source]()
@@ -78,7 +78,7 @@ def digest(text: str) -> str:
 
 
 def _check_confined_length(sources: set[Source], last: Source, limits: Limits) -> None:
-    """`sources` are the script and the modules that it has so far imported from its folder."""
+    """Limit the total length of a confined script and the confined modules imported so far."""
     if sum(len(each.text) for each in sources) > (longest := limits.confined_length):
         message = f"A confined script may have {longest:,} characters, and this has more."
         hint = "Its own modules count too. The host can raise the confined_length limit."
@@ -86,7 +86,9 @@ def _check_confined_length(sources: set[Source], last: Source, limits: Limits) -
 
 
 class Entry(NamedTuple):
-    """A script in a session, with the entries whose definitions stand, and the variables so far."""
+    """One entry of a session, with the earlier entries that still apply and the variables so
+    far.
+    """
 
     source: Source
     earlier: tuple[Source, ...]
@@ -196,7 +198,7 @@ class ProgramCache:
     def confinement_of(
         self, script: Script | Entry, given: Confinement | None = None
     ) -> Confinement | None:
-        """What a run of the script is held to: the confinement `given`, or else its folder's."""
+        """The confinement of a run of the script: the one `given`, or else the script's own."""
         given = given if isinstance(given, Confinement) else None
         if isinstance(script, Entry):
             return self.folders.of_sources((script.source, *script.earlier), given)
@@ -229,6 +231,8 @@ class ProgramCache:
 
             def find(name: str, importer: Source | None) -> Source | None:
                 module = self.finder.find(name, importer, stamps)
+                if module and name in environment.builtins:
+                    module = module if self.folders.may_replace_builtin(module, importer) else None
                 if module:
                     self.folders.check_import(module, importer or request.source, confinement)
                 if module and self.folders.of_source(module):
@@ -292,7 +296,7 @@ def load(
     words: Sequence[str] = (),
     confinement: Confinement | None = None,
 ) -> tuple[LoadedProgram, list[Value]]:
-    """The `words` are among the inputs only if the script reads ARGS."""
+    """Return the program and its inputs. `words` are an input only if the script reads ARGS."""
     if confinement is not None and not isinstance(confinement, Confinement):
         raise InputError(f"confinement takes a Confinement, not {confinement!r}.")
     inputs: dict[str, Value] = {}

@@ -43,7 +43,7 @@ _STRANGER = Confinement.stranger()
 
 
 class FolderRights:
-    """A `*` in a listed name stands for one part of a folder's name, as in `players/*`."""
+    """The confinement of each folder. A `*` matches one part of a name, as in `players/*`."""
 
     def __init__(self, folders: Folders, confine: Confiner | None = None) -> None:
         self.confine = confine
@@ -74,7 +74,7 @@ class FolderRights:
     def of_sources(
         self, sources: Iterable[Source], given: Confinement | None
     ) -> Confinement | None:
-        """The rights of sources that run as one program, as a session's entries do."""
+        """The confinement of sources that run as one program, as a session's entries do."""
         found = {rights for each in sources if (rights := self.of_source(each))}
         if given:
             authors = [author for each in found for author in each.authors]
@@ -84,7 +84,9 @@ class FolderRights:
         return next(iter(found), None)
 
     def check_import(self, module: Source, importer: Source, rights: Confinement | None) -> None:
-        """Refuse a confined module in a program whose `rights` are full, or are someone else's."""
+        """Refuse a confined module in a program that has full rights, or lacks one of its
+        authors.
+        """
         if not (own := self.of_source(module)):
             return
         if not rights:
@@ -96,8 +98,15 @@ class FolderRights:
             message = f"Only its author's scripts may import {module.name}, which is confined."
             raise ScriptError(Problem("confined", message, Span(importer, 0, 0)))
 
+    def may_replace_builtin(self, script: Source, caller: Source | None) -> bool:
+        """Whether a script that has a builtin's name is run in its place.
+
+        A confined script must not capture the calls of code that has other rights.
+        """
+        return self.of_source(script) in (None, caller and self.of_source(caller))
+
     def limit_trust(self, rights: Rights) -> Rights:
-        """A source that `confine` claims is not the host's, though it is among the host's files."""
+        """Withdraw trust from the host's files for which `confine` returns a confinement."""
         kept = frozenset(x for x in rights.sources if not (self.confine and self.confine(x)))
         functions = {key: acting for key, acting in rights.functions.items() if key[0] in kept}
         return rights._replace(sources=kept, functions=functions)
@@ -110,7 +119,9 @@ _FUNCTION = re.compile(r"([\w$]+)(?:\(([\w$]*)\))?")
 
 
 class _Grant(NamedTuple):
-    """`places` are all that a bare name could mean."""
+    """One entry of the host's `trusted` list. `places` are all the files that its name could
+    mean.
+    """
 
     shown: str
     places: list[Path | Source]
@@ -167,7 +178,9 @@ class Trust:
     def rights(
         self, request: Request, environment: Environment, links: Links, stamps: list[Stamp]
     ) -> Rights:
-        """`stamps` gains the host's files, so that an edit of one is seen."""
+        """What is trusted in this program. The host's files are added to `stamps`, to notice
+        edits.
+        """
         commands = frozenset(x.shown.casefold() for x in self._grants) & {*environment.commands}
         named = [
             (grant, source)
@@ -219,7 +232,7 @@ class Trust:
 
 
 def _check_settings(settings: Mapping[str, str], sources: set[Source], limits: Limits) -> None:
-    """A trusted function's constants may be the names of the keys that it writes."""
+    """Refuse to set a constant of trusted code, since it may name a key that the code writes."""
     constants = {
         x.name.text for s in sources for x in parse(s, limits) if isinstance(x, n.Constant)
     }

@@ -28,6 +28,8 @@ _NAMES_ELSEWHERE = {
 
 
 class Report:
+    """The problems found so far. Checking stops at MOST_PROBLEMS errors."""
+
     def __init__(self) -> None:
         self._problems: dict[Problem, None] = {}
         self.errors = 0
@@ -49,14 +51,14 @@ class Report:
         self.add(Problem("type", message, span, hint, code="unknown name"))
 
     def refuse(self, span: Span, fault: Fault) -> None:
-        """Report, before the run, what would be this fault during it."""
+        """Report before the run a fault that would be certain to happen during it."""
         self.add(evolve(fault.at(span), kind="limit" if fault.kind == "limit" else "type"))
 
     def warn(self, span: Span, message: str, hint: str | None = None) -> None:
         self.add(Problem("warning", message, span, hint))
 
     def finish(self) -> tuple[Problem, ...]:
-        """The warnings, in order. Raises ScriptError if there was an error."""
+        """Return the warnings in source order. Raise ScriptError if there was an error."""
         files = {problem.file: None for problem in self._problems}
         order = {file: at for at, file in enumerate(files)}
         found = sorted(self._problems, key=lambda p: (order[p.file], p.span.start if p.span else 0))

@@ -1,4 +1,4 @@
-"""What the checker is given."""
+"""The inputs of a compilation: the script, and what the host provides."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -10,12 +10,16 @@ from gsruntime.values.source import Source
 from gsruntime.values.types import Type
 from gsruntime.world.confinement import Confinement
 
-# The module of this name, as seen from a script, or from the runtime itself if that is None.
+# Finds a module by its name and the script that imports it. The importer is None for the runtime.
 Finder = Callable[[str, Source | None], Source | None]
 
 
 class Environment(NamedTuple):
-    """`declared` are the variables that the host may give. `commands` are by folded name."""
+    """What the host provides to every script.
+
+    `declared` are the variables that the host may pass. The keys of `commands` are case-folded
+    names.
+    """
 
     limits: Limits
     builtins: Mapping[str, Builtin]
@@ -26,10 +30,11 @@ class Environment(NamedTuple):
 
 
 class Request(NamedTuple):
-    """A script, and all else that decides how it compiles.
+    """A script, and everything else that decides how it compiles.
 
-    `settings` replace first values. `earlier` is a session's entries so far, whose definitions
-    still stand, or None outside a session. `result` is evaluated where the script ends.
+    `settings` replace the initial values of variables and constants, as `--set` does. `earlier`
+    holds a REPL session's previous entries, whose definitions still apply, and is None outside a
+    session. `result` is an expression to evaluate where the script ends.
     """
 
     source: Source

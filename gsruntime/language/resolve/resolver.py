@@ -18,10 +18,10 @@ from gsruntime.language.resolve.symbols import (
     ALWAYS_THERE,
     EVENT,
     WORDS,
-    Index,
     Module,
     Names,
     Symbol,
+    SymbolIndex,
     SymbolKind,
     span_of,
 )
@@ -42,12 +42,14 @@ def check_new_name(report: Report, span: Span) -> None:
 
 
 class Modules:
+    """Finds and parses each file of a program once, and lists what it defines."""
+
     def __init__(
         self,
         environment: Environment,
         find: Finder,
         report: Report,
-        index: Index,
+        index: SymbolIndex,
         resolve_constant: Callable[[Symbol], None],
     ) -> None:
         self.environment, self.find, self.report = environment, find, report
@@ -70,7 +72,7 @@ class Modules:
         return module
 
     def _define(self, module: Module, source: Source) -> list[n.Statement]:
-        """Add a text's definitions to the module, and give its other statements."""
+        """Add a source's definitions to the module, and return its other statements."""
         try:
             statements = self.parse(source, self.environment.limits)
         except ScriptError as error:
@@ -101,7 +103,7 @@ class Modules:
         return [statement for statement in statements if not isinstance(statement, n.DEFINITIONS)]
 
     def _add_callable(self, module: Module, span: Span, node: n.Statement) -> None:
-        """In a session, a function and a record take over each other's name."""
+        """Add a function or record. In a session, it replaces an earlier one of either kind."""
         name, is_record = span.text, isinstance(node, n.Record)
         if name.startswith("gs"):
             what = "Records" if is_record else "Functions"
@@ -128,6 +130,8 @@ class Modules:
 
 
 class Scope(NamedTuple):
+    """The variables of one scope, and how its bodies use names."""
+
     variables: dict[str, Symbol]
     uses: Sequence[Names]
     reads_words: bool = False
@@ -135,7 +139,7 @@ class Scope(NamedTuple):
 
 
 class _Place(NamedTuple):
-    """Where a body stands. `kind` is that of the symbol whose body it is."""
+    """The context of the body being resolved. `kind` says what it is the body of."""
 
     module: Module
     source: Source
@@ -153,11 +157,11 @@ def _home_of(name: str, module: Module) -> str | None:
 
 class Resolver:
     def __init__(self, environment: Environment, find: Finder) -> None:
-        self.environment, self.report, self.index = environment, Report(), Index()
+        self.environment, self.report, self.index = environment, Report(), SymbolIndex()
         self.modules = Modules(environment, find, self.report, self.index, self._constant)
         self.constants: list[Symbol] = []
         builtins = environment.builtins.values()
-        self._name_tests = [each.name for each in builtins if each.traits is Trait.TESTS_A_NAME]
+        self._name_tests = [each.name for each in builtins if Trait.TESTS_A_NAME in each.traits]
         self._names: dict[Module, Names] = {}
         self._outside: dict[str, Symbol] = {}
 
@@ -179,9 +183,13 @@ class Resolver:
         return found
 
     def _script(self, name: str, seen_from: Source) -> Module | None:
-        """A script keeps its name when a later version of the language has a builtin of it."""
-        builtin = self.environment.builtins.get(name)
-        return None if builtin and builtin.since == 1 else self.modules.named(name, seen_from)
+        """The script that `name()` runs. A script's name wins over a builtin's.
+
+        A script that calls its own name gets the builtin, so that it can wrap it.
+        """
+        script = self.modules.named(name, seen_from)
+        is_itself = script is not None and script.source == seen_from
+        return None if is_itself and name in self.environment.builtins else script
 
     def top_level(self, roots: Sequence[Module], given: Iterable[str]) -> Scope:
         scripts = self.reached(roots)
@@ -215,7 +223,7 @@ class Resolver:
         return scope
 
     def default(self, owner: Symbol, node: n.Parameter) -> Symbol:
-        """The default of a parameter or field, as a constant of its own."""
+        """A symbol for the default of a parameter or field, which is treated as a constant."""
         if node not in self.index.meanings:
             assert owner.module and owner.span and node.value
             span = span_of(owner.span.source, node.name)
@@ -286,7 +294,7 @@ class Resolver:
         return place._replace(variables=ChainMap({span.text: symbol}, place.variables))
 
     def _is_of_a_module(self, node: n.Member, place: _Place) -> bool:
-        """Binds `module.name`, or reports why it cannot. False for a field."""
+        """Bind `module.name`, or report why that fails. Return False if the node is a field."""
         owner, module = node.owner, place.module
         if not isinstance(owner, n.Name):
             return False
@@ -322,7 +330,7 @@ class Resolver:
         return self._outside[name]
 
     def _imported(self, name: n.Word, place: _Place) -> Module | None:
-        """None means that the error has been reported."""
+        """The module imported under this name. None means that an error has been reported."""
         span, imports = span_of(place.source, name), place.module.imports
         if name.text in imports:
             imports[name.text].uses.append(span)
@@ -365,7 +373,8 @@ class Resolver:
     def _callee(self, node: n.Call, place: _Place) -> Symbol | None:
         name, span = node.name.text, span_of(place.source, node.name)
         if not node.module and name in self.environment.builtins:
-            if node.arguments or not self._script(name, place.source):
+            # Only the top level can call a script, and a script takes no arguments.
+            if node.arguments or place.kind != "script" or not self._script(name, place.source):
                 return self._from_outside("builtin", name)
         owner = self._imported(node.module, place) if node.module else place.module
         if owner is None:

@@ -10,9 +10,9 @@ from gsruntime.language.syntax.nodes import decode_text
 from gsruntime.values.source import Source, Span
 
 ALWAYS_THERE = ("CALLER", "AVATAR", "WORLD")
-# The words that followed the script's name, unless the script or the host has a use for the name.
+# The words that followed the script's name in a command. A script's or host's own ARGS wins.
 WORDS = "ARGS"
-# A trigger's Map, for a script that has no use of its own for the name.
+# The Map that describes a trigger's event. A script's own EVENT wins.
 EVENT = "EVENT"
 # A `local` belongs to one comprehension or `ref` loop. A `default` is a parameter's or a field's.
 SymbolKind = Literal[
@@ -32,7 +32,7 @@ SymbolKind = Literal[
 
 @define(eq=False, repr=False)
 class Symbol:
-    """`span` is where it is defined, if that is in a script; `module` is where `node` stands."""
+    """What a name refers to. If a script defines it, `span`, `module` and `node` say where."""
 
     kind: SymbolKind
     name: str
@@ -44,7 +44,7 @@ class Symbol:
 
 @define(eq=False)
 class Module:
-    """`body` is the top level without its definitions. An import that failed has no module."""
+    """One file. `body` is its top level without the definitions. A failed import has no module."""
 
     source: Source
     body: list[n.Statement] = Factory(list)
@@ -61,10 +61,11 @@ class Module:
         )
 
 
-class Index:
-    """A name that is missing from `meanings`, or is `unknown`, has had its error reported.
+class SymbolIndex:
+    """The symbol that each name in the source refers to.
 
-    A `Member` that is missing is a field.
+    If a name is missing from `meanings`, or its symbol is `unknown`, its error has been reported. A
+    `Member` that is missing is a record's field.
     """
 
     def __init__(self) -> None:
@@ -88,9 +89,14 @@ def span_of(source: Source, place: n.Node | n.Word) -> Span:
 
 
 class Names:
-    """How some statements use names. Dicts stand for sets, to keep the source's order.
+    """The names that some statements declare, assign, read and call.
 
-    `declared` has the name and the type of each declaration. `tests` are the calls of gsDefined.
+    They are collected before any is resolved, because a block makes no scope, and a loop can read a
+    name above the line that assigns it.
+
+    `declared` has the name and type of each declaration. `bare_calls` are the calls without
+    arguments, which may be calls of scripts. `tests` are the calls of gsDefined. Dicts serve as
+    ordered sets.
     """
 
     def __init__(
@@ -108,7 +114,7 @@ class Names:
         self.tests: list[n.Call] = []
         self.tests_any_name = False
         unread: set[n.Node] = set()
-        # Where each ref loop's item stops being its name's meaning.
+        # The offset at which each ref loop's item goes out of scope.
         item_until: dict[str, int] = {}
         for node in n.walk(body):
             if isinstance(node, n.Declare) or (isinstance(node, n.ForEach) and not node.by_ref):

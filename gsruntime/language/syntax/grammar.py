@@ -28,14 +28,18 @@ _TEXT = re.compile(r'(?:[^"\\\n{}]|\\.|\{\{|\}\})*+')
 
 
 class UnfinishedText(Exception):
-    """The `$"` text that opens at `start` cannot go on at `offset`."""
+    """The `$"` text that opens at `start` has a character at `offset` that cannot be part of it."""
 
     def __init__(self, start: int, offset: int) -> None:
         self.start, self.offset = start, offset
 
 
 class Tokens:
-    """`holes` has, for each open hole, where its text starts and the braces open within it."""
+    """Iterates over a script's tokens. A hole is a `{...}` inside `$"..."`.
+
+    `holes` has a pair for each open hole: where its text starts, and how many braces are open in
+    it.
+    """
 
     def __init__(self, parser: Any, text: str) -> None:
         self._parser, self._text = parser, text
@@ -43,7 +47,7 @@ class Tokens:
         self.holes: list[list[int]] = []
 
     def move_to(self, offset: int) -> None:
-        """The next iteration starts there."""
+        """Make the next iteration start at this offset."""
         self._position.char_pos = offset
         self.holes.clear()
 
@@ -104,7 +108,7 @@ def _above(children: Iterable[n.Node]) -> int:
 
 
 def _around(*bodies: n.Statement) -> int:
-    """A statement and its braces are one level."""
+    """The nesting depth of a statement with these bodies. A statement and its braces count once."""
     return max(body.depth + (not isinstance(body, n.Block)) for body in bodies)
 
 

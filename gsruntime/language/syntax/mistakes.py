@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from attrs import evolve
 from lark import Token
 
 from gsruntime.values.errors import Problem
@@ -20,7 +21,9 @@ _DECLARE = "Write record Fighter { String name; Integer hp = 10; }"
 _CREATE = 'Write Fighter("Pip", hp: 15).'
 _COMPREHENSION = "Write [x * 2 for (Integer x in xs) if (x > 0)]."
 _REF = "Write void hurt(ref Fighter who) or for (ref Fighter each in party)."
-_HABITS = [
+# A pattern, a message and a hint. The pattern is matched against the last few tokens, joined by
+# spaces and ending with the token that the parser refused.
+_FOREIGN_SYNTAX = [
     (
         r"\bMap < \w+ ,",
         "A Map has one type, that of its values.",
@@ -55,17 +58,16 @@ _HABITS = [
 _MOST_TOKENS = 40
 
 
-def habit(seen: Sequence[Token], token: Token) -> tuple[str, str] | None:
-    """A message and a hint."""
+def _foreign_syntax(seen: Sequence[Token], token: Token) -> tuple[str, str] | None:
+    """A message and a hint, if the tokens so far end like another language's syntax."""
     tokens = (*seen[-_MOST_TOKENS:], token)
     text = " ".join('""' if each.startswith('"') else each[:20] for each in tokens)
-    for pattern, message, hint in _HABITS:
+    for pattern, message, hint in _FOREIGN_SYNTAX:
         if re.search(f"(?:{pattern})$", text):
             return message, hint
     return None
 
 
-MISSING_SEMICOLON = "A ; is missing here."
 KEYWORDS = (
     *("if", "else", "while", "for", "in", "break", "continue"),
     *("return", "import", "const", "true", "false"),
@@ -112,7 +114,11 @@ _STRAY_HINTS = {
 
 
 class Mistakes:
-    """`seen` is the tokens accepted so far, and `unclosed` the brackets among them still open."""
+    """Makes a `Problem` for each kind of syntax error.
+
+    `seen` holds the tokens accepted so far, and `unclosed` the brackets among them that are still
+    open.
+    """
 
     def __init__(self, source: Source, seen: list[Token], unclosed: list[Token]) -> None:
         self.source, self.seen, self.unclosed = source, seen, unclosed
@@ -126,6 +132,9 @@ class Mistakes:
     def _after_last(self, message: str, hint: str | None = None) -> Problem:
         end = self.span(self.seen[-1]).end
         return Problem("syntax", message, Span(self.source, end, end), hint)
+
+    def _missing_semicolon(self) -> Problem:
+        return evolve(self._after_last("A ; is missing here."), code="missing semicolon")
 
     def stray_character(self, offset: int) -> Problem:
         character = self.source.text[offset]
@@ -154,7 +163,10 @@ class Mistakes:
         return self._at(token, "This comment is never closed.", "End it with */.")
 
     def unexpected(self, token: Token, allowed: set[str]) -> Problem:
-        if found := habit(self.seen, token):
+        """Explain a token that the parser refused. `allowed` are the kinds that it would have
+        taken.
+        """
+        if found := _foreign_syntax(self.seen, token):
             return self._at(token, *found)
         return (
             self._in_hole_or_record(token)
@@ -209,7 +221,7 @@ class Mistakes:
             return self._at(last, f"{last} needs a first value.", hint)
         if token == "else":
             if "SEMICOLON" in allowed:
-                return self._after_last(MISSING_SEMICOLON)
+                return self._missing_semicolon()
             hint = "Put braces around the statements of the if, and no ; after them."
             return self._at(token, "This else has no if.", hint)
         if last in ("if", "while", "for"):
@@ -241,7 +253,7 @@ class Mistakes:
         return self._at(token, "A single = assigns, and cannot do that here.", hint)
 
     def _in_hole_or_record(self, token: Token) -> Problem | None:
-        """A mistake in a hole of some text, in a record, or with `ref`."""
+        """A mistake inside the `{...}` of a `$"..."`, in a record, or in the use of `ref`."""
         opener = self.unclosed[-1] if self.unclosed else Token("", "")
         if opener.type == "HOLE_OPEN":
             if self.seen[-1] is opener and token == "}":
@@ -277,7 +289,7 @@ class Mistakes:
         elif ends_value and token not in (")", "]", ",", ":", ".", "=", "{", "(", ";"):
             if not new_line and "STRING" in (last.type, token.type) and not ends_statement:
                 return self._after_last("A + or ; is missing here.", "Join text with +.")
-            return self._after_last(MISSING_SEMICOLON)
+            return self._missing_semicolon()
         if token.type == "$END" and opener and not in_brackets and last in (";", "{", "}"):
             return self.missing_brace(opener)
         if "INTEGER" in allowed and "IF" not in allowed:

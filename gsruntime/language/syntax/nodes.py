@@ -20,7 +20,10 @@ class Word(NamedTuple):
 
 @define(eq=False, repr=False)
 class Node:
-    """`depth` is the nesting within: of expressions for an expression, else of statements."""
+    """A node covers the text from `start` to `end`.
+
+    `depth` is how deeply expressions nest inside an expression, or statements inside a statement.
+    """
 
     start: int
     end: int
@@ -77,7 +80,7 @@ class TypeName(Node):
 
 @define(eq=False, repr=False)
 class Call(Expression):
-    """`labels` has the name of each argument that is given one."""
+    """A call. `labels` has the name of each named argument, and None for each of the others."""
 
     module: Word | None
     name: Word
@@ -87,7 +90,11 @@ class Call(Expression):
 
 @define(eq=False, repr=False)
 class Comprehension(Expression):
-    """One `for`. If another follows, that is the `value`, and this one `joins` its Lists."""
+    """One `for` clause of `[value for (type name in items) if (test)]`.
+
+    If a second `for` follows, that clause is the `value`, and this one `joins` the Lists that it
+    gives.
+    """
 
     value: Expression
     type: TypeName
@@ -218,7 +225,7 @@ class Import(Statement):
 
 @define(eq=False, repr=False)
 class Parameter(Node):
-    """Of a function; or a record's field. `value` is its default."""
+    """A function's parameter or a record's field. `value` is its default."""
 
     type: TypeName
     name: Word
@@ -263,6 +270,6 @@ _ESCAPES = {"n": "\n", "t": "\t", '"': '"', "\\": "\\"}
 
 
 def decode_text(literal: str) -> tuple[str, list[int]]:
-    """The text between the quotes, and the offset of each backslash that escapes nothing."""
+    """Decode a quoted string. Also return the offset of each backslash that starts no escape."""
     strays = [found.start() for found in _ESCAPE.finditer(literal) if found[1] not in _ESCAPES]
     return _ESCAPE.sub(lambda found: _ESCAPES.get(found[1], found[0]), literal[1:-1]), strays

@@ -1,4 +1,4 @@
-"""A script's text as a tree, with all that is wrong with its syntax."""
+"""Parses a script's text into a syntax tree, and reports all of its syntax errors."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -9,13 +9,13 @@ from gsruntime.values.errors import Problem, ScriptError
 from gsruntime.values.limits import Limits, breach
 from gsruntime.values.source import Source, Span
 
-# So that no broken script costs more than the longest sound one. Past this, a missing } is
-# reported at the script's end.
+# Finding where a } is missing takes a second parse. A longer script does not get one, to bound the
+# cost, and its missing } is reported at its end.
 _MOST_TOKENS_READ_TWICE = 80_000
 
 
 class Parsed(NamedTuple):
-    """`tokens` are lark's, of the statements that parsed."""
+    """The result of a lenient parse. `tokens` are lark's tokens for the statements that parsed."""
 
     statements: list[n.Statement]
     problems: list[Problem]
@@ -32,9 +32,9 @@ def parse(source: Source, limits: Limits) -> list[n.Statement]:
 
 
 def parse_leniently(source: Source, limits: Limits) -> Parsed:
-    """Leaves out the statements that do not parse.
+    """Parse for an editor: leave out the broken statements, and raise nothing.
 
-    The block of a broken head is kept, under an `if (true)` that has no length.
+    If only a statement's heading is broken, its block is kept under an `if (true)` of zero length.
     """
     statements, problems, seen = _read(source, limits)
     if problems:
@@ -48,7 +48,7 @@ def parse_leniently(source: Source, limits: Limits) -> Parsed:
 
 
 def is_unfinished(source: Source, limits: Limits) -> bool:
-    """Whether the first thing wrong with the text is that it ends."""
+    """Whether the text's first error is that it ends too soon, so that a REPL should read more."""
     reader = Reader(source, limits)
     reader.read()
     return reader.ran_out and len(source.text) <= limits.source_bytes

@@ -20,14 +20,14 @@ from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from gsruntime.language.syntax import nodes as n
 from gsruntime.language.syntax.grammar import Builder, Tokens, UnfinishedText
-from gsruntime.language.syntax.mistakes import MISSING_SEMICOLON, Mistakes
+from gsruntime.language.syntax.mistakes import Mistakes
 from gsruntime.values.errors import Problem
 from gsruntime.values.files import load_grammar
 from gsruntime.values.limits import Limits, breach
 from gsruntime.values.source import Source
 
 _COMMENT = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
-# An unclosed text runs to its line's end, but leaves the { of a block there.
+# An unclosed string runs to the end of its line, but does not swallow a { that ends the line.
 _TEXT = r'"(?:[^"\\\n]|\\.)*+"|"(?:(?!\{[ \t]*$).)*'
 TEXT_OR_COMMENT = re.compile(rf"{_TEXT}|({_COMMENT})", re.MULTILINE)
 _PIECE = re.compile(rf"{_TEXT}|{_COMMENT}|[\w$]+|\S", re.MULTILINE)
@@ -38,7 +38,9 @@ _OPENERS = {")": "(", "]": "[", "}": "{"}
 
 
 class Resumption(NamedTuple):
-    """Unless it is `sure`, what follows may still be the broken statement."""
+    """Where parsing goes on. Unless it is `sure`, what follows may still be the broken
+    statement.
+    """
 
     offset: int
     sure: bool
@@ -51,13 +53,18 @@ def indent_at(source: Source, offset: int) -> int:
 
 
 def unclosed_braces(text: str) -> int:
-    """Negative if there are too many `}`."""
+    """How many more `{` than `}` the code has. The result may be negative."""
     code = TEXT_OR_COMMENT.sub("", text)
     return code.count("{") - code.count("}")
 
 
 def resumption(source: Source, start: int, mistake: int, in_block: bool) -> Resumption:
-    """For the statement that begins at `start`, and goes wrong at `mistake`."""
+    """Find the end of the statement that begins at `start` and has an error at `mistake`.
+
+    The statement may not lex and its brackets may not match, so indentation decides: it ends before
+    the next line that is indented no deeper than its first. It ends sooner at a `;` outside
+    brackets, at the `}` of the enclosing block, or at the `{` of its own block.
+    """
     text, indent = source.text, indent_at(source, start)
     mistake_line = mistake - source.position(mistake)[1]
     unclosed = dict.fromkeys("([{", 0)
@@ -102,12 +109,17 @@ def _parser() -> Lark:
 
 
 class _Stuck(Exception):
+    """The parser cannot go on at `offset`. If `is_last`, no recovery is tried."""
+
     def __init__(self, problem: Problem, offset: int, is_last: bool = False) -> None:
         self.problem, self.offset, self.is_last = problem, offset, is_last
 
 
 class Reader:
-    """`seen` has the tokens that were accepted. Those that were supplied have no length."""
+    """Parses one source. `seen` holds the accepted tokens, and those inserted have no length.
+
+    `ran_out` becomes true if the first error is that the text ends too soon.
+    """
 
     ran_out = False
 
@@ -194,12 +206,12 @@ class Reader:
         return "MAP_OPEN" in self.parser.choices()
 
     def _supply_semicolon(self, token: Any) -> None:
-        """Raises _Stuck if that is not what the token lacks."""
+        """Insert the `;` that is missing before the token. Raise _Stuck if the error is another."""
         is_end = token.type == "$END"
         self.ran_out |= is_end and not self._skips
         problem = self.mistakes.unexpected(token, set(self.parser.choices()))
         stuck = _Stuck(problem, token.start_pos, is_end)
-        if problem.message != MISSING_SEMICOLON or len(self.problems) + 1 >= MOST_ERRORS:
+        if problem.code != "missing semicolon" or len(self.problems) + 1 >= MOST_ERRORS:
             raise stuck
         if self._is_doubtful(token.start_pos):
             raise stuck
@@ -223,7 +235,7 @@ class Reader:
                 self._supply(at, "}")
 
     def _is_doubtful(self, offset: int) -> bool:
-        """Whether a mistake here may only follow from an earlier one."""
+        """Whether an error here may be only a consequence of an earlier one."""
         if not self.problems:
             return False
         if offset <= self._last_mistake:
@@ -242,7 +254,7 @@ class Reader:
         self._last_mistake = max(offset, self._last_mistake)
 
     def _cut_back(self, start: int) -> int:
-        """Forgets the unfinished statement or field, and gives the offset at which it began."""
+        """Drop the unfinished statement or field from the parser, and return where it began."""
         state = self.parser.parser_state
         while not ("RETURN" in self.parser.choices() or self._wants_field()):
             state.state_stack.pop()
@@ -267,7 +279,10 @@ class Reader:
 
 
 class IndentReader(Reader):
-    """For a text that lacks a `}`, which belongs before a line no deeper than its block's head."""
+    """Reads again a text that lacks a `}`, and uses indentation to find where.
+
+    The `}` belongs before the first line that is indented no deeper than the block's heading.
+    """
 
     def __init__(self, source: Source, limits: Limits) -> None:
         super().__init__(source, limits)
