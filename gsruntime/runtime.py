@@ -650,12 +650,8 @@ class Runtime:
 
         def register(function: F) -> F:
             called = name or function.__name__
-            # A host may have had the name before the language took it.
-            is_taken = called in BUILTINS and BUILTINS[called].since == 1
-            if not re.fullmatch(r"gs\w+", called) or is_taken:
-                raise InputError(
-                    f"A builtin needs a new name that starts with gs, unlike {called}."
-                )
+            if not re.fullmatch(r"gs\w+", called):
+                raise InputError(f"A builtin needs a name that starts with gs, unlike {called}.")
             self._builtins[called] = self._hosted(called, function, effect).as_builtin()
             self._programs.clear()
             return function

@@ -27,7 +27,7 @@ Integer stuck() { while (1d2 > 0) {} return 1; } return gsOdds(stuck()); // erro
 
 return gsMean(gsOdds("a")); // error runtime: not all numbers
 
-Integer pause() { gsWait(60); return gsGetUnixTime(); } return gsMean(gsOdds(pause())); // => Float 0.0
+Integer pause() { Integer start = gsGetUnixTime(); gsWait(60); return gsGetUnixTime() - start; } return gsMean(gsOdds(pause())); // => Float 60.0
 
 return gsOdds(gsRand(1, 1000000000)); // error limit: odds_states
 

@@ -4,6 +4,7 @@ import pytest
 
 from gsruntime import Source
 from gsruntime.language.builtins import BUILTINS
+from gsruntime.tools.gphud.expressions import BUILTIN_NAMES
 
 CASES = [
     ("return 7*100/10/4;", "the / before", "return 7*100/10*4;"),
@@ -118,7 +119,7 @@ def flagged(runtime, code):
     return [p.message for p in runtime.check(Source(code), gphud=True) if p.kind == "gphud"]
 
 
-@pytest.mark.parametrize("name", [name for name, each in BUILTINS.items() if each.since > 1])
+@pytest.mark.parametrize("name", [name for name in BUILTINS if name not in BUILTIN_NAMES])
 def test_flags_each_added_builtin(runtime, name):
     assert f"GPHUD has no {name}." in flagged(runtime, f"{name}();")
 

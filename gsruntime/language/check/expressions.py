@@ -190,9 +190,7 @@ class Expressions:
         return left
 
     def _logic(self, node: n.Chain) -> t.Expression:
-        """Lower `&&` or `||`. Neighbouring operands that emit no statements stay in one
-        expression.
-        """
+        """Lower `&&` or `||`. Adjacent operands that emit no statements stay in one node."""
         symbol, span = node.symbols[0].text, self.emit.span(node)
         runs: list[tuple[t.Block, list[t.Expression]]] = []
         for operand in node.operands:

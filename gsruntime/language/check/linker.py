@@ -97,9 +97,7 @@ class Linker:
         return Type(Record, None, self.layout(symbol)) if symbol else as_type(ANY)
 
     def layout(self, symbol: Symbol) -> Layout:
-        """The layout of a record. The outermost call fills in every record that its fields
-        reach.
-        """
+        """The layout of a record. The outermost call fills in all the records that it reaches."""
         if symbol not in self.layouts:
             node, span = symbol.node, symbol.span
             assert span and isinstance(node, n.Record)
@@ -177,9 +175,7 @@ class Linker:
         return self.scripts[module]
 
     def grow(self, variables: int, span: Span, excess: str = _PASSED) -> None:
-        """Count generated code that could grow with the square of the source, and refuse too
-        much.
-        """
+        """Count generated code that could be quadratic in the source, and refuse too much."""
         self._copied_variables += variables
         if self._copied_variables > self.environment.limits.source_bytes // 4 + 1000:
             self._stop(f"Too many {excess}.", span, "Move some into functions.")
@@ -192,7 +188,7 @@ class Linker:
 class ScopeVariables:
     """The variables of one scope, with their types.
 
-    - `untyped` variables have no declaration, and take the type of the first value assigned to them.
+    - `untyped` variables have no declaration, and take the type of their first assigned value.
     - `changed` variables have had an item or field written. If that comes before an untyped
       variable's first assignment, the part was not converted, so the variable gets no item type.
     - `latest` has the last declared type of each name that is declared with several. That is

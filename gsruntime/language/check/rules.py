@@ -55,9 +55,7 @@ class Rules:
         self.key_reads: set[t.Variable] = set()
 
     def failed(self, span: Span) -> t.Expression:
-        """A placeholder for an expression with an error. It fits any type, so no more errors
-        follow.
-        """
+        """A placeholder after an error. It fits any type, so that no more errors follow."""
         return t.Literal(ANY, span, (), None)
 
     def convert(self, value: t.Expression, wanted: Type | type) -> t.Expression:

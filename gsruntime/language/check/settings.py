@@ -33,9 +33,7 @@ def _read(meter: Meter, text: str, kind: Type) -> Value:
 
 
 def setting(emit: Emitter, name: str, kind: Type, span: Span) -> t.Expression:
-    """The value of a setting. A List, Map or record is written as JSON, and a Character as a
-    name.
-    """
+    """The value of a setting. A List, Map or record is JSON, and a Character is a name."""
     text, meter = emit.linker.settings.pop(name), Meter(emit.limits)
     if kind.kind is Character:
         return emit.use(op.CHARACTER_NAMED, kind, span, t.literal(text, span))

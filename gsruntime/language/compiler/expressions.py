@@ -139,9 +139,7 @@ class ExpressionWriter(Writer):
         )
 
     def evaluated(self, values: Sequence[t.Expression]) -> tuple[ast.expr, list[ast.expr]]:
-        """Return an always-true test that evaluates the values in order, and code to read each
-        later.
-        """
+        """An always-true test that evaluates the values in order, and code to read each later."""
         pairs, span = [self.once(value) for value in values], values[0].span
         test = self.code("True", span)
         for first, again in reversed(pairs):
@@ -255,9 +253,7 @@ class ExpressionWriter(Writer):
         return self.code(template, span, A=a, B=b, X=both)
 
     def _up_to_sign(self, value: t.Expression) -> ast.expr:
-        """The value, for a comparison with 0. The sign is irrelevant there, so Python's % will
-        do.
-        """
+        """The value for a comparison with 0, where the sign of Python's % does not matter."""
         if isinstance(value, t.Arithmetic) and (value.symbol, value.kind) == ("%", int):
             left, right = value.operands
             if self.facts.bounds(right).low > 0:
@@ -323,9 +319,7 @@ class ExpressionWriter(Writer):
         return self.code(template, span, E=evaluated, C=held, I=position)
 
     def _text_of_items(self, value: t.Apply, helper: str) -> ast.expr | None:
-        """Join parts of unknown type inline if they are text or Integers, as they nearly always
-        are.
-        """
+        """Join parts of unknown type inline, in the usual case that they are text or Integers."""
         parts, span = value.operands, value.span
         unsized = sum(x.kind is not int and not isinstance(x, t.Literal) for x in parts)
         if unsized > _MOST_JOINED_STRINGS or not {x.kind for x in parts} <= {str, int, ANY}:

@@ -42,9 +42,7 @@ def folders_of(name: str) -> str:
 
 
 class Given(NamedTuple):
-    """A stamp for what the loader returned for a name. It holds while the loader returns the
-    same.
-    """
+    """A stamp for the loader's answer to a name. It holds while the answer is the same."""
 
     load: Callable[[str], object]
     name: str
@@ -195,9 +193,7 @@ class ScriptFinder:
         raise InputError(f"There is no script named {quoted(script)}. {hint}".rstrip())
 
     def find(self, name: str, importer: Source | None, stamps: list[Stamp]) -> Source | None:
-        """The source of a module. A file that imports its own name gets the next one in the
-        order.
-        """
+        """Find a module. A file that imports its own name gets the next one in the order."""
         found_itself = None
         for source in filter(None, self._candidates(name, importer, stamps)):
             if not importer or (source.folder, source.text) != (importer.folder, importer.text):

@@ -1,8 +1,9 @@
-"""A program as waiting runs store it: all that is needed to compile it again, anywhere.
+"""Stores a program with a waiting run, so that any process can compile the same program again.
 
-Format 1 pinned only the sources and the request. Format 2 adds the version of the language for
-each source, the limits, the declared variables, and the host's builtins and commands in use.
-A confined program also has its confinement, and the trust that it started under.
+The stored form is called a pin. It holds the sources, the request, the limits, the declared
+variables, and the names of the host's builtins and commands that the program uses. A confined
+program's pin also holds its confinement and what was trusted when it started. A pin of format 1
+holds only the sources and the request.
 """
 
 import json
@@ -30,7 +31,7 @@ _SOURCE_FIELDS = "name", "text", "entry", "privileged", "language"
 
 
 class Noting(dict[str, T]):
-    """Notes which of its entries the checker takes."""
+    """A dict that records which keys were looked up, to learn what a program uses."""
 
     def __init__(self, entries: Mapping[str, T]) -> None:
         super().__init__(entries)
@@ -56,7 +57,7 @@ class Unpinned(NamedTuple):
 
 
 def _hosted(environment: Environment) -> dict[str, dict[str, str]]:
-    """What the embedder added, each under its key and as it is shown."""
+    """The builtins and commands that the host added. Each key maps to the name to show."""
     commands = environment.commands.items()
     return {
         "builtins": {
@@ -111,7 +112,10 @@ def _environment(data: dict[str, Any], own: Environment) -> Environment:
             names = listed(lacking, "and")
             raise NeedsOtherRuntime(f"It needs {kind} that this runtime lacks: {names}.")
     declared = {name: TYPES[kind] for name, kind in data["declared"].items()}
-    return own._replace(limits=evolve(own.limits, **data["limits"]), declared=declared)
+    # If the host has replaced a builtin since the run started, the run keeps the standard one.
+    standard = {name: x for name, x in BUILTINS.items() if name not in data["needs"]["builtins"]}
+    limits = evolve(own.limits, **data["limits"])
+    return own._replace(limits=limits, declared=declared, builtins={**own.builtins, **standard})
 
 
 def unpin(pinned: str, own: Environment) -> Unpinned:

@@ -86,9 +86,7 @@ def _check_confined_length(sources: set[Source], last: Source, limits: Limits) -
 
 
 class Entry(NamedTuple):
-    """One entry of a session, with the earlier entries that still apply and the variables so
-    far.
-    """
+    """An entry of a session, with the earlier entries that still apply and the variables."""
 
     source: Source
     earlier: tuple[Source, ...]

@@ -84,9 +84,7 @@ class FolderRights:
         return next(iter(found), None)
 
     def check_import(self, module: Source, importer: Source, rights: Confinement | None) -> None:
-        """Refuse a confined module in a program that has full rights, or lacks one of its
-        authors.
-        """
+        """Refuse a confined module in a program with full rights, or without its authors."""
         if not (own := self.of_source(module)):
             return
         if not rights:
@@ -119,9 +117,7 @@ _FUNCTION = re.compile(r"([\w$]+)(?:\(([\w$]*)\))?")
 
 
 class _Grant(NamedTuple):
-    """One entry of the host's `trusted` list. `places` are all the files that its name could
-    mean.
-    """
+    """An entry of the host's `trusted` list. `places` are the files that it could mean."""
 
     shown: str
     places: list[Path | Source]
@@ -178,9 +174,7 @@ class Trust:
     def rights(
         self, request: Request, environment: Environment, links: Links, stamps: list[Stamp]
     ) -> Rights:
-        """What is trusted in this program. The host's files are added to `stamps`, to notice
-        edits.
-        """
+        """What is trusted in this program. `stamps` gains the host's files, to notice edits."""
         commands = frozenset(x.shown.casefold() for x in self._grants) & {*environment.commands}
         named = [
             (grant, source)

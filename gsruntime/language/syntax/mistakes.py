@@ -163,9 +163,7 @@ class Mistakes:
         return self._at(token, "This comment is never closed.", "End it with */.")
 
     def unexpected(self, token: Token, allowed: set[str]) -> Problem:
-        """Explain a token that the parser refused. `allowed` are the kinds that it would have
-        taken.
-        """
+        """Explain a token that the parser refused. `allowed` are the kinds that it expected."""
         if found := _foreign_syntax(self.seen, token):
             return self._at(token, *found)
         return (

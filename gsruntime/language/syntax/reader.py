@@ -38,9 +38,7 @@ _OPENERS = {")": "(", "]": "[", "}": "{"}
 
 
 class Resumption(NamedTuple):
-    """Where parsing goes on. Unless it is `sure`, what follows may still be the broken
-    statement.
-    """
+    """Where parsing goes on. Unless `sure`, this may still be inside the broken statement."""
 
     offset: int
     sure: bool
