@@ -13,28 +13,29 @@ import numpy as np
 from attrs import Factory, define, evolve
 from flint import fmpq
 
-from gsruntime.best.columns import Growing, RowIndex, is_small
-from gsruntime.best.evaluation import (
+from gsruntime.best.games.graph import BOTH, CHANCE, END, Array, Graph, Numbers, ranges
+from gsruntime.best.games.sides import MAX, MIN, SIDES
+from gsruntime.best.menus import Menu
+from gsruntime.best.plan import Gain, GamePlan
+from gsruntime.best.state_table import (
     EDGE,
     GAINED,
     Batch,
     Evaluator,
+    Growing,
     Remembered,
+    RowIndex,
     count,
+    is_small,
     joined,
     selected,
 )
-from gsruntime.best.games.graph import BOTH, CHANCE, END, Array, Graph, Numbers, ranges
-from gsruntime.best.games.sides import MAX, MIN
-from gsruntime.best.menus import Menu
-from gsruntime.best.plan import GamePlan
-from gsruntime.best.rewards import Gain
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import loaded
 from gsruntime.odds import tables
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.budget import TooBig
-from gsruntime.odds.passes.decisions import Decision
+from gsruntime.odds.passes.dead_code import Decision
 from gsruntime.odds.states.accuracy import MOST_UNRESOLVED
 from gsruntime.odds.states.plan import Step
 from gsruntime.odds.states.solver import Solver, finish, too_many
@@ -43,7 +44,7 @@ from gsruntime.values.errors import Problem, ScriptError
 from gsruntime.values.kinds import Value, a_type
 from gsruntime.values.limits import breach
 from gsruntime.values.plain import as_literal
-from gsruntime.values.text import shorten
+from gsruntime.values.text import quoted, shorten
 
 # The nodes that every graph starts with, after `END`. The first two lead only to themselves.
 ENDLESS, FAILED, UNRESOLVED, START = 1, 2, 3, 4
@@ -299,3 +300,44 @@ def _drained(parts: list[Array]) -> Array:
     whole = np.concatenate(parts)
     parts.clear()
     return whole
+
+
+# MERGED The error for a game in which some play fails, with the answers that lead there.
+
+
+_MOST_ANSWERS_SHOWN = 12
+
+
+def failing_play(explorer: Explorer, graph: Graph) -> Problem:
+    """The graph may be unfinished, since the search stops at the first failure."""
+    assert explorer.first_failure
+    edge, problem = explorer.first_failure
+    # The search is breadth first, so the first edge into a node comes from an earlier node.
+    nodes, first_edges = np.unique(graph.targets, return_index=True)
+    path = [edge]
+    while (node := _source(graph, path[-1])) != START:
+        path.append(int(first_edges[np.searchsorted(nodes, node)]))
+    answers, has_rolls = [], False
+    for edge in reversed(path):
+        node = _source(graph, edge)
+        if graph.owners[node] == CHANCE:
+            has_rolls |= bool(graph.degrees[node] > 1)
+            continue
+        menu, pick = explorer.menu_at(node), edge - int(graph.starts[node])
+        answers += [
+            f"{offer.asked} answers {quoted(offer.options[menu.option(side, pick)])}"
+            for side in SIDES
+            if (offer := menu.offer(side))
+        ]
+    if (more := len(answers) - _MOST_ANSWERS_SHOWN) > 1:
+        answers[_MOST_ANSWERS_SHOWN - 1 : -1] = [f"{more:,} more answers follow"]
+    when = f"when {', then '.join(answers)}" if answers else "before anyone chooses"
+    hint = (
+        f"This happens {when}{', on some rolls' * has_rolls}. Mend the script, or say with "
+        "--never X what a play that fails scores."
+    )
+    return evolve(problem, hint=f"{problem.hint} {hint}" if problem.hint else hint)
+
+
+def _source(graph: Graph, edge: int) -> int:
+    return int(np.searchsorted(graph.starts, edge, "right")) - 1

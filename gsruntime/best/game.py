@@ -15,9 +15,15 @@ import numpy as np
 from attrs import evolve
 from flint import fmpq
 
-from gsruntime.best.cast import Cast
-from gsruntime.best.exploring import ENDLESS, FAILED, START, UNRESOLVED, Explorer, Stop
-from gsruntime.best.failures import failing_play
+from gsruntime.best.exploring import (
+    ENDLESS,
+    FAILED,
+    START,
+    UNRESOLVED,
+    Explorer,
+    Stop,
+    failing_play,
+)
 from gsruntime.best.games.floats import exactly
 from gsruntime.best.games.graph import (
     BOTH,
@@ -35,9 +41,10 @@ from gsruntime.best.games.solver import chance_of_stalling, solve, trapped_nodes
 from gsruntime.best.inlining import inlined
 from gsruntime.best.menus import Menu, Offer, Referee
 from gsruntime.best.plan import GamePlan
+from gsruntime.best.sides import Cast
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.context import UNCHANGED
-from gsruntime.odds.passes.decisions import Decision
+from gsruntime.odds.passes.dead_code import Decision
 from gsruntime.odds.passes.world import WorldRewrite
 from gsruntime.odds.program import Program
 from gsruntime.odds.tables import Inexact

@@ -18,7 +18,7 @@ from gsruntime.language.builtins.builtin import Effect
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import statements_in
 from gsruntime.odds import costs
-from gsruntime.odds.passes.liveness import Determinism
+from gsruntime.odds.passes.flow import Determinism
 from gsruntime.odds.passes.regions import indexed_loops
 from gsruntime.odds.rewrites import reached, rewritten
 from gsruntime.values.kinds import VOID

@@ -14,15 +14,14 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from gsruntime.best.cast import Cast
 from gsruntime.best.games.sides import MAX, MIN, SIDES
 from gsruntime.best.inlining import Inlined, asks
-from gsruntime.best.sight import Sight, labels
+from gsruntime.best.sides import Cast, Sight, labels
 from gsruntime.language.builtins.builtin import Builtin, Effect
 from gsruntime.language.builtins.question import Answer, Question
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
-from gsruntime.odds.passes.decisions import Decision
+from gsruntime.odds.passes.dead_code import Decision
 from gsruntime.odds.rewrites import rewritten
 from gsruntime.values.containers import new_list
 from gsruntime.values.errors import InputError

@@ -1,19 +1,144 @@
-"""The odds engine's plan for a game: its decisions and rewards stay in the one top function."""
+"""Takes a counter that only adds to the score out of the state, and makes it a reward on the edges.
 
-from collections.abc import Callable, Mapping
+Working backward, the result is kept as a sum of variables, each with a factor. An assignment to
+one of them is dropped: its other terms become `Gain`s, and the variables that it copies join the
+sum. A variable stays in the state if anything else reads it, or if two paths that meet give it
+different factors; the search then starts again without it.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from gsruntime.best.rewards import Gain, with_rewards
+from attrs import define
+
+from gsruntime.language.builtins.builtin import Effect
+from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.walk import statements_in
-from gsruntime.odds.passes.decisions import Decision
+from gsruntime.language.ir.walk import applies, loaded, statements_in
+from gsruntime.odds.passes.dead_code import Decision
 from gsruntime.odds.passes.flow import Place
 from gsruntime.odds.passes.loops import Cyclic
 from gsruntime.odds.passes.regions import Outliner
 from gsruntime.odds.states.plan import Plan
 from gsruntime.odds.tables import State
-from gsruntime.values.kinds import Value
+from gsruntime.values.kinds import ANY, Value
 from gsruntime.values.limits import Meter
+
+# None where no path that is known so far leads to a result.
+Sum = dict[t.Variable, int] | None
+
+_GAIN = op.operation(abs, name="gain", effect=Effect.ROLLS)
+
+
+@define(eq=False, repr=False)
+class Gain(t.Perform):
+    """Adds its operand, times the `factor`, to the score."""
+
+    factor: int
+
+
+def with_rewards(body: t.Block) -> tuple[t.Block, list[t.Variable]]:
+    """Also gives the counters that were taken out."""
+    statements = list(statements_in(body))
+    summed = {x for each in statements for x in each.targets if x.kind in (int, ANY)}
+    summed -= {x for each in statements if type(each) is not t.Assign for x in each.targets}
+    while True:
+        search = _Search(summed)
+        made, at_entry = search.block(body, {}, (None, None))
+        if not (stay := search.read | (at_entry or {}).keys()) & summed:
+            return (made, list(search.counters)) if search.counters else (body, [])
+        summed -= stay
+
+
+def _terms(value: t.Expression, factor: int) -> Iterator[tuple[t.Expression, int]]:
+    symbol = value.symbol if isinstance(value, t.Arithmetic) and value.kind is int else None
+    literals = [x for x in value.operands if isinstance(x, t.Literal)]
+    if symbol in ("+", "-"):
+        yield from _terms(value.operands[0], factor)
+        yield from _terms(value.operands[1], factor if symbol == "+" else -factor)
+    elif symbol == "*" and literals:
+        other = value.operands[value.operands[0] is literals[0]]
+        yield from _terms(other, factor * literals[0].value)
+    elif applies(value, op.NEGATE) and value.kind is int:
+        yield from _terms(value.operands[0], -factor)
+    else:
+        yield value, factor
+
+
+class _Search:
+    def __init__(self, summed: set[t.Variable]) -> None:
+        self.summed = summed
+        self.read: set[t.Variable] = set()
+        self.counters: dict[t.Variable, None] = {}
+        self._heads: dict[t.Statement, Sum] = {}
+
+    def _joined(self, one: Sum, other: Sum) -> Sum:
+        if one is None or other is None:
+            return other if one is None else one
+        self.read.update(variable for variable, _ in one.items() ^ other.items())
+        return one
+
+    def _gains(self, value: t.Expression, factor: int, total: dict[t.Variable, int]) -> t.Block:
+        """Adds the value's own variables to the `total`."""
+        made: t.Block = []
+        for term, times in _terms(value, factor):
+            if isinstance(term, t.Load) and term.variable in self.summed:
+                total[term.variable] = total.get(term.variable, 0) + times
+                continue
+            self.read.update(loaded([term]))
+            if not (isinstance(term, t.Literal) and term.value == 0):
+                made.append(Gain(term.span, (), (term,), _GAIN, times))
+        return made
+
+    def block(self, block: t.Block, total: Sum, jumps: tuple[Sum, Sum]) -> tuple[t.Block, Sum]:
+        backward: t.Block = []
+        for statement in reversed(block):
+            made, total = self._statement(statement, total, jumps)
+            backward += reversed(made)
+        return backward[::-1], total
+
+    def _statement(
+        self, statement: t.Statement, after: Sum, jumps: tuple[Sum, Sum]
+    ) -> tuple[t.Block, Sum]:
+        span, values = statement.span, statement.operands
+        if isinstance(statement, t.Break | t.Continue):
+            return [statement], jumps[isinstance(statement, t.Continue)]
+        if isinstance(statement, t.Return):
+            gains = self._gains(values[0], 1, total := dict[t.Variable, int]())
+            return [*gains, t.Return(span, (), (t.literal(0, span),))] if total else [
+                statement
+            ], total
+        if statement.targets and (target := statement.targets[0]) in self.summed:
+            total = dict(after or {})
+            factor = total.pop(target, 0)
+            gains = self._gains(values[0], factor, total)
+            if any(gain.operands[0].kind is not int for gain in gains):
+                self.read.add(target)
+            if factor and target in loaded(values):
+                self.counters[target] = None
+            return gains, None if after is None else {x: k for x, k in total.items() if k}
+        self.read.update(loaded(values))
+        if isinstance(statement, t.If):
+            (then, one), (otherwise, other) = (
+                self.block(x, after, jumps) for x in statement.blocks
+            )
+            return [statement.with_blocks([then, otherwise])], self._joined(one, other)
+        return self._loop(statement, after) if statement.blocks else ([statement], after)
+
+    def _loop(self, loop: t.Statement, after: Sum) -> tuple[t.Block, Sum]:
+        (test,) = loop.operands
+        is_endless = isinstance(loop, t.Loop) and isinstance(test, t.Literal) and test.value
+        head = self._heads.get(loop) if is_endless else after
+        while True:
+            step, stepping = self.block(getattr(loop, "step", []), head, (None, None))
+            body, entering = self.block(loop.blocks[0], stepping, (after, stepping))
+            if head is not None or entering is None:
+                blocks = [body, step][: len(loop.blocks)]
+                return [loop.with_blocks(blocks)], self._joined(head, entering)
+            head = self._heads[loop] = entering
+
+
+# MERGED The odds engine's plan for a game: its decisions and rewards stay in the one top function.
 
 
 def _must_stay(statement: t.Statement) -> bool:

@@ -16,12 +16,11 @@ from typing import Any, Self
 
 from attrs import evolve
 
-from gsruntime.best.cast import Cast
 from gsruntime.best.games.sides import MAX, MIN, SIDES
 from gsruntime.best.inlining import Inlined, inlined
 from gsruntime.best.menus import Menu, Referee, possible_answers
 from gsruntime.best.policy import Contents, Site, Weights, read_policy, state_text
-from gsruntime.best.sight import FirstSight, Sight
+from gsruntime.best.sides import Cast, FirstSight, Sight
 from gsruntime.language.builtins.builtin import Builtin, Effect, Parameter
 from gsruntime.language.builtins.question import Question
 from gsruntime.language.compiler.program import Compiled

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from attrs import define
 
-from gsruntime.best.cast import Cast
 from gsruntime.best.games.sides import SIDES
+from gsruntime.best.sides import Cast
 from gsruntime.language.loading.programs import LoadedProgram, digest
 from gsruntime.values.errors import InputError
 from gsruntime.values.files import decode, read_bytes

@@ -6,14 +6,14 @@ from functools import partial
 from math import isnan
 from typing import Any
 
-from gsruntime.best.cast import Cast
-from gsruntime.best.clues import shown_secrets
 from gsruntime.best.exploring import FAILED
 from gsruntime.best.game import Game
 from gsruntime.best.games.sides import MAX, MIN
 from gsruntime.best.inlining import asks
+from gsruntime.best.leak_warnings import shown_secrets
 from gsruntime.best.menus import is_a_choice, unsupported
 from gsruntime.best.result import Best
+from gsruntime.best.sides import Cast
 from gsruntime.language.builtins.question import Question
 from gsruntime.language.ir.walk import statements_in
 from gsruntime.odds.analysis import Analysis

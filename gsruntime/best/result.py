@@ -9,16 +9,15 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from attrs import evolve
 
-from gsruntime.best.clues import unseen_rolls
+from gsruntime.best.advice import Decision, Fitted, decisions_of, fitted, visits
 from gsruntime.best.exploring import FAILED, START, UNRESOLVED
-from gsruntime.best.features import Decision, decisions_of, visits
 from gsruntime.best.game import Game
 from gsruntime.best.games.graph import BOTH, CHANCE, ONE, ZERO, Array, Graph, Number, Strategy
 from gsruntime.best.games.linear import Pay, exits
 from gsruntime.best.games.sides import MAX, MIN, SIDES
 from gsruntime.best.games.solver import chance_of_stalling, solve, stalling_nodes
+from gsruntime.best.leak_warnings import unseen_rolls
 from gsruntime.best.playing import Policy
-from gsruntime.best.rules import Fitted, fitted
 from gsruntime.best.tabulating import Tabulator
 from gsruntime.odds.budget import TooBig
 from gsruntime.values.errors import InputError, Problem

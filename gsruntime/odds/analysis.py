@@ -12,9 +12,9 @@ from gsruntime.odds.budget import Budget, Progress, TooBig
 from gsruntime.odds.context import UNCHANGED, OddsContext, Overlay, Reader
 from gsruntime.odds.early_stop import TooSlow
 from gsruntime.odds.health.solver import lazy_table, sooner_of
+from gsruntime.odds.network.features import Survey
 from gsruntime.odds.network.nodes import Unsuited
 from gsruntime.odds.network.solver import Attempt, NetworkSolver, finished
-from gsruntime.odds.network.survey import Survey
 from gsruntime.odds.states import accuracy
 from gsruntime.odds.states import accuracy as means
 from gsruntime.odds.states.accuracy import MOST_UNRESOLVED

@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from gsruntime import ScriptError
-from gsruntime.odds.network import decks, removals, solver, tracing
+from gsruntime.odds.network import decks, lists, solver, tracing
 from gsruntime.odds.network.nodes import Unsuited
 from tests.odds.networks import by_network, by_states, chances
 
@@ -96,7 +96,7 @@ def dealing(rng):
 @pytest.mark.parametrize(
     ("program", "owner", "name", "was_used"),
     [
-        (removing, removals.Removals, "remove", lambda _, result: result),
+        (removing, lists.Removals, "remove", lambda _, result: result),
         (composing, solver, "composite_dice", lambda _, result: result),
         (dealing, decks, "_deal_hands", lambda given, _: given[1][1:]),
         (looking_up, tracing, "turns_by_face", lambda _, result: result),

@@ -9,8 +9,15 @@ from math import comb, lcm, prod
 
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
-from gsruntime.odds.dice.formulas import Die, best_of, pay_for, pay_for_reducing, sum_of, uniform
-from gsruntime.odds.dice.ranks import ranked_sum
+from gsruntime.odds.dice.formulas import (
+    Die,
+    best_of,
+    pay_for,
+    pay_for_reducing,
+    ranked_sum,
+    sum_of,
+    uniform,
+)
 from gsruntime.odds.tables import State, Table, Weights, failure, summed
 from gsruntime.values.convert import in_range
 from gsruntime.values.dice import tree as d

@@ -1,30 +1,88 @@
-"""Works out the chances of one node of a network, by variable elimination.
+"""The tables that variable elimination works on, and what they cost to hold."""
 
-A factor is a table with a column for each of some nodes and a weight for each row. Different
-factors are independent. Nodes are taken in the order of the script. A draw is made only when a node
-needs it, and factors are joined only when a node needs both. Every function whose inputs stand in
-one factor is worked out at once, since that adds no rows, and a column goes after its last use.
-Rows that have become equal are merged before a table grows.
-"""
-
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from itertools import chain, islice, repeat
 from math import lcm
 from operator import add, mul
-from typing import Any
+from typing import Any, NamedTuple
 
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
-from gsruntime.odds.network.factors import (
-    CELLS_PER_CALL,
-    OPERATIONS_BETWEEN_MERGES,
-    Factor,
-    Memo,
-    Outcomes,
-    cells_in,
-)
 from gsruntime.odds.network.nodes import ON_COLUMNS, Chances, Mapped, Node, Unsuited
 from gsruntime.odds.network.sums import Fold
+from gsruntime.values.kinds import Container, size_of
+
+OPERATIONS_BETWEEN_MERGES = 12
+CELLS_PER_CALL = costs.NETWORK_CALL * costs.CELLS_PER_STEP
+_CELLS_BETWEEN_CHECKS = 5000
+
+
+def cells_in(value: Any) -> int:
+    """Only the last part of a tuple is looked into, which is where the others are kept."""
+    if type(value) is tuple:
+        return len(value) + (cells_in(value[-1]) if value else 0)
+    if type(value) is Outcomes:
+        return len(value.values) * (2 + cells_in(value.values[-1]))
+    return size_of(value) if isinstance(value, Container | str) else 0
+
+
+class Outcomes(NamedTuple):
+    values: list[Any]
+    weights: list[int]
+    total: int
+
+
+class Memo(dict[Any, Any]):
+    """Most rows share their inputs with others, and a dict is looked up without leaving C.
+
+    `hold` is told of the `cells` inside the results, which may be far more than the rows.
+    """
+
+    def __init__(
+        self, function: Callable[..., Any], inputs: int, hold: Callable[[int, int], None]
+    ) -> None:
+        self.function, self.spreads, self.hold = function, inputs != 1, hold
+        self.cells = self._unpaid = 0
+
+    def __missing__(self, key: Any) -> Any:
+        value = self[key] = self.function(*key) if self.spreads else self.function(key)
+        self._unpaid += CELLS_PER_CALL + (0 if type(value) is int else cells_in(value))
+        if self._unpaid > _CELLS_BETWEEN_CHECKS:
+            self._settle()
+        return value
+
+    def _settle(self) -> None:
+        paid = self._unpaid // costs.CELLS_PER_STEP
+        self.cells, self._unpaid = self.cells + self._unpaid, 0
+        self.hold(paid, self.cells)
+
+    def results(self, keys: Iterable[Any]) -> list[Any]:
+        results = list(map(self.__getitem__, keys))
+        self._settle()
+        self.cells -= CELLS_PER_CALL * len(self)
+        return results
+
+
+class Factor:
+    def __init__(self) -> None:
+        self.columns: dict[Node, Sequence[Any]] = {}
+        self.weights, self.total, self.counted = [1], 1, 0
+        # Operations since a column went, or None if no two rows can be equal.
+        self.unmerged: int | None = None
+        # How many operations to go without a merge. It grows while merges gain little.
+        self.patience = OPERATIONS_BETWEEN_MERGES
+
+    def cells(self, rows: int) -> int:
+        return rows * (len(self.columns) + 2 * costs.of_weights(self.total))
+
+
+# MERGED Works out the chances of one node of a network, by variable elimination.
+# MERGED
+# MERGED A factor is a table with a column for each of some nodes and a weight for each row. Different
+# MERGED factors are independent. Nodes are taken in the order of the script. A draw is made only when a node
+# MERGED needs it, and factors are joined only when a node needs both. Every function whose inputs stand in
+# MERGED one factor is worked out at once, since that adds no rows, and a column goes after its last use.
+# MERGED Rows that have become equal are merged before a table grows.
 
 
 def users_of(roots: Iterable[Node]) -> dict[Node, list[Node]]:

@@ -11,12 +11,10 @@ from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import expressions_in
 from gsruntime.odds import costs
 from gsruntime.odds.context import OddsContext
-from gsruntime.odds.network import cards, maps
-from gsruntime.odds.network.lists import Lists
+from gsruntime.odds.network import indexing, shapes
+from gsruntime.odds.network.indexing import Places
+from gsruntime.odds.network.lists import Lists, Removals
 from gsruntime.odds.network.nodes import NOTHING, Node, Symbolic, Term, values_of
-from gsruntime.odds.network.piles import Taken
-from gsruntime.odds.network.places import Places
-from gsruntime.odds.network.removals import Removals
 from gsruntime.odds.network.shapes import (
     Branch,
     Entries,
@@ -27,6 +25,7 @@ from gsruntime.odds.network.shapes import (
     Traced,
     Unordered,
 )
+from gsruntime.odds.network.shuffles import Taken
 from gsruntime.odds.network.sums import Sum
 from gsruntime.odds.network.values import BIT, Values, is_summable_value
 from gsruntime.odds.network.variables import Variables
@@ -287,7 +286,7 @@ class Expressions:
         length = self.values.sums.node(self.values.sums.total([end, -start]))
         if not (lengths := values_of(length)) or max(lengths) > costs.LONGEST_TRACED_LIST:
             return None
-        present = cards.presences(self.network, length, max(lengths))
+        present = shapes.presences(self.network, length, max(lengths))
         return Items.of(enumerate(present, start), packed=True)
 
     def _on_a_list(self, builtin: Any, whole: Traced, rest: list[Traced]) -> Traced:
@@ -313,14 +312,16 @@ class Expressions:
         if builtin is op.EXPECT and Map in rest[0]:
             return entries
         if builtin.function is collections.contains:
-            return maps.contains(values, entries, self.places.index(rest[0]))
+            return indexing.contains(values, entries, self.places.index(rest[0]))
         if Trait.LENGTH in builtin.traits:
-            return values.sums.total(maps.has_key(values, entries, key) for key in entries.parts)
+            return values.sums.total(
+                indexing.has_key(values, entries, key) for key in entries.parts
+            )
         keys = builtin in (op.LOOP_ITEMS, op.LOOP_PLACES) or builtin.function is collections.keys
         if not keys and builtin.function is not items.values:
             return None
         if isinstance(entries, Sparse):
-            return maps.listed(values, entries, keys=keys)
+            return indexing.listed(values, entries, keys=keys)
         return values.closed(Items(list(entries.parts if keys else entries.parts.values())))
 
 

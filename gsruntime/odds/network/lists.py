@@ -3,15 +3,16 @@
 A method gives None where it has nothing better than to treat the whole container as one value.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from gsruntime.odds import costs
-from gsruntime.odds.network import cards
-from gsruntime.odds.network.nodes import NOTHING, Node, Term, Unsuited, values_of
-from gsruntime.odds.network.piles import Piles
+from gsruntime.odds.network import shapes
+from gsruntime.odds.network.elimination import users_of
+from gsruntime.odds.network.nodes import NOTHING, Mapped, Node, Term, Unsuited, values_of
+from gsruntime.odds.network.pools import become
 from gsruntime.odds.network.shapes import (
     Branch,
     Entries,
@@ -22,6 +23,7 @@ from gsruntime.odds.network.shapes import (
     Traced,
     Unordered,
 )
+from gsruntime.odds.network.shuffles import Piles
 from gsruntime.odds.network.sums import Rank
 from gsruntime.odds.network.values import BIT, Values, constants_of, is_summable_value, traced
 from gsruntime.values.kinds import List
@@ -134,7 +136,7 @@ class Lists:
             return None
         ranks = self.sums.ranked(terms, sorted(faces))
         length = self.sums.node(self.length(items))
-        pairs = list(zip(ranks, cards.presences(self.network, length, len(ranks)), strict=False))
+        pairs = list(zip(ranks, shapes.presences(self.network, length, len(ranks)), strict=False))
         for rank, present in pairs:
             if isinstance(present, Node) and NOTHING in rank.support:
                 rank.guard = present
@@ -198,12 +200,12 @@ class Lists:
         network, guard, pairs = self.network, self.values.guard, items.pairs()
         network.hold(costs.CELLS_PER_ENTRY * len(pairs))
         made = self._where(pairs, stays, packed=packed)
-        if not cards.has_cards(made):
+        if not shapes.has_cards(made):
             return made
         if not made.packed and self._are_unseen(made.pairs()) and self.values.hopes("decks"):
-            cards.replace(network, made.pairs(), guard)
+            shapes.replace(network, made.pairs(), guard)
             length, deck = self.sums.node(self.length(made)), made.items[0].deck
-            new = cards.new_cards(network, deck, length, len(made.items), guard)
+            new = shapes.new_cards(network, deck, length, len(made.items), guard)
             made = Items.of(new, packed=True)
         if items.makeup:
             leaves = [network.negation(x) if isinstance(x, Node) else 1 - x for x in stays]
@@ -222,7 +224,7 @@ class Lists:
     def _are_unseen(self, pairs: Pairs) -> bool:
         network, guard = self.network, self.values.guard
         return all(
-            cards.is_unseen(network, x, network.both(guard, p)) and x.deck is pairs[0][0].deck
+            shapes.is_unseen(network, x, network.both(guard, p)) and x.deck is pairs[0][0].deck
             for x, p in pairs
         )
 
@@ -263,7 +265,7 @@ class Lists:
 
     def without_extreme(self, items: Items, wanted: Traced) -> Unordered | None:
         """The other items, if this is known to be the greatest or the least."""
-        if type(wanted) is not Rank or items.sure < len(items.items) or cards.has_cards(items):
+        if type(wanted) is not Rank or items.sure < len(items.items) or shapes.has_cards(items):
             return None
         ordered = self.sort(items) if all(map(is_summable_value, items.items)) else None
         if not ordered or wanted not in (ordered.items[0], ordered.items[-1]):
@@ -373,3 +375,75 @@ def _first(so_far: Any, key: Any, value: Any, count: int, descending: int) -> An
 
 def _last_value(first: Any) -> Any:
     return NOTHING if first is NOTHING else first[-1][1]
+
+
+# MERGED Removes a die by its value, as when one pool cancels another.
+# MERGED
+# MERGED `gsRemove(dice, gsListFind(dice, x))` takes one off the count of x, whichever die it was. So the
+# MERGED list becomes a count of each face, and its order is lost. The index has no value either: a script
+# MERGED may ask only whether it is negative. This is a hope, given up if the script looks at more.
+
+
+class _Search(NamedTuple):
+    source: Items | Unordered
+    wanted: Term
+    is_found: Term
+
+
+class Removals:
+    def __init__(self, lists: Lists) -> None:
+        self.lists, self.values, self.network = lists, lists.values, lists.network
+        self._searches: dict[Node, _Search] = {}
+
+    def find(self, source: Traced, wanted: Traced) -> Node | None:
+        values, row = self.values, source.items if type(source) is Unordered else source
+        if type(row) is not Items or not self.lists.piles.features.removes:
+            return None
+        if not all(map(is_summable_value, (wanted, *row.items))):
+            return None
+        options = [values_of(values.term(item)) for item in row.items]
+        faces = sorted({face for each in options for face in each or ()})
+        if None in options or len(faces) > costs.MOST_FACES_TO_COUNT or not values.hopes("counts"):
+            return None
+        if source not in values.counts:
+            counts = {face: values.sums.node(self.lists.count(row, face)) for face in faces}
+            if any(values_of(count) is None for count in counts.values()):
+                return None
+            values.counts[source] = counts
+        wanted = values.term(wanted)
+        is_found: Term = 0
+        for face, count in values.counts[source].items():
+            here = self.network.apply(_is_there, count, face, wanted, support=(0, 1))
+            is_found = self.network.either(is_found, here)
+        index = values.unknown()
+        index.support = range(-1, len(row.items) + 1)
+        self._searches[index] = _Search(source, wanted, is_found)
+        return index
+
+    def remove(self, source: Traced, index: Traced) -> Unordered | None:
+        search = self._searches.get(index) if isinstance(index, Node) else None
+        if not search or search.source is not source:
+            return None
+        self.values.require(search.is_found)
+        counts = self.values.counts[source].items()
+        left = {face: self.network.apply(_less_one, n, face, search.wanted) for face, n in counts}
+        return self.values.counted(left)
+
+    def settle(self, roots: Sequence[Node]) -> None:
+        """Gives a value to each index of which only the sign is read."""
+        users = users_of(roots) if self._searches else {}
+        for index, search in self._searches.items():
+            seen = users.get(index, ())
+            if index not in roots and all(
+                isinstance(user, Mapped) and len(set(user.values[1:])) == 1 for user in seen
+            ):
+                become(index, search.is_found, lambda is_found: 0 if is_found == 1 else -1)
+                self.network.unknown.discard(index)
+
+
+def _is_there(count: Any, face: int, wanted: object) -> int:
+    return int(face == wanted and type(count) is int and count > 0)
+
+
+def _less_one(count: Any, face: int, wanted: object) -> Any:
+    return count - 1 if _is_there(count, face, wanted) else count

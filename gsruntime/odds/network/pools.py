@@ -10,14 +10,16 @@ die at a time from the end that is read.
 The weights of a deal are left undivided until its last draw, so they need no common denominator.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import comb
 from operator import add, itemgetter
 from typing import Any, NamedTuple
 
 from gsruntime.odds import costs
 from gsruntime.odds.dice.formulas import sum_of
-from gsruntime.odds.network.nodes import NOTHING, Chances, Mapped, Network, Node, Term
+from gsruntime.odds.network.elimination import users_of
+from gsruntime.odds.network.nodes import NOTHING, Chances, Mapped, Network, Node, Term, Unsuited
+from gsruntime.odds.network.shapes import View
 from gsruntime.odds.network.sums import Copies, Fold, Rank
 
 Users = dict[Node, list[Node]]
@@ -263,3 +265,76 @@ def _deal_in_order(folds: Folds, bag: Fold, weights: dict[Any, int], guard: Term
 def _first_use(node: Node, users: Users) -> int:
     later = (_first_use(x, users) if isinstance(x, Mapped) else x.id for x in users[node])
     return min(later, default=node.id)
+
+
+# MERGED Takes a sum over a sorted list from the items as they were rolled.
+# MERGED
+# MERGED A sum of one function of every item is the same in any order. So a script that sorts its pool and
+# MERGED then counts in a loop does not need the sorted list at all.
+
+
+def unsort(network: Network, roots: Sequence[Node]) -> None:
+    for fold in users_of(roots):
+        if not isinstance(fold, Fold):
+            continue
+        alike: dict[tuple[Node, tuple[Any, ...]], list[Node]] = {}
+        for term in fold.inputs:
+            if isinstance(rank := term.base, Rank) and rank.support:
+                values = term.values if isinstance(term, Mapped) else rank.support
+                pairs = tuple(zip(rank.support, values, strict=True))
+                alike.setdefault((rank.inputs[0], pairs), []).append(term)
+        for (bag, pairs), terms in alike.items():
+            if len(terms) == len({term.base for term in terms}) == len(bag.inputs):
+                function = dict(pairs).__getitem__
+                rolled = [network.apply(function, item) for item in bag.inputs]
+                if all(isinstance(each, Node) for each in rolled):
+                    fold.inputs = (*(x for x in fold.inputs if x not in terms), *rolled)
+
+
+# MERGED Makes one die of several rolls that are seen only through one value.
+# MERGED
+# MERGED A die that is rolled again on a 1, or the better of two, is then a die like any other, and a list of
+# MERGED them is a pool. Nothing else depends on the rolls behind it, so only its own chances matter.
+
+
+_MOST_NODES = 60
+
+
+def composite_dice(
+    network: Network, roots: Sequence[Node], solve: Callable[[Node], Chances]
+) -> dict[Node, Chances]:
+    """Turns such values into draws, where a sorted list or several sums take them."""
+    users, found = users_of(roots), dict[Node, Chances]()
+    shared: dict[object, Chances] = {}
+    for node in sorted(users, key=lambda x: -x.id):
+        if node.draw or isinstance(node, Mapped | View) or not node.support or node not in users:
+            continue
+        mapped = [x for x in users[node] if isinstance(x, Mapped)]
+        folds = {x for each in (node, *mapped) for x in users[each] if isinstance(x, Fold)}
+        if len(folds) + sum(fold.is_bag for fold in folds) < 2:
+            continue
+        network.budget.pay(_MOST_NODES)
+        if not (behind := _private_ancestors(node, users, roots)):
+            continue
+        weights, total = solve(node)
+        ordered = {value: weights[value] for value in node.support if weights.get(value)}
+        if sum(ordered.values()) != total:
+            raise Unsuited
+        chances = found[node] = shared.setdefault(tuple(ordered.items()), (ordered, total))
+        node.inputs, node.guard, node.draw = (), 1, lambda chances=chances: chances
+        for ancestor in behind:
+            del users[ancestor]
+    return found
+
+
+def _private_ancestors(node: Node, users: Users, roots: Sequence[Node]) -> set[Node] | None:
+    """None if there are many, or something else depends on one, as a deck does on its cards."""
+    behind, stack = set[Node](), list(node.inputs)
+    while stack:
+        if (each := stack.pop()) not in behind:
+            if len(behind) > _MOST_NODES or isinstance(each, View):
+                return None
+            behind.add(each)
+            stack += each.inputs
+    is_private = all(x is node or x in behind for each in behind for x in users[each])
+    return behind if is_private and behind.isdisjoint(roots) else None

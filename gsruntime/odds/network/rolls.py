@@ -12,10 +12,10 @@ from gsruntime.language.builtins.builtin import Builtin, Trait
 from gsruntime.odds import costs
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.dice.rolls import tabulator
-from gsruntime.odds.network import cards
+from gsruntime.odds.network import shapes
 from gsruntime.odds.network.expressions import NeverHere
+from gsruntime.odds.network.indexing import Places
 from gsruntime.odds.network.nodes import NOTHING, Chances, Node, Symbolic, Term, Unsuited, values_of
-from gsruntime.odds.network.places import Places
 from gsruntime.odds.network.shapes import Entries, Items, LostText, Traced, Unordered
 from gsruntime.odds.network.values import is_summable_value, traced
 from gsruntime.odds.passes.demand import WHOLE
@@ -148,7 +148,7 @@ class Rolls:
         )
         if not counts or table is None or max(counts) > costs.LONGEST_TRACED_LIST:
             raise Unsuited
-        below = cards.presences(self.network, count, max(counts))
+        below = shapes.presences(self.network, count, max(counts))
         present = [
             self.network.both(self.values.guard, x) if isinstance(x, Node) else x for x in below
         ]

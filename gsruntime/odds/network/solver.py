@@ -10,18 +10,15 @@ from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
 from gsruntime.odds.context import OddsContext
-from gsruntime.odds.network.composites import composite_dice
-from gsruntime.odds.network.decks import deal_deck
+from gsruntime.odds.network.decks import deal_by_suit, deal_deck
 from gsruntime.odds.network.elimination import Elimination, users_of
+from gsruntime.odds.network.features import Survey
 from gsruntime.odds.network.nodes import NOTHING, Chances, Network, Node, Unsuited
-from gsruntime.odds.network.pools import Folds, Usage, deal_pool
+from gsruntime.odds.network.pools import Folds, Usage, composite_dice, deal_pool, unsort
 from gsruntime.odds.network.rolls import Die
 from gsruntime.odds.network.shapes import View
-from gsruntime.odds.network.suits import deal_by_suit
 from gsruntime.odds.network.sums import Fold
-from gsruntime.odds.network.survey import Survey
 from gsruntime.odds.network.tracing import FEW_TURNS, LOOPS_END, SHORT_TAILS, Tracer
-from gsruntime.odds.network.unsort import unsort
 from gsruntime.odds.tables import UNRESOLVED, Table, box
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Container, Value

@@ -17,18 +17,21 @@ from gsruntime.language.ir.walk import assigned_in, read_in
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
 from gsruntime.odds.context import OddsContext
-from gsruntime.odds.network.by_face import turns_by_face
-from gsruntime.odds.network.commuting import accumulators, collectors
-from gsruntime.odds.network.each_item import are_tied, changed_list
 from gsruntime.odds.network.expressions import Expressions, NeverHere
-from gsruntime.odds.network.maps import as_one_write
+from gsruntime.odds.network.features import Survey
+from gsruntime.odds.network.indexing import as_one_write
+from gsruntime.odds.network.loop_order import (
+    accumulators,
+    are_tied,
+    changed_list,
+    collectors,
+    turns_by_face,
+)
 from gsruntime.odds.network.nodes import NOTHING, Node, Symbolic, Term, Unsuited
 from gsruntime.odds.network.rolls import Rolls
 from gsruntime.odds.network.shapes import Branch, Items, Traced, Unordered
-from gsruntime.odds.network.survey import Survey
 from gsruntime.odds.network.values import Values, is_summable_value
-from gsruntime.odds.network.variables import Held
-from gsruntime.odds.network.world import World
+from gsruntime.odds.network.variables import Held, World
 from gsruntime.odds.passes.demand import may_fail
 from gsruntime.odds.tables import Table
 from gsruntime.values.kinds import List, Value

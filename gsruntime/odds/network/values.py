@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
-from gsruntime.odds.network import cards
+from gsruntime.odds.network import shapes as cards
 from gsruntime.odds.network.nodes import (
     NOTHING,
     Network,

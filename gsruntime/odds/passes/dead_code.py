@@ -1,33 +1,114 @@
-"""Drops every variable, statement and argument that cannot reach the result.
+"""The statement at which `best/` lets the players choose."""
 
-It works backward with a set of live (variable, aspect) pairs, kept as bits. A statement stays
-only if it sets something live, or for the parts of it that could fail. A loop is repeated until
-its live set stops growing, so a counter that feeds only itself is dropped too. A function is
-reduced once for each combination of results that its callers want, and then takes only the
-arguments that it still needs. A recursive one takes them all.
-"""
-
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 from attrs import define, evolve
 
-from gsruntime.language.builtins.builtin import Effect
+from gsruntime.language.builtins.builtin import Effect, Trait
+from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.ranges import counter_of
-from gsruntime.language.ir.walk import expressions_in, statements_in
+from gsruntime.language.ir.walk import assigned_in, expressions_in, read_in, statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.dice import rolls
-from gsruntime.odds.passes.decisions import Decision
-from gsruntime.odds.passes.demand import SHAPE, WHOLE, Aspect, Demand, Trimmer, may_fail
-from gsruntime.odds.passes.fields import Fields, fields_read, read_along, written_field
+from gsruntime.odds.passes.demand import (
+    SHAPE,
+    WHOLE,
+    Aspect,
+    Demand,
+    Fields,
+    Trimmer,
+    fields_read,
+    may_fail,
+    read_along,
+    written_field,
+)
 from gsruntime.odds.passes.loops import Bounded, Cyclic, accumulators_of
-from gsruntime.odds.passes.pools import deal_pools
 from gsruntime.odds.passes.world import WORLD
 from gsruntime.odds.sparse import components
-from gsruntime.values.kinds import Map, Record
+from gsruntime.values.kinds import Map, Record, Value
 from gsruntime.values.limits import Meter
 from gsruntime.values.types import Member
+
+
+@define(eq=False, repr=False)
+class Decision(t.Perform):
+    """No roll may be moved past it, since the players choose by what has been rolled."""
+
+    site: str
+
+
+def decides(statement: t.Statement) -> bool:
+    return any(isinstance(each, Decision) for each in statements_in([statement]))
+
+
+# MERGED Deals a pool a die at a time when the script only loops over it.
+# MERGED
+# MERGED Ten d10 sort into 92,378 pools, but a loop that has seen the top dice needs to know only how many
+# MERGED are left and what they are below.
+
+
+# A pool is the dice left, their highest face, and how many are known to show it; or 0 when empty.
+_DEAL = op.operation(next, effect=Effect.ROLLS, table=lambda _, pool: ("deal", pool))
+_POOL = Trait.ROLLS_A_POOL
+
+
+def _start(declared: Callable[..., Any], meter: Meter, *arguments: Value) -> object:
+    _, count, sides = declared(meter, *arguments)
+    return (count, sides, 0) if count else 0
+
+
+def deal_pools(body: t.Block) -> t.Block:
+    reads, writes = Counter(read_in(body)), Counter(assigned_in(body))
+
+    def rewritten(block: t.Block) -> t.Block:
+        made: t.Block = []
+        # For each variable that holds a pool, the statements in `made` that put it there.
+        sources: dict[t.Variable, list[int]] = {}
+        for original in block:
+            statement = original.with_blocks([rewritten(inner) for inner in original.blocks])
+            if sources and decides(statement):
+                sources.clear()
+            target = next(iter(statement.targets), None)
+            first = next(iter(statement.operands), None)
+            source = sources.get(first.variable) if isinstance(first, t.Load) else None
+            is_loop = isinstance(statement, t.ForEach)
+            if target and reads[target] == writes[target] == 1 and not is_loop:
+                if isinstance(statement, t.Perform) and _POOL in statement.builtin.traits:
+                    sources[target] = [len(made)]
+                elif source and isinstance(statement, t.Assign):
+                    sources[target] = [*source, len(made)]
+            elif source and isinstance(statement, t.ForEach):
+                statement = _dealt(statement, made, source)
+            made.append(statement)
+        return made
+
+    return rewritten(body)
+
+
+def _dealt(loop: t.ForEach, made: t.Block, sources: list[int]) -> t.Statement:
+    pool, rolled = t.Variable("", tuple), made[sources[0]]
+    assert isinstance(rolled, t.Perform) and rolled.builtin.table
+    start = op.operation(partial(_start, rolled.builtin.table), name="start")
+    for at in sources[1:]:
+        made[at] = t.Assign(rolled.span, (), (t.literal(0, rolled.span),))
+    made[sources[0]] = t.assign(pool, t.Apply(tuple, rolled.span, rolled.operands, start))
+    left = t.load(pool, rolled.span)
+    deal = t.Perform(rolled.span, (loop.targets[0], pool), (left,), _DEAL)
+    return Bounded(loop.span, (), (left,), [deal, *loop.body], [])
+
+
+# MERGED Drops every variable, statement and argument that cannot reach the result.
+# MERGED
+# MERGED It works backward with a set of live (variable, aspect) pairs, kept as bits. A statement stays
+# MERGED only if it sets something live, or for the parts of it that could fail. A loop is repeated until
+# MERGED its live set stops growing, so a counter that feeds only itself is dropped too. A function is
+# MERGED reduced once for each combination of results that its callers want, and then takes only the
+# MERGED arguments that it still needs. A recursive one takes them all.
+
 
 # None stands for a value that is not wanted at all.
 Demands = tuple[Demand | None, ...]

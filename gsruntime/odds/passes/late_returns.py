@@ -9,7 +9,7 @@ none is live in the loop for longer than it was.
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import assigned_in, own_jumps, statements_in
 from gsruntime.odds import costs
-from gsruntime.odds.passes.liveness import Liveness
+from gsruntime.odds.passes.flow import Liveness
 from gsruntime.odds.passes.loops import Cyclic, other_reads, sums_in
 from gsruntime.values.limits import Meter
 

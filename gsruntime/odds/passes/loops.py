@@ -1,6 +1,8 @@
 """The two kinds of loop that odds tell apart, and the roles of their variables."""
 
 from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from attrs import define
 
@@ -13,9 +15,11 @@ from gsruntime.language.ir.walk import (
     expressions_in,
     increments,
     loaded,
+    read_in,
     statements_in,
 )
 from gsruntime.odds.passes.demand import fails_itself
+from gsruntime.values.limits import Meter
 
 
 @define(eq=False, repr=False)
@@ -89,3 +93,129 @@ def counting_test(loop: t.Loop) -> t.Compare | None:
         return None
     has_cycle = any(isinstance(each, Cyclic) for each in statements_in([loop]))
     return test if isinstance(test.operands[1], t.Literal | t.Load) and not has_cycle else None
+
+
+# MERGED Finds a loop's walkers: the variables that move in the same way wherever they stand.
+# MERGED
+# MERGED A *position* is a walker plus amounts that do not depend on it. Positions may be added to, chosen
+# MERGED between, assigned, and passed through functions. The walker itself may be compared with numbers
+# MERGED that the loop does not change. If nothing else reads a position, then moving the walker moves every
+# MERGED position equally, and changes nothing else until a comparison comes out differently.
+
+
+_MOST_TRIED, _DEEPEST = 4, 3
+
+
+class Walker(NamedTuple):
+    """When compared with `bounds`, it is within `margin` of its value at the last or next place."""
+
+    variable: t.Variable
+    bounds: list[t.Expression]
+    margin: int
+
+
+def _amounts(value: t.Expression, positions: Collection[t.Variable]) -> list[t.Expression] | None:
+    """The other parts of a position; None if this is not one."""
+    if isinstance(value, t.Load):
+        return [] if value.variable in positions else None
+    if isinstance(value, t.Choose):
+        one, other = (_amounts(each, positions) for each in value.operands[1:])
+        return None if one is None or other is None else [value.operands[0], *one, *other]
+    if isinstance(value, t.Arithmetic) and value.kind is int and value.symbol in "+-":
+        for side in range(1 + (value.symbol == "+")):
+            if (found := _amounts(value.operands[side], positions)) is not None:
+                return [*found, value.operands[1 - side]]
+    return None
+
+
+class _Positions:
+    """Those that come from the `first`, in a block. `others` is all else that the block works out.
+
+    It `is_sound` unless a variable holds a position at one time and something else at another.
+    """
+
+    def __init__(self, block: t.Block, first: set[t.Variable], meter: Meter, depth: int) -> None:
+        self.variables, self.meter, self.depth = set(first), meter, depth
+        self.statements = list(statements_in(block))
+        known = 0
+        while known < len(self.variables):
+            known, self.is_sound = len(self.variables), True
+            self.others: list[t.Expression] = []
+            for statement in self.statements:
+                meter.pay(2)
+                moved = self._moved_by(statement)
+                self.is_sound &= self.variables.intersection(statement.targets) <= moved
+                self.variables |= moved
+
+    def _places(self, operands: Sequence[t.Expression]) -> set[int]:
+        found = [_amounts(each, self.variables) for each in operands]
+        for operand, amounts in zip(operands, found, strict=True):
+            self.others += [operand] if amounts is None else amounts
+        return {at for at, amounts in enumerate(found) if amounts is not None}
+
+    def _moved_by(self, statement: t.Statement) -> set[t.Variable]:
+        """Its targets that get positions."""
+        if type(statement) is t.Assign:
+            return set(statement.targets if self._places(statement.operands) else ())
+        if type(statement) is t.Call and (given := self._places(statement.operands)):
+            returned = self._returned(statement.function, given)
+            self.is_sound &= returned is not None
+            return {x for at, x in enumerate(statement.targets) if at in (returned or ())}
+        if not isinstance(statement, t.Return):
+            self.others += statement.operands if type(statement) is not t.Call else ()
+        return set()
+
+    def _returned(self, function: t.Function, given: set[int]) -> frozenset[int] | None:
+        """Which results are positions. None if the function does anything else with one."""
+        if self.depth == _DEEPEST:
+            return None
+        first = {function.parameters[at] for at in given}
+        inner = _Positions(function.body, first, self.meter, self.depth + 1)
+        returns = (each for each in inner.statements if isinstance(each, t.Return))
+        found = {frozenset(inner._places(each.operands)) for each in returns}
+        is_alone = inner.variables.isdisjoint(
+            [*loaded(inner.others), *{*function.parameters} - first]
+        )
+        return found.pop() if inner.is_sound and is_alone and len(found) == 1 else None
+
+
+def walkers_of(
+    loop: t.Loop, codes: list[t.Block], carried: set[t.Variable], meter: Meter
+) -> list[Walker]:
+    """`codes` has what each of the loop's places does, and `carried` all their variables."""
+    assigned = set(assigned_in([loop]))
+    bounds: dict[t.Variable, list[t.Expression]] = {}
+    staying = (each for each in statements_in([loop]) if not isinstance(each, t.Return))
+    for test in expressions_in(x for each in staying for x in each.operands):
+        for side, bound in (test.operands, test.operands[::-1]) if type(test) is t.Compare else ():
+            is_fixed = isinstance(bound, t.Literal | t.Load) and assigned.isdisjoint(
+                loaded([bound])
+            )
+            if is_fixed and isinstance(side, t.Load) and side.kind is int:
+                bounds.setdefault(side.variable, []).append(bound)
+    found = []
+    for variable in [each for each in bounds if each in assigned and each in carried][:_MOST_TRIED]:
+        positions = _Positions([loop], {variable}, meter, 0)
+        reads = [each for each in loaded(positions.others) if each in positions.variables]
+        is_alone = positions.variables & carried == {variable}
+        if positions.is_sound and is_alone and len(reads) == len(bounds[variable]):
+            margins = [_margin(variable, code) for code in codes]
+            found += [Walker(variable, bounds[variable], max(margins))] if min(margins) >= 0 else []
+    return found
+
+
+def _margin(variable: t.Variable, code: t.Block) -> int:
+    """How much may be added after a comparison that follows a move; -1 if that is unknown."""
+    margin, has_moved, has_compared = 0, False, False
+    for statement in statements_in(code):
+        if isinstance(statement, t.Loop | t.ForEach) and variable in read_in([statement]):
+            return -1
+        if has_moved and not isinstance(statement, t.Return):
+            terms = [term for _, term in increments(statement) or ()]
+            has_compared |= variable in loaded(terms or statement.operands)
+        if variable in statement.targets:
+            amount = constant_increment(statement) if has_compared else 0
+            if amount is None:
+                return -1
+            margin, has_moved = margin + abs(amount), True
+    return margin

@@ -26,7 +26,7 @@ from gsruntime.language.ir.walk import (
     statements_in,
 )
 from gsruntime.odds.passes.demand import may_fail
-from gsruntime.odds.passes.liveness import Determinism, Liveness
+from gsruntime.odds.passes.flow import Determinism, Liveness
 from gsruntime.odds.passes.loops import Bounded, Cyclic
 from gsruntime.values.kinds import ANY, List
 from gsruntime.values.limits import Meter

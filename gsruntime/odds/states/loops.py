@@ -21,7 +21,7 @@ from gsruntime.language.ir.walk import loaded
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
 from gsruntime.odds.passes.flow import Place
-from gsruntime.odds.passes.walkers import Walker
+from gsruntime.odds.passes.loops import Walker
 from gsruntime.odds.sparse import components
 from gsruntime.odds.states.counters import CounterGraph, exact_levels, slots_of
 from gsruntime.odds.states.graph import Absorption, Expand, Expansion, StateGraph, Work

@@ -13,10 +13,9 @@ from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import increments, is_load_of, loaded, read_in, statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.passes.dead_code import DeadCode
-from gsruntime.odds.passes.flow import Flow, Place, boxed, unboxing
+from gsruntime.odds.passes.flow import Determinism, Flow, Liveness, Place, boxed, unboxing
 from gsruntime.odds.passes.health import Health
 from gsruntime.odds.passes.late_returns import with_late_returns
-from gsruntime.odds.passes.liveness import Determinism, Liveness
 from gsruntime.odds.passes.records import split_records
 from gsruntime.odds.passes.regions import Outliner
 from gsruntime.odds.passes.world import WorldRewrite

@@ -9,10 +9,10 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from gsruntime.odds import costs
-from gsruntime.odds.network import cards
+from gsruntime.odds.network import shapes
+from gsruntime.odds.network.features import Features
 from gsruntime.odds.network.nodes import NOTHING, Node, Symbolic, Term, Unsuited, implies, values_of
 from gsruntime.odds.network.shapes import Card, Deck, Items, Lazy, Makeup, Traced, Unordered
-from gsruntime.odds.network.survey import Features
 from gsruntime.odds.network.values import Values, traced
 from gsruntime.odds.tables import box
 from gsruntime.values.kinds import List
@@ -96,7 +96,7 @@ class Piles:
             # Such a deck is whole on the paths that never reach its shuffle, too.
             length, guard = sum(counts.values()), 1
             makeup = Makeup([(traced(face), 1) for face in Counter(counts).elements()], [])
-        shuffled = Items.of(cards.new_cards(network, deck, length, len(items.items), guard))
+        shuffled = Items.of(shapes.new_cards(network, deck, length, len(items.items), guard))
         shuffled.packed, shuffled.makeup = True, makeup
         shuffled.unordered = None if makeup.taken else Items.of(makeup.had)
         return shuffled
@@ -105,10 +105,10 @@ class Piles:
         values, items = self.values, source.items if type(source) is Unordered else None
         top = items.items[0] if items and items.items else None
         is_dealt = type(top) is Card and top.deck.number in self._hidden
-        if is_dealt and not cards.is_unseen(self.network, top, values.guard):
+        if is_dealt and not shapes.is_unseen(self.network, top, values.guard):
             # Items are put back, and a shuffle for each draw is dearer than an index.
             raise Unsuited
-        run = cards.unseen_run(self.network, items, values.guard) if items and is_dealt else None
+        run = shapes.unseen_run(self.network, items, values.guard) if items and is_dealt else None
         if not items or not items.packed or run != slice(0, len(items.items)):
             items = self.shuffle(items or values.opened(source))
             if not items.items:
@@ -185,7 +185,7 @@ class Piles:
             if at not in cursor.cards:
                 if type(card := row[at]) is not Card or card.deck is not deck:
                     raise Unsuited
-                cards.keep_apart(network, card, guard, ())
+                shapes.keep_apart(network, card, guard, ())
                 cursor.cards[at], card.is_behind_a_cursor = (card, card.uses()), True
             for other in cursor.cards[at][1]:
                 here = network.both(guard, network.apply(_is_equal, index, at, support=(0, 1)))
