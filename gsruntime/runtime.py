@@ -58,7 +58,7 @@ from gsruntime.world.synchronous import refuse_async, synchronous
 from gsruntime.world.view import WorldView
 
 if TYPE_CHECKING:
-    from gsruntime.best.playing import Player, Policy
+    from gsruntime.best.playing import Policy, PolicyPlayer
     from gsruntime.best.query import Players
     from gsruntime.best.result import Best
     from gsruntime.odds.answer_plans import Answers
@@ -746,7 +746,7 @@ def _has_written_value(statement: t.Return) -> bool:
     return bool(text) and not text.endswith(";")
 
 
-def _player(policy: "Policy") -> "Player":
+def _player(policy: "Policy") -> "PolicyPlayer":
     from gsruntime.best.playing import player_of
 
     return player_of(policy)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gsruntime.best.exploring import Stop
-from gsruntime.best.game import Game
+from gsruntime.best.game import SolvedGame
 from gsruntime.best.games.graph import BOTH, Array, Graph, Strategy, ranges
 from gsruntime.best.games.sides import SIDES
 from gsruntime.best.menus import Menu, Offer
@@ -74,10 +74,10 @@ def visits(graph: Graph, strategy: Strategy) -> Array:
     return counts
 
 
-class Decision:
+class PromptStates:
     """The states in which one side is asked at one place."""
 
-    def __init__(self, game: Game, stop: Stop, side: int, rows: Array) -> None:
+    def __init__(self, game: SolvedGame, stop: Stop, side: int, rows: Array) -> None:
         self.game, self.stop, self.side, self.rows = game, stop, side, rows
         self.nodes, self.span = stop.nodes.rows[rows], stop.step.place.span
         codes, self.offered = np.unique(stop.menu_codes[rows], return_inverse=True)
@@ -200,9 +200,9 @@ def _numeric(read: Callable[[Value], str | None]) -> Callable[[Value], Value]:
     return number
 
 
-def decisions_of(game: Game) -> list[Decision]:
+def decisions_of(game: SolvedGame) -> list[PromptStates]:
     found = ((stop, side, game.rows_of(stop, side)) for stop in game.decisions() for side in SIDES)
-    return [Decision(game, stop, side, rows) for stop, side, rows in found if len(rows)]
+    return [PromptStates(game, stop, side, rows) for stop, side, rows in found if len(rows)]
 
 
 # MERGED Fits a short rule to the best play at one prompt: a decision tree with a few leaves.
@@ -253,7 +253,7 @@ class Fitted(NamedTuple):
     features: list[str]
 
 
-def _moves(decision: Decision) -> dict[str, Callable[[Offer], int]]:
+def _moves(decision: PromptStates) -> dict[str, Callable[[Offer], int]]:
     """Where an option is not on offer, a rule that names it takes the default."""
 
     def named(option: str) -> Callable[[Offer], int]:
@@ -303,7 +303,7 @@ def _smooth(losses: Array) -> Array:
 
 
 def _trees(
-    decision: Decision, sample: Array, losses: Array, measure: Callable[[Array], Array]
+    decision: PromptStates, sample: Array, losses: Array, measure: Callable[[Array], Array]
 ) -> Iterator[list[_Leaf]]:
     """The leaves before each split, and after the last."""
 
@@ -322,7 +322,7 @@ def _trees(
         grown[at : at + 1] = [with_split((*tests, x), rows[x.passing(sample[rows])]) for x in sides]
 
 
-def fitted(decision: Decision, visits: Array) -> Fitted:
+def fitted(decision: PromptStates, visits: Array) -> Fitted:
     moves, weights = _moves(decision), visits[decision.nodes]
     weights = weights if weights.any() else np.ones(len(weights))
     sample = np.argsort(-weights, kind="stable")[: min(_MOST_STATES, np.count_nonzero(weights))]
@@ -350,7 +350,7 @@ def fitted(decision: Decision, visits: Array) -> Fitted:
     return Fitted(_text(leaves, options), taken, names)
 
 
-def _qualified(decision: Decision, option: str, rows: Array) -> str:
+def _qualified(decision: PromptStates, option: str, rows: Array) -> str:
     """Says what is taken in its place, if some of these states do not offer it."""
     offers = (decision.offers[at] for at in np.unique(decision.offered[rows]).tolist())
     others = {x.options[x.default] for x in offers if x.options[1:] and option not in x.options}

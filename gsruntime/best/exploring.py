@@ -22,8 +22,8 @@ from gsruntime.best.state_table import (
     GAINED,
     Batch,
     Evaluator,
-    Growing,
-    Remembered,
+    GrowingArray,
+    MemoizedColumns,
     RowIndex,
     count,
     is_small,
@@ -66,8 +66,8 @@ class Stop:
 
     step: Step
     index: RowIndex
-    nodes: Growing = Factory(Growing)
-    tables: Remembered | None = None
+    nodes: GrowingArray = Factory(GrowingArray)
+    tables: MemoizedColumns | None = None
     # A row for each edge of each table: its chance, the node that it ends in or -1, its outcome.
     edges: Any = None
 
@@ -95,7 +95,7 @@ class Explorer:
         # The first edge that was seen to fail, and why.
         self.first_failure: tuple[int, Problem] | None = None
         self._failing_rows: dict[tuple[Stop, int], Problem] = {}
-        self._scores = Remembered(self.codes, self._score, 2, 1)
+        self._scores = MemoizedColumns(self.codes, self._score, 2, 1)
         self._known_tables: dict[tuple[Stop, Table], Sequence[int]] = {}
         self._owners = [np.zeros(START, np.int8)]
         self._degrees = [np.array([0, 1, 1, 1])]
@@ -230,8 +230,10 @@ class Explorer:
         )
         read, targets = list(dict.fromkeys(read)), draw.targets if draw else ()
         if stop.tables is None:
-            stop.tables = Remembered(self.codes, partial(self._table, stop, read), len(read), 4)
-            stop.edges = Growing(2 + len(targets))
+            stop.tables = MemoizedColumns(
+                self.codes, partial(self._table, stop, read), len(read), 4
+            )
+            stop.edges = GrowingArray(2 + len(targets))
         of_tables = stop.tables([stop.column(x, slice(first, last)) for x in read], last - first)
         found = np.stack([*map(of_tables, range(4))], axis=1)
         if (fit := 1 + int(np.searchsorted(np.cumsum(found[:, 1]), _EDGES_AT_ONCE))) < len(found):

@@ -41,7 +41,7 @@ from gsruntime.best.games.solver import chance_of_stalling, solve, trapped_nodes
 from gsruntime.best.inlining import inlined
 from gsruntime.best.menus import Menu, Offer, Referee
 from gsruntime.best.plan import GamePlan
-from gsruntime.best.sides import Cast
+from gsruntime.best.sides import Sides
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.context import UNCHANGED
 from gsruntime.odds.passes.dead_code import Decision
@@ -63,7 +63,7 @@ class _Historian(Referee):
         return offer._replace(options=offer.labels or offer.options)
 
 
-class Game:
+class SolvedGame:
     """`analyse` gives a context with a new budget. With no `never`, no play may fail."""
 
     explorer: Explorer
@@ -74,13 +74,13 @@ class Game:
     def __init__(
         self,
         program: Program,
-        cast: Cast,
+        sides: Sides,
         is_hidden: bool,
         never: float | Fraction | None,
         analyse: Callable[[], Analysis],
     ) -> None:
-        self.program, self.cast, self.analyse = program, cast, analyse
-        self.referee, self.context = _Historian(cast, is_hidden), analyse()
+        self.program, self.sides, self.analyse = program, sides, analyse
+        self.referee, self.context = _Historian(sides, is_hidden), analyse()
         has_ending = program.loaded.request.result is not None
         self.inlined = inlined(program.main, has_ending, self.context)
         self.may_fail, never = never is not None, never or 0
@@ -238,6 +238,6 @@ class Game:
         return next((offer.asked for menu in menus if (offer := menu.offer(side))), "")
 
     @property
-    def sides(self) -> list[int]:
+    def sides_asked(self) -> list[int]:
         """Those that are ever asked."""
         return [side for side in (MAX, MIN) if self.names(side)]

@@ -75,7 +75,7 @@ def _tail_calls(function: t.Function) -> Iterator[t.Statement]:
     return search(function.body, [])
 
 
-class _Asking(Determinism):
+class _PromptFinder(Determinism):
     """To this, a statement draws if it leads to a prompt."""
 
     def is_draw(self, statement: t.Statement) -> bool:
@@ -108,7 +108,7 @@ class _Inliner:
         self.below = {function: reached(function) for function in reached(main)}
         asking = {x for x in self.below if any(map(asks, statements_in(x.body)))}
         self.asking = {x for x, below in self.below.items() if not asking.isdisjoint(below)}
-        self.quiet = _Asking(self.asking)
+        self.quiet = _PromptFinder(self.asking)
         for function in self.below:
             function.refs = ()
             function.body = indexed_loops(function.body, self.quiet)

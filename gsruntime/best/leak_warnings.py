@@ -6,11 +6,11 @@ from typing import Any
 
 from attrs import evolve
 
-from gsruntime.best.game import Game
+from gsruntime.best.game import SolvedGame
 from gsruntime.best.games.sides import SIDES
 from gsruntime.best.inlining import asks
 from gsruntime.best.menus import Menu
-from gsruntime.best.playing import Keyed
+from gsruntime.best.playing import PolicyReferee
 from gsruntime.best.tabulating import Tabulator
 from gsruntime.language.compiler.program import Compiled
 from gsruntime.language.ir import tree as t
@@ -83,7 +83,7 @@ class _Taint:
                 self._block(function, inner, depends)
 
 
-class _Watcher(Keyed):
+class _Watcher(PolicyReferee):
     """Plays at random, and notes the states that each side could not tell apart."""
 
     alike: dict[tuple[str, int, str], set[tuple[str, ...]]]
@@ -97,10 +97,10 @@ class _Watcher(Keyed):
         return self.chance.randrange(len(menu.results))
 
 
-def unseen_rolls(game: Game) -> Iterator[Problem]:
+def unseen_rolls(game: SolvedGame) -> Iterator[Problem]:
     """Where two plays showed a side the same, yet no option is best in both."""
     tabulator, script = Tabulator(game), game.program.loaded
-    watcher = _Watcher(tabulator.contents(None), game.cast, game.inlined, watches=True)
+    watcher = _Watcher(tabulator.contents(None), game.sides, game.inlined, watches=True)
     watcher.alike, watcher.chance = {}, random.Random(0)
     program = evolve(script.program, main=watcher.main, variables={})
     context = game.analyse()

@@ -16,7 +16,7 @@ from attrs import evolve
 
 from gsruntime.best.games.sides import MAX, MIN, SIDES
 from gsruntime.best.inlining import Inlined, asks
-from gsruntime.best.sides import Cast, Sight, labels
+from gsruntime.best.sides import Sides, Sight, labels
 from gsruntime.language.builtins.builtin import Builtin, Effect
 from gsruntime.language.builtins.question import Answer, Question
 from gsruntime.language.ir import operations as op
@@ -89,8 +89,8 @@ class Referee:
     `run` is any `Context` with a `world` that holds an overlay.
     """
 
-    def __init__(self, cast: Cast, is_hidden: bool, sight: type[Sight] = Sight) -> None:
-        self.cast, self.is_hidden, self.sight = cast, is_hidden, sight(cast)
+    def __init__(self, sides: Sides, is_hidden: bool, sight: type[Sight] = Sight) -> None:
+        self.sides, self.is_hidden, self.sight = sides, is_hidden, sight(sides)
         self.seen = {side: t.Variable("", str) for side in SIDES}
         # What each digest stands for: the one before it, and what was added.
         self.histories: dict[str, tuple[str, str]] = {}
@@ -115,7 +115,7 @@ class Referee:
         return offer
 
     def side(self, question: Question) -> int:
-        return self.cast.side(question.to) if is_a_choice(question) else 0
+        return self.sides.side(question.to) if is_a_choice(question) else 0
 
     def rewrite(self, program: Inlined) -> t.Function:
         def change(statement: t.Statement) -> t.Block:
@@ -179,7 +179,7 @@ class Referee:
             return seen
         # Event by event, so that nobody learns when the other side was asked.
         for event in news.split("\0")[:-1]:
-            text = (seen + self.cast.impersonal(event)).encode(errors="surrogatepass")
+            text = (seen + self.sides.impersonal(event)).encode(errors="surrogatepass")
             before, seen = seen, hashlib.blake2b(text, digest_size=12).hexdigest()
             self.remember(seen, before, event)
         return seen
@@ -194,7 +194,7 @@ class Referee:
             run.world.write(place, before + event.replace("\0", "") + "\0", None)
 
     def _show_prompt(self, run: Any, question: Question) -> None:
-        self._show(run, self.cast.side(question.to), self.sight.prompt(question))
+        self._show(run, self.sides.side(question.to), self.sight.prompt(question))
 
     def _watched(self, builtin: Builtin, run: Any, *arguments: Value) -> Value:
         """Calls a builtin that speaks, or asks with no menu, and notes what each side is shown."""
@@ -203,8 +203,8 @@ class Referee:
             audience = (
                 [character] if kind == "private" else [character, *run.adapter.near(character)]
             )
-            for side in self.cast.sides_among(audience):
-                hearers = {each for each in audience if self.cast.side(each) == side}
+            for side in self.sides.among(audience):
+                hearers = {each for each in audience if self.sides.side(each) == side}
                 self._show(run, side, self.sight.message(kind, character, text, hearers))
 
         def ask(original: Callable[[Question], Value], question: Question) -> Value:
@@ -213,7 +213,7 @@ class Referee:
 
         def act(name: str, given: Sequence[Value]) -> None:
             if name == "gsOfferWebsite":
-                self._show(run, self.cast.side(given[0]), self.sight.website(*given))
+                self._show(run, self.sides.side(given[0]), self.sight.website(*given))
 
         run.say, run.ask, run.act = say, partial(ask, run.ask), act
         try:

@@ -43,7 +43,7 @@ def with_rewards(body: t.Block) -> tuple[t.Block, list[t.Variable]]:
     summed = {x for each in statements for x in each.targets if x.kind in (int, ANY)}
     summed -= {x for each in statements if type(each) is not t.Assign for x in each.targets}
     while True:
-        search = _Search(summed)
+        search = _CounterSearch(summed)
         made, at_entry = search.block(body, {}, (None, None))
         if not (stay := search.read | (at_entry or {}).keys()) & summed:
             return (made, list(search.counters)) if search.counters else (body, [])
@@ -65,7 +65,7 @@ def _terms(value: t.Expression, factor: int) -> Iterator[tuple[t.Expression, int
         yield value, factor
 
 
-class _Search:
+class _CounterSearch:
     def __init__(self, summed: set[t.Variable]) -> None:
         self.summed = summed
         self.read: set[t.Variable] = set()

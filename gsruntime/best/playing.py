@@ -19,8 +19,8 @@ from attrs import evolve
 from gsruntime.best.games.sides import MAX, MIN, SIDES
 from gsruntime.best.inlining import Inlined, inlined
 from gsruntime.best.menus import Menu, Referee, possible_answers
-from gsruntime.best.policy import Contents, Site, Weights, read_policy, state_text
-from gsruntime.best.sides import Cast, FirstSight, Sight
+from gsruntime.best.policy import PolicyData, Site, Weights, read_policy, state_text
+from gsruntime.best.sides import Format1Sight, Sides, Sight
 from gsruntime.language.builtins.builtin import Builtin, Effect, Parameter
 from gsruntime.language.builtins.question import Question
 from gsruntime.language.compiler.program import Compiled
@@ -42,8 +42,8 @@ from gsruntime.world.view import WorldView
 _KEPT_PROGRAMS = 64
 
 
-def menu_text(menu: Menu, cast: Cast) -> str:
-    return cast.impersonal(repr([offer and (offer.asked, offer.options) for offer in menu.offers]))
+def menu_text(menu: Menu, sides: Sides) -> str:
+    return sides.impersonal(repr([offer and (offer.asked, offer.options) for offer in menu.offers]))
 
 
 def _drawn(weights: Weights, below: Any) -> int:
@@ -51,14 +51,14 @@ def _drawn(weights: Weights, below: Any) -> int:
     return weights[bisect_right(ends, below(ends[-1]))][0]
 
 
-class Keyed(Referee):
+class PolicyReferee(Referee):
     """Gives each decision its state, as the policy's `contents` name it."""
 
     def __init__(
-        self, contents: Contents, cast: Cast, program: Inlined, *, watches: bool = False
+        self, contents: PolicyData, sides: Sides, program: Inlined, *, watches: bool = False
     ) -> None:
-        sight = FirstSight if contents.format == 1 else Sight
-        super().__init__(cast, contents.is_hidden or watches, sight)
+        sight = Format1Sight if contents.format == 1 else Sight
+        super().__init__(sides, contents.is_hidden or watches, sight)
         self.contents = contents
         self._variables = {label: variable for variable, label in program.labels.items()}
         self.main = self.rewrite(program)
@@ -81,7 +81,7 @@ class Keyed(Referee):
         return code, [t.load(variable, span) for variable in variables]
 
     def _key(self, role: str, run: Any, key: str) -> Value:
-        owners = {x: character for character, x in self.cast.roles.items()} | {WORLD.name: WORLD}
+        owners = {x: character for character, x in self.sides.roles.items()} | {WORLD.name: WORLD}
         if (owner := owners.get(role) or run.adapter.find(role)) is None:
             return None
         return run.world.written((owner.id, key), run.world.reader.current(owner, key))
@@ -95,8 +95,8 @@ class Keyed(Referee):
             *[None] * len(contents.sites[site].keys),
         ]
         pairs = zip(values[len(values) - len(wanted) :], wanted, strict=True)
-        texts = (state_text(value, part, contents.fields, self.cast) for value, part in pairs)
-        return [menu_text(menu, self.cast), *texts]
+        texts = (state_text(value, part, contents.fields, self.sides) for value, part in pairs)
+        return [menu_text(menu, self.sides), *texts]
 
     def mix(self, site: str, side: int, menu: Menu, values: Sequence[Value]) -> Weights | None:
         if (offer := menu.offer(side)) is None:
@@ -107,7 +107,7 @@ class Keyed(Referee):
         return mix if mix and all(at < len(offer.options) for at, _ in mix) else None
 
 
-class _InOdds(Keyed):
+class _InOdds(PolicyReferee):
     def weights(self, site: str, run: Any, menu: Menu, *values: Value) -> dict[int, int]:
         run.pay(20 + 5 * len(values))
         rows, columns = (self.mix(site, side, menu, values) for side in SIDES)
@@ -137,7 +137,7 @@ class _ToThePrompt(Replay):
         return decode(self, data)
 
 
-class _Live(Keyed):
+class _Live(PolicyReferee):
     def answers(self, run: Any, questions: Sequence[Question]) -> list[Sequence[Any]]:
         try:
             given = run.ask_together(questions) if questions[0].together else [run.ask(*questions)]
@@ -154,10 +154,10 @@ class _Live(Keyed):
         return 0
 
 
-class Player:
+class PolicyPlayer:
     """Makes a policy's moves."""
 
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: PolicyData) -> None:
         self.contents, self._secret = contents, os.urandom(16).hex()
         self._live = lru_cache(_KEPT_PROGRAMS)(self._compiled)
 
@@ -171,18 +171,18 @@ class Player:
     def in_odds(self, caller: Character, program: Program) -> Program:
         loaded = copy(program.loaded)
         self.contents.check_fits(loaded)
-        cast = Cast(caller, program.main.parameters, program.inputs, self.contents.sides)
+        sides = Sides(caller, program.main.parameters, program.inputs, self.contents.sides)
         flat = inlined(program.main, loaded.request.result is not None, _meter(loaded))
         loaded.odds_plans = {}
-        return Program(loaded, _InOdds(self.contents, cast, flat).main, program.inputs)
+        return Program(loaded, _InOdds(self.contents, sides, flat).main, program.inputs)
 
     def _compiled(
         self, loaded: LoadedProgram, caller: Character, *inputs: Value
     ) -> tuple[_Live, Compiled]:
         self.contents.check_fits(loaded)
         main = loaded.program.main
-        cast = Cast(caller, main.parameters, inputs, self.contents.sides)
-        referee = _Live(self.contents, cast, inlined(main, False, _meter(loaded)))
+        sides = Sides(caller, main.parameters, inputs, self.contents.sides)
+        referee = _Live(self.contents, sides, inlined(main, False, _meter(loaded)))
         program = evolve(loaded.program, main=referee.main, variables={})
         return referee, Compiled(program, loaded.constants, loaded.environment.limits)
 
@@ -225,8 +225,8 @@ class Player:
 class Policy:
     """Best play for one script, as `Runtime.best` found it. It holds only data."""
 
-    def __init__(self, _contents: Contents) -> None:
-        self._contents, self._player = _contents, Player(_contents)
+    def __init__(self, _contents: PolicyData) -> None:
+        self._contents, self._player = _contents, PolicyPlayer(_contents)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -267,7 +267,7 @@ class Policy:
         return answer
 
 
-def player_of(policy: Policy) -> Player:
+def player_of(policy: Policy) -> PolicyPlayer:
     return policy._player
 
 

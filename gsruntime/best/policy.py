@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 from attrs import define
 
 from gsruntime.best.games.sides import SIDES
-from gsruntime.best.sides import Cast
+from gsruntime.best.sides import Sides
 from gsruntime.language.loading.programs import LoadedProgram, digest
 from gsruntime.values.errors import InputError
 from gsruntime.values.files import decode, read_bytes
@@ -38,7 +38,7 @@ def fingerprint(loaded: LoadedProgram) -> str:
     return digest(json.dumps(sorted(texts)))
 
 
-def state_text(value: Value, wanted: Wanted, fields: Collection[str], cast: Cast) -> str:
+def state_text(value: Value, wanted: Wanted, fields: Collection[str], sides: Sides) -> str:
     """`fields` are those of records that are read, as `Fighter.hp`."""
 
     def text(each: Value, part: Wanted = None) -> str:
@@ -48,7 +48,7 @@ def state_text(value: Value, wanted: Wanted, fields: Collection[str], cast: Cast
         elif isinstance(each, Map):
             is_whole = part is None or isinstance(part, str)
             items = [
-                cast.impersonal(f"{key!r}:") + (text(x) if is_whole or key in (part or ()) else "")
+                sides.impersonal(f"{key!r}:") + (text(x) if is_whole or key in (part or ()) else "")
                 for key, x in each.items.items()
             ]
         elif isinstance(each, List) and (part is None or isinstance(part, str)):
@@ -56,16 +56,16 @@ def state_text(value: Value, wanted: Wanted, fields: Collection[str], cast: Cast
         elif isinstance(each, List):
             items = [text(x) if at in (part or ()) else "" for at, x in enumerate(each.items)]
         elif isinstance(each, Character):
-            return cast.role(each)
+            return sides.role(each)
         else:
-            return "" if each is None else cast.impersonal(as_literal(each))
+            return "" if each is None else sides.impersonal(as_literal(each))
         return f"[{','.join(items)}]"
 
     return text(value, wanted)
 
 
 @define(slots=False)
-class Table:
+class MoveTable:
     """`rows` has, for each column, each state's place among its `values`; nothing if it has one."""
 
     values: Sequence[Sequence[str]]
@@ -92,10 +92,10 @@ class Site(NamedTuple):
 
     variables: Mapping[str, Wanted]
     keys: Sequence[Sequence[str]]
-    tables: Mapping[int, Table]
+    tables: Mapping[int, MoveTable]
 
 
-class Contents(NamedTuple):
+class PolicyData(NamedTuple):
     """`sides` goes by role."""
 
     script: str
@@ -133,7 +133,7 @@ class Contents(NamedTuple):
             raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def read_policy(path: str | PathLike[str]) -> Contents:
+def read_policy(path: str | PathLike[str]) -> PolicyData:
     if len(data := read_bytes(Path(path), _MOST_BYTES + 1)) > _MOST_BYTES:
         raise InputError(f"{path} is longer than {_MOST_BYTES:,} bytes, so it is not a policy.")
     try:
@@ -163,13 +163,13 @@ def _places(items: Any, count: int) -> Any:
     return items
 
 
-def _table(mixes: int, values: Any, rows: Any, moves: Any) -> Table:
+def _table(mixes: int, values: Any, rows: Any, moves: Any) -> MoveTable:
     for texts, column in zip(_list_of(list, values), _list_of(list, rows), strict=True):
         _require(len(_places(column, len(_list_of(str, texts)))) in (0, len(moves)))
-    return Table(values, rows, _places(moves, mixes))
+    return MoveTable(values, rows, _places(moves, mixes))
 
 
-def _contents(data: Any) -> Contents:
+def _contents(data: Any) -> PolicyData:
     def is_weighted(pair: Any) -> bool:
         return len(_list_of(int, pair)) == 2 and pair[0] >= 0 and pair[1] > 0
 
@@ -183,7 +183,7 @@ def _contents(data: Any) -> Contents:
         sites[name] = Site(site["variables"], keys, tables)
     _list_of(str, [data["script"], *data["settings"].values()])
     _list_of(int, [*data["sides"].values()], lambda side: side in SIDES)
-    return Contents(
+    return PolicyData(
         data["script"],
         data["settings"],
         data["sides"],

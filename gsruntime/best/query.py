@@ -7,13 +7,13 @@ from math import isnan
 from typing import Any
 
 from gsruntime.best.exploring import FAILED
-from gsruntime.best.game import Game
+from gsruntime.best.game import SolvedGame
 from gsruntime.best.games.sides import MAX, MIN
 from gsruntime.best.inlining import asks
 from gsruntime.best.leak_warnings import shown_secrets
 from gsruntime.best.menus import is_a_choice, unsupported
 from gsruntime.best.result import Best
-from gsruntime.best.sides import Cast
+from gsruntime.best.sides import Sides
 from gsruntime.language.builtins.question import Question
 from gsruntime.language.ir.walk import statements_in
 from gsruntime.odds.analysis import Analysis
@@ -56,19 +56,19 @@ class BestQuery:
         self,
         program: Program,
         world: Reader,
-        sides: tuple[Players, Players],
+        players: tuple[Players, Players],
         answers: Answers,
         progress: Progress | None,
     ) -> None:
         self.program, self.world, self.progress = program, world, progress
-        hers, his = (_characters(world, each) for each in sides)
+        hers, his = (_characters(world, each) for each in players)
         if both := set(hers) & set(his):
             raise InputError(printable(f"{both.pop()} cannot be on both sides."))
         if not hers and not his:
             raise InputError("Name who chooses, with --max NAME or --min NAME.")
         self.players = dict.fromkeys(hers, MAX) | dict.fromkeys(his, MIN)
-        self.cast = Cast(world.caller, program.main.parameters, program.inputs, {})
-        self.cast.sides = {self.cast.role(each): side for each, side in self.players.items()}
+        self.sides = Sides(world.caller, program.main.parameters, program.inputs, {})
+        self.sides.by_role = {self.sides.role(each): side for each, side in self.players.items()}
         self.others, self.asked = AnswerPlan(answers, ()), dict[str, None]()
 
     def _analysis(self) -> Analysis:
@@ -81,7 +81,7 @@ class BestQuery:
         return analysis
 
     def _answer(self, run: Any, question: Question) -> Value:
-        if is_a_choice(question) and self.cast.side(question.to):
+        if is_a_choice(question) and self.sides.side(question.to):
             raise unsupported(
                 run.site,
                 "Best play cannot follow a prompt inside a command, or in recursion that has work "
@@ -100,7 +100,7 @@ class BestQuery:
             )
         warnings, game = shown_secrets(main, hidden), None
         try:
-            game = Game(self.program, self.cast, bool(hidden), never, self._analysis)
+            game = SolvedGame(self.program, self.sides, bool(hidden), never, self._analysis)
             with collector_paused():
                 game.solve()
         except TooBig as too_big:
@@ -117,9 +117,9 @@ class BestQuery:
             raise InputError("Best play may never end, so with an infinite never it has no value.")
         return best
 
-    def _unasked(self, game: Game) -> list[Problem]:
-        idle = [str(each) for each, side in self.players.items() if side not in game.sides]
-        if game.sides:
+    def _unasked(self, game: SolvedGame) -> list[Problem]:
+        idle = [str(each) for each, side in self.players.items() if side not in game.sides_asked]
+        if game.sides_asked:
             return (
                 [Problem("warning", f"{listed(idle, 'and')} never has a choice.")] if idle else []
             )
@@ -139,7 +139,7 @@ class BestQuery:
                 wanted = listed(map(quoted, texts))
                 yield Problem("warning", f"{name} is never offered {wanted}.")
 
-    def _too_big(self, game: Game | None, too_big: TooBig) -> ScriptError:
+    def _too_big(self, game: SolvedGame | None, too_big: TooBig) -> ScriptError:
         hint = "Make a number smaller with --set, or ask about less with --of."
         if game and game.kept:
             hint = (

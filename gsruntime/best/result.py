@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from attrs import evolve
 
-from gsruntime.best.advice import Decision, Fitted, decisions_of, fitted, visits
+from gsruntime.best.advice import Fitted, PromptStates, decisions_of, fitted, visits
 from gsruntime.best.exploring import FAILED, START, UNRESOLVED
-from gsruntime.best.game import Game
+from gsruntime.best.game import SolvedGame
 from gsruntime.best.games.graph import BOTH, CHANCE, ONE, ZERO, Array, Graph, Number, Strategy
 from gsruntime.best.games.linear import Pay, exits
 from gsruntime.best.games.sides import MAX, MIN, SIDES
@@ -88,7 +88,7 @@ class Best:
     states: int
 
     def __init__(
-        self, game: Game, warnings: Sequence[Problem], too_big: Callable[[TooBig], Exception]
+        self, game: SolvedGame, warnings: Sequence[Problem], too_big: Callable[[TooBig], Exception]
     ) -> None:
         self._game, self._warnings, self._too_big = game, warnings, too_big
         low, high = _fraction(game.solution.low), _fraction(game.solution.high)
@@ -220,12 +220,12 @@ class Best:
     @cached_property
     def one_at_random(self) -> dict[str, Fraction | None]:
         """With two sides: the mean if this one plays at random against the other's policy."""
-        game, sides = self._game, self._game.sides
+        game, sides = self._game, self._game.sides_asked
         played = ((x, game.graph.played(game.solution.strategy, [x])) for x in sides if sides[1:])
         return {game.names(side): self._value_of(chain) for side, chain in played}
 
     @cached_property
-    def _decisions(self) -> list[Decision]:
+    def _decisions(self) -> list[PromptStates]:
         return decisions_of(self._game)
 
     @cached_property
@@ -233,7 +233,7 @@ class Best:
         return visits(self._game.graph, self._game.solution.strategy)
 
     @cached_property
-    def _rules(self) -> dict[Decision, Fitted]:
+    def _rules(self) -> dict[PromptStates, Fitted]:
         owners = self._game.graph.owners
         alone = (
             x for x in self._decisions if not (self._game.hidden or (owners[x.nodes] == BOTH).any())
@@ -245,7 +245,7 @@ class Best:
             rules = {decision: fitted(decision, counts) for decision in rules}
         return rules
 
-    def _following(self, rules: Mapping[Decision, Fitted]) -> Strategy:
+    def _following(self, rules: Mapping[PromptStates, Fitted]) -> Strategy:
         strategy = self._game.solution.strategy
         choices = strategy.choices.copy()
         for decision, rule in rules.items():
@@ -257,7 +257,7 @@ class Best:
         """For each prompt in the source, and each side that is asked there."""
         return tuple(self._advice(each) for each in self._decisions if each.options[1:])
 
-    def _advice(self, decision: Decision) -> Advice:
+    def _advice(self, decision: PromptStates) -> Advice:
         game = self._game
         place = f"{decision.span.source.name}:{decision.span.line}"
         never_best = () if game.hidden else tuple(decision.never_best())
@@ -267,7 +267,7 @@ class Best:
         loss = None if value is None else max(decision.side * (self.value - value), Fraction(0))
         return Advice(decision.asked, place, rule.text, loss, (), never_best)
 
-    def _situations(self, decision: Decision) -> tuple[tuple[str, dict[str, Fraction]], ...]:
+    def _situations(self, decision: PromptStates) -> tuple[tuple[str, dict[str, Fraction]], ...]:
         game, found = self._game, dict[str, dict[str, Fraction]]()
         counts = self._visits[decision.nodes]
         for row in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist():

@@ -9,7 +9,7 @@ from gsruntime.language.ir import tree as t
 from gsruntime.values.kinds import Character, Value
 
 
-class Cast:
+class Sides:
     """A character's *role* is `CALLER`, the variable that the host gave them in, or their name."""
 
     def __init__(
@@ -17,12 +17,12 @@ class Cast:
         caller: Character,
         parameters: Sequence[t.Variable],
         inputs: Sequence[Value],
-        sides: Mapping[str, int],
+        by_role: Mapping[str, int],
     ) -> None:
         given = zip(parameters, inputs, strict=True)
         self.roles = {value: f"<{x.name}>" for x, value in given if type(value) is Character}
         self.roles[caller] = "<CALLER>"
-        self.sides = dict(sides)
+        self.by_role = dict(by_role)
         self._by_name = {character.name: role for character, role in self.roles.items()}
         names = "|".join(map(re.escape, sorted(self._by_name, key=len, reverse=True)))
         self._names = re.compile(rf"(?<!\w)(?:{names})(?!\w)")
@@ -32,9 +32,9 @@ class Cast:
 
     def side(self, character: Character | None) -> int:
         """0 for someone who is on neither."""
-        return self.sides.get(self.role(character), 0) if character else 0
+        return self.by_role.get(self.role(character), 0) if character else 0
 
-    def sides_among(self, characters: Collection[Character]) -> set[int]:
+    def among(self, characters: Collection[Character]) -> set[int]:
         return {*map(self.side, characters)} - {0}
 
     def impersonal(self, text: str) -> str:
@@ -75,14 +75,14 @@ def _options(question: Question) -> Sequence[object]:
 
 
 class Sight:
-    def __init__(self, cast: Cast) -> None:
-        self.cast = cast
+    def __init__(self, sides: Sides) -> None:
+        self.sides = sides
 
     def message(
         self, kind: str, speaker: Character, text: str, hearers: Collection[Character]
     ) -> str:
         """`hearers` are the members of one side who get the message."""
-        roles = sorted(map(self.cast.role, hearers))
+        roles = sorted(map(self.sides.role, hearers))
         return _SEPARATOR.join([_spoken(kind, speaker, text), kind, *roles])
 
     def website(self, to: Character, url: str, text: str) -> str | None:
@@ -99,7 +99,7 @@ class Sight:
         return f"→ {label}"
 
 
-class FirstSight(Sight):
+class Format1Sight(Sight):
     """The texts that a policy file of format 1 was keyed by."""
 
     def message(

@@ -60,7 +60,7 @@ class Codes:
         return [code if code < SMALL else held[code - SMALL] for code in column.tolist()]
 
 
-class Growing:
+class GrowingArray:
     """An array of rows that is added to."""
 
     def __init__(self, width: int | None = None) -> None:
@@ -107,7 +107,7 @@ class RowIndex:
     def __init__(self, width: int) -> None:
         self.width, self.size = width, 0
         self._fields: list[_Field] = []
-        self._words = [Growing()]
+        self._words = [GrowingArray()]
         self._slots = np.full(64, -1, np.int32)
 
     def column(self, at: int, rows: slice = slice(None)) -> Array:
@@ -183,7 +183,7 @@ class RowIndex:
                 word, shift = word + 1, 0
             self._fields.append(field._replace(word=word, shift=shift))
             shift += field.bits
-        self._words = [Growing() for _ in range(word + 1)]
+        self._words = [GrowingArray() for _ in range(word + 1)]
         for held, packed in zip(self._words, self._packed(columns, self.size), strict=True):
             held.add(packed)
 
@@ -219,14 +219,14 @@ def joined(batches: Sequence[Batch]) -> Batch:
     return {x: np.concatenate([each[x] for each in batches]) for x in shared} if others else first
 
 
-class Remembered:
+class MemoizedColumns:
     """A function from a row of values to a row of codes."""
 
     def __init__(
         self, codes: Codes, function: Callable[..., Sequence[int]], inputs: int, outputs: int
     ) -> None:
         self.codes, self.function = codes, function
-        self.index, self.results = RowIndex(inputs), Growing(outputs)
+        self.index, self.results = RowIndex(inputs), GrowingArray(outputs)
 
     def __call__(self, columns: Sequence[Array], rows: int) -> Callable[[int], Array]:
         """Gives each column of the results, by its place."""
@@ -248,7 +248,7 @@ class Evaluator:
         self.codes = Codes(context.budget)
         self.failures: dict[Problem, int] = {}
         self._live: dict[Place, Liveness] = {}
-        self._compiled: dict[object, tuple[tuple[t.Variable, ...], Remembered]] = {}
+        self._compiled: dict[object, tuple[tuple[t.Variable, ...], MemoizedColumns]] = {}
 
     def run(self, place: Place, batch: Batch) -> None:
         if place not in self._live:
@@ -343,7 +343,7 @@ class Evaluator:
 
         self._compiled[key] = (
             variables,
-            Remembered(self.codes, function, len(variables), 1 + len(blank)),
+            MemoizedColumns(self.codes, function, len(variables), 1 + len(blank)),
         )
 
     def _call(self, key: object, batch: Batch) -> Callable[[int], Array]:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from gsruntime.best.exploring import Stop
-from gsruntime.best.game import Game
+from gsruntime.best.game import SolvedGame
 from gsruntime.best.games.graph import Array, Mix
 from gsruntime.best.games.sides import SIDES
 from gsruntime.best.playing import menu_text
 from gsruntime.best.policy import (
     FORMAT,
-    Contents,
+    MoveTable,
+    PolicyData,
     Site,
-    Table,
     Wanted,
     Weights,
     fingerprint,
@@ -44,7 +44,7 @@ def _weights(mix: Mix) -> Weights:
     return tuple((at, weight) for at, weight in enumerate(weights) if weight)
 
 
-def written_keys(game: Game) -> list[tuple[Character, str]]:
+def written_keys(game: SolvedGame) -> list[tuple[Character, str]]:
     places: set[tuple[str, str]] = set()
     for stop in game.decisions():
         if OVERLAY in stop.step.place.variables:
@@ -57,20 +57,20 @@ def written_keys(game: Game) -> list[tuple[Character, str]]:
     ]
 
 
-def key_in(game: Game, owner: Character, key: str) -> Callable[[Value], str | None]:
+def key_in(game: SolvedGame, owner: Character, key: str) -> Callable[[Value], str | None]:
     """The key's text under an overlay."""
     unwritten = game.context.world.reader.current(owner, key)
     return lambda overlay: dict(overlay).get((owner.id, key), unwritten)
 
 
 class Tabulator:
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: SolvedGame) -> None:
         self.game, self.is_hidden = game, game.referee.is_hidden
         self.keys = [] if self.is_hidden else written_keys(game)
         self.fields = {f"{x.name}.{list(x.places)[at]}" for x, at in game.plan.fields}
         self.mixes: dict[Weights, int] = {}
 
-    def contents(self, moves: Callable[[Array, int], Array] | None) -> Contents:
+    def contents(self, moves: Callable[[Array, int], Array] | None) -> PolicyData:
         """`moves` gives a number for each of a side's nodes. With None there are no tables."""
         game, sites = self.game, {}
         for stop in game.decisions():
@@ -83,12 +83,12 @@ class Tabulator:
                 if moves and len(rows := game.rows_of(stop, side)):
                     columns = self._columns(stop, side, variables)
                     tables[side] = self._table(columns, rows, moves(stop.nodes.rows[rows], side))
-            keys = [(game.cast.role(owner), key) for owner, key in self._keys_at(stop)]
+            keys = [(game.sides.role(owner), key) for owner, key in self._keys_at(stop)]
             sites[draw.site] = Site({labels[x]: y for x, y in variables.items()}, keys, tables)
-        return Contents(
+        return PolicyData(
             fingerprint(game.program.loaded),
             dict(game.program.loaded.request.settings),
-            game.cast.sides,
+            game.sides.by_role,
             self.is_hidden,
             self.fields,
             list(self.mixes),
@@ -110,22 +110,22 @@ class Tabulator:
         return self.keys if OVERLAY in stop.step.place.variables else []
 
     def _columns(self, stop: Stop, side: int, variables: dict[t.Variable, Wanted]) -> list[Column]:
-        game, cast = self.game, self.game.cast
+        game, sides = self.game, self.game.sides
         if self.is_hidden:
             return [(stop.column(game.referee.seen[side]), str)]
 
         def text(
             wanted: Wanted, read: Callable[[Value], Value] = lambda x: x
         ) -> Callable[[Value], str]:
-            return lambda value: state_text(read(value), wanted, self.fields, cast)
+            return lambda value: state_text(read(value), wanted, self.fields, sides)
 
-        columns: list[Column] = [(stop.menu_codes, lambda menu: menu_text(menu, cast))]
+        columns: list[Column] = [(stop.menu_codes, lambda menu: menu_text(menu, sides))]
         columns += [(stop.column(x), text(wanted)) for x, wanted in variables.items()]
         return columns + [
             (stop.column(OVERLAY), text(None, key_in(game, *x))) for x in self._keys_at(stop)
         ]
 
-    def _table(self, columns: list[Column], rows: Array, moves: Array) -> Table:
+    def _table(self, columns: list[Column], rows: Array, moves: Array) -> MoveTable:
         values, places = [], []
         for column, text in columns:
             codes, which = np.unique(column[rows], return_inverse=True)
@@ -137,4 +137,4 @@ class Tabulator:
             values.append(list(texts))
             # The same few objects again and again, where `tolist` would make a million.
             places.append(np.array(found, object)[which].tolist() if len(texts) > 1 else [])
-        return Table(values, places, moves.tolist())
+        return MoveTable(values, places, moves.tolist())

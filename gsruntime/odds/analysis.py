@@ -13,7 +13,7 @@ from gsruntime.odds.context import UNCHANGED, OddsContext, Overlay, Reader
 from gsruntime.odds.early_stop import TooSlow
 from gsruntime.odds.health.solver import lazy_table, sooner_of
 from gsruntime.odds.network.features import Survey
-from gsruntime.odds.network.nodes import Unsuited
+from gsruntime.odds.network.nodes import NotApplicable
 from gsruntime.odds.network.solver import Attempt, NetworkSolver, finished
 from gsruntime.odds.states import accuracy
 from gsruntime.odds.states import accuracy as means
@@ -228,7 +228,7 @@ class Analysis(OddsContext):
             except StopIteration as done:
                 self._tables[key] = done.value
                 return self._tables[key]
-            except (Unsuited, TooBig, RecursionError):
+            except (NotApplicable, TooBig, RecursionError):
                 break
             is_last = 4 * allowance > left or is_open
             try:
@@ -246,7 +246,7 @@ class Analysis(OddsContext):
         self.budget.held_states = 0
         try:
             return finished(network)
-        except (Unsuited, TooBig, RecursionError):
+        except (NotApplicable, TooBig, RecursionError):
             raise too_big from None
 
     def _by_network(
@@ -268,7 +268,7 @@ class Analysis(OddsContext):
             Fraction(table.end_weights().get(UNRESOLVED, 0), table.total)
             > self.budget.most_unresolved
         ):
-            raise Unsuited
+            raise NotApplicable
         return table
 
     def _by_states(

@@ -18,7 +18,7 @@ def _solved(table, text, steps, options):
 
 
 def by_network(text, steps=3_000_000, **options):
-    """Raises Unsuited if the network declines."""
+    """Raises NotApplicable if the network declines."""
 
     def table(analysis, function, arguments, world=UNCHANGED):
         return finished(analysis._by_network(function, [*map(box, arguments)], world))

@@ -14,7 +14,7 @@ import pytest
 
 from gsruntime import Distribution, Runtime, Source, World, as_text
 from gsruntime.odds.analysis import Analysis
-from gsruntime.odds.network.nodes import Unsuited
+from gsruntime.odds.network.nodes import NotApplicable
 from gsruntime.odds.network.solver import finished
 from gsruntime.odds.tables import Inexact, box
 from gsruntime.values.errors import Fault
@@ -90,7 +90,7 @@ def forced(solver, solved):
     def table(analysis, *question):
         try:
             found = SOLVERS[solver](analysis, *question)
-        except (Unsuited, Inexact, Fault):
+        except (NotApplicable, Inexact, Fault):
             return analysis._by_states(*question)
         solved[solver] += 1
         return found

@@ -8,7 +8,7 @@ import pytest
 
 from gsruntime import Runtime, ScriptError, Source, World
 from gsruntime.odds.network import solver
-from gsruntime.odds.network.nodes import Unsuited
+from gsruntime.odds.network.nodes import NotApplicable
 from tests.odds.networks import by_network, by_states, chances, program
 
 PROGRAMS = int(os.environ.get("NETWORK_PROGRAMS", "16"))
@@ -28,7 +28,7 @@ def compared(kind):
         text = program(kind, seed)
         try:
             found, expected = by_network(text, 100_000), by_states(text, 100_000)
-        except Unsuited:
+        except NotApplicable:
             tally["declined"] += 1
         except ScriptError as error:
             assert "past the analysis_steps limit" in str(error), text
@@ -111,7 +111,7 @@ def test_edges(name):
 @pytest.mark.parametrize("name", DECLINED)
 def test_what_it_cannot_do_is_left_to_the_states(name):
     text = DECLINED[name]
-    with pytest.raises(Unsuited):
+    with pytest.raises(NotApplicable):
         by_network(text)
     found, expected = Runtime(World()).odds(Source(text)), by_states(text)
     assert chances(found) == chances(expected)

@@ -7,7 +7,7 @@ import pytest
 
 from gsruntime import ScriptError
 from gsruntime.odds.network import decks, lists, solver, tracing
-from gsruntime.odds.network.nodes import Unsuited
+from gsruntime.odds.network.nodes import NotApplicable
 from tests.odds.networks import by_network, by_states, chances
 
 READINGS = [
@@ -114,7 +114,7 @@ def test_random_programs(monkeypatch, program, owner, name, was_used):
     monkeypatch.setattr(owner, name, watched)
     for seed in range(40):
         text = program(random.Random(seed))
-        with suppress(Unsuited, ScriptError):
+        with suppress(NotApplicable, ScriptError):
             found, expected = by_network(text, 100_000), by_states(text, 300_000)
             assert (chances(found), found.errors) == (chances(expected), expected.errors), text
             solved.add(text)

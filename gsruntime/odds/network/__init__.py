@@ -6,6 +6,6 @@ network (`nodes`, `sums`, `shapes`) in which the script's spelling does not show
 `decks` replace dice and cards that it treats alike by how many show each face. `elimination` then
 makes each roll only when it is needed, and forgets it after its last use.
 
-Whatever this cannot do exactly, such as a path that fails, raises `Unsuited` and is left to the
+Whatever this cannot do exactly, such as a path that fails, raises `NotApplicable` and is left to the
 state solver.
 """

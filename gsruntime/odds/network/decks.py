@@ -15,7 +15,15 @@ from typing import Any
 
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
-from gsruntime.odds.network.nodes import NOTHING, Chances, Mapped, Node, Term, Unsuited, implies
+from gsruntime.odds.network.nodes import (
+    NOTHING,
+    Chances,
+    Mapped,
+    Node,
+    NotApplicable,
+    Term,
+    implies,
+)
 from gsruntime.odds.network.pools import Folds, Usage, become, is_ignored, kinds_of_face, usage_of
 from gsruntime.odds.network.shapes import Card, Deck, View
 from gsruntime.odds.network.sums import Fold
@@ -95,7 +103,7 @@ def _one_card(
     budget: Budget, on: object, left: Left, shown: Sequence[Any], forgets: bool
 ) -> Chances:
     if on == 1 and left and not any(left):
-        raise Unsuited
+        raise NotApplicable
     if on != 1 or not left:
         return {(NOTHING, () if forgets else left): 1}, 1
     budget.check_room(len(left) ** 2 // costs.CELLS_PER_STATE)
@@ -148,7 +156,7 @@ def _of_a_kind(
     budget.pay(n + 1)
     copies, rest = cards[at], sum(cards[other] for other in later) - sum(earlier)
     if n > copies + rest:
-        raise Unsuited
+        raise NotApplicable
     ways = {}
     for k in range(max(0, n - rest), min(n, copies) + 1):
         after = (*cards[:at], 0 if forgets else copies - k, *cards[at + 1 :])

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
-from gsruntime.odds.network.nodes import ON_COLUMNS, Chances, Mapped, Node, Unsuited
+from gsruntime.odds.network.nodes import ON_COLUMNS, Chances, Mapped, Node, NotApplicable
 from gsruntime.odds.network.sums import Fold
 from gsruntime.values.kinds import Container, size_of
 
@@ -107,7 +107,7 @@ class Elimination:
     """`traced` is the number of the last node that the script itself made.
 
     A check is a node that is 1 where the trace does not hold, as when a play fails. Any node can be
-    a check, even a bare draw. If one can be 1, the script is `Unsuited` to the network.
+    a check, even a bare draw. If one can be 1, the script is `NotApplicable` to the network.
     """
 
     def __init__(self, budget: Budget, result: Node, checks: Sequence[Node], traced: int) -> None:
@@ -234,7 +234,7 @@ class Elimination:
 
     def _store(self, node: Node, factor: Factor, column: Sequence[Any]) -> None:
         if node in self.checks and 1 in column:
-            raise Unsuited
+            raise NotApplicable
         self.done.add(node)
         if self.unused[node]:
             factor.columns[node], self.factors[node] = column, factor

@@ -12,7 +12,7 @@ from gsruntime.language.ir.walk import expressions_in
 from gsruntime.odds import costs
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.network import indexing, shapes
-from gsruntime.odds.network.indexing import Places
+from gsruntime.odds.network.indexing import Indexing
 from gsruntime.odds.network.lists import Lists, Removals
 from gsruntime.odds.network.nodes import NOTHING, Node, Symbolic, Term, values_of
 from gsruntime.odds.network.shapes import (
@@ -26,9 +26,9 @@ from gsruntime.odds.network.shapes import (
     Unordered,
 )
 from gsruntime.odds.network.shuffles import Taken
-from gsruntime.odds.network.sums import Sum
+from gsruntime.odds.network.sums import OpenSum
 from gsruntime.odds.network.values import BIT, Values, is_summable_value
-from gsruntime.odds.network.variables import Variables
+from gsruntime.odds.network.variables import TracedVariables
 from gsruntime.odds.passes.demand import fails_itself, may_fail
 from gsruntime.values import operators
 from gsruntime.values.containers import item
@@ -58,7 +58,7 @@ class NeverHere(Exception):
     """Every path that reaches this code fails in it."""
 
 
-class Expressions:
+class ExpressionTracer:
     def __init__(
         self, context: OddsContext, constants: Mapping[t.Function, Value], values: Values
     ) -> None:
@@ -67,7 +67,7 @@ class Expressions:
         self.removals = Removals(self.lists)
         # How many sums may have been of other things than Integers.
         self.other_sums = 0
-        self.variables, self.places = Variables(values), Places(self.lists)
+        self.variables, self.indexing = TracedVariables(values), Indexing(self.lists)
 
     def value(self, node: t.Expression) -> Traced:
         kind = type(node)
@@ -199,12 +199,12 @@ class Expressions:
             case t.Compare(symbol=symbol) if all(map(_is_plain, given)):
                 return self.network.compared(symbol, *map(values.term, given))
             case t.Index():
-                return self.places.item(values.used(first), given[1])
+                return self.indexing.item(values.used(first), given[1])
             case t.Field():
                 layout = node.operands[0].type.layout
                 assert layout
                 return (
-                    self.places.field(first, list(layout.places)[node.at])
+                    self.indexing.field(first, list(layout.places)[node.at])
                     if type(first) is Entries
                     else None
                 )
@@ -228,11 +228,11 @@ class Expressions:
             )
             return lists.join(*sides)
         if builtin is op.FIELD:
-            return self.places.field(first, given[1])
+            return self.indexing.field(first, given[1])
         if builtin in (op.CONVERT, op.EXACTLY, op.CONVERT_ADDITION):
             return self._converted(builtin, first, given[1])
         if builtin.function is items.get:
-            return self.places.get(values.used(first), *given[1:])
+            return self.indexing.get(values.used(first), *given[1:])
         if builtin.function is items.integers and type(first) is int:
             return self._range(first, given[1])
         if builtin is op.EXPECT and type(first) is LostText and str in given[1]:
@@ -247,12 +247,12 @@ class Expressions:
         if type(first) is Entries:
             return first if builtin is op.EXPECT and Record in given[1] else None
         if builtin.function is collections.remove:
-            if taken := lists.piles.at_random(first, given[1]):
+            if taken := lists.shuffles.at_random(first, given[1]):
                 return taken.rest
             if rest := self.removals.remove(*given):
                 return rest
         if builtin.function is collections.find:
-            if index := lists.piles.find_picked(first, given[1]) or self._extreme(*given):
+            if index := lists.shuffles.find_picked(first, given[1]) or self._extreme(*given):
                 return index
             if index := self.removals.find(*given):
                 return index
@@ -263,12 +263,12 @@ class Expressions:
     def _extreme(self, source: Traced, wanted: Traced) -> Node | None:
         """An index that serves only to remove the greatest or least item."""
         row = source.items if type(source) is Unordered else source
-        if type(row) is not Items or not self.lists.piles.features.removes:
+        if type(row) is not Items or not self.lists.shuffles.features.removes:
             return None
         rest = self.lists.without_extreme(row, wanted)
-        if rest is None or not self.values.hopes("extremes"):
+        if rest is None or not self.values.assumes("extremes"):
             return None
-        self.lists.piles.taken[index := self.values.unknown()] = Taken(source, wanted, rest)
+        self.lists.shuffles.taken[index := self.values.unknown()] = Taken(source, wanted, rest)
         return index
 
     def _converted(self, builtin: Any, value: Traced, target: Type) -> Traced:
@@ -278,7 +278,7 @@ class Expressions:
             value = value if self.lists.is_list(value) else Items([value])
         if builtin is op.EXACTLY and type(value) is Entries and value.layout != target.layout:
             return None
-        return self.values.closed(self.places.conform(value, target))
+        return self.values.closed(self.indexing.conform(value, target))
 
     def _range(self, start: int, end: Traced) -> Items | None:
         if not is_summable_value(end) or abs(start) > costs.LARGEST_SUPPORT:
@@ -312,7 +312,7 @@ class Expressions:
         if builtin is op.EXPECT and Map in rest[0]:
             return entries
         if builtin.function is collections.contains:
-            return indexing.contains(values, entries, self.places.index(rest[0]))
+            return indexing.contains(values, entries, self.indexing.index(rest[0]))
         if Trait.LENGTH in builtin.traits:
             return values.sums.total(
                 indexing.has_key(values, entries, key) for key in entries.parts
@@ -326,7 +326,7 @@ class Expressions:
 
 
 def _is_plain(value: Traced) -> bool:
-    return isinstance(value, Node | Sum | int)
+    return isinstance(value, Node | OpenSum | int)
 
 
 def _is_shaped(value: Traced) -> bool:

@@ -9,7 +9,7 @@ from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.network.lists import Lists
 from gsruntime.odds.network.loop_order import alike
-from gsruntime.odds.network.nodes import NOTHING, Node, Symbolic, Term, Unsuited, values_of
+from gsruntime.odds.network.nodes import NOTHING, Node, NotApplicable, Symbolic, Term, values_of
 from gsruntime.odds.network.shapes import Branch, Entries, Items, Lazy, Sparse, Traced, Unordered
 from gsruntime.odds.network.values import BIT, Values, constants_of, is_summable_value, traced
 from gsruntime.values import containers, records
@@ -50,9 +50,9 @@ def keys_in(values: Values, key: Traced) -> dict[str, Term]:
     term = values.term(key)
     options = values_of(term)
     if options is None or len(options) > costs.MOST_COMBINATIONS:
-        raise Unsuited
+        raise NotApplicable
     if not all(type(each) is str for each in options):
-        raise Unsuited
+        raise NotApplicable
     values.budget.pay(costs.TRACED_OPERATION * len(options))
     return {each: values.network.apply(_is_equal, term, each, support=(0, 1)) for each in options}
 
@@ -103,7 +103,7 @@ def listed(values: Values, entries: Sparse, *, keys: bool) -> Unordered:
 # MERGED Reads and writes of one item or field, and conversions to the type of a variable.
 
 
-class Places:
+class Indexing:
     """`assumed` has the value of each index that is being tried in turn."""
 
     def __init__(self, lists: Lists) -> None:
@@ -115,7 +115,7 @@ class Places:
         return self.assumed.get(index, index) if isinstance(index, Node) else index
 
     def item(self, container: Traced, index: Traced) -> Traced:
-        values, piles = self.values, self.lists.piles
+        values, shuffles = self.values, self.lists.shuffles
         if type(container) is Items and (options := constants_of(index))[1:]:
             row = container.items[: container.sure]
             is_assumed = index.node in self.assumed
@@ -123,16 +123,16 @@ class Places:
                 0 <= at < len(row) and is_summable_value(row[at]) for at in options
             ):
                 return values.for_each_choice(index, row.__getitem__)
-        if taken := piles.at_random(container, index):
+        if taken := shuffles.at_random(container, index):
             return taken.item
         if type(container) is Unordered:
-            raise Unsuited
+            raise NotApplicable
         index = self.index(index)
         if type(container) is Sparse:
             values.require(contains(values, container, index))
             return get(values, container, index, 0 if container.zeroed else NOTHING)
         if type(container) is Items:
-            if (card := piles.next_card(container, values.term(index))) is not None:
+            if (card := shuffles.next_card(container, values.term(index))) is not None:
                 return card
             known = len(container.items) if container.packed else container.sure
             if type(index) is int and 0 <= index < known:
@@ -143,7 +143,7 @@ class Places:
                 partial(containers.item, values.budget), container, index, may_fail=True
             )
         if type(container) is Entries and container.layout:
-            raise Unsuited
+            raise NotApplicable
         if type(container) is Items:
             parts = zip(container.items, self.lists.matches(container, index), strict=True)
         else:
@@ -176,7 +176,7 @@ class Places:
         if type(record) is not Entries:
             return self.values.lift(records.field, record, name, may_fail=True)
         if not record.layout or name not in record.parts:
-            raise Unsuited
+            raise NotApplicable
         return self.values.used(record.parts[name])
 
     def put(self, container: Traced, path: list[Traced], value: Callable[[], Traced]) -> Traced:
@@ -195,10 +195,10 @@ class Places:
                 {step: 1} if is_known else dict(enumerate(self.lists.matches(container, step)))
             )
         elif type(container) is not Entries or (type(step) is Member) != bool(container.layout):
-            raise Unsuited
+            raise NotApplicable
         elif type(step) is Member:
             if step.layout != container.layout:
-                raise Unsuited
+                raise NotApplicable
             parts, matches = dict(container.parts), {step.name: 1}
         elif type(step) is str and (step in container.parts or not path[1:]):
             parts, matches = {**container.parts, step: container.parts.get(step)}, {step: 1}
@@ -208,7 +208,7 @@ class Places:
                 dict(zip(container.parts, self._keys(container, step), strict=True)),
             )
         else:
-            raise Unsuited
+            raise NotApplicable
         is_exact = type(container) is Entries or container.packed
         for at, match in matches.items():
             if isinstance(match, Node) or match:

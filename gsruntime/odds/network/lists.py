@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from gsruntime.odds import costs
 from gsruntime.odds.network import shapes
 from gsruntime.odds.network.elimination import users_of
-from gsruntime.odds.network.nodes import NOTHING, Mapped, Node, Term, Unsuited, values_of
+from gsruntime.odds.network.nodes import NOTHING, Mapped, Node, NotApplicable, Term, values_of
 from gsruntime.odds.network.pools import become
 from gsruntime.odds.network.shapes import (
     Branch,
@@ -23,7 +23,7 @@ from gsruntime.odds.network.shapes import (
     Traced,
     Unordered,
 )
-from gsruntime.odds.network.shuffles import Piles
+from gsruntime.odds.network.shuffles import Shuffles
 from gsruntime.odds.network.sums import Rank
 from gsruntime.odds.network.values import BIT, Values, constants_of, is_summable_value, traced
 from gsruntime.values.kinds import List
@@ -45,7 +45,7 @@ def _leaders(so_far: tuple[Any, int], item: Any, place: int, sign: int) -> tuple
 class Lists:
     def __init__(self, values: Values) -> None:
         self.values, self.network, self.sums = values, values.network, values.sums
-        self.piles = Piles(values)
+        self.shuffles = Shuffles(values)
 
     def _only_if(self, present: Term, value: Traced, otherwise: Any) -> Term:
         return self.network.select(present, self.values.term(value, present), otherwise)
@@ -111,7 +111,7 @@ class Lists:
         used, both = self.values.used, self.network.both
         had, taken = (
             self.sums.total(both(p, self.equal(used(x, p), wanted)) for x, p in side)
-            for side in self.piles.simplest(items)
+            for side in self.shuffles.simplest(items)
         )
         return self.sums.total([had], minus=taken) if taken != 0 else had
 
@@ -202,7 +202,7 @@ class Lists:
         made = self._where(pairs, stays, packed=packed)
         if not shapes.has_cards(made):
             return made
-        if not made.packed and self._are_unseen(made.pairs()) and self.values.hopes("decks"):
+        if not made.packed and self._are_unseen(made.pairs()) and self.values.assumes("decks"):
             shapes.replace(network, made.pairs(), guard)
             length, deck = self.sums.node(self.length(made)), made.items[0].deck
             new = shapes.new_cards(network, deck, length, len(made.items), guard)
@@ -288,7 +288,7 @@ class Lists:
     def matches(self, items: Items, index: Traced) -> list[Term]:
         """For each item, a guard that says that it is the one at this index."""
         if not (type(index) is int or is_summable_value(index)):
-            raise Unsuited
+            raise NotApplicable
         self.values.require_index(items, index)
         pairs = zip(items.present, self._places(items), strict=True)
         return [self.network.both(present, self.equal(place, index)) for present, place in pairs]
@@ -311,7 +311,7 @@ class Lists:
         if any(side.unordered for side in sides):
             made.unordered = Items.of(pair for x in sides for pair in (x.unordered or x).pairs())
         if any(side.makeup for side in sides):
-            one, other = map(self.piles.simplest, sides)
+            one, other = map(self.shuffles.simplest, sides)
             made.makeup = Makeup(one.had + other.had, one.taken + other.taken)
         self.values.budget.pay(len(made.items) // 2)
         return Unordered(made) if Unordered in (type(left), type(right)) else made
@@ -319,17 +319,17 @@ class Lists:
     def _as_items(self, value: Traced) -> Items:
         if self.is_list(value):
             if type(items := self.values.opened(value)) is not Items:
-                raise Unsuited
+                raise NotApplicable
             return items
         return Items([value])
 
     def is_list(self, value: Traced) -> bool:
-        """Raises Unsuited if it is one on only some paths, or that cannot be known."""
+        """Raises NotApplicable if it is one on only some paths, or that cannot be known."""
         if not isinstance(value, Node | Lazy):
             return type(value) in (Items, Unordered, List)
         options = list(value.faces) if isinstance(value, Lazy) else values_of(value)
         if options is None or len(kinds := {type(each) is List for each in options}) != 1:
-            raise Unsuited
+            raise NotApplicable
         return kinds.pop()
 
 
@@ -384,7 +384,7 @@ def _last_value(first: Any) -> Any:
 # MERGED may ask only whether it is negative. This is a hope, given up if the script looks at more.
 
 
-class _Search(NamedTuple):
+class _ValueSearch(NamedTuple):
     source: Items | Unordered
     wanted: Term
     is_found: Term
@@ -393,17 +393,21 @@ class _Search(NamedTuple):
 class Removals:
     def __init__(self, lists: Lists) -> None:
         self.lists, self.values, self.network = lists, lists.values, lists.network
-        self._searches: dict[Node, _Search] = {}
+        self._searches: dict[Node, _ValueSearch] = {}
 
     def find(self, source: Traced, wanted: Traced) -> Node | None:
         values, row = self.values, source.items if type(source) is Unordered else source
-        if type(row) is not Items or not self.lists.piles.features.removes:
+        if type(row) is not Items or not self.lists.shuffles.features.removes:
             return None
         if not all(map(is_summable_value, (wanted, *row.items))):
             return None
         options = [values_of(values.term(item)) for item in row.items]
         faces = sorted({face for each in options for face in each or ()})
-        if None in options or len(faces) > costs.MOST_FACES_TO_COUNT or not values.hopes("counts"):
+        if (
+            None in options
+            or len(faces) > costs.MOST_FACES_TO_COUNT
+            or not values.assumes("counts")
+        ):
             return None
         if source not in values.counts:
             counts = {face: values.sums.node(self.lists.count(row, face)) for face in faces}
@@ -417,7 +421,7 @@ class Removals:
             is_found = self.network.either(is_found, here)
         index = values.unknown()
         index.support = range(-1, len(row.items) + 1)
-        self._searches[index] = _Search(source, wanted, is_found)
+        self._searches[index] = _ValueSearch(source, wanted, is_found)
         return index
 
     def remove(self, source: Traced, index: Traced) -> Unordered | None:

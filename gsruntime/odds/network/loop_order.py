@@ -28,9 +28,9 @@ from gsruntime.odds.budget import Budget
 from gsruntime.odds.network import shapes
 from gsruntime.odds.network.elimination import users_of
 from gsruntime.odds.network.lists import Lists
-from gsruntime.odds.network.nodes import Node, Symbolic, Term, Unsuited, values_of
+from gsruntime.odds.network.nodes import Node, NotApplicable, Symbolic, Term, values_of
 from gsruntime.odds.network.shapes import Items, Traced, Unordered
-from gsruntime.odds.network.sums import Sum
+from gsruntime.odds.network.sums import OpenSum
 from gsruntime.odds.network.values import is_summable_value
 from gsruntime.odds.passes.demand import has_trait
 from gsruntime.values.kinds import List
@@ -152,7 +152,7 @@ def are_tied(budget: Budget, items: Items, others: Iterable[Traced]) -> bool:
 
 def _nodes(values: Iterable[Traced]) -> Iterable[Node]:
     for value in values:
-        if type(value) is Sum:
+        if type(value) is OpenSum:
             yield from [value.node] if isinstance(value.node, Node) else value.terms.values()
         elif isinstance(value, Node):
             yield value
@@ -182,14 +182,14 @@ def turns_by_face(
     faces = sorted({face for die in row for face in values_of(die) or ()})
     if len(faces) > costs.MOST_FACES_TO_COUNT or len(faces) ** len(row) < _FEWEST_ROLLS:
         return None
-    return _turns(lists, dice, faces) if row[2:] and values.hopes("faces") else None
+    return _turns(lists, dice, faces) if row[2:] and values.assumes("faces") else None
 
 
 def _turns(lists: Lists, dice: Items, faces: list[int]) -> Iterator[tuple[int, Term]]:
     """Each count is made just before its turns, which is the order that they are worked out in."""
     for face in faces:
         if values_of(count := lists.sums.node(lists.count(dice, face))) is None:
-            raise Unsuited
+            raise NotApplicable
         for present in shapes.presences(lists.network, count, len(dice.items)):
             if present != 0:
                 yield face, present

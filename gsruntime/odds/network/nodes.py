@@ -27,7 +27,7 @@ Chances: TypeAlias = tuple[dict[Any, int], int]
 Term: TypeAlias = Any
 
 
-class Unsuited(Exception):
+class NotApplicable(Exception):
     """The script is not one for the network."""
 
 
@@ -201,7 +201,7 @@ class Network:
                 return box(function(*map(unboxed, values)))
             except Fault:
                 if not is_checked:
-                    raise Unsuited from None
+                    raise NotApplicable from None
                 faults.add(values)
                 return NOTHING
 
@@ -217,7 +217,7 @@ class Network:
         )
         if faults or (guard and not is_tabulated):
             if guard is None:
-                raise Unsuited
+                raise NotApplicable
             self.check(self.apply(fails, guard(), *given, support=(0, 1), price=costs.LIFTED_VALUE))
         else:
             is_checked = False
@@ -238,7 +238,7 @@ class Network:
         if isinstance(fails, Node):
             self.checks.append(fails)
         elif fails == 1:
-            raise Unsuited
+            raise NotApplicable
 
     def truth(self, value: Term) -> Term:
         """1 where an Integer is not 0, and else 0."""

@@ -18,7 +18,15 @@ from typing import Any, NamedTuple
 from gsruntime.odds import costs
 from gsruntime.odds.dice.formulas import sum_of
 from gsruntime.odds.network.elimination import users_of
-from gsruntime.odds.network.nodes import NOTHING, Chances, Mapped, Network, Node, Term, Unsuited
+from gsruntime.odds.network.nodes import (
+    NOTHING,
+    Chances,
+    Mapped,
+    Network,
+    Node,
+    NotApplicable,
+    Term,
+)
 from gsruntime.odds.network.shapes import View
 from gsruntime.odds.network.sums import Copies, Fold, Rank
 
@@ -319,7 +327,7 @@ def composite_dice(
         weights, total = solve(node)
         ordered = {value: weights[value] for value in node.support if weights.get(value)}
         if sum(ordered.values()) != total:
-            raise Unsuited
+            raise NotApplicable
         chances = found[node] = shared.setdefault(tuple(ordered.items()), (ordered, total))
         node.inputs, node.guard, node.draw = (), 1, lambda chances=chances: chances
         for ancestor in behind:

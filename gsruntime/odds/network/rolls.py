@@ -14,8 +14,16 @@ from gsruntime.odds.context import OddsContext
 from gsruntime.odds.dice.rolls import tabulator
 from gsruntime.odds.network import shapes
 from gsruntime.odds.network.expressions import NeverHere
-from gsruntime.odds.network.indexing import Places
-from gsruntime.odds.network.nodes import NOTHING, Chances, Node, Symbolic, Term, Unsuited, values_of
+from gsruntime.odds.network.indexing import Indexing
+from gsruntime.odds.network.nodes import (
+    NOTHING,
+    Chances,
+    Node,
+    NotApplicable,
+    Symbolic,
+    Term,
+    values_of,
+)
 from gsruntime.odds.network.shapes import Entries, Items, LostText, Traced, Unordered
 from gsruntime.odds.network.values import is_summable_value, traced
 from gsruntime.odds.passes.demand import WHOLE
@@ -34,29 +42,29 @@ class Die(Node):
 
 
 class Rolls:
-    def __init__(self, context: OddsContext, places: Places) -> None:
-        self.context, self.places, self.lists = context, places, places.lists
-        self.values, self.network = places.values, places.network
+    def __init__(self, context: OddsContext, indexing: Indexing) -> None:
+        self.context, self.indexing, self.lists = context, indexing, indexing.lists
+        self.values, self.network = indexing.values, indexing.network
         self._tables: dict[tuple[Any, ...], Table | None] = {}
         self._chances: dict[Table, tuple[Chances, Fraction]] = {}
         self._shared: dict[object, Chances] = {}
 
     def rolled(self, builtin: Builtin, given: list[Traced]) -> Traced:
         if not builtin.table:
-            raise Unsuited
-        values, piles = self.values, self.lists.piles
-        picks, shuffles = Trait.PICKS_AN_ITEM in builtin.traits, Trait.SHUFFLES in builtin.traits
-        if picks and piles.may_take(given[0]):
-            return piles.pick(given[0])
-        if shuffles or (picks and type(given[0]) is Items):
+            raise NotApplicable
+        values, shuffles = self.values, self.lists.shuffles
+        picks, reorders = Trait.PICKS_AN_ITEM in builtin.traits, Trait.SHUFFLES in builtin.traits
+        if picks and shuffles.may_take(given[0]):
+            return shuffles.pick(given[0])
+        if reorders or (picks and type(given[0]) is Items):
             items = given[0].items if type(given[0]) is Unordered else values.opened(given[0])
             if type(items) is not Items:
-                raise Unsuited
-            if shuffles:
-                return piles.shuffle(items)
+                raise NotApplicable
+            if reorders:
+                return shuffles.shuffle(items)
             items = items.unordered or items
             last = values.sums.total([self.lists.length(items), -1])
-            return self.places.item(items, self._of_terms(chance.RAND, [0, values.term(last)]))
+            return self.indexing.item(items, self._of_terms(chance.RAND, [0, values.term(last)]))
         terms = [values.term(each) for each in given]
         if Trait.ROLLS_A_POOL in builtin.traits:
             return self._pool(builtin, *terms)
@@ -65,7 +73,7 @@ class Rolls:
                 return detail
         made = self._of_terms(builtin, terms)
         if builtin is chance.RAND and terms[0] == 0 and isinstance(made, Node):
-            piles.uniform[made] = terms[1], values.guard
+            shuffles.uniform[made] = terms[1], values.guard
         return made
 
     def _of_terms(self, builtin: Builtin, terms: list[Term]) -> Traced:
@@ -80,7 +88,7 @@ class Rolls:
     def _detail(self, text: str) -> Entries | None:
         """Plain notation is separate dice. Its text is lost, and the order of kept dice."""
         values = self.values
-        if (plain := self.context.notation(text).plain) is None or not values.hopes("details"):
+        if (plain := self.context.notation(text).plain) is None or not values.assumes("details"):
             return None
         total: Traced = plain[1]
         shown: Traced = Items([])
@@ -89,12 +97,12 @@ class Rolls:
                 self._table(chance.RAND, low, high) if count <= costs.LONGEST_TRACED_LIST else None
             )
             if sign != 1 or table is None:
-                raise Unsuited
+                raise NotApplicable
             dice = Items([self.drawn(table) for _ in range(count)])
             if kept and (ordered := self.lists.sort(dice)):
                 dice = Items(ordered.items[kept])
             if (more := self.lists.total(dice)) is None or not is_summable_value(total):
-                raise Unsuited
+                raise NotApplicable
             total = values.sums.total([total, more])
             shown = self.lists.join(shown, Unordered(dice) if kept else dice)
         return Entries(
@@ -116,7 +124,7 @@ class Rolls:
         guard = self.values.guard if guard is None else guard
         if table not in self._chances:
             if not table.outcomes or any(end != UNRESOLVED for end in table.ends):
-                raise Unsuited
+                raise NotApplicable
             weights = {value: weight for (value,), weight in table.outcome_weights().items()}
             total = sum(weights.values())
             self.values.budget.pay(len(weights))
@@ -147,7 +155,7 @@ class Rolls:
             None if isinstance(sides, Node) else self._table(chance.RAND, 1, sides),
         )
         if not counts or table is None or max(counts) > costs.LONGEST_TRACED_LIST:
-            raise Unsuited
+            raise NotApplicable
         below = shapes.presences(self.network, count, max(counts))
         present = [
             self.network.both(self.values.guard, x) if isinstance(x, Node) else x for x in below
@@ -162,11 +170,11 @@ class Rolls:
     def _dependent(self, builtin: Builtin, terms: Sequence[Term]) -> Node:
         options = [values_of(term) for term in terms]
         if None in options or prod(len(each or ()) for each in options) > costs.MOST_COMBINATIONS:
-            raise Unsuited
+            raise NotApplicable
         guard = self.values.guard
         tables = {given: self._table(builtin, *given) for given in product(*filter(None, options))}
         if any(table and table.ends for table in tables.values()):
-            raise Unsuited
+            raise NotApplicable
         chances = {
             given: ({value: w for (value,), w in table.outcome_weights().items()}, table.total)
             for given, table in tables.items()

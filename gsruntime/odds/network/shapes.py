@@ -13,9 +13,9 @@ from gsruntime.odds.network.nodes import (
     NOTHING,
     Network,
     Node,
+    NotApplicable,
     Symbolic,
     Term,
-    Unsuited,
     implies,
     values_of,
 )
@@ -53,7 +53,7 @@ class Items(Symbolic):
         packed: bool = False,
     ) -> None:
         if len(items) > costs.LONGEST_TRACED_LIST:
-            raise Unsuited
+            raise NotApplicable
         self.items, self.present, self.unordered = items, present or [1] * len(items), unordered
         # How many items at the start are there on every path.
         self.sure = next((at for at, x in enumerate(present or ()) if x != 1), len(items))
@@ -73,7 +73,7 @@ class Items(Symbolic):
 
 
 class Unordered(Symbolic):
-    """A list whose order has been lost. Whatever would show it is `Unsuited`."""
+    """A list whose order has been lost. Whatever would show it is `NotApplicable`."""
 
     __slots__ = ("items",)
 
@@ -191,7 +191,7 @@ def view_of(network: Network, card: Card, guard: Term) -> Term:
 
 def keep_apart(network: Network, card: Card, guard: Term, others: Sequence[Term]) -> None:
     if card.is_behind_a_cursor:
-        raise Unsuited
+        raise NotApplicable
     for other in others:
         if not network.exclude(guard, other):
             network.check(network.both(guard, other))

@@ -11,7 +11,15 @@ from typing import Any, NamedTuple
 from gsruntime.odds import costs
 from gsruntime.odds.network import shapes
 from gsruntime.odds.network.features import Features
-from gsruntime.odds.network.nodes import NOTHING, Node, Symbolic, Term, Unsuited, implies, values_of
+from gsruntime.odds.network.nodes import (
+    NOTHING,
+    Node,
+    NotApplicable,
+    Symbolic,
+    Term,
+    implies,
+    values_of,
+)
 from gsruntime.odds.network.shapes import Card, Deck, Items, Lazy, Makeup, Traced, Unordered
 from gsruntime.odds.network.values import Values, traced
 from gsruntime.odds.tables import box
@@ -47,7 +55,7 @@ def _moved(on: object, index: Any, last: int) -> int:
     return index if on == 1 and type(index) is int else last
 
 
-class Piles:
+class Shuffles:
     """`uniform` has the top and the guard of each roll from 0. `features` are the function's."""
 
     def __init__(self, values: Values) -> None:
@@ -80,7 +88,7 @@ class Piles:
                     found.setdefault(box(item), ([], []))[side].append(present)
                     continue
                 if (faces := values_of(term := values.term(item, present))) is None:
-                    raise Unsuited
+                    raise NotApplicable
                 for face in faces:
                     is_it = network.apply(_is_equal, term, face, support=(0, 1))
                     found.setdefault(face, ([], []))[side].append(network.both(present, is_it))
@@ -107,12 +115,12 @@ class Piles:
         is_dealt = type(top) is Card and top.deck.number in self._hidden
         if is_dealt and not shapes.is_unseen(self.network, top, values.guard):
             # Items are put back, and a shuffle for each draw is dearer than an index.
-            raise Unsuited
+            raise NotApplicable
         run = shapes.unseen_run(self.network, items, values.guard) if items and is_dealt else None
         if not items or not items.packed or run != slice(0, len(items.items)):
             items = self.shuffle(items or values.opened(source))
             if not items.items:
-                raise Unsuited
+                raise NotApplicable
             self._hidden.add(items.items[0].deck.number)
         self.network.hold(costs.CELLS_PER_ENTRY * len(items.items))
         (first, *others), (had, taken) = items.pairs(), items.made_of()
@@ -126,7 +134,9 @@ class Piles:
             return True
         if not self.features.draws or type(source) not in (List, Items):
             return False
-        return not any(isinstance(x, Symbolic) for x in source.items) and self.values.hopes("draws")
+        return not any(isinstance(x, Symbolic) for x in source.items) and self.values.assumes(
+            "draws"
+        )
 
     def at_random(self, source: Traced, index: Traced) -> Taken | None:
         """If the index was rolled over the whole of this list."""
@@ -175,7 +185,7 @@ class Piles:
         if cursor is None or not (isinstance(index, Node) or index in cursor.cards):
             if not isinstance(index, Node) or not places or type(row[-1]) is not Card:
                 return None
-            if row[-1].uses() or not values.hopes("cursors"):
+            if row[-1].uses() or not values.assumes("cursors"):
                 return None
             cursor = self._cursors[items] = _Cursor()
         guard, deck = values.guard, row[-1].deck
@@ -184,7 +194,7 @@ class Piles:
         for at in places:
             if at not in cursor.cards:
                 if type(card := row[at]) is not Card or card.deck is not deck:
-                    raise Unsuited
+                    raise NotApplicable
                 shapes.keep_apart(network, card, guard, ())
                 cursor.cards[at], card.is_behind_a_cursor = (card, card.uses()), True
             for other in cursor.cards[at][1]:

@@ -13,12 +13,12 @@ from gsruntime.odds.context import OddsContext
 from gsruntime.odds.network.decks import deal_by_suit, deal_deck
 from gsruntime.odds.network.elimination import Elimination, users_of
 from gsruntime.odds.network.features import Survey
-from gsruntime.odds.network.nodes import NOTHING, Chances, Network, Node, Unsuited
+from gsruntime.odds.network.nodes import NOTHING, Chances, Network, Node, NotApplicable
 from gsruntime.odds.network.pools import Folds, Usage, composite_dice, deal_pool, unsort
 from gsruntime.odds.network.rolls import Die
 from gsruntime.odds.network.shapes import View
 from gsruntime.odds.network.sums import Fold
-from gsruntime.odds.network.tracing import FEW_TURNS, LOOPS_END, SHORT_TAILS, Tracer
+from gsruntime.odds.network.tracing import FEW_TURNS, LOOPS_END, SHORT_TAILS, NetworkTracer
 from gsruntime.odds.tables import UNRESOLVED, Table, box
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Container, Value
@@ -85,27 +85,27 @@ class NetworkSolver:
         self._tables: dict[tuple[object, ...], Table | None] = {}
 
     def attempt(self, function: t.Function, arguments: Sequence[Value], depth: int) -> Attempt:
-        """Raises Unsuited, at the start or later."""
-        given_up: list[str] = []
+        """Raises NotApplicable, at the start or later."""
+        rejected: list[str] = []
         while True:
-            tracer = Tracer(
-                self.context, self.budget, self.constants, self._of_a_call, self.survey, given_up
+            tracer = NetworkTracer(
+                self.context, self.budget, self.constants, self._of_a_call, self.survey, rejected
             )
             try:
                 return (yield from self._solved(tracer, function, arguments, depth))
-            except Unsuited:
-                if not tracer.values.hoped:
+            except NotApplicable:
+                if not tracer.values.assumptions:
                     raise
-                hoped = tracer.values.hoped
-                given_up.append(
-                    next((x for x in (FEW_TURNS, SHORT_TAILS) if x in hoped), hoped[-1])
+                assumptions = tracer.values.assumptions
+                rejected.append(
+                    next((x for x in (FEW_TURNS, SHORT_TAILS) if x in assumptions), assumptions[-1])
                 )
-            if given_up[-1] == LOOPS_END:
+            if rejected[-1] == LOOPS_END:
                 # The state solver has its turn first, as it leaves nothing of a cycle unresolved.
                 yield costs.FIRST_ALLOWANCE
 
     def _solved(
-        self, tracer: Tracer, function: t.Function, arguments: Sequence[Value], depth: int
+        self, tracer: NetworkTracer, function: t.Function, arguments: Sequence[Value], depth: int
     ) -> Attempt:
         network = tracer.network
         try:
@@ -117,7 +117,7 @@ class NetworkSolver:
             roots = [result, *network.checks]
             tracer.expressions.removals.settle(roots)
             if not network.unknown.isdisjoint(users_of(roots)):
-                raise Unsuited
+                raise NotApplicable
             composites = {}
             if self.by_faces:
                 unsort(network, roots)
@@ -128,11 +128,11 @@ class NetworkSolver:
                 self.budget, result, network.checks, traced
             ).run()
         except Fault:
-            raise Unsuited from None
+            raise NotApplicable from None
         if NOTHING in weights or sum(weights.values()) != total:
-            raise Unsuited
+            raise NotApplicable
         if weights.pop(UNRESOLVED, 0) > total * self.budget.most_unresolved:
-            raise Unsuited
+            raise NotApplicable
         # Each chance is a lower bound if all the rolls that have no largest outcome are resolved.
         share = prod(network.shares)
         scaled = {value: weight * share.numerator for value, weight in weights.items()}
@@ -157,7 +157,7 @@ class NetworkSolver:
             else:
                 try:
                     self._tables[key] = finished(self.attempt(function, arguments, depth))
-                except Unsuited:
+                except NotApplicable:
                     self._tables[key] = self.by_states(function, arguments, depth)
         return self._tables[key]
 

@@ -14,9 +14,9 @@ from gsruntime.odds.network.nodes import (
     NOTHING,
     Network,
     Node,
+    NotApplicable,
     Symbolic,
     Term,
-    Unsuited,
     values_of,
 )
 
@@ -45,7 +45,7 @@ class Copies(Node):
     place: int
 
 
-class Sum(Symbolic):
+class OpenSum(Symbolic):
     """Once it has been needed as a `node`, that stands for it.
 
     One that tests have chosen among constants has those tests as its `choice`.
@@ -80,7 +80,7 @@ def _extent(term: Node) -> tuple[int, int]:
 
 
 def is_summable(value: Any) -> bool:
-    if type(value) is Sum:
+    if type(value) is OpenSum:
         return value.node is None or is_summable(value.node)
     if isinstance(value, Node) and type(value.support) is range:
         values: Iterable[Any] | None = (value.support[0], value.support[-1])
@@ -100,7 +100,7 @@ class Sums:
         self._copies: dict[Rank, Copies] = {}
 
     def _parts(self, value: Any) -> tuple[int, dict[Node, Node]]:
-        if type(value) is Sum:
+        if type(value) is OpenSum:
             if value.node is None:
                 return value.constant, value.terms
             value = value.node
@@ -109,14 +109,14 @@ class Sums:
     def _made(self, constant: int, terms: dict[Node, Node]) -> Any:
         self.network.budget.pay_items(len(terms))
         if abs(constant) >= _FAR_FROM_OVERFLOW:
-            return self.node(Sum(constant, terms))
-        return Sum(constant, terms) if terms else constant
+            return self.node(OpenSum(constant, terms))
+        return OpenSum(constant, terms) if terms else constant
 
     def total(self, values: Iterable[Any], *, minus: Any = 0) -> Any:
         """Of values that are all summable."""
         constant, terms, apply = 0, dict[Node, Node](), self.network.apply
         less, taken = self._parts(minus)
-        negated = Sum(-less, {}), *(apply(_minus, term) for term in taken.values())
+        negated = OpenSum(-less, {}), *(apply(_minus, term) for term in taken.values())
         parts = *values, *negated
         self.network.budget.pay_items(len(parts))
         for value in parts:
@@ -132,12 +132,12 @@ class Sums:
             for base, term in others.items():
                 term = apply(_plus, terms[base], term) if base in terms else term
                 if not is_summable(term):
-                    raise Unsuited
+                    raise NotApplicable
                 if isinstance(term, Node) and term.base is base:
                     terms[base] = term
                 else:
                     del terms[base]
-                    constant, terms = self._parts(self.total([Sum(constant, terms), term]))
+                    constant, terms = self._parts(self.total([OpenSum(constant, terms), term]))
         return self._made(constant, terms)
 
     def select(self, test: Term, whole_test: Term, yes: Any, no: Any) -> Any:
@@ -152,14 +152,14 @@ class Sums:
             return self.network.select(test, self.node(yes), self.node(no))
         if [base.guard for base in rests[0]] == [whole_test]:
             test = whole_test
-        arms = self.node(Sum(more - constant, rests[0])), self.node(Sum(0, rests[1]))
+        arms = self.node(OpenSum(more - constant, rests[0])), self.node(OpenSum(0, rests[1]))
         chosen = self.network.select(test, *arms)
         if not is_summable(chosen):
             return self.network.select(test, self.node(yes), self.node(no))
-        return self.total([Sum(constant, common), chosen])
+        return self.total([OpenSum(constant, common), chosen])
 
     def node(self, value: Any) -> Term:
-        if type(value) is not Sum:
+        if type(value) is not OpenSum:
             return value
         if value.node is None:
             terms = list(value.terms.values())
@@ -169,8 +169,8 @@ class Sums:
 
     def so_far(self, value: Any) -> Term:
         """The node, for a sum that is to stay one when more is added."""
-        is_open = type(value) is Sum and value.node is None
-        return self.node(Sum(value.constant, value.terms) if is_open else value)
+        is_open = type(value) is OpenSum and value.node is None
+        return self.node(OpenSum(value.constant, value.terms) if is_open else value)
 
     def _fold(self, terms: Sequence[Node], *, is_bag: bool) -> Fold:
         if (key := (is_bag, *terms)) not in self._folds:

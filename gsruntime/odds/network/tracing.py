@@ -17,7 +17,7 @@ from gsruntime.language.ir.walk import assigned_in, read_in
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
 from gsruntime.odds.context import OddsContext
-from gsruntime.odds.network.expressions import Expressions, NeverHere
+from gsruntime.odds.network.expressions import ExpressionTracer, NeverHere
 from gsruntime.odds.network.features import Survey
 from gsruntime.odds.network.indexing import as_one_write
 from gsruntime.odds.network.loop_order import (
@@ -27,11 +27,11 @@ from gsruntime.odds.network.loop_order import (
     collectors,
     turns_by_face,
 )
-from gsruntime.odds.network.nodes import NOTHING, Node, Symbolic, Term, Unsuited
+from gsruntime.odds.network.nodes import NOTHING, Node, NotApplicable, Symbolic, Term
 from gsruntime.odds.network.rolls import Rolls
 from gsruntime.odds.network.shapes import Branch, Items, Traced, Unordered
 from gsruntime.odds.network.values import Values, is_summable_value
-from gsruntime.odds.network.variables import Held, World
+from gsruntime.odds.network.variables import Held, TracedWorld
 from gsruntime.odds.passes.demand import may_fail
 from gsruntime.odds.tables import Table
 from gsruntime.values.kinds import List, Value
@@ -51,7 +51,7 @@ class _Exit(NamedTuple):
     held: Held
 
 
-class Tracer:
+class NetworkTracer:
     def __init__(
         self,
         context: OddsContext,
@@ -59,14 +59,17 @@ class Tracer:
         constants: Mapping[t.Function, Value],
         tabulate: Tabulate,
         survey: Survey,
-        given_up: Collection[str] = (),
+        rejected: Collection[str] = (),
     ) -> None:
         self.context, self.budget, self.tabulate = context, budget, tabulate
-        self.values = values = Values(budget, given_up)
-        self.survey, self.world = survey, World(context, values)
-        self.network, self.expressions = values.network, Expressions(context, constants, values)
+        self.values = values = Values(budget, rejected)
+        self.survey, self.world = survey, TracedWorld(context, values)
+        self.network, self.expressions = (
+            values.network,
+            ExpressionTracer(context, constants, values),
+        )
         self.variables = self.expressions.variables
-        self.rolls = Rolls(context, self.expressions.places)
+        self.rolls = Rolls(context, self.expressions.indexing)
         self._exits: dict[type, list[_Exit]] = {}
         self._depth, self._last_step = 0, budget.spent + costs.LONGEST_TRACE
         self.cut: Term = 0
@@ -77,25 +80,25 @@ class Tracer:
     def call(self, function: t.Function, arguments: Sequence[Traced], depth: int) -> list[Traced]:
         """What the function returns. The guard is the same afterwards, as no path may fail."""
         if depth > min(self.budget.limits.call_depth, _DEEPEST_CALL):
-            raise Unsuited
+            raise NotApplicable
         values, variables = self.values, self.variables
         outer = variables.held, self._exits, self._depth, values.guard, self._unset
         self._unset = set(function.unset)
         pairs = zip(function.parameters, arguments, strict=True)
         variables.held = {variable: value for variable, value in pairs if value is not None}
         self._exits, self._depth = {t.Return: []}, depth
-        piles = self.expressions.lists.piles
-        features, piles.features = piles.features, self.survey.own(function)[0]
+        shuffles = self.expressions.lists.shuffles
+        features, shuffles.features = shuffles.features, self.survey.own(function)[0]
         self._block(function.body)
-        piles.features = features
+        shuffles.features = features
         self._rejoin(t.Return, outer[3])
         if values.guard == 0:
-            raise Unsuited
+            raise NotApplicable
         held = variables.held
         values.guard = outer[3]
         results = [variables.forced(held.get(each)) for each in self._results if each in held]
         if any(variables.may_be_unset(each) for each in self._results):
-            raise Unsuited
+            raise NotApplicable
         variables.held, self._exits, self._depth, values.guard, self._unset = outer
         return results
 
@@ -105,7 +108,7 @@ class Tracer:
                 return
             self.budget.pay(costs.TRACED_STATEMENT)
             if self.budget.spent > self._last_step:
-                raise Unsuited
+                raise NotApplicable
             try:
                 self._statement(statement)
             except NeverHere:
@@ -130,7 +133,7 @@ class Tracer:
                 )
             case t.Put():
                 root, *path = map(value, operands[:-1])
-                new = self.expressions.places.put(root, path, partial(value, operands[-1]))
+                new = self.expressions.indexing.put(root, path, partial(value, operands[-1]))
                 held[statement.targets[0]] = new
             case t.Loop():
                 if not self._item_by_item(statement):
@@ -148,7 +151,7 @@ class Tracer:
             case t.Break() | t.Continue():
                 self._leave(type(statement), held)
             case _:
-                raise Unsuited
+                raise NotApplicable
 
     def _passed(self, operand: t.Expression) -> Traced:
         """A script takes and returns variables that may have no value."""
@@ -257,7 +260,7 @@ class Tracer:
                 try:
                     test = self.expressions.test(loop.operands[0])
                 except NeverHere:
-                    raise Unsuited from None
+                    raise NotApplicable from None
                 if (whole := self.network.both(values.guard, test)) == 0:
                     return
                 if whole is not values.guard:
@@ -270,7 +273,7 @@ class Tracer:
                 if uncertain > costs.FEW_UNCERTAIN_TURNS and self._cuts(loop, uncertain):
                     return
                 if self.budget.spent > self._last_step:
-                    raise Unsuited
+                    raise NotApplicable
                 self._turn(loop.body)
                 self._block(loop.step)
 
@@ -282,7 +285,7 @@ class Tracer:
         if loop not in self._changed_lists:
             self.budget.pay(costs.TRACED_STATEMENT * len(read_in([loop])))
             self._changed_lists[loop] = changed_list(loop)
-        if (found := self._changed_lists[loop]) is None or SORTED_TURNS in values.given_up:
+        if (found := self._changed_lists[loop]) is None or SORTED_TURNS in values.rejected:
             return False
         (row, counter), assigned = found, assigned_in([loop])
         self.budget.pay(len(read := [x for x in read_in(loop.body) if x not in assigned]))
@@ -293,27 +296,27 @@ class Tracer:
             return False
         if not all(map(is_summable_value, items.items)):
             return False
-        values.hopes(SORTED_TURNS)
+        values.assumes(SORTED_TURNS)
         variables.held[row] = self.expressions.lists.sort(items)
         for at in range(len(items.items) + 1):
             variables.held |= {x: values.unknown() for x in assigned if x not in found}
             try:
                 if self.expressions.test(loop.operands[0]) != (at < len(items.items)):
-                    raise Unsuited
+                    raise NotApplicable
             except NeverHere:
-                raise Unsuited from None
+                raise NotApplicable from None
             if at < len(items.items):
                 self._in_a_loop(partial(self._turn, loop.body))
                 self._block(loop.step)
         made = values.opened(variables.forced(variables.held[row]))
         if self.world.overlay is not overlay or type(made) is not Items:
-            raise Unsuited
+            raise NotApplicable
         variables.held[row] = Unordered(made)
         return True
 
     def _ends_early(self, loop: t.Loop) -> bool:
         """Hopes, and checks, that no path is still in a loop that does not count."""
-        if counter_of(loop) or not self.values.hopes(FEW_TURNS):
+        if counter_of(loop) or not self.values.assumes(FEW_TURNS):
             return False
         self.network.check(self.values.guard)
         return True
@@ -321,11 +324,11 @@ class Tracer:
     def _cuts(self, loop: t.Loop, uncertain: int) -> bool:
         """A loop that has no last turn is left here, and the paths still in it are unresolved."""
         values, is_long = self.values, uncertain > costs.MOST_UNCERTAIN_TURNS
-        if counter_of(loop) or values.hopes(LOOPS_END):
+        if counter_of(loop) or values.assumes(LOOPS_END):
             if is_long or (uncertain > costs.LONGEST_DECK and not counter_of(loop)):
-                raise Unsuited
+                raise NotApplicable
             return False
-        if is_long or values.hopes(SHORT_TAILS):
+        if is_long or values.assumes(SHORT_TAILS):
             self.cut = self.network.either(self.cut, values.guard)
             return True
         return False
@@ -335,7 +338,7 @@ class Tracer:
         if type(items) is Unordered:
             self._in_any_order(loop, self._by_face(loop, items.items) or items.items.pairs())
         elif type(items) is not Items:
-            raise Unsuited
+            raise NotApplicable
         elif turns := self._by_face(loop, items):
             self._in_any_order(loop, turns)
         else:
@@ -355,22 +358,22 @@ class Tracer:
         self.budget.pay(costs.TRACED_STATEMENT * len(assigned := assigned_in([loop])))
         other_sums = self.expressions.other_sums
         if (kept := accumulators(loop)) is None:
-            raise Unsuited
+            raise NotApplicable
         grown = collectors(loop)
         for variable in grown:
             start = values.opened(variables.forced(variables.held.get(variable)))
             if type(start) not in (Items, Unordered):
-                raise Unsuited
+                raise NotApplicable
             variables.held[variable] = Unordered(start) if type(start) is Items else start
         for pair in chain(pairs, [None]):
             variables.held |= {x: values.unknown() for x in assigned if x not in {*kept, *grown}}
             # A sum that is far from overflow is so in any order.
             if not all(is_summable_value(variables.forced(variables.held.get(x))) for x in kept):
-                raise Unsuited
+                raise NotApplicable
             if pair:
                 self._over(loop, Items.of([pair]))
         if self.world.overlay is not overlay or self.expressions.other_sums > other_sums:
-            raise Unsuited
+            raise NotApplicable
 
     def _over(self, loop: t.ForEach, items: Items) -> None:
         def turn(item: Traced) -> None:

@@ -11,9 +11,9 @@ from gsruntime.odds.network.nodes import (
     NOTHING,
     Network,
     Node,
+    NotApplicable,
     Symbolic,
     Term,
-    Unsuited,
     implies,
     unboxed,
     values_of,
@@ -30,7 +30,7 @@ from gsruntime.odds.network.shapes import (
     Traced,
     Unordered,
 )
-from gsruntime.odds.network.sums import Sum, Sums, is_summable
+from gsruntime.odds.network.sums import OpenSum, Sums, is_summable
 from gsruntime.odds.tables import box, unbox
 from gsruntime.values.containers import new_list, new_map, record_of
 from gsruntime.values.kinds import Container, List, Map, Record
@@ -52,24 +52,24 @@ class Choice(NamedTuple):
 class Values:
     """`guard` is that of the code being traced.
 
-    Some shortcuts hold only if the rest of the script keeps to them, and make it `Unsuited` if it
-    does not. `hoped` lists those that were taken, so that it can be traced again without one.
+    Some shortcuts hold only if the rest of the script keeps to them, and make it `NotApplicable` if it
+    does not. `assumptions` lists those that were taken, so that it can be traced again without one.
     """
 
-    def __init__(self, budget: Budget, given_up: Collection[str] = ()) -> None:
+    def __init__(self, budget: Budget, rejected: Collection[str] = ()) -> None:
         self.budget, self.network = budget, Network(budget)
         self.sums = Sums(self.network)
         self.guard: Term = 1
         # What the test in hand has shown to be 0 wherever a guard does not hold.
         self.zero_unless: dict[Term, Traced] = {}
-        self.given_up, self.hoped = given_up, list[str]()
+        self.rejected, self.assumptions = rejected, list[str]()
         # How many of each face there are, in the lists that are known by that.
         self.counts: dict[Items | Unordered, dict[int, Term]] = {}
 
-    def hopes(self, shortcut: str) -> bool:
-        if shortcut not in self.given_up and shortcut not in self.hoped:
-            self.hoped.append(shortcut)
-        return shortcut not in self.given_up
+    def assumes(self, shortcut: str) -> bool:
+        if shortcut not in self.rejected and shortcut not in self.assumptions:
+            self.assumptions.append(shortcut)
+        return shortcut not in self.rejected
 
     def unknown(self, kind: type[Node] = Node) -> Node:
         self.network.unknown.add(node := kind(self.network.number(), (), None))
@@ -184,7 +184,7 @@ class Values:
         pairs = []
         for face, count in counts.items():
             if (options := values_of(count)) is None:
-                raise Unsuited
+                raise NotApplicable
             present = cards.presences(self.network, count, max(options, default=0))
             pairs += [(face, each) for each in present]
         self.counts[made := Unordered(Items.of(pairs))] = counts
@@ -233,7 +233,7 @@ class Values:
         chosen = self.sums.select(branch.test, branch.whole, yes, no)
         ones, others = constants_of(yes), constants_of(no)
         if (
-            type(chosen) is Sum
+            type(chosen) is OpenSum
             and ones
             and others
             and len(ones + others) <= costs.MOST_FACES_TO_COUNT
@@ -267,7 +267,7 @@ class Values:
             return Entries(parts, yes.layout)
         if not kinds <= {Entries, Sparse} or any(getattr(x, "layout", None) for x in (yes, no)):
             return None
-        if kinds == {Entries} and not self.hopes("maps"):
+        if kinds == {Entries} and not self.assumes("maps"):
             return None
         yes, no = self.sparse(yes), self.sparse(no)
         zeroed, keys = yes.zeroed and no.zeroed, yes.parts | no.parts
@@ -305,7 +305,7 @@ class Values:
             return None
         if (deck := rows[0][0][0].deck) is not rows[1][0][0].deck:
             return None
-        if not self.hopes("decks"):
+        if not self.assumes("decks"):
             return None
         for row, guard in zip(rows, guards, strict=True):
             cards.replace(network, row, guard)
@@ -337,7 +337,7 @@ class Values:
 
 def constants_of(value: Traced) -> tuple[int, ...]:
     """Those that it was chosen among, or none."""
-    if type(value) is Sum and value.choice:
+    if type(value) is OpenSum and value.choice:
         return tuple(value.choice.constants)
     return (value,) if type(value) is int else ()
 
@@ -347,7 +347,7 @@ def traced(term: Term) -> Traced:
 
 
 def is_summable_value(value: Traced) -> bool:
-    return (type(value) in (int, Sum) or isinstance(value, Node)) and is_summable(value)
+    return (type(value) in (int, OpenSum) or isinstance(value, Node)) and is_summable(value)
 
 
 def _appended(items: tuple[Any, ...], present: object, item: object) -> tuple[Any, ...]:

@@ -8,9 +8,9 @@ from gsruntime.language.builtins.builtin import Effect
 from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.context import OddsContext, Overlay
-from gsruntime.odds.network.nodes import NOTHING, Node, Symbolic, Term, Unsuited
+from gsruntime.odds.network.nodes import NOTHING, Node, NotApplicable, Symbolic, Term
 from gsruntime.odds.network.shapes import Branch, Traced
-from gsruntime.odds.network.sums import Sum
+from gsruntime.odds.network.sums import OpenSum
 from gsruntime.odds.network.values import Values, traced
 from gsruntime.odds.tables import box
 from gsruntime.values.kinds import Container
@@ -35,14 +35,14 @@ def _may_be_unset(value: Traced) -> bool:
 
 
 def _is_scalar(value: Traced) -> bool:
-    return isinstance(value, Node | Sum) or not isinstance(value, Symbolic | Container)
+    return isinstance(value, Node | OpenSum) or not isinstance(value, Symbolic | Container)
 
 
 def _settled(value: Traced) -> Traced:
     return value.value if type(value) is _Choice else value
 
 
-class Variables:
+class TracedVariables:
     def __init__(self, values: Values) -> None:
         self.values = values
         self.held: Held = {}
@@ -63,13 +63,13 @@ class Variables:
 
     def is_set(self, variable: t.Variable) -> bool:
         if self.may_be_unset(variable):
-            raise Unsuited
+            raise NotApplicable
         return self.held.get(variable) is not None
 
     def read(self, load: t.Load) -> Traced:
         value = self.held.get(load.variable)
         if value is None or (load.checked and _may_be_unset(value)):
-            raise Unsuited
+            raise NotApplicable
         return self.forced(value) if type(value) is _Choice else value
 
     def note_exits(self, exits: Sequence[tuple[Term, Held]]) -> None:
@@ -116,7 +116,7 @@ class Variables:
 
 
 def _no_roll(*_: int) -> int:
-    raise Unsuited
+    raise NotApplicable
 
 
 def _part(done: Any, at: int) -> Any:
@@ -127,7 +127,7 @@ def _after(on: object, done: Any, before: Overlay) -> Any:
     return done[0] if on == 1 and done is not NOTHING else before
 
 
-class World:
+class TracedWorld:
     """A write changes `overlay` only under its guard, so paths need no merging."""
 
     def __init__(self, context: OddsContext, values: Values) -> None:
@@ -153,7 +153,7 @@ class World:
         # A policy notes each prompt that it sees, so it must see none that cannot happen.
         is_random = any(isinstance(x, Symbolic) for x in (values.guard, self.overlay, *given))
         if builtin.effect is Effect.ASKS and is_random:
-            raise Unsuited
+            raise NotApplicable
 
         def performed(before: Overlay, *arguments: Any) -> tuple[Overlay, Any]:
             self.context.site = statement.span

@@ -41,7 +41,7 @@ class Lower(t.Perform):
     """Sets its target to the first operand, a health, less the second; at most any third."""
 
 
-class Mark(NamedTuple):
+class HealthMark(NamedTuple):
     """At `path` may lie the result of `origin`; or, unless it `is_copy`, a number of that sign."""
 
     origin: t.Expression
@@ -49,7 +49,7 @@ class Mark(NamedTuple):
     is_copy: bool = True
 
 
-Marks = set[Mark]
+HealthMarks = set[HealthMark]
 
 
 def _sum_of_signs(meter: Meter, items: List) -> Value:
@@ -70,7 +70,7 @@ def _key(index: t.Expression) -> int | str | None:
     return value if type(value) is str or (type(value) is int and value >= 0) else None
 
 
-def _inside(marks: Marks, key: int | str | None) -> Marks:
+def _inside(marks: HealthMarks, key: int | str | None) -> HealthMarks:
     return {
         mark._replace(path=mark.path[1:])
         for mark in marks
@@ -138,7 +138,7 @@ class Health:
         }
 
     def _refuted(self) -> set[t.Expression]:
-        self._held: dict[t.Variable | tuple[t.Function, int], Marks] = {}
+        self._held: dict[t.Variable | tuple[t.Function, int], HealthMarks] = {}
         self._read: set[t.Expression] = set()
         self._sums: set[t.Expression] = set()
         self._returning: set[t.Expression] = set()
@@ -150,20 +150,20 @@ class Health:
                     self._statement(function, statement)
         return self._read or self._origins - self._returning
 
-    def _store(self, place: t.Variable | tuple[t.Function, int], marks: Marks) -> None:
+    def _store(self, place: t.Variable | tuple[t.Function, int], marks: HealthMarks) -> None:
         if not marks <= (held := self._held.setdefault(place, set())):
             held |= marks
             self._has_grown = True
 
-    def _reads(self, *marks: Marks) -> Marks:
+    def _reads(self, *marks: HealthMarks) -> HealthMarks:
         self._read.update(mark.origin for each in marks for mark in each)
         return set()
 
-    def _under(self, path: Path, marks: Marks) -> Marks:
+    def _under(self, path: Path, marks: HealthMarks) -> HealthMarks:
         self._reads({mark for mark in marks if len(path + mark.path) > _DEEPEST})
         return {mark._replace(path=path + mark.path) for mark in marks}
 
-    def _signs(self, marks: Marks, *, tells_zero: bool) -> Marks:
+    def _signs(self, marks: HealthMarks, *, tells_zero: bool) -> HealthMarks:
         self.tells_zero |= tells_zero and bool(marks)
         return self._reads({mark for mark in marks if mark.path})
 
@@ -198,7 +198,7 @@ class Health:
         else:
             self._reads(*given)
 
-    def _of(self, value: t.Expression) -> Marks:
+    def _of(self, value: t.Expression) -> HealthMarks:
         if isinstance(value, t.Load):
             held = self._held.get(value.variable, set())
             self.meter.pay(costs.HEALTH_MARK * len(held))
@@ -207,9 +207,9 @@ class Health:
         given = [self._of(each) for each in value.operands]
         if value in self._origins:
             self._reads(given[1], {mark for mark in given[0] if mark.path or not mark.is_copy})
-            if Mark(value) in given[0]:
+            if HealthMark(value) in given[0]:
                 self._returning.add(value)
-            return {Mark(value), *given[0]}
+            return {HealthMark(value), *given[0]}
         if not any(given) or isinstance(value, t.IsSet):
             return set()
         match value:
@@ -229,12 +229,12 @@ class Health:
                 return self._applied(value, given)
         return self._reads(*given)
 
-    def _compared(self, marks: Marks, symbol: str, bound: int) -> Marks:
+    def _compared(self, marks: HealthMarks, symbol: str, bound: int) -> HealthMarks:
         if (symbol, bound) in _TESTS_OF_LIFE:
             return self._signs(marks, tells_zero=False)
         return self._reads(marks) if bound else self._signs(marks, tells_zero=True)
 
-    def _applied(self, value: t.Apply, given: list[Marks]) -> Marks:
+    def _applied(self, value: t.Apply, given: list[HealthMarks]) -> HealthMarks:
         builtin, operands, first = value.builtin, value.operands, given[0]
         if builtin is ZERO:
             return set()
@@ -247,7 +247,7 @@ class Health:
         if builtin is op.MERGE:
             return first | given[1]
         if builtin is op.JOIN:
-            items: Marks = set()
+            items: HealthMarks = set()
             for operand, marks in zip(operands, given, strict=True):
                 items |= _inside(marks, None) if operand.kind in (List, ANY) else set()
                 items |= marks if operand.kind is not List else set()
@@ -283,11 +283,13 @@ class Health:
             return False
         return value.operands[0] in self._origins and _is_zero(value.operands[1])
 
-    def _gathered(self, keys: Iterable[int | str | None], given: Sequence[Marks]) -> Marks:
+    def _gathered(
+        self, keys: Iterable[int | str | None], given: Sequence[HealthMarks]
+    ) -> HealthMarks:
         pairs = zip(keys, given, strict=True)
         return {mark for key, marks in pairs for mark in self._under((key,), marks)}
 
-    def _moved(self, builtin: Builtin, given: list[Marks]) -> Marks:
+    def _moved(self, builtin: Builtin, given: list[HealthMarks]) -> HealthMarks:
         """The result of a builtin that takes a List or Map first, and may not look at its items."""
         first = given[0]
         self._reads({mark for mark in first if not mark.path}, *given[1:])

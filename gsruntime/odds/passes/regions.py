@@ -199,7 +199,7 @@ class Outliner:
         span, live_before = region[0].span, self.live.before[region[0]]
         first, body = self._hoisted(region)
         sums = _sums(body) if self.regroups_sums else {}
-        exits = _Exits(self.live, body, self.live.after[region[-1]], sums, span)
+        exits = _RegionExits(self.live, body, self.live.after[region[-1]], sums, span)
         body = [t.assign(each, t.literal(0, span)) for each in sums] + _regrouped(exits.body, sums)
         reads = Liveness(body, self.meter).at_entry
         has_loop = any(
@@ -218,7 +218,7 @@ class Outliner:
         return [*first, call, *_regrouped([*exits.after_call()], sums)]
 
 
-class _Exits:
+class _RegionExits:
     """Makes every way out of a region a `Return` of its number, the outputs and any result."""
 
     def __init__(
