@@ -44,8 +44,10 @@ class Budget(Meter):
     # All that exact odds may leave unresolved.
     most_unresolved = Fraction(1, 10**12)
     tail, is_coarse = 1e-14, False
-    # A function to call once, soon after this many steps have been spent.
-    alarm: tuple[int, Callable[[], None]] | None = None
+    # The most states that were ever held at once.
+    peak_states = 0
+    # This is called every few thousand steps. It may raise an exception to stop the work early.
+    on_check: Callable[[], None] | None = None
 
     def __init__(self, limits: Limits, steps: int, states: int, progress: Progress | None) -> None:
         super().__init__(limits)
@@ -71,9 +73,6 @@ class Budget(Meter):
         return max(self.spent, int((time.thread_time() - self._started) * self._rate))
 
     def out_of_steps(self) -> None:
-        if (alarm := self.alarm) and self.spent >= alarm[0]:
-            self.alarm = None
-            alarm[1]()
         spent = self.spent
         if self.charged() > self.most_steps or spent > self.last_step:
             raise TooBig("steps")
@@ -82,16 +81,8 @@ class Budget(Meter):
         self._checks += 1
         if self.progress and self._checks % costs.CHECKS_BETWEEN_REPORTS == 1:
             self.progress(spent / max(1, self.most_steps))
-
-    @contextmanager
-    def finishing(self) -> Iterator[None]:
-        """The work inside is the last of a loop, so the alarm waits a while for it."""
-        if alarm := self.alarm:
-            self.alarm = alarm[0] + costs.STEPS_TO_FINISH, alarm[1]
-        try:
-            yield
-        finally:
-            self.alarm = self.alarm and alarm
+        if self.on_check:
+            self.on_check()
 
     @contextmanager
     def allowance(self, steps: int | None) -> Iterator[None]:
@@ -114,5 +105,8 @@ class Budget(Meter):
             self.most_steps = most
 
     def check_room(self, states: int) -> None:
-        if self.held_states + states > self.most_states:
-            raise TooBig("states")
+        """Raises TooBig unless there is room for these states beside those that are held."""
+        if (held := self.held_states + states) > self.peak_states:
+            if held > self.most_states:
+                raise TooBig("states")
+            self.peak_states = held

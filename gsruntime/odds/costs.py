@@ -62,17 +62,8 @@ LONGEST_TRACE, LONGEST_TRACED_LIST, MOST_UNCERTAIN_TURNS = (
 LARGEST_HAND = 13  # A loop that deals up to a total has seldom this many turns.
 LONGEST_DECK = 64  # A loop that does not count seldom has a last turn later than this.
 FEW_UNCERTAIN_TURNS = 40  # A loop with no last turn is cut here first: 2 ** -40 is under 1e-12.
-FIRST_ALLOWANCE, ALLOWANCE_GROWTH = 120_000, 6  # The solvers take turns, so neither wastes much.
+FIRST_ALLOWANCE = 120_000  # The steps of a solver's first turn.
 
-# Solving again to judge a mean may take these steps, plus so many times those of the first try.
-STEPS_FOR_A_MEAN, TIMES_FOR_A_MEAN = 1_000_000, 30
-STEPS_BEFORE_FLOATS = 100_000  # A question that needs fewer would not repay loading NumPy.
-
-STEPS_BEFORE_HEALTH = 100_000  # A question that needs fewer would not repay a second plan.
-STEPS_TO_FINISH = 100_000  # A loop whose states are all listed by then gets this many more.
-SHARE_FOR_HEALTH = (
-    0.75  # Of the steps left. Where it runs out, the state solver seldom does better.
-)
 HEALTH_MARK, HEALTH_NODE = 2, 40  # A node's values are searched for health, and it has fractions.
 HEALTH_EDGE = 2  # It is followed with a position for each health.
 MOST_HEALTH = 2_000  # An axis of values has a square matrix for each kind of damage.

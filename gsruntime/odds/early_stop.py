@@ -33,34 +33,23 @@ class TooSlow(Exception):
     """It is not a `TooBig`, which would only make the analysis try its other solver."""
 
 
-class EarlyStop:
-    """Watches a budget. `play_steps` gives the length of a usual play, and may be slow once."""
+def stop_early(budget: Budget, patience: float, play_steps: Callable[[], int]) -> None:
+    """Makes the budget raise TooSlow once a refusal looks certain.
 
-    def __init__(self, budget: Budget, patience: float, play_steps: Callable[[], int]) -> None:
-        self.budget, self.patience, self.play_steps = budget, patience, play_steps
-        self._terms = _WITHIN if budget.within else _EXACT
-        self._started, self._states = time.thread_time(), 0
-        self._check_room, self._out_of_steps = budget.check_room, budget.out_of_steps
-        self._has_grown = False
+    `play_steps` gives the steps of a typical play. It may be slow the first time that it is called.
+    """
+    terms, started = _WITHIN if budget.within else _EXACT, time.thread_time()
+    states = 0
 
-    def watch(self) -> None:
-        vars(self.budget).update(check_room=self._note_states, out_of_steps=self._look)
-
-    def _note_states(self, states: int) -> None:
-        self._check_room(states)
-        if (held := self.budget.held_states + states) > self._states:
-            self._states, self._has_grown = held, True
-
-    def _look(self) -> None:
-        self._out_of_steps()
-        seconds = (time.thread_time() - self._started) / self.patience
-        if seconds > self._terms.most_seconds:
+    def check() -> None:
+        nonlocal states
+        has_grown, states = budget.peak_states > states, budget.peak_states
+        seconds = (time.thread_time() - started) / patience
+        if seconds > terms.most_seconds:
             raise TooSlow
-        if seconds > self._terms.least_seconds and self._has_grown and self._states > _MANY_STATES:
-            most = self._terms.budgets_forecast * self.budget.most_steps * self.patience
-            length = self.play_steps()
-            if self._states * length > most and (
-                length > _LONG_PLAY or seconds > _SECONDS_IF_SHORT
-            ):
+        if seconds > terms.least_seconds and has_grown and states > _MANY_STATES:
+            most, length = terms.budgets_forecast * budget.most_steps * patience, play_steps()
+            if states * length > most and (length > _LONG_PLAY or seconds > _SECONDS_IF_SHORT):
                 raise TooSlow
-        self._has_grown = False
+
+    budget.on_check = check

@@ -23,7 +23,7 @@ from gsruntime.odds import costs
 from gsruntime.odds.answer_plans import AnswerPlan, each_answer_plan
 from gsruntime.odds.budget import TooBig
 from gsruntime.odds.distribution import LineChance, LineOdds
-from gsruntime.odds.early_stop import EarlyStop, TooSlow
+from gsruntime.odds.early_stop import TooSlow, stop_early
 from gsruntime.odds.estimate.sampler import Sampler
 from gsruntime.odds.query import FALLBACK_MARGIN, FALLBACK_WITHIN, Query
 from gsruntime.odds.rewrites import (
@@ -166,10 +166,10 @@ class LineQuery(Query):
         main = with_drawn_answers(main) if self.answers.choose == "random" else main
         analysis = self._analysis(self._marked, within)
         # No other question has a use for these plans.
-        analysis.plans, analysis.budget.progress = {}, None
+        analysis.schedule.plans, analysis.budget.progress = {}, None
         if self.method.fallback:
             play_steps = partial(self._play_steps, self._marked.changed(unmarked))
-            EarlyStop(analysis.budget, _PATIENCE * self.method.patience, play_steps).watch()
+            stop_early(analysis.budget, _PATIENCE * self.method.patience, play_steps)
         answer_plan.attach(analysis)
         table = analysis.table(main, self._marked.inputs)
         ends = table.end_weights()

@@ -21,7 +21,7 @@ from gsruntime.odds.answer_plans import AnswerPlan, Answers, each_answer_plan
 from gsruntime.odds.budget import Budget, Progress, TooBig
 from gsruntime.odds.context import Reader
 from gsruntime.odds.distribution import Distribution
-from gsruntime.odds.early_stop import EarlyStop, TooSlow
+from gsruntime.odds.early_stop import TooSlow, stop_early
 from gsruntime.odds.estimate.sampler import Sampler, TrialPlays
 from gsruntime.odds.program import Program
 from gsruntime.odds.rewrites import with_drawn_answers, with_script_result
@@ -173,7 +173,7 @@ class Query:
         analysis = Analysis(self.world, *plans, *budget, self.method.progress, within=within)
         if self.played:
             # A policy looks at the whole state, which those two take apart.
-            analysis.shortcuts_off = frozenset(("network", "health"))
+            analysis.schedule.shortcuts_off = frozenset(("network", "health"))
         if share:
             share.spend_on(analysis.budget)
         return analysis
@@ -209,7 +209,7 @@ class Query:
         ) -> Distribution:
             analysis = self._analysis(program, bound, self._within if within else self._exact)
             if patience is not None and not self._is_divided:
-                EarlyStop(analysis.budget, patience, partial(self._play_steps, played)).watch()
+                stop_early(analysis.budget, patience, partial(self._play_steps, played))
             analysis.budget.tolerance *= finer
             answer_plan.attach(analysis)
             found = self._from_table(analysis, program, question)

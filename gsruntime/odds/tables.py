@@ -5,6 +5,7 @@ Negative numbers are the ways to end. Weights are whole numbers over a shared to
 """
 
 from collections.abc import Iterable, Mapping, Reversible
+from fractions import Fraction
 from itertools import islice
 from math import copysign, gcd, lcm
 from typing import Any, TypeAlias
@@ -112,6 +113,10 @@ class Table:
     def values(self) -> list[tuple[Value, int]]:
         """Of a table whose outcomes have one value each."""
         return [(unbox(value), weight) for (value,), weight in self.outcome_weights().items()]
+
+    def chance_of(self, *ends: State) -> Fraction:
+        """The chance of ending in any of these ways."""
+        return Fraction(sum(w for end, w in self.end_weights().items() if end in ends), self.total)
 
     def end_weights(self) -> dict[State, int]:
         return dict(zip(self.ends, self.weights[len(self.outcomes) :], strict=True))

@@ -5,32 +5,25 @@ import re
 from unittest.mock import patch
 
 from gsruntime import Limits, Runtime, Source, World
-from gsruntime.odds.analysis import Analysis
-from gsruntime.odds.context import UNCHANGED
-from gsruntime.odds.network.solver import finished
-from gsruntime.odds.tables import box
+from gsruntime.odds.schedule import ByNetwork, ByStates, Schedule
 
 
-def _solved(table, text, steps, options):
-    with patch.object(Analysis, "table", table):
+def _solved(solver, text, steps, options):
+    def solve(self, call):
+        return solver(self, call).solve(None)
+
+    with patch.object(Schedule, "solve", solve):
         runtime = Runtime(World(), limits=Limits(analysis_steps=steps))
         return runtime.odds(Source(text), **options)
 
 
 def by_network(text, steps=3_000_000, **options):
-    """Raises NotApplicable if the network declines."""
-
-    def table(analysis, function, arguments, world=UNCHANGED):
-        return finished(analysis._by_network(function, [*map(box, arguments)], world))
-
-    return _solved(table, text, steps, options)
+    """Raises an exception if the network declines."""
+    return _solved(ByNetwork, text, steps, options)
 
 
 def by_states(text, steps=3_000_000, **options):
-    def table(analysis, function, arguments, world=UNCHANGED):
-        return analysis._by_states(function, arguments, world)
-
-    return _solved(table, text, steps, options)
+    return _solved(ByStates, text, steps, options)
 
 
 def chances(distribution):

@@ -13,11 +13,7 @@ from unittest.mock import patch
 import pytest
 
 from gsruntime import Distribution, Runtime, Source, World, as_text
-from gsruntime.odds.analysis import Analysis
-from gsruntime.odds.network.nodes import NotApplicable
-from gsruntime.odds.network.solver import finished
-from gsruntime.odds.tables import Inexact, box
-from gsruntime.values.errors import Fault
+from gsruntime.odds import schedule
 from tests.odds.every_roll import every_play
 from tests.odds.networks import HELPERS, chances, program
 
@@ -74,28 +70,23 @@ GRAMMAR = {
     "fight": """<statement>\nfor (Integer z$ = 0; z$ < 2 && hp > 0; z$++) {\nif (<any>) hp -= 1d2;
         <turn>\n}\nreturn [hp > 0, <any>];""",
 }
-SOLVERS = {
-    "states": Analysis._by_states,
-    "network": lambda analysis, function, arguments, world: finished(
-        analysis._by_network(function, [*map(box, arguments)], world)
-    ),
-    "health": Analysis._by_health,
-}
+SOLVERS = {kind.name: kind for kind in schedule.SOLVERS}
 
 
 @contextmanager
 def forced(solver, solved):
-    """The solver goes first. If it declines, the states answer; if not, `solved` counts it."""
+    """The solver has the whole budget. If it declines, the states answer; if not, it is counted."""
 
-    def table(analysis, *question):
-        try:
-            found = SOLVERS[solver](analysis, *question)
-        except (NotApplicable, Inexact, Fault):
-            return analysis._by_states(*question)
-        solved[solver] += 1
-        return found
+    class Forced(SOLVERS[solver]):
+        def solve(self, steps):
+            table = super().solve(steps)
+            solved[solver] += 1
+            return table
 
-    with patch.object(Analysis, "_by_any", table):
+    class Fallback(schedule.ByStates):
+        is_last_resort = True
+
+    with patch.object(schedule, "SOLVERS", (Forced, Fallback)):
         yield
 
 

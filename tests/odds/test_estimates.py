@@ -224,7 +224,7 @@ def test_many_states_with_little_left_to_do_are_not_given_up(monkeypatch):
     monkeypatch.setattr(early_stop, "_EXACT", early_stop._Terms(0, 600, 2))
     monkeypatch.setattr(early_stop, "_SECONDS_IF_SHORT", 0)
     budget = Budget(Limits(), 40_000_000, 2_000_000, None)
-    early_stop.EarlyStop(budget, 1, lambda: 200).watch()
+    early_stop.stop_early(budget, 1, lambda: 200)
     budget.check_room(300_000)
     budget.pay(10_000)
     budget.check_room(500_000)

@@ -7,7 +7,7 @@ from fractions import Fraction
 import pytest
 
 from gsruntime import WORLD, Limits, Runtime, ScriptError, Source, World
-from gsruntime.odds import analysis, costs
+from gsruntime.odds import analysis, schedule
 from tests.odds.every_roll import by_odds, by_playing
 from tests.odds.networks import chances
 
@@ -101,14 +101,15 @@ def fight(seed, *, endless):
 @pytest.fixture
 def solved(monkeypatch):
     """The tables that lazy health has given. It is tried at once, however small the question."""
-    tables, lazy_table = [], analysis.lazy_table
+    tables, lazy_table = [], schedule.lazy_table
 
     def recorded(*arguments):
         tables.append(lazy_table(*arguments))
         return tables[-1]
 
-    monkeypatch.setattr(analysis, "lazy_table", recorded)
-    monkeypatch.setattr(costs, "STEPS_BEFORE_HEALTH", 0)
+    monkeypatch.setattr(schedule, "lazy_table", recorded)
+    monkeypatch.setattr(schedule, "STEPS_BEFORE_HEALTH", 0)
+    monkeypatch.setattr(schedule, "SOLVERS", (schedule.ByHealth, schedule.ByStates))
     return tables
 
 

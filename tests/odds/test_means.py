@@ -6,7 +6,7 @@ import pytest
 
 from gsruntime import Distribution, Runtime, Source, World
 from gsruntime.charts.notes import notes_of
-from gsruntime.odds import costs
+from gsruntime.odds import analysis
 from gsruntime.values import plain
 from gsruntime.values.limits import Limits, Meter
 
@@ -44,7 +44,7 @@ def in_play(code, reading):
 @pytest.mark.parametrize("code", USUAL | DEEP)
 def test_a_mean_is_right(code, way, monkeypatch):
     if way == "judged in floats":
-        monkeypatch.setattr(costs, "STEPS_BEFORE_FLOATS", 0)
+        monkeypatch.setattr(analysis, "_STEPS_BEFORE_FLOATS", 0)
     mean = in_play(code, "gsMean").value if way == "gsMean" else odds(code).mean
     assert float(mean) == pytest.approx(float((USUAL | DEEP)[code]), rel=1e-9, abs=1e-12)
 

@@ -1,6 +1,5 @@
 """Tries a question with lazy health, once the state solver has shown it not to be small."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from math import lcm
 
@@ -14,7 +13,6 @@ from gsruntime.odds.states.graph import Absorption, StateGraph, Work
 from gsruntime.odds.states.plan import Plan
 from gsruntime.odds.states.solver import Solver, finish
 from gsruntime.odds.tables import FAILED, RETURNED, TOO_DEEP, Inexact, State, Table
-from gsruntime.values.errors import Fault
 
 # MERGED Solves the control graph in fractions, as a chain of nodes and positions on the axes.
 # MERGED
@@ -122,48 +120,7 @@ _NEGLIGIBLE, _NEGLIGIBLE_IN_A_MEAN = 1e-7, 1e-25
 _EXACT_TOLERANCE = 1e-15
 
 
-class _Solved(Exception):
-    def __init__(self, table: Table) -> None:
-        self.table = table
-
-
-def sooner_of(
-    budget: Budget, by_states: Callable[[], Table], by_health: Callable[[], Table]
-) -> Table:
-    """`by_states` is interrupted for `by_health`, and goes on from there if that gives up.
-
-    So a small question never pays for the analysis, and one without health loses no work.
-    """
-
-    def interrupt() -> None:
-        # This is the only attempt, so the allowance of the turn that it interrupts does not bind.
-        before, left = (budget.held_states, budget.last_step), budget.most_steps - budget.spent
-        budget.last_step = budget.spent + int(left * costs.SHARE_FOR_HEALTH)
-        try:
-            with suppress(Inexact, TooBig, Fault, RecursionError):
-                raise _Solved(by_health())
-        finally:
-            budget.held_states, budget.last_step = before
-
-    outer = budget.alarm
-    budget.alarm = budget.spent + costs.STEPS_BEFORE_HEALTH, interrupt
-    try:
-        try:
-            return by_states()
-        except TooBig:
-            if budget.alarm:
-                budget.alarm = None
-                interrupt()
-            raise
-    except _Solved as solved:
-        return solved.table
-    finally:
-        budget.alarm = outer
-
-
-def lazy_table(
-    plan: Plan, context: OddsContext, budget: Budget, arguments: State, within: float | None
-) -> Table:
+def lazy_table(plan: Plan, context: OddsContext, budget: Budget, arguments: State) -> Table:
     """For a plan with `health`. Raises `Inexact` if the script turns out not to suit."""
 
     def new_control() -> Control:
@@ -172,7 +129,7 @@ def lazy_table(
         return Control(Solver(plan, context, budget), plan.health, arguments)
 
     # The tables of calls must be exact, since their errors are not tracked.
-    before, budget.within = (budget.within, budget.tolerance), None
+    within, tolerance, budget.within = budget.within, budget.tolerance, None
     try:
         if not within:
             budget.tolerance = min(budget.tolerance, _EXACT_TOLERANCE)
@@ -185,7 +142,7 @@ def lazy_table(
                 table = _solved(new_control() if control.cuts_tails else control, within)
         return table
     finally:
-        budget.within, budget.tolerance = before
+        budget.within, budget.tolerance = within, tolerance
 
 
 def _solved(control: Control, within: float | None) -> Table:

@@ -96,10 +96,6 @@ def _moments(table: Table) -> tuple[Fraction, Fraction]:
     return mean, square - mean**2
 
 
-def _unresolved(table: Table) -> Fraction:
-    return Fraction(table.end_weights().get(UNRESOLVED, 0), table.total)
-
-
 def judged(table: Table, finer: Table | None, within: float) -> Table:
     """A copy of the table that says if it has a mean, or of `finer` if only its mean is right."""
     has_mean = has_deviation = False
@@ -113,7 +109,7 @@ def judged(table: Table, finer: Table | None, within: float) -> Table:
                 variance, _LEAST_MEAN
             )
             if abs(mean - true_mean) > share * max(abs(true_mean), _LEAST_MEAN):
-                has_mean = _unresolved(finer) <= _unresolved(table)
+                has_mean = finer.chance_of(UNRESOLVED) <= table.chance_of(UNRESOLVED)
                 table = finer if has_mean else table
     copy = Table(table.outcome_weights(), table.total, table.end_weights())
     copy.has_mean, copy.has_deviation = has_mean, has_deviation
@@ -128,20 +124,12 @@ _TAIL, _TAIL_FOR_A_MEAN = 1e-4, 1e-24
 Solve = Callable[[bool], Table]
 
 
-def _share(table: Table, *ends: object) -> Fraction:
-    return Fraction(sum(w for end, w in table.end_weights().items() if end in ends), table.total)
-
-
 def exact(budget: Budget, solve: Solve) -> Table:
     """Many small cut-offs can add up, so it tries again with a finer tolerance if they do."""
-    within, budget.within = budget.within, None
-    try:
-        table = solve(False)
-        while _share(table, UNRESOLVED) > budget.most_unresolved:
-            budget.tolerance /= 1000
-            table = solve(True)
-    finally:
-        budget.within = within
+    table = solve(False)
+    while table.chance_of(UNRESOLVED) > budget.most_unresolved:
+        budget.tolerance /= 1000
+        table = solve(True)
     return table
 
 
@@ -152,8 +140,8 @@ def bounded(budget: Budget, solve: Solve, function: t.Function, within: float) -
     tail = max(within * (_TAIL_FOR_A_MEAN if may_be_numeric else _TAIL), 1e-200)
     budget.tail, budget.tolerance = min(budget.tail, tail), min(budget.tolerance, within * _TAIL)
     started, table = budget.spent, solve(False)
-    while _share(table, UNRESOLVED, ROUNDED) > within:
-        if _share(table, ROUNDED) > within / 2:
+    while table.chance_of(UNRESOLVED, ROUNDED) > within:
+        if table.chance_of(ROUNDED) > within / 2:
             raise Inexact("floats")
         if budget.tolerance < within * _TAIL**3:
             raise Inexact("floats") if budget.is_coarse else TooBig("steps")
@@ -164,13 +152,13 @@ def bounded(budget: Budget, solve: Solve, function: t.Function, within: float) -
         in_doubt
         and is_numeric(table)
         and not budget.is_coarse
-        and _share(table, UNRESOLVED) > 10 * tail
+        and table.chance_of(UNRESOLVED) > 10 * tail
     ):
         tolerance, budget.tolerance = budget.tolerance, tail
         left, held = budget.last_step - budget.spent, budget.held_states
         steps = min(costs.FIRST_ALLOWANCE + 6 * (budget.spent - started), left // 2)
         with suppress(TooBig), budget.allowance(steps):
-            if _share(finer := solve(True), UNRESOLVED, ROUNDED) <= within:
+            if (finer := solve(True)).chance_of(UNRESOLVED, ROUNDED) <= within:
                 table, in_doubt = finer, is_mean_in_doubt(finer, within, is_coarse=budget.is_coarse)
         budget.tolerance, budget.held_states = tolerance, held
     ends = summed((UNRESOLVED if x == ROUNDED else x, w) for x, w in table.end_weights().items())

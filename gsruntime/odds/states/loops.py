@@ -204,8 +204,7 @@ def solve_loop(
 
         if found := floats.exits(budget, graph, start, entering.total):
             return found
-    with budget.finishing():
-        return Absorption(budget, graph, start, entering.total).exits()
+    return Absorption(budget, graph, start, entering.total).exits()
 
 
 def _grown_in_floats(graph: StateGraph, start: dict[int, int], total: int) -> Work[Weights | None]:
