@@ -13,13 +13,14 @@ from gsruntime.best.advice import Fitted, PromptStates, decisions_of, fitted, vi
 from gsruntime.best.exploring import FAILED, START, UNRESOLVED
 from gsruntime.best.game import SolvedGame
 from gsruntime.best.games.graph import BOTH, CHANCE, ONE, ZERO, Array, Graph, Number, Strategy
-from gsruntime.best.games.linear import Pay, exits
+from gsruntime.best.games.linear import exits
 from gsruntime.best.games.sides import MAX, MIN, SIDES
 from gsruntime.best.games.solver import chance_of_stalling, solve, stalling_nodes
 from gsruntime.best.leak_warnings import unseen_rolls
 from gsruntime.best.playing import Policy
 from gsruntime.best.tabulating import Tabulator
 from gsruntime.odds.budget import TooBig
+from gsruntime.odds.sparse import Pay
 from gsruntime.values.errors import InputError, Problem
 from gsruntime.values.text import did_you_mean, listed, printable
 

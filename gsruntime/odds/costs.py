@@ -80,7 +80,6 @@ FEW_LEVELS = 8  # A call that repeats itself is given this many more at a time.
 MOST_SPLIT_FIELDS = 16  # Each is a slot in every state, and a wide record is mostly constant.
 WIDE_SUM = 12  # With fewer values on either side, adding pair by pair is as quick as packing them.
 SMALL_COMPONENT = 8  # Larger ones seldom come again, so their inverses are not worth keeping.
-CHEAP_FILL, SMALL_SYSTEM = 30, 16  # Past both, FLINT is quicker than eliminating a state.
 FIRST_LOOK = 20_000  # A loop with more states is tried for a likely few, before all are listed.
 FIRST_LOOK_BARE = 100_000  # Without its accumulators it is probably finite, so it gets longer.
 
@@ -112,21 +111,6 @@ def of_weights(total: int) -> int:
 def of_product(bits: int, other_bits: int) -> int:
     """The further steps of a product, quotient or gcd, which CPython does digit by digit."""
     return bits * other_bits // 1_500_000
-
-
-def of_fraction(bits: int) -> int:
-    """How many times the cost of a short one: a gcd is linear at first, and then quadratic."""
-    return 1 + bits // 300 + bits**2 // 10**6
-
-
-def of_back_substitution(bits: int) -> int:
-    """Only one of the two fractions is long."""
-    return FRACTION + bits // 100 + bits**2 // 10**6
-
-
-def of_dense_solve(size: int, bits: int) -> int:
-    """The matrix is filled in Python, and solved in cubic time in C."""
-    return size**2 + size**3 * (8 + bits) // 3000
 
 
 def of_sweep(states: int, edges: int) -> int:

@@ -19,9 +19,9 @@ from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget, TooBig
 from gsruntime.odds.context import OddsContext, Overlay
 from gsruntime.odds.health.solver import lazy_table
+from gsruntime.odds.network.features import Survey
 from gsruntime.odds.network.nodes import NotApplicable
 from gsruntime.odds.network.solver import NetworkSolver
-from gsruntime.odds.network.features import Survey
 from gsruntime.odds.states import accuracy
 from gsruntime.odds.states.plan import Plan
 from gsruntime.odds.states.solver import Solver, finish
@@ -178,7 +178,7 @@ def _is_open_ended(survey: Survey, function: t.Function) -> bool:
     return is_central and features.loops_freely and not features.shuffles
 
 
-def _favours_the_network.features: Survey, function: t.Function) -> bool:
+def _favours_the_network(survey: Survey, function: t.Function) -> bool:
     """Whether the function deals cards, or fills a List whose items stay independent."""
     features = survey.of(function)
     # Where items are both removed and written by index, any item may end up in any position.
@@ -249,7 +249,7 @@ class ByStates(Contender):
         survey, function = self.schedule.survey, self.call.function
         # An open-ended loop has a short first turn, since it gets the whole budget as soon as
         # the health solver is known not to suit.
-        is_short = _favours_the_network.features, function) or _is_open_ended(survey, function)
+        is_short = _favours_the_network(survey, function) or _is_open_ended(survey, function)
         return allowance // ALLOWANCE_GROWTH if is_short else allowance
 
     def solve(self, steps: int | None) -> Table | None:

@@ -1,10 +1,27 @@
-"""Strongly connected components, by Tarjan's algorithm without recursion."""
+"""Two algorithms on the sparse graph of a Markov chain, which odds and best play share.
 
-from collections.abc import Iterable, Sequence
+`components` finds the strongly connected components, by Tarjan's algorithm without recursion.
+
+`solved` solves x = constant + P x exactly. It eliminates unknowns one at a time for as long as that
+adds few new terms, which is all that a small or thin system needs. FLINT solves what is left as one
+dense system. The numbers may be Python's Fractions or FLINT's own, since FLINT is slow to import
+and a small question should not need it.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from typing import Any, TypeAlias
 
-from gsruntime.odds import costs
-from gsruntime.values.limits import Meter
+Rational: TypeAlias = Any  # A Fraction or an fmpq. One system has only one of the two kinds.
+# For each unknown, the coefficient of each unknown in its equation.
+Rows: TypeAlias = dict[int, dict[int, Rational]]
+# This is told of work before it is done, in steps of about a microsecond. It may raise.
+Pay: TypeAlias = Callable[[int], object]
+
+# Each pass eliminates the unknowns that add at most this many terms. Cheap ones go first.
+_FILLS = 2, 6, 16, 40
+# A system of at most this size is eliminated whole. With Fractions, that saves importing FLINT.
+_SMALL_SYSTEM, _SMALL_SYSTEM_OF_FRACTIONS = 8, 16
 
 
 def components(successors: Sequence[Sequence[int]], roots: Iterable[int]) -> list[list[int]]:
@@ -41,66 +58,84 @@ def components(successors: Sequence[Sequence[int]], roots: Iterable[int]) -> lis
     return found
 
 
-# MERGED Solves for the visits to each state of one strongly connected component: x = inflow + x P.
-# MERGED
-# MERGED States that are cheap to remove are removed first, as in sparse Gaussian elimination; that is all
-# MERGED a small or thin component needs. What is left goes to FLINT as one dense system.
+def _bits(number: Rational) -> int:
+    return int(max(number.numerator.bit_length(), number.denominator.bit_length()))
 
 
-def visits(
-    meter: Meter, chances: Sequence[dict[int, Fraction]], inflow: Sequence[int], passing: int
-) -> list[Fraction]:
-    """The first `passing` states are only passed through, and are removed whatever that costs."""
-    rows = {state: dict(row) for state, row in enumerate(chances)}
-    columns: dict[int, dict[int, None]] = {state: {} for state in rows}
-    for state, row in rows.items():
+def cost(number: Rational) -> int:
+    """The steps for one multiplication and addition of numbers as long as this one."""
+    if type(number) is Fraction:
+        bits = number.denominator.bit_length()
+        return 6 + bits // 100 + bits**2 // 10**6
+    words: int = number.height_bits() // 400
+    return 1 + words + words * words // 16
+
+
+def solved(
+    rows: Rows, constants: dict[int, Rational], pay: Pay, first: int = 0
+) -> dict[int, Rational]:
+    """Solves x[i] = constants[i] + the sum of rows[i][j] * x[j]. It changes its arguments.
+
+    Every walk through the rows must end, so that there is one solution. The unknowns numbered below
+    `first` are eliminated first, however many terms that adds.
+    """
+    in_fractions = type(next(iter(constants.values()), None)) is Fraction
+    small = _SMALL_SYSTEM_OF_FRACTIONS if in_fractions else _SMALL_SYSTEM
+    columns: dict[int, set[int]] = {unknown: set() for unknown in rows}
+    for unknown, row in rows.items():
         for other in row:
-            columns[other][state] = None
-    entering = [Fraction(weight) for weight in inflow]
+            columns[other].add(unknown)
     removed = []
-    for state in range(len(chances)):
-        row, sources = rows[state], columns[state]
-        fills_in = len(row) * len(sources) > costs.CHEAP_FILL and len(rows) > costs.SMALL_SYSTEM
-        if fills_in and state >= passing:
-            continue
-        repeats = 1 / (1 - row.pop(state, Fraction(0)))
-        sources.pop(state, None)
-        size = repeats.numerator.bit_length() + entering[state].denominator.bit_length()
-        meter.pay(costs.FRACTION * (1 + len(row)) * (1 + len(sources)) * costs.of_fraction(size))
-        incoming = {source: rows[source].pop(state) * repeats for source in sources}
-        entering[state] *= repeats
-        for other, chance in row.items():
-            del columns[other][state]
-            entering[other] += entering[state] * chance
-            for source, arriving in incoming.items():
-                rows[source][other] = rows[source].get(other, 0) + arriving * chance
-                columns[other][source] = None
-        removed.append((state, incoming))
-        del rows[state]
+    for most in _FILLS:
+        for unknown in list(rows):
+            row, users = rows[unknown], columns[unknown]
+            if len(row) * len(users) > most and len(rows) > small and not 0 <= unknown < first:
+                continue
+            if unknown in row:
+                users.remove(unknown)
+                repeats = 1 / (1 - row.pop(unknown))
+                constants[unknown] *= repeats
+                row = {other: chance * repeats for other, chance in row.items()}
+            constant = constants[unknown]
+            # The constant is often 0 in odds, and then the coefficients are the long numbers.
+            typical = constant or next(iter(row.values()), constant)
+            pay((1 + len(row)) * (1 + len(users)) * cost(typical))
+            for other in row:
+                columns[other].remove(unknown)
+                columns[other].update(users)
+            for user in users:
+                theirs = rows[user]
+                share = theirs.pop(unknown)
+                constants[user] += share * constant
+                for other, chance in row.items():
+                    theirs[other] = theirs.get(other, 0) + share * chance
+            removed.append((unknown, row))
+            del rows[unknown]
     if rows:
-        for state, count in zip(rows, _dense(meter, rows, entering), strict=True):
-            entering[state] = count
-    for state, incoming in reversed(removed):
-        for source, chance in incoming.items():
-            meter.pay(costs.of_back_substitution(entering[source].denominator.bit_length()))
-            entering[state] += entering[source] * chance
-    return entering
+        for unknown, x in zip(rows, _dense(rows, constants, pay), strict=True):
+            constants[unknown] = Fraction(int(x.p), int(x.q)) if in_fractions else x
+    for unknown, row in reversed(removed):
+        for other, chance in row.items():
+            constants[unknown] += chance * constants[other]
+        pay(len(row) * cost(constants[unknown]))
+    return constants
 
 
-def _dense(
-    meter: Meter, rows: dict[int, dict[int, Fraction]], entering: list[Fraction]
-) -> list[Fraction]:
-    size = len(rows)
-    bits = max(chance.denominator.bit_length() for row in rows.values() for chance in row.values())
-    meter.pay(costs.of_dense_solve(size, bits))
+def _dense(rows: Rows, constants: dict[int, Rational], pay: Pay) -> list[Rational]:
+    """The solution in the order of the rows, as FLINT's fractions."""
+    size, places = len(rows), {unknown: at for at, unknown in enumerate(rows)}
+    bits = max((_bits(x) for row in rows.values() for x in row.values()), default=1)
+    length = size * bits + max(_bits(constants[unknown]) for unknown in rows)
+    pay(size**2 * (1 + length // 2000) + size**3 // 200)
     from flint import fmpq, fmpq_mat
 
-    number = {state: at for at, state in enumerate(rows)}
+    def native(x: Rational) -> Rational:
+        return fmpq(x.numerator, x.denominator) if type(x) is Fraction else x
+
     matrix = fmpq_mat(size, size)
-    for state, row in rows.items():
+    for unknown, row in rows.items():
         for other, chance in row.items():
-            matrix[number[other], number[state]] = -fmpq(chance.numerator, chance.denominator)
-        matrix[number[state], number[state]] += 1
-    known = [fmpq(entering[state].numerator, entering[state].denominator) for state in rows]
-    solution = matrix.solve(fmpq_mat(size, 1, known))
-    return [Fraction(int(solution[at, 0].p), int(solution[at, 0].q)) for at in range(size)]
+            matrix[places[unknown], places[other]] = -native(chance)
+        matrix[places[unknown], places[unknown]] += 1
+    known = fmpq_mat(size, 1, [native(constants[unknown]) for unknown in rows])
+    return list(matrix.solve(known).entries())

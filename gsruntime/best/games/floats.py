@@ -28,9 +28,9 @@ from gsruntime.best.games.graph import (
     end_components,
     strong_components,
 )
-from gsruntime.best.games.linear import Pay
 from gsruntime.best.games.sides import MAX, MIN, SIDES
 from gsruntime.best.games.turns import Component, Known
+from gsruntime.odds.sparse import Pay
 
 _ROUNDING = 2.0**-52
 # Each step loses this much of the weight, so that a policy which loops still has values.

@@ -21,9 +21,10 @@ from gsruntime.best.games.graph import (
     Solution,
     Strategy,
 )
-from gsruntime.best.games.linear import Pay, exits
+from gsruntime.best.games.linear import exits
 from gsruntime.best.games.sequence_form import Behaviour, SequenceForm
 from gsruntime.best.games.sides import MAX, MIN, SIDES
+from gsruntime.odds.sparse import Pay
 
 Pair = tuple[int, int]
 

@@ -1,20 +1,9 @@
-"""Solves x = constant + P x in fractions, for a sparse P under which every walk ends.
+"""Finds where weight leaves a set of chance nodes, and limits the steps of optional work."""
 
-Unknowns are eliminated while that adds few terms, and what is left goes to FLINT as a dense system.
-"""
-
-from collections.abc import Callable, Mapping
-
-from flint import fmpq_mat
+from collections.abc import Mapping
 
 from gsruntime.best.games.graph import ONE, ZERO, Node, Number
-
-# Is told of work before it is done, in steps of about a microsecond. It may raise.
-Pay = Callable[[int], object]
-Rows = dict[int, dict[int, Number]]
-
-_FILLS = 2, 6, 16, 40
-_SMALL_SYSTEM = 8
+from gsruntime.odds.sparse import Pay, Rows, solved
 
 
 class TooLong(Exception):
@@ -30,65 +19,6 @@ def allowance(steps: int) -> Pay:
             raise TooLong
 
     return pay
-
-
-def cost(number: Number) -> int:
-    """Of an operation on a fraction as long as this."""
-    words: int = number.height_bits() // 400
-    return 1 + words + words * words // 16
-
-
-def solved(rows: Rows, constants: dict[int, Number], pay: Pay) -> dict[int, Number]:
-    """Uses up its arguments."""
-    columns: dict[int, set[int]] = {unknown: set() for unknown in rows}
-    for unknown, row in rows.items():
-        for other in row:
-            columns[other].add(unknown)
-    removed = []
-    for most in _FILLS:
-        for unknown in list(rows):
-            row, users = rows[unknown], columns[unknown]
-            if len(row) * len(users) > most and len(rows) > _SMALL_SYSTEM:
-                continue
-            if unknown in row:
-                users.remove(unknown)
-                repeats = 1 / (1 - row.pop(unknown))
-                constants[unknown] *= repeats
-                row = {other: chance * repeats for other, chance in row.items()}
-            constant = constants[unknown]
-            pay((1 + len(row)) * (1 + len(users)) * cost(constant))
-            for other in row:
-                columns[other].remove(unknown)
-                columns[other].update(users)
-            for user in users:
-                theirs = rows[user]
-                share = theirs.pop(unknown)
-                constants[user] += share * constant
-                for other, chance in row.items():
-                    theirs[other] = theirs.get(other, ZERO) + share * chance
-            removed.append((unknown, row))
-            del rows[unknown]
-    if rows:
-        constants.update(_dense(rows, constants, pay))
-    for unknown, row in reversed(removed):
-        for other, chance in row.items():
-            constants[unknown] += chance * constants[other]
-        pay(len(row) * cost(constants[unknown]))
-    return constants
-
-
-def _dense(rows: Rows, constants: Mapping[int, Number], pay: Pay) -> dict[int, Number]:
-    size, places = len(rows), {unknown: at for at, unknown in enumerate(rows)}
-    bits = max((x.height_bits() for row in rows.values() for x in row.values()), default=1)
-    length = size * bits + max(constants[unknown].height_bits() for unknown in rows)
-    pay(size**2 * (1 + length // 2000) + size**3 // 200)
-    matrix = fmpq_mat(size, size)
-    for unknown, row in rows.items():
-        for other, chance in row.items():
-            matrix[places[unknown], places[other]] = -chance
-        matrix[places[unknown], places[unknown]] += 1
-    solution = matrix.solve(fmpq_mat(size, 1, [constants[unknown] for unknown in rows]))
-    return dict(zip(rows, solution.entries(), strict=True))
 
 
 def leading_out(following: Mapping[int, list[int]]) -> set[int]:

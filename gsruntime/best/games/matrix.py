@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gsruntime.best.games.graph import ONE, ZERO, Mix, Number
-from gsruntime.best.games.linear import Pay, cost
 from gsruntime.best.games.sequence_form import SequenceForm
 from gsruntime.best.games.sides import MAX, MIN
+from gsruntime.odds.sparse import Pay, cost
 
 Table = Sequence[Sequence[Number]]
 

@@ -19,9 +19,10 @@ from flint import fmpq
 from scipy.sparse import coo_array, hstack
 
 from gsruntime.best.games.graph import ONE, ZERO, Array, Mix, Number
-from gsruntime.best.games.linear import Pay, TooLong, allowance
+from gsruntime.best.games.linear import TooLong, allowance
 from gsruntime.best.games.sides import MAX, MIN, SIDES
 from gsruntime.best.games.simplex import exact_plans
+from gsruntime.odds.sparse import Pay
 from gsruntime.values.errors import InputError
 
 Behaviour = dict[Hashable, Mix]

@@ -9,8 +9,8 @@ the others. At the optimum the weights are MAX's plan, and the costs of the slac
 from collections.abc import Iterable, Mapping, Sequence
 
 from gsruntime.best.games.graph import ONE, ZERO, Number
-from gsruntime.best.games.linear import Pay, cost
 from gsruntime.best.games.sides import MAX, MIN
+from gsruntime.odds.sparse import Pay, cost
 
 # A factor for each variable. MAX's sequence n is variable n, and MIN's is -n.
 Expression = dict[int, Number]

@@ -19,11 +19,12 @@ from gsruntime.best.games.graph import (
     Solution,
     Strategy,
 )
-from gsruntime.best.games.linear import Pay, TooLong, allowance
+from gsruntime.best.games.linear import TooLong, allowance
 from gsruntime.best.games.matrix import solve_matrix
 from gsruntime.best.games.secret import Mixes, SecretComponent
 from gsruntime.best.games.sides import MAX, MIN
 from gsruntime.best.games.turns import Component, Known, solve_node
+from gsruntime.odds.sparse import Pay
 
 # With more edges than the first, floats go first; with more than the second, they are all.
 _FEW_EDGES, _MOST_EXACT_EDGES = 3_000, 1_500_000

@@ -13,8 +13,9 @@ from collections.abc import Callable, Collection, Mapping, MutableMapping, Seque
 from attrs import Factory, define
 
 from gsruntime.best.games.graph import CHANCE, ZERO, Node, Number
-from gsruntime.best.games.linear import Pay, Rows, cost, leading_out, solved
+from gsruntime.best.games.linear import leading_out
 from gsruntime.best.games.sides import MAX, MIN, SIDES
+from gsruntime.odds.sparse import Pay, Rows, cost, solved
 
 Allowed = Mapping[int, Collection[int]]
 

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias, TypeVar
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget, TooBig
 from gsruntime.odds.passes.flow import Place
-from gsruntime.odds.sparse import components, visits
+from gsruntime.odds.sparse import Rows, components, solved
 from gsruntime.odds.tables import NEVER_ENDS, UNRESOLVED, State, Table, Weights, state_size, summed
 
 T = TypeVar("T")
@@ -224,10 +224,14 @@ class Absorption:
         self, shape: Shape, inflows: list[list[int]], passing: int
     ) -> tuple[list[list[int]], int]:
         """The shares for each inflow, as whole numbers over one divisor."""
-        chances = [
-            {to: Fraction(w, total) for to, w in summed(edges).items()} for total, *edges in shape
-        ]
-        counts = [visits(self.budget, chances, inflow, passing) for inflow in inflows]
-        shares = [[n / row[0] for n, row in zip(each, shape, strict=True)] for each in counts]
+        shares = []
+        for inflow in inflows:
+            # The visits to a state are its inflow, plus the visits to others times their chances.
+            rows: Rows = {state: {} for state in range(len(shape))}
+            for state, (total, *edges) in enumerate(shape):
+                for to, weight in summed(edges).items():
+                    rows[to][state] = Fraction(weight, total)
+            visits = solved(rows, dict(enumerate(map(Fraction, inflow))), self.budget.pay, passing)
+            shares.append([visits[state] / row[0] for state, row in enumerate(shape)])
         divisor = lcm(*{share.denominator for row in shares for share in row})
         return [[x.numerator * (divisor // x.denominator) for x in row] for row in shares], divisor
