@@ -1,4 +1,4 @@
-"""Playing under asyncio. The work is done in threads, so the loop never waits."""
+"""The parts of `runtime.aio`, and `Runtime.play`. Scripts run in threads, off the event loop."""
 
 import asyncio
 from collections import Counter
@@ -52,12 +52,12 @@ async def play(
     ask: Ask,
     say: Callable[[Message], Awaitable[object]] | None,
 ) -> Run:
-    """`Runtime.play`."""
+    """The body of `Runtime.play`: start a run, and answer its prompts with `ask` until it ends."""
     said: list[Message] = []
     events: list[Event] = []
     debug: list[Problem] = []
     triggered: list[Run] = []
-    # Before the start, or a tick could take the run's first deadline.
+    # Mark the run before it starts, or a tick could handle its first deadline instead.
     engine.attended.add(run_id := new_run_id())
     try:
         run = await in_thread(start, _run_id=run_id)
@@ -81,7 +81,10 @@ async def play(
 
 
 async def _go_on(engine: Engine, run: Run, ask: Ask) -> Run | None:
-    """Asks all at once, and gives the next slice. Or None, and `run` has what is left waiting."""
+    """Ask all the open prompts at once, and return the next slice.
+
+    Return None if `ask` leaves them unanswered. `run` then has the prompts that still wait.
+    """
     prompts = run.prompts
     if prompts[0].to is None:
         await asyncio.sleep(prompts[0].deadline - engine.adapter.now())

@@ -1,14 +1,19 @@
-"""Runs a plain function in a thread, and the host's coroutines that it calls on the event loop.
+"""Runs the runtime in a worker thread, and the host's coroutines on the event loop.
 
-Each call has one thread and one task. The thread sends the task a step to await, and waits for the
-outcome, so all of a call's coroutines run in that task, in order. A call made from one of those
-coroutines uses the same thread and task, so it may take the locks that the outer call holds.
+Each call has one thread and one asyncio task. When the thread meets a coroutine, it sends it to the
+task and blocks until the result comes back. So all of a call's coroutines run in one task, in
+order. An async transaction needs that, since it may set context variables or hold locks that belong
+to its task. AnyIO's `from_thread.run` and asyncio's `run_coroutine_threadsafe` start a new task
+each time, and so cannot replace this file.
 
-The task is not the caller's. Cancelling the caller cancels the step under way and refuses later
-ones, but only once no transaction is open.
+A nested call, made from one of those coroutines, reuses the thread and the task. It may therefore
+take the locks that the outer call holds.
 
-Only a few calls compute at once. A call gives up its place when it first waits for the loop, so
-calls that wait for a lock, a player or each other never hold up the one that they wait for.
+The task is separate from the caller's. Cancelling the caller cancels the current coroutine and
+refuses later ones, but only once no transaction is open.
+
+Only a few calls may compute at once. A call gives up its place the first time that it waits for the
+loop, so that waiting calls never block the call that they wait for.
 """
 
 import asyncio
@@ -47,7 +52,7 @@ class _AwaitRequest(NamedTuple):
 
 
 class _Threads:
-    """One loop's. They are not its executor's, which the host's coroutines may need."""
+    """One loop's worker threads. The loop's own executor is left free for the host's use."""
 
     def __init__(self) -> None:
         self.places = asyncio.Semaphore(_COMPUTING_AT_ONCE)
@@ -77,6 +82,8 @@ def _threads_of(loop: asyncio.AbstractEventLoop) -> _Threads:
 
 
 class _Call(Waiter):
+    """One call through `runtime.aio`. `_held` means that a transaction is delaying cancellation."""
+
     def __init__(self) -> None:
         super().__init__()
         self._loop = asyncio.get_running_loop()
@@ -193,7 +200,7 @@ class _Call(Waiter):
     async def _take(self, step: _AwaitRequest, first: Context) -> _Result:
         self._leave_place()
         self._held = step.in_transaction
-        # What the runtime has set in the thread, such as the id of an act.
+        # Copy over the context variables that the runtime set in the thread, such as an act's id.
         now = step.context.items()
         tokens = [name.set(value) for name, value in now if first.get(name, _UNSET) is not value]
         self._steps_under_way += 1
@@ -211,6 +218,7 @@ class _Call(Waiter):
 
 
 async def in_thread(function: Callable[..., T], /, *arguments: object, **options: object) -> T:
+    """Call `function` in a worker thread, from which it can call the host's async methods."""
     work, outer = partial(function, *arguments, **options), _calls.get(asyncio.current_task())
     outcome = await (outer.run_nested(work) if outer else _Call().run(work))
     return cast(T, outcome.result())

@@ -1,6 +1,7 @@
-"""A host's optional members. Inherit those that you supply, and mypy checks them.
+"""Types for a host's optional members.
 
-Python then also refuses to make a host that lacks one of their methods.
+Inherit the ones that your host supplies. mypy then checks their signatures, and Python refuses to
+create a host that lacks one of their methods.
 """
 
 from abc import abstractmethod

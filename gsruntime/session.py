@@ -23,7 +23,10 @@ from gsruntime.values.source import Source
 
 
 class Session:
-    """Imports are looked for in `folder` first. `caller` may be changed between entries."""
+    """The variables, definitions and imports that a REPL keeps between entries.
+
+    Imports are looked for in `folder` first. `caller` may be changed between entries.
+    """
 
     runtime: Runtime
     caller: Character
@@ -73,7 +76,7 @@ class Session:
         return run
 
     def keep(self, run: Run) -> None:
-        """Take the variables of an entry that has gone on from a prompt, unless it failed."""
+        """Keep the variables of an entry that went on after a prompt, unless it failed."""
         if not run.error:
             self._variables = run.variables
             for name in run.variables.keys() & self._definitions.keys():
@@ -84,7 +87,7 @@ class Session:
                     self._convert(name)
 
     def _convert(self, name: str) -> None:
-        """A value that does not fit its record's new declaration stays as it is."""
+        """Convert a variable to its record's new declaration. One that does not fit is left."""
         kind, earlier = declared_type(self._variables.held, name), self._earlier
         layout = kind.innermost.layout
         if not layout or layout.origin not in {source.name for source in earlier}:

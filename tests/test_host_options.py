@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from gsruntime import Runtime, Source, World, protocols
-from gsruntime.world.host import FullHost
+from gsruntime import InputError, Runtime, World, protocols
+from gsruntime.world.host import FullHost, WriteGuard
 from tests.databases import need_module
 
 TYPED = """
@@ -87,8 +87,24 @@ def test_ordinary_names_are_not():
             assert Runtime(host).host is host
 
 
-@pytest.mark.parametrize("search", [lambda self, text: [], "a setting"])
-def test_a_search_that_means_something_else_is_left_alone(search):
-    world = type("Game", (World,), {"search": search})().load_sample()
-    script = Source('return "" + gsGetCharacter("Bram");')
-    assert Runtime(world).start(script, world.character("Ada")).value == "Bram"
+@pytest.mark.parametrize(
+    "guard, extras",
+    [
+        (lambda who, key: (who, key), ()),
+        (lambda who, key, by: (who, key, by), ("Ada",)),
+        (lambda who, key, by, name: (who, key, by, name), ("Ada", "s")),
+        (lambda who, key, caller=0, script=0: (who, key, caller, script), ("Ada", "s")),
+        (lambda who, key, strict=0, script=0: (who, key, strict, script), (0, 0)),
+        (lambda *given: given, ()),
+    ],
+)
+def test_may_write_is_given_what_it_asks_for(guard, extras):
+    assert WriteGuard(guard).for_run("Ada", "s")("Bram", "k") == ("Bram", "k", *extras)
+
+
+@pytest.mark.parametrize("guard", [lambda key: True, lambda who, key, *, caller: True])
+def test_a_may_write_of_another_shape_is_refused_at_once(guard):
+    world = World()
+    world.may_write = guard
+    with pytest.raises(InputError, match=r"Write may_write\(character, key\) or"):
+        Runtime(world)

@@ -10,14 +10,14 @@ A host with `drafts` makes those checks as it saves, and so holds no lock betwee
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import partial
 from time import perf_counter
 from typing import Any
 
 from gsruntime.language.loading.programs import LoadedProgram, ProgramCache
-from gsruntime.play import fairness, formats, groups, trigger_queue
+from gsruntime.play import fairness, format1, formats, groups, trigger_queue
 from gsruntime.play import formats as ended
 from gsruntime.play.fairness import Said, Speech
 from gsruntime.play.journal import History
@@ -30,7 +30,6 @@ from gsruntime.values.errors import (
     AnswerError,
     Fault,
     InputError,
-    NeedsOtherRuntime,
     Problem,
     UnreadableRun,
 )
@@ -67,14 +66,6 @@ def new_luck() -> int:
 def answered(history: History, answer: Value) -> History:
     history.journal = [*history.journal, ["answer", encode(answer)]]
     return history
-
-
-def _check_commands(attempt: Slice, problems: Iterable[Problem]) -> None:
-    """Format 1 does not list its commands, so one that is unknown here may be another host's."""
-    if attempt.history.waits_on and not attempt.history.checkpoints:
-        for problem in problems:
-            if problem.code == "unknown command":
-                raise NeedsOtherRuntime(problem.summary)
 
 
 class Engine:
@@ -229,13 +220,13 @@ class Engine:
         except (Fault, RecursionError) as error:
             run.error, held = compiled.unit.problem(error), {}
         except UnreadableRun:
-            _check_commands(attempt, attempt.loaded.program.warnings)
+            format1.check_commands(attempt.history, attempt.loaded.program.warnings)
             raise
         attempt.seconds = perf_counter() - started
         if run.error:
-            _check_commands(attempt, [run.error])
+            format1.check_commands(attempt.history, [run.error])
         if attempt.journal.left:
-            _check_commands(attempt, attempt.loaded.program.warnings)
+            format1.check_commands(attempt.history, attempt.loaded.program.warnings)
             raise attempt.journal.mismatch(run.error.summary if run.error else "")
         if attempt.debugged:
             run.debug = tuple(attempt.debugged)

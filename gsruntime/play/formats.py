@@ -18,38 +18,94 @@ from typing import Any
 from gsruntime.language.builtins.context import Question
 from gsruntime.language.loading.programs import digest
 from gsruntime.play import format1
-from gsruntime.play.format1 import read as read_format1
 from gsruntime.play.journal import Checkpoint, GroupMember, History, Spent
 from gsruntime.values.errors import NeedsOtherRuntime, UnreadableRun
 from gsruntime.values.kinds import Character
-from gsruntime.values.plain import encode
+from gsruntime.values.plain import decoded, encode
 from gsruntime.world.messages import Prompt, dumps, prompt_data, prompt_from
 from gsruntime.world.pending import NEVER, Cause, Payer, is_pending
 from gsruntime.world.stores import RunStore, StoredRun
 
-# MERGED Keeps the record of a run that could not be resumed, in any `RunStore`.
-# MERGED
-# MERGED It is saved again under its own id, with a caller that is nobody and a deadline that never comes.
+FORMAT = 2
+_VERSIONS = format1.VERSION, str(FORMAT)
+# Sealed text is as it was written, so there is no need to look for stray text around it.
+_parse = json.JSONDecoder().raw_decode
+_PAYER = re.compile(r'\d+ \S+ \{"payer": ?')
 
 
-ENDED = "gs:ended"
+def _seal(version: str, *parts: str) -> str:
+    """A digest of a row's id, program, prompt and body, which shows if any of them is damaged."""
+    if version == format1.VERSION:
+        return format1.seal(*parts)
+    return digest("\n".join((version, *parts)))
 
 
-def keep_ended(runs: RunStore, stored: StoredRun) -> None:
-    sources = runs.sources(stored.program) or ""
-    runs.remove(stored.id)
-    # Under another name, or damaged sources would be shared with every later run of the script.
-    program = f"ended-{stored.id}"
-    runs.save(stored._replace(caller=ENDED, to=None, deadline=NEVER, program=program), sources)
+def store(history: History, program: str, prompt: Prompt, question: Question) -> StoredRun:
+    to = prompt.to.id if prompt.to and not prompt.together else None
+    body = dumps(_write(history, question))
+    return _sealed(history.id, to, prompt.deadline, program, prompt, body)
 
 
-def unchecked_prompt(stored: StoredRun) -> Prompt | None:
-    """The prompt of a damaged run, if it still says where to send a notice."""
-    try:
-        prompt = prompt_from(json.loads(stored.prompt))
-        return prompt if prompt.caller.id == stored.caller and type(prompt.context) is str else None
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return None
+def store_member(program: str, prompt: Prompt) -> StoredRun:
+    return _sealed(prompt.id, prompt.to.id if prompt.to else None, NEVER, program, prompt, "{}")
+
+
+def is_member(stored: StoredRun) -> bool:
+    return "-" in stored.id
+
+
+def payer_of(stored: StoredRun) -> Payer:
+    """The caller pays for a run whose record names nobody else, or is damaged."""
+    if found := _PAYER.match(stored.record):
+        with suppress(ValueError, TypeError):
+            return Payer(*_parse(stored.record, found.end())[0])
+    return Payer(stored.caller)
+
+
+def _sealed(
+    row_id: str, to: str | None, deadline: float, program: str, prompt: Prompt, body: str
+) -> StoredRun:
+    version, shown = str(FORMAT), dumps(prompt_data(prompt))
+    record = f"{version} {_seal(version, row_id, program, shown, body)} {body}"
+    return StoredRun(row_id, prompt.caller.id, to, deadline, program, shown, record)
+
+
+def _unsealed(stored: StoredRun) -> tuple[str, str]:
+    version, _, rest = stored.record.partition(" ")
+    if version.isdecimal() and len(version) < 9 and int(version) > FORMAT:
+        raise NeedsOtherRuntime(
+            f"Run {stored.id} is stored in format {version}, and this gsruntime reads up to "
+            f"{FORMAT}. Upgrade gsruntime."
+        )
+    seal, _, body = rest.partition(" ")
+    parts = stored.id, stored.program, stored.prompt, body
+    if version not in _VERSIONS or seal != _seal(version, *parts):
+        raise UnreadableRun(f"The stored record of run {stored.id} is damaged.")
+    return version, body
+
+
+def prompt_of(stored: StoredRun) -> Prompt:
+    _unsealed(stored)
+    return prompt_from(_parse(stored.prompt)[0])
+
+
+def prompts_of(runs: Sequence[StoredRun]) -> list[Prompt]:
+    """One run that cannot be read must not hide the others."""
+    prompts = []
+    for stored in (each for each in runs if not is_pending(each)):
+        try:
+            if not (prompt := prompt_of(stored)).together or is_member(stored):
+                prompts.append(prompt)
+        except UnreadableRun as error:
+            logging.getLogger("gsruntime").error("%s", error)
+    return prompts
+
+
+def restore(stored: StoredRun) -> tuple[History, Prompt]:
+    version, body = _unsealed(stored)
+    prompt = prompt_from(_parse(stored.prompt)[0])
+    data = _parse(body)[0]
+    return _read(format1.upgrade(data) if version == format1.VERSION else data, prompt), prompt
 
 
 # MERGED Format 2: format 1, a checkpoint for each slice, and a group's questions and answers.
@@ -93,7 +149,11 @@ def _write(history: History, question: Question) -> dict[str, Any]:
 
 
 def _read(body: dict[str, Any], prompt: Prompt) -> History:
-    history = read_format1(body, prompt)
+    offered = list(map(Character, body["offered"], prompt.options)) or prompt.options
+    question = Question(prompt.kind, prompt.to, prompt.text, offered, prompt.default, prompt.anyone)
+    inputs = [decoded(value) for value in body["inputs"]]
+    start = prompt.run, prompt.caller, inputs, prompt.context, body["seed"], body["rolls"]
+    history = History(*start, journal=body["journal"], waits_on=question)
     history.checkpoints = [
         Checkpoint(entries, digest, Spent(*spent)) for entries, digest, spent in body["checkpoints"]
     ]
@@ -110,82 +170,26 @@ def _read(body: dict[str, Any], prompt: Prompt) -> History:
     return history
 
 
-FORMAT = 2
-_READERS = {"1": format1.read, "2": _read}
-# Sealed text is as it was written, so there is no need to look for stray text around it.
-_parse = json.JSONDecoder().raw_decode
-_PAYER = re.compile(r'\d+ \S+ \{"payer": ?')
+# MERGED Keeps the record of a run that could not be resumed, in any `RunStore`.
+# MERGED
+# MERGED It is saved again under its own id, with a caller that is nobody and a deadline that never comes.
 
 
-def _seal(version: str, row: StoredRun, body: str) -> str:
-    return _seal_of(version, row.id, row.program, row.prompt, body)
+ENDED = "gs:ended"
 
 
-def _seal_of(version: str, *parts: str) -> str:
-    return digest("\n".join(parts if version == "1" else (version, *parts)))
+def keep_ended(runs: RunStore, stored: StoredRun) -> None:
+    sources = runs.sources(stored.program) or ""
+    runs.remove(stored.id)
+    # Under another name, or damaged sources would be shared with every later run of the script.
+    program = f"ended-{stored.id}"
+    runs.save(stored._replace(caller=ENDED, to=None, deadline=NEVER, program=program), sources)
 
 
-def store(history: History, program: str, prompt: Prompt, question: Question) -> StoredRun:
-    to = prompt.to.id if prompt.to and not prompt.together else None
-    body = dumps(_write(history, question))
-    return _sealed(history.id, to, prompt.deadline, program, prompt, body)
-
-
-def store_member(program: str, prompt: Prompt) -> StoredRun:
-    return _sealed(prompt.id, prompt.to.id if prompt.to else None, NEVER, program, prompt, "{}")
-
-
-def is_member(stored: StoredRun) -> bool:
-    return "-" in stored.id
-
-
-def payer_of(stored: StoredRun) -> Payer:
-    """The caller pays for a run whose record names nobody else, or is damaged."""
-    if found := _PAYER.match(stored.record):
-        with suppress(ValueError, TypeError):
-            return Payer(*_parse(stored.record, found.end())[0])
-    return Payer(stored.caller)
-
-
-def _sealed(
-    row_id: str, to: str | None, deadline: float, program: str, prompt: Prompt, body: str
-) -> StoredRun:
-    version, shown = str(FORMAT), dumps(prompt_data(prompt))
-    record = f"{version} {_seal_of(version, row_id, program, shown, body)} {body}"
-    return StoredRun(row_id, prompt.caller.id, to, deadline, program, shown, record)
-
-
-def _unsealed(stored: StoredRun) -> tuple[str, str]:
-    version, _, rest = stored.record.partition(" ")
-    if version.isdecimal() and len(version) < 9 and int(version) > FORMAT:
-        raise NeedsOtherRuntime(
-            f"Run {stored.id} is stored in format {version}, and this gsruntime reads up to "
-            f"{FORMAT}. Upgrade gsruntime."
-        )
-    seal, _, body = rest.partition(" ")
-    if version not in _READERS or seal != _seal(version, stored, body):
-        raise UnreadableRun(f"The stored record of run {stored.id} is damaged.")
-    return version, body
-
-
-def prompt_of(stored: StoredRun) -> Prompt:
-    _unsealed(stored)
-    return prompt_from(_parse(stored.prompt)[0])
-
-
-def prompts_of(runs: Sequence[StoredRun]) -> list[Prompt]:
-    """One run that cannot be read must not hide the others."""
-    prompts = []
-    for stored in (each for each in runs if not is_pending(each)):
-        try:
-            if not (prompt := prompt_of(stored)).together or is_member(stored):
-                prompts.append(prompt)
-        except UnreadableRun as error:
-            logging.getLogger("gsruntime").error("%s", error)
-    return prompts
-
-
-def restore(stored: StoredRun) -> tuple[History, Prompt]:
-    version, body = _unsealed(stored)
-    prompt = prompt_from(_parse(stored.prompt)[0])
-    return _READERS[version](_parse(body)[0], prompt), prompt
+def unchecked_prompt(stored: StoredRun) -> Prompt | None:
+    """The prompt of a damaged run, if it still says where to send a notice."""
+    try:
+        prompt = prompt_from(json.loads(stored.prompt))
+        return prompt if prompt.caller.id == stored.caller and type(prompt.context) is str else None
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return None

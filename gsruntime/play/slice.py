@@ -17,7 +17,7 @@ from gsruntime.language.builtins.context import Context, Question
 from gsruntime.language.builtins.doing import DO, NO_COMMANDS
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
-from gsruntime.play import groups
+from gsruntime.play import format1, groups
 from gsruntime.play.budget import STEPS_PER_ACCESS, RunBudget, stored_size
 from gsruntime.play.fairness import Said
 from gsruntime.play.journal import Chance, GroupMember, History, Journal
@@ -344,9 +344,7 @@ class Slice(Context):
         journal.check(question)
         if journal.left == 1:
             if not journal.checkpoints:
-                # Format 1 kept no counts, and today's prices must leave the run room to go on.
-                spent = self.budget.spent()
-                journal.checkpoint(spent._replace(steps=min(spent.steps, self.limits.steps // 2)))
+                format1.add_checkpoint(journal, self.budget.spent(), self.limits)
             self.budget.resume(journal.checkpoints[-1].spent)
             self.may_write, self.earlier_players = self.hosts_may_write, (*self.players.values(),)
         if (data := journal.value("answer")) is None:

@@ -1,4 +1,4 @@
-"""The items, inventories, coins, effects and groups that a game has."""
+"""The catalogue: the items, inventories, coins, effects and groups that a game defines."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from gsruntime.values.text import did_you_mean, listed, quoted, unquote_hint
 from gsruntime.world.keys import Keys, check_name, flattened
 
 Tables: TypeAlias = Mapping[str, Mapping[str, Mapping[str, Any]]]
-# Given a value and where it stands, gives its stored form or raises InputError.
+# A check takes a value and its location for errors. It returns the value or raises InputError.
 _Check: TypeAlias = Callable[[Any, str], Any]
 
 _MOST = 10**12
@@ -86,7 +86,10 @@ TABLES: dict[str, dict[str, _Check]] = {
 
 
 class Catalogue(Tables):
-    """Reads as the tables of a world file. Each entry is held as JSON, under `table.name`."""
+    """A checked catalogue, indexed as `catalogue["items"]["Potion"]`.
+
+    Each entry is held as JSON under a key such as `items.Potion`, so it is stored like any keys.
+    """
 
     def __init__(self, entries: Keys) -> None:
         self.entries = entries
@@ -113,7 +116,7 @@ class Catalogue(Tables):
         return made
 
     def check_listed(self, table: str, name: str, where: str) -> None:
-        """A table that is absent may be given elsewhere, so any name of it passes."""
+        """Raise InputError if the table lacks this name. An empty table accepts every name."""
         if f"{table}.{name}" not in self.entries and (known := self[table]):
             hint = did_you_mean(name, known) or ""
             raise InputError(f"{where} names {quoted(name)}, which [{table}] lacks. {hint}".strip())

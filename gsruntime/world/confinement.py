@@ -1,4 +1,7 @@
-"""What a confined run may do, as data. `builtins/guard.py` holds a run to it."""
+"""`Confinement`, which describes what an untrusted script may do.
+
+This file holds only the rules and their stored form. `language/builtins/` enforces them.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -14,10 +17,10 @@ from gsruntime.values.limits import Limits, named_limits
 from gsruntime.values.text import listed
 
 Patterns: TypeAlias = tuple[str, ...]
-# Each kind of person, with the patterns that apply to them.
+# Pairs of a kind of person and patterns, such as ("caller", ("My.*",)).
 Rules: TypeAlias = tuple[tuple[str, Patterns], ...]
 
-# A wildcard does not reach the keys that start with this.
+# Keys with this prefix can be read only through a pattern that has the prefix too.
 SECRET = "secret."
 
 _WHOM = "caller", "near", "editable", "anyone", "world"
@@ -32,20 +35,20 @@ def _either(patterns: Iterable[str], *, exactly: bool = False) -> re.Pattern[str
 
 @lru_cache(maxsize=1024)
 def _compiled(patterns: Patterns, exactly: bool) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """What they take in, and what they shut out."""
+    """Return one regular expression for the allowing patterns, and one for the `!` patterns."""
     taken = _either((each for each in patterns if each[0] != "!"), exactly=exactly)
     return taken, _either(each[1:] for each in patterns if each[0] == "!")
 
 
 @lru_cache(maxsize=4096)
 def matches(patterns: Patterns, name: str, *, exactly: bool = False) -> bool:
-    """Whether a pattern takes the name in, and none shuts it out. `exactly` ignores wildcards."""
+    """Whether a pattern allows the name and none excludes it. `exactly` turns off wildcards."""
     folded, (taken, shut) = name.casefold(), _compiled(patterns, exactly)
     return bool(taken.fullmatch(folded)) and not shut.fullmatch(folded)
 
 
 def always_allows(rules: Rules, caller: Character, character: Character, name: str) -> bool:
-    """Whether the rules allow it wherever the character is."""
+    """Whether the rules allow `name` for this character, wherever in the world it stands."""
     whom = ["world" if character.id == WORLD.id else "anyone"]
     whom += ("caller", "near") if character.id == caller.id else ()
     return any(each in whom and matches(patterns, name) for each, patterns in rules)
@@ -56,7 +59,7 @@ def is_secret(key: str) -> bool:
 
 
 def is_anothers(rules: "Confinement | None", caller: Character, reader: Character | None) -> bool:
-    """Whether a confined script was written by someone other than the reader of its words."""
+    """Whether the script is confined and was written by someone other than `reader`."""
     return bool(rules and reader and {*(rules.authors or [caller.id])} != {reader.id})
 
 
@@ -93,19 +96,23 @@ def _comparable(limits: Limits | None) -> tuple[tuple[str, int], ...]:
 
 @frozen(kw_only=True, cache_hash=True)
 class Confinement:
-    """What a run may do. It is stored with the run. What is left out is as for a stranger.
+    """What a run may do. It is stored with the run. The defaults are a stranger's rights.
 
-    `read`, `write`, `speak` and `prompt` each take "caller", "near" (the caller too), "anyone"
-    or "world"; a list of those; or a dict from those to patterns. Patterns ignore case, `*` stands
-    for any text, and one that starts with `!` shuts out what it fits. They are keys for `read` and
-    `write`, and kinds of message or prompt for the other two. `builtins` and `commands` are
-    patterns too. Only a pattern that starts with `Secret.` lets such keys be read. `limits`
-    changes those of the runtime's limits that it names. A run may make `trusted_calls` calls of
-    trusted code, and pass it only the characters that `trusted_on` takes in.
+    `read`, `write`, `speak` and `prompt` say whom the script may act on. Each takes "caller",
+    "near" (which includes the caller), "editable", "anyone" or "world"; a list of those; or a dict
+    from those to patterns, as in `write={"caller": "Notes.*"}`. The patterns match keys for `read`
+    and `write`, and kinds of message or prompt for the other two. `builtins` and `commands` are
+    patterns for names.
 
-    `authors` are the ids of those who answer for a script that others may start. A rule for
-    "editable" covers what the host says that they all may edit. The script never acts on or for
-    anyone who outranks one of them.
+    Patterns ignore case, and `*` stands for any text. A pattern that starts with `!` excludes what
+    it matches. Keys that start with `Secret.` can be read only through a pattern that does too.
+
+    `limits` overrides the runtime's limits that it names. A run may call trusted code
+    `trusted_calls` times, and may pass it only the characters that `trusted_on` allows.
+
+    `authors` are the ids of the characters who are responsible for a script that others may start.
+    "editable" means whatever the host lets all of them edit. The script never acts on or for anyone
+    who outranks one of them.
     """
 
     read: Rules = field(default="caller", converter=_rules)
@@ -131,11 +138,11 @@ class Confinement:
 
     @classmethod
     def stranger(cls) -> "Confinement":
-        """Reads the caller's keys, writes their `My.*` keys, and speaks as and prompts them."""
+        """May read the caller's keys, write their `My.*` keys, and speak as and prompt them."""
         return cls()
 
     def to_data(self) -> dict[str, Any]:
-        """As plain values, for JSON."""
+        """Return it as plain values that can be stored as JSON."""
         names = "read", "write", "speak", "prompt", "trusted_on"
         rules = {name: getattr(self, name) for name in names}
         return {
@@ -149,7 +156,7 @@ class Confinement:
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> "Confinement":
-        """From what `to_data` gave, or any part of that. Raises InputError."""
+        """Build one from what `to_data` returned, or a part of that. Raises InputError."""
         given = _known(data, cls, "A confinement")
         if given.get("limits") is not None:
             given["limits"] = Limits(**_known(given["limits"], Limits, "A confinement's limits"))
@@ -167,9 +174,9 @@ def read_rules(confinement: Confinement, key: str) -> Rules:
 
 
 def limits_under(confinement: Confinement | None, usual: Limits) -> Limits:
-    """The limits of a run under this confinement, in a runtime that has the `usual` ones.
+    """The limits of a confined run, given the runtime's `usual` ones.
 
-    The odds of a confined script get only the budget of a gsOdds, unless more is named.
+    Its odds get only the budget of one gsOdds call, unless the confinement sets a larger one.
     """
     if confinement is None:
         return usual
@@ -181,11 +188,12 @@ def limits_under(confinement: Confinement | None, usual: Limits) -> Limits:
 
 
 def stored_confinement(data: Mapping[str, Any]) -> Confinement:
-    """A run or trigger keeps its rights, so a rule that was not stored restricts nothing."""
+    """Read a stored confinement, so that the run or trigger keeps the rights it was stored with."""
     stored = Confinement.from_data(data)
     if "trusted_calls" in data:
         return stored
-    # Version 0.2 stored it. There wildcards reached secrets, and limits lifted the cap on length.
+    # Version 0.2 stored this one. In it, wildcards match secret keys, calls of trusted code are
+    # unlimited, and setting any limits lifts the cap on a confined script's length.
     read = {
         whom: [*patterns, *(f"Secret.{each}" for each in patterns if each[0] == "*")]
         for whom, patterns in stored.read

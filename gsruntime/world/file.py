@@ -1,4 +1,7 @@
-"""The world file: characters, keys, triggers and the catalogue, as TOML."""
+"""Reads and writes world files: characters, keys, triggers and the catalogue, as TOML.
+
+`SAMPLE` is the world that the command line uses when it is given none.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -39,7 +42,7 @@ class WorldFile:
     world: dict[str, str] = Factory(dict)
     places: dict[str, str] = Factory(dict)
     catalogue: Catalogue = Factory(lambda: Catalogue(Keys()))
-    # By their owner's name. An owner and a `by` are known here only by name.
+    # By the owner's name. In a file, an owner and a `by` have names but no ids yet.
     triggers: dict[str, list[Trigger]] = Factory(dict)
 
 
@@ -141,7 +144,7 @@ def _trigger_table(trigger: Trigger) -> dict[str, object]:
 
 
 def _toml(table: dict[str, Any]) -> dict[str, Any]:
-    """TOML has no null."""
+    """Leave out the values that are None, since TOML has no null."""
     return {name: value for name, value in table.items() if value is not None}
 
 
@@ -158,9 +161,6 @@ def _keys(table: object, name: str) -> dict[str, str]:
             raise InputError(f"[{name}] sets {key} twice; keys ignore case.")
         keys[key.casefold()] = key, key_text(value)
     return dict(keys.values())
-
-
-# MERGED The world that the command line uses when it is given none.
 
 
 _STATS = ("Characters.Attack", "Characters.Agility", "Characters.Block")

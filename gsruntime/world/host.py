@@ -1,4 +1,15 @@
-"""What a game must supply, and the defaults for all that it may leave out."""
+"""How a game connects to the runtime.
+
+A *host* is any object that gives the runtime a game's characters and their keys. To add one:
+
+1. Write the four methods of `Host`. That is enough to play scripts and to work out their odds.
+2. Add the members of `FullHost` that the game needs. `deliver` sends messages to players. `runs`
+   and `transaction` let a waiting run survive a crash; `adapters/sqlalchemy/` is an example.
+3. Test it with a subclass of `gsruntime.testing.HostContract`.
+
+The runtime wraps each host in a `HostAdapter`, which supplies a default for every missing member
+and makes async methods callable as plain ones. So no other code checks what a host has.
+"""
 
 import inspect
 import threading
@@ -6,6 +17,7 @@ import time
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from itertools import takewhile
 from typing import Any, Protocol, TypeVar, cast
 
 from gsruntime.values.errors import InputError
@@ -27,90 +39,7 @@ from gsruntime.world.synchronous import (
     waiter_for,
 )
 
-# MERGED What the engine needs of a host that can commit without its lock. Only `World` is one.
-
-
 T = TypeVar("T")
-
-
-class Conflict(Exception):
-    """Nothing was saved. Commit the same slice again, if what it read still holds."""
-
-
-class Drafts(Protocol):
-    def run(self, command: Callable[[], T]) -> T:
-        """Call it, and once more if it had saved nothing and had read out-of-date data."""
-
-    def committing(self) -> AbstractContextManager[object]:
-        """Inside `run`, in the place of a transaction. It may raise Conflict, a few times."""
-
-
-# MERGED Warns of a host's method that is one slip away from an optional one, and so is never called.
-
-
-# One slip from a member, but words that a game may well use.
-_WORDS = "payer", "delver"
-_SHORTEST = 6
-
-
-def _is_slip(name: str, member: str) -> bool:
-    """Whether a letter was left out, added, changed, or swapped with the next."""
-    if "_" in member and name.replace("_", "").lower() == member.replace("_", ""):
-        return True
-    pairs = enumerate(zip(name, member, strict=False))
-    at = next((at for at, (a, b) in pairs if a != b), min(len(name), len(member)))
-    given, wanted = name[at:], member[at:]
-    left_out, added = given == wanted[1:], given[1:] == wanted
-    swapped = given[:2] == wanted[1::-1] and given[2:] == wanted[2:]
-    if at == 0:
-        return False
-    if "_" in member:
-        return left_out or added or swapped or given[1:] == wanted[1:]
-    # Among single words, most neighbours are words too: players, prayer, delivery, on_line.
-    is_doubled = added and given[0] == name[at - 1]
-    is_inside = bool(given and wanted) and len(member) >= _SHORTEST
-    return is_inside and name not in _WORDS and (left_out or swapped or is_doubled)
-
-
-def warn_of_near_misses(host: object, members: Collection[str]) -> None:
-    lacking = [member for member in members if not hasattr(host, member)]
-    for name in dir(host) if lacking else ():
-        for member in lacking:
-            if name[0] == member[0] and name not in members and _is_slip(name, member):
-                if inspect.isroutine(inspect.getattr_static(host, name, None)):
-                    text = f"The runtime never calls the host's {name}. Did you mean {member}?"
-                    warnings.warn(text, stacklevel=4)
-
-
-# MERGED A host's `may_write`, which may also take the run's caller and then the script's name.
-
-
-_EXTRAS = "caller", "script"
-
-
-class WriteGuard:
-    def __init__(self, may_write: Callable[..., bool]) -> None:
-        self._may_write, self._extras = may_write, 0
-        try:
-            parameters = [*inspect.signature(may_write).parameters.values()]
-        except ValueError:
-            # One that is written in C may have no signature.
-            parameters = []
-        for each, name in zip(parameters[2:], _EXTRAS, strict=False):
-            is_starred = each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-            if is_starred or (each.name != name and each.default is not each.empty):
-                break
-            if each.kind is each.KEYWORD_ONLY:
-                raise InputError("Write may_write(character, key, caller, script), with no *.")
-            self._extras += 1
-
-    def for_run(self, caller: Character, script: str) -> Callable[[Character, str], bool]:
-        if not self._extras:
-            return self._may_write
-        extras = (caller, script)[: self._extras]
-        return lambda character, key: self._may_write(character, key, *extras)
-
-
 D = TypeVar("D")
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -122,16 +51,16 @@ class Host(Protocol):
     """The four methods that a game needs. `gsruntime.protocols` has the optional ones."""
 
     def find(self, *, name: str | None = None, id: str | None = None) -> Character | None:
-        """The character of this name (in any case) or of this id. One of the two is given."""
+        """Return the character with this name (in any case) or id, or None. Only one is given."""
 
     def near(self, character: Character) -> Iterable[Character]:
-        """The characters in the same place. It may include the one asked about."""
+        """Return the characters in the same place. They may include the one asked about."""
 
     def keys(self, character: Character) -> Mapping[str, object]:
-        """The character's own keys, without defaults. `WORLD` is asked about too."""
+        """Return the character's own keys, without defaults. The character may be `WORLD`."""
 
     def commit(self, changes: Changes) -> None:
-        """Write all of these keys or none. A value of None removes a key; storing None will do."""
+        """Write all of these keys or none. A value of None removes a key, or may be stored."""
 
 
 class AsyncHost(Protocol):
@@ -146,7 +75,7 @@ class AsyncHost(Protocol):
 
 
 class FullHost(Host, Protocol):
-    """Every member that a host may have, as the runtime calls it. Each is optional."""
+    """The optional members of a host. `docs/embedding.md` gives the meaning of each."""
 
     @property
     def runs(self) -> RunStore: ...
@@ -174,48 +103,11 @@ class FullHost(Host, Protocol):
 _OPTIONAL = [name for name in vars(FullHost) if not name.startswith("_")]
 
 
-def _async_part(host: object) -> str | None:
-    """The first async method among those that the runtime calls straight on the host."""
-    for name in (*_REQUIRED, "transaction", "reading"):
-        if is_async(getattr(host, name, None)):
-            return name
-    for store, name in (("runs", "save"), ("runs", "load"), ("log", "add")):
-        if is_async(getattr(getattr(host, store, None), name, None)):
-            return f"{store}.{name}"
-    return None
-
-
-def _member(read: Callable[[], T], default: D) -> T | D:
-    # Not isinstance, which misses the members of a host that forwards with __getattr__.
-    try:
-        return read()
-    except AttributeError:
-        return default
-
-
-def _method(name: str, read: Callable[[], F], default: D) -> F | D:
-    method = _member(read, None)
-    return default if method is None else cast(F, synchronous(f"The host's {name}", method))
-
-
-def _takes_two(method: Any) -> bool:
-    """A host from before `search` or `do` was a member may have something else by that name."""
-    try:
-        inspect.signature(method).bind("first", "second")
-    except TypeError:
-        return False
-    except ValueError:
-        # One that is written in C may have no signature.
-        pass
-    return True
-
-
-def _own_player(character: Character, /) -> Avatar | None:
-    return None if character == WORLD else Avatar(character.id, character.name)
-
-
 class HostAdapter:
-    """A host, with every optional part filled in."""
+    """A host as the runtime calls it, with plain methods and a default for each optional member.
+
+    An optional member that has no sensible default, such as `search`, is None if the host lacks it.
+    """
 
     def __init__(
         self,
@@ -234,8 +126,6 @@ class HostAdapter:
         optional = [
             x for x in _OPTIONAL if x not in replaceable and is_async(getattr(host, x, None))
         ]
-        searches = _takes_two(getattr(host, "search", None))
-        does = _takes_two(getattr(host, "do", None))
         if part := _async_part(host):
             host = cast(Host, Awaited("The host's ", host, _STORES))
         self.host, full, lock = host, cast(FullHost, host), threading.RLock()
@@ -260,14 +150,14 @@ class HostAdapter:
         self.online = _method("online", lambda: full.online, lambda _: True)
         self.player = _method("player", lambda: full.player, _own_player)
         self.has_permission = _method("has_permission", lambda: full.has_permission, None)
-        self.search = _method("search", lambda: full.search, None) if searches else None
+        self.search = _method("search", lambda: full.search, None)
         self.may_edit = _method("may_edit", lambda: full.may_edit, None)
         self.outranks = _method("outranks", lambda: full.outranks, None)
         self.post = _method("post", lambda: full.post, None)
         self.on_event = _method("on_event", lambda: full.on_event, None)
         # Not checked here, since the runtime's own `deliver` and `do` may take their place.
         self.deliver = _member(lambda: full.deliver, None)
-        self.do = _member(lambda: full.do, None) if does else None
+        self.do = _member(lambda: full.do, None)
         self._host_catalogue: Callable[[], Tables]
         self._host_catalogue = _method("catalogue", lambda: full.catalogue, lambda: catalogue)
         self._own_catalogue = catalogue
@@ -276,14 +166,17 @@ class HostAdapter:
         self._defaults: tuple[object, Keys] = (None, Keys())
 
     def plain(self, name: str, function: Any) -> Any:
-        """A function that the embedder gave, if any, made to wait for its coroutine."""
+        """Wrap a callback of the game's, which may be async or None, so that it is not async."""
         waiting = synchronous(name, function)
         if is_async(function):
             self._needs_loop(name)
         return waiting
 
     def _needs_loop(self, name: str) -> None:
-        """From now on a plain call is refused before it commits, and not half way through."""
+        """Note that `name` is async, so that the runtime must be used through `runtime.aio`.
+
+        Any other call is then refused when it opens a transaction, before it has changed anything.
+        """
         if not self.is_async:
             begin, self.is_async = self.transaction, True
             self.transaction = lambda: uninterrupted(waiter_for(name), begin())
@@ -291,7 +184,7 @@ class HostAdapter:
             self.committing = lambda: uninterrupted(waiter_for(name), commit())
 
     def defaults(self) -> Keys:
-        """The built-in defaults, under the runtime's, under the host's."""
+        """All default keys. The host's override the runtime's, which override the built-in ones."""
         hosts = self._host_defaults()
         merged_from, merged = self._defaults
         if hosts is not merged_from or type(hosts) is not Keys:
@@ -300,7 +193,7 @@ class HostAdapter:
         return merged
 
     def catalogue(self) -> Catalogue:
-        """The runtime's entries, under the host's."""
+        """The whole catalogue. The host's entries override the runtime's."""
         hosts, own = Catalogue.checked(self._host_catalogue()), self._own_catalogue
         if hosts is not own and hosts.entries and own.entries:
             return Catalogue(Keys(own.entries, hosts.entries))
@@ -311,7 +204,10 @@ class HostAdapter:
         return keys if type(keys) is Keys else Keys(finished("The host's keys", keys))
 
     def find(self, name: str, seeker: Character | None = None) -> Character | None:
-        """A whole name comes first, and of several who have it, the one near the seeker."""
+        """Find a character by name, or else by the host's `search`.
+
+        If several characters have the name, prefer the one who is near the seeker.
+        """
         found = finished("The host's find", self.host.find(name=name))
         if self.search and seeker and (at_hand := self.search(name, seeker)):
             if not found or (at_hand.name == found.name and at_hand in self.near(seeker)):
@@ -323,3 +219,111 @@ class HostAdapter:
             return []
         near = finished("The host's near", self.host.near(character))
         return [other for other in near if other.id != character.id]
+
+
+def _async_part(host: object) -> str | None:
+    """Name the first async method among the host's required ones, transactions and stores."""
+    for name in (*_REQUIRED, "transaction", "reading"):
+        if is_async(getattr(host, name, None)):
+            return name
+    for store, name in (("runs", "save"), ("runs", "load"), ("log", "add")):
+        if is_async(getattr(getattr(host, store, None), name, None)):
+            return f"{store}.{name}"
+    return None
+
+
+def _member(read: Callable[[], T], default: D) -> T | D:
+    """Read an optional member. Unlike `isinstance`, this works if the host has a `__getattr__`."""
+    try:
+        return read()
+    except AttributeError:
+        return default
+
+
+def _method(name: str, read: Callable[[], F], default: D) -> F | D:
+    method = _member(read, None)
+    return default if method is None else cast(F, synchronous(f"The host's {name}", method))
+
+
+def _own_player(character: Character, /) -> Avatar | None:
+    return None if character == WORLD else Avatar(character.id, character.name)
+
+
+class Conflict(Exception):
+    """Another commit came first, so nothing was saved. The engine checks its reads and retries."""
+
+
+class Drafts(Protocol):
+    """Commits without a lock. Only a `World` on PostgreSQL has it: see `optimistic_commit.py`."""
+
+    def run(self, command: Callable[[], T]) -> T:
+        """Call `command`. Call it once more if it read stale data and saved nothing."""
+
+    def committing(self) -> AbstractContextManager[object]:
+        """Used inside `run` in place of a transaction. It raises Conflict at most a few times."""
+
+
+# These are one letter away from an optional member, but are words that a game may well use.
+_WORDS = "payer", "delver"
+_SHORTEST = 6
+
+
+def _is_slip(name: str, member: str) -> bool:
+    """Whether `name` looks like `member` with one letter missing, added, changed or swapped.
+
+    `difflib` does not serve here: it finds `players` as close to `player` as a real typo is.
+    """
+    if "_" in member and name.replace("_", "").lower() == member.replace("_", ""):
+        return True
+    pairs = enumerate(zip(name, member, strict=False))
+    at = next((at for at, (a, b) in pairs if a != b), min(len(name), len(member)))
+    given, wanted = name[at:], member[at:]
+    left_out, added = given == wanted[1:], given[1:] == wanted
+    swapped = given[:2] == wanted[1::-1] and given[2:] == wanted[2:]
+    if at == 0:
+        return False
+    if "_" in member:
+        return left_out or added or swapped or given[1:] == wanted[1:]
+    # A single word's neighbours are often real words (players, prayer), so fewer slips count.
+    is_doubled = added and given[0] == name[at - 1]
+    is_inside = bool(given and wanted) and len(member) >= _SHORTEST
+    return is_inside and name not in _WORDS and (left_out or swapped or is_doubled)
+
+
+def warn_of_near_misses(host: object, members: Collection[str]) -> None:
+    """Warn about a method such as `may_wrtie`, which the runtime would silently never call."""
+    lacking = [member for member in members if not hasattr(host, member)]
+    for name in dir(host) if lacking else ():
+        for member in lacking:
+            if name[0] == member[0] and name not in members and _is_slip(name, member):
+                if inspect.isroutine(inspect.getattr_static(host, name, None)):
+                    text = f"The runtime never calls the host's {name}. Did you mean {member}?"
+                    warnings.warn(text, stacklevel=4)
+
+
+def _is_filled_in(parameter: inspect.Parameter) -> bool:
+    """An optional parameter of the host's own, such as `strict=False`, keeps its default."""
+    is_starred = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    is_required = parameter.default is parameter.empty and not is_starred
+    return is_required or parameter.name in ("caller", "script")
+
+
+class WriteGuard:
+    """Calls a host's `may_write(character, key)` or `may_write(character, key, caller, script)`."""
+
+    def __init__(self, may_write: Callable[..., bool]) -> None:
+        signature = inspect.signature(may_write)
+        extras = [*signature.parameters.values()][2:4]
+        self._may_write, self._extras = may_write, len([*takewhile(_is_filled_in, extras)])
+        try:
+            signature.bind(*range(2 + self._extras))
+        except TypeError:
+            raise InputError(
+                "Write may_write(character, key) or may_write(character, key, caller, script)."
+            ) from None
+
+    def for_run(self, caller: Character, script: str) -> Callable[[Character, str], bool]:
+        if not self._extras:
+            return self._may_write
+        extras = (caller, script)[: self._extras]
+        return lambda character, key: self._may_write(character, key, *extras)

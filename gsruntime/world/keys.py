@@ -1,4 +1,12 @@
-"""A character's keys: text under names that ignore case."""
+"""A character's keys, the keys that the runtime reserves, and the rules for names.
+
+A key is text stored under a name that ignores case, such as `Health.Health`. A *folded* key is its
+name after `str.casefold`. A character's keys together are called its *sheet*.
+
+Keys that start with `gs.` are reserved. They hold effects, groups, sets, inventories, coins and
+experience as JSON. Scripts change them only through builtins, so each keeps its expected shape. A
+host may write them directly.
+"""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -8,17 +16,13 @@ from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import MAX_INTEGER, Character
 from gsruntime.values.text import did_you_mean, listed, loosely, printable, quoted, unquote_hint
 
-# MERGED The keys that hold a character's effects, groups, sets, inventories, coins and experience.
-# MERGED
-# MERGED Only the builtins for those write them, so their text keeps its shape. A host may write them too.
-
 
 PREFIX = "gs."
 EFFECTS, GROUPS, PERMISSIONS = "gs.effects", "gs.groups", "gs.permissions"
 ZONE, ABILITY_POINTS = "gs.zone", "gs.abilitypoints"
-# Written only by attaching and detaching, which also keep its timers.
+# Only attaching and detaching a trigger may write this key, since they also manage its timers.
 TRIGGERS = "gs.triggers"
-# A name from the catalogue follows each of these.
+# Each of these prefixes is followed by a name from the catalogue, as in `gs.inventories.Bag`.
 SET, INVENTORY, CURRENCY, POOL = "gs.sets.", "gs.inventories.", "gs.currencies.", "gs.pools."
 
 SHAPES: dict[str, type] = {
@@ -35,7 +39,7 @@ SHAPE_NAMES = {
 
 
 def shape_of(key: str) -> type | None:
-    """None if this is no reserved key that the runtime knows."""
+    """The type of value that a reserved key holds, or None for any other key."""
     *kind, name = key.casefold().split(".", 2)
     return SHAPES.get(".".join([*kind, "" if len(kind) == 2 and name else name]))
 
@@ -45,7 +49,7 @@ def _is_whole(value: object) -> bool:
 
 
 def parsed(text: str, shape: type) -> Any:
-    """None if the text has another shape."""
+    """Parse a reserved key's text. Return None if it is not a value of this shape."""
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
@@ -58,7 +62,10 @@ def parsed(text: str, shape: type) -> Any:
 
 
 def check_reserved(keys: Mapping[str, str], owner: str) -> list[tuple[str, str, str]]:
-    """Raises InputError for a wrong one. Gives where each names an entry, its table and name."""
+    """Raise InputError if a reserved key is unknown or malformed.
+
+    Return the catalogue entries that the keys refer to, each as (location, table, name).
+    """
     named = []
     for key in keys:
         if not key.casefold().startswith(PREFIX) or (shape := shape_of(key)) is str:
@@ -84,9 +91,6 @@ def check_reserved(keys: Mapping[str, str], owner: str) -> list[tuple[str, str, 
                 raise InputError(f"{where} cannot hold fewer than none of an item.")
             named += [(where, "items", item) for item in value]
     return named
-
-
-# MERGED What may be the name of a character, a place or an entry of the catalogue.
 
 
 LONGEST_NAME = 100
@@ -123,19 +127,19 @@ BUILT_IN_DEFAULTS = {
 
 
 def key_text(value: object) -> str:
-    """How a host's value reads in a key. A list or dict is JSON, as gsToJson would store it."""
+    """Convert a host's value to a key's text. A list or dict becomes JSON, as in gsToJson."""
     if isinstance(value, bool | list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
     return str(value)
 
 
 def entry_size(key: str, value: str | None) -> int:
-    """What a key counts towards the sheet_size limit. Even an empty one takes room."""
+    """How much a key counts towards the `sheet_size` limit. Even an empty key takes room."""
     return 0 if value is None else 32 + len(key) + len(value)
 
 
 def flattened(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
-    """Nested tables as dotted keys. A reserved key that holds a table stays whole."""
+    """Turn nested tables into dotted keys. A reserved key that holds a table stays whole."""
     for key, value in table.items():
         if isinstance(value, Mapping) and shape_of(prefix + key) is not dict:
             yield from flattened(value, f"{prefix}{key}.")
@@ -144,7 +148,10 @@ def flattened(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[s
 
 
 class Keys(Mapping[str, str]):
-    """Immutable. A key keeps its first spelling, and a value of None is no key."""
+    """An immutable mapping that ignores case, built from layers in which later ones win.
+
+    A key keeps its first spelling. A value of None removes the key.
+    """
 
     __slots__ = ("_size", "folded")
 

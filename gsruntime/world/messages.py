@@ -1,4 +1,4 @@
-"""Prompts and messages, and the form in which they are stored."""
+"""What a script sends out: prompts, messages and events. Also their stored form."""
 
 import json
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -11,16 +11,17 @@ PromptKind = Literal["choice", "character", "text", "wait"]
 MessageKind = Literal["say", "hud", "private", "notice", "prompt"]
 Together = Literal["all", "first"]
 _MOST_OPTIONS_SHOWN = 50
-# A server lets no name start with `*` or `(`, so no speech or emote starts as these do.
+# These mark text from an untrusted script. Servers allow no name that starts with `*` or `(`, so
+# real speech never looks like this.
 _OWN_EMOTE, _OWN_TEXT = "* ", "* (script) "
 
 
 class Prompt(NamedTuple):
-    """A question that a run waits on. A `wait` is to nobody, and ends at its deadline.
+    """A question that a run waits on. One of kind `wait` asks nobody, and ends at its deadline.
 
     With `anyone`, the answer may name a character who is not among the options. A `text` prompt
-    with `bounds` takes a whole number from the first to the second. `together` is `all` for one
-    of a gsAskAll, whose answer is secret, and `first` for one of a gsAskFirst.
+    with `bounds` takes a whole number in that range. `together` is `all` for a prompt of gsAskAll,
+    whose answer is secret, and `first` for a prompt of gsAskFirst.
     """
 
     id: str
@@ -56,14 +57,14 @@ class Prompt(NamedTuple):
 
 
 class Message(NamedTuple):
-    """Plain text for people. With no `to`, it is for the `speaker` and everyone near them.
+    """Plain text for players. If `to` is None, it is for the `speaker` and everyone near them.
 
-    A `notice` tells a player that a run ended badly, or, if its id is a prompt's and `:withdrawn`,
-    that someone else answered first. A `prompt` message carries a new prompt.
+    A `prompt` message carries a new prompt. A `notice` says that a run ended badly. If its id is a
+    prompt's id followed by `:withdrawn`, it says that someone else answered first.
 
-    If it is `untrusted`, a confined script chose its words for others to read. Its lines are then
-    marked, so that they cannot pass for the game's or another's. A notice that is `for_staff` gives
-    a reason that may quote the keys or values of a host's script.
+    `untrusted` means that a confined script chose the words, for someone other than its author. Its
+    lines are then marked, so that they cannot pass for the game's or another player's. `for_staff`
+    marks a notice whose reason may quote keys or values from one of the host's scripts.
     """
 
     id: str
@@ -103,12 +104,12 @@ def _spaced(action: str) -> str:
     return action if action.startswith("'") else f" {action.lstrip()}"
 
 
-# ASCII, because PostgreSQL's text refuses NUL and half a surrogate pair.
+# The output is ASCII, because PostgreSQL's text type refuses NUL and lone surrogates.
 dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def character_data(character: Character | None) -> Any:
-    """As `encode`, which is slow to set up for so small a value."""
+    """The same as `encode`, but quicker for a single character."""
     if type(character) is Character:
         return {"Character": [character.id, character.name]}
     return encode(character)
@@ -121,23 +122,8 @@ def _character_from(data: Any) -> Any:
 
 
 def prompt_data(prompt: Prompt) -> dict[str, Any]:
-    data = {
-        "id": prompt.id,
-        "kind": prompt.kind,
-        "to": character_data(prompt.to),
-        "text": prompt.text,
-        "options": prompt.options,
-        "default": prompt.default,
-        "deadline": prompt.deadline,
-        "run": prompt.run,
-        "caller": character_data(prompt.caller),
-        "context": prompt.context,
-        "anyone": prompt.anyone,
-    }
-    # An older server can still deliver a prompt that has neither.
-    if prompt.bounds or prompt.together:
-        data["bounds"], data["together"] = prompt.bounds, prompt.together
-    return data
+    people = {"to": character_data(prompt.to), "caller": character_data(prompt.caller)}
+    return prompt._asdict() | people
 
 
 def prompt_from(data: dict[str, Any]) -> Prompt:
@@ -151,10 +137,6 @@ def prompt_from(data: dict[str, Any]) -> Prompt:
 
 def message_data(message: Message) -> dict[str, Any]:
     data = message._asdict() | {"speaker": encode(message.speaker), "to": encode(message.to)}
-    # An older server can still deliver a message that has neither.
-    for flag in ("untrusted", "for_staff"):
-        if not data[flag]:
-            del data[flag]
     return data | {"prompt": message.prompt and prompt_data(message.prompt)}
 
 
@@ -165,11 +147,8 @@ def message_from(data: dict[str, Any]) -> Message:
     return Message(**fields)
 
 
-# MERGED What a script asks of the world outside it. The host gets each after the commit.
-
-
 class Teleport(NamedTuple):
-    """From gsTeleport. An event that comes again has the same `id`; `context` is its run's."""
+    """The event from gsTeleport. A repeated delivery has the same `id`. `context` is the run's."""
 
     id: str
     context: str
@@ -178,7 +157,7 @@ class Teleport(NamedTuple):
 
 
 class WebsiteOffer(NamedTuple):
-    """From gsOfferWebsite. The `url` starts with http:// or https://, and a script chose it."""
+    """The event from gsOfferWebsite. A script chose the `url`. It is an http or https one."""
 
     id: str
     context: str
@@ -188,7 +167,7 @@ class WebsiteOffer(NamedTuple):
 
 
 class LinkMessage(NamedTuple):
-    """A signal to the object that has this `uuid`."""
+    """The event from gsObjectEmitLinkMessage: a signal to the object with this `uuid`."""
 
     id: str
     context: str
@@ -200,7 +179,7 @@ class LinkMessage(NamedTuple):
 
 Event: TypeAlias = Teleport | WebsiteOffer | LinkMessage
 
-# By the builtin that sends each, which is also its stored name.
+# Each event's class, under the name of the builtin that sends it. Stored events use that name.
 EVENTS: dict[str, type[Event]] = {
     "gsTeleport": Teleport,
     "gsOfferWebsite": WebsiteOffer,

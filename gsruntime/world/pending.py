@@ -1,9 +1,11 @@
-"""What triggers keep in a `RunStore`, beside its waiting runs.
+"""The rows that triggers keep in a `RunStore`, beside its waiting runs.
 
-A firing is a trigger that is yet to start, and a timer is a firing that is due later. A tally
-lists the runs that the triggers of one chain have caused. A receipt says who pays for a trigger's
-waiting run. These rows have ids that no run has, and a caller that is no character, so nothing
-that looks for runs by id or by character finds them.
+- A *firing* is a trigger that has yet to start. A *timer* is a firing that is due later.
+- A *tally* counts the runs in one chain of triggers, to enforce the chain's limit.
+- A *receipt* records which player a trigger's waiting run counts against.
+
+Using the run store means that a host needs no extra table for triggers. These rows have ids that no
+run has, and callers that no character has, so a search for runs never finds them.
 """
 
 import json
@@ -18,17 +20,17 @@ from gsruntime.world.triggers import Trigger, identity
 
 _FIRING, _TALLY, _RECEIPT = "t.", "n.", "r."
 _PROGRAM = "triggers"
-# The deadline of a timer that was made with no clock at hand. The first tick sets it.
+# The deadline of a timer that was loaded from a world file. The first tick sets the real one.
 UNSET = 0.0
 NEVER = 1e15
 
 
 class Payer(NamedTuple):
-    """Whom a run counts against. `id` is the character who caused it.
+    """Whose quotas a run counts against. `id` is the character who caused the run.
 
-    `author` is who answers for a confined script: whoever attached its trigger, or else its
-    confinement's first author, or else the caller. It is None for a trusted script. `trigger`
-    names the trigger that started the run, if any.
+    `author` is None for a trusted script. For a confined one it is whoever attached the trigger, or
+    else the confinement's first author, or else the caller. `trigger` names the trigger that
+    started the run, if one did.
     """
 
     id: str
@@ -37,7 +39,7 @@ class Payer(NamedTuple):
 
 
 class Cause(NamedTuple):
-    """Why a run started: its trigger's `identity`, its chain, and its depth in that, from 1."""
+    """Why a triggered run started: the trigger's `identity`, the chain's id, and a depth from 1."""
 
     trigger: str
     chain: str
@@ -45,10 +47,10 @@ class Cause(NamedTuple):
 
 
 class Firing(NamedTuple):
-    """`run` is the id that its run will have. `variables` are in their stored form.
+    """A trigger that has yet to start. `run` is the id that its run will have.
 
-    `missed` is when a process first found that it lacks the script. `caused_by` is the id of
-    whoever started its chain, if anyone did.
+    `variables` are in their stored form. `missed` is the time when a process first found that it
+    lacks the script. `caused_by` is the id of the character who started the chain, if any.
     """
 
     run: str
@@ -66,7 +68,7 @@ def new_id() -> str:
 
 
 def is_pending(stored: StoredRun) -> bool:
-    """Whether it is one of these rows, and so no waiting run."""
+    """Whether the row is a firing, a tally or a receipt, and not a waiting run."""
     return stored.id.startswith((_FIRING, _TALLY, _RECEIPT))
 
 
@@ -74,19 +76,15 @@ def is_tally(stored: StoredRun) -> bool:
     return stored.id.startswith(_TALLY)
 
 
-def _save(
-    runs: RunStore, row_id: str, caller: str, due: float, body: object, extra: str = "{}"
-) -> StoredRun:
-    runs.save(row := StoredRun(row_id, caller, None, due, _PROGRAM, extra, dumps(body)), "")
+def _save(runs: RunStore, row_id: str, caller: str, due: float, body: object) -> StoredRun:
+    runs.save(row := StoredRun(row_id, caller, None, due, _PROGRAM, "{}", dumps(body)), "")
     return row
 
 
 def save(runs: RunStore, firing: Firing, due: float) -> StoredRun:
     owner = firing.owner
     body = firing._asdict() | {"owner": [owner.id, owner.name]}
-    # This goes outside the record, where a field that it does not know stops an older server.
-    extra = dumps({"caused_by": body.pop("caused_by")})
-    return _save(runs, _FIRING + firing.run, f"gs!{owner.id}", due, body, extra)
+    return _save(runs, _FIRING + firing.run, f"gs!{owner.id}", due, body)
 
 
 def save_timer(runs: RunStore, trigger: Trigger, due: float) -> None:
@@ -96,9 +94,9 @@ def save_timer(runs: RunStore, trigger: Trigger, due: float) -> None:
 
 
 def read(stored: StoredRun) -> Firing | None:
-    """None if it is damaged."""
+    """Return the firing in this row, or None if the row is damaged."""
     try:
-        firing = Firing(**json.loads(stored.record), **json.loads(stored.prompt))
+        firing = Firing(**json.loads(stored.record))
         owner: Any = firing.owner
         return firing._replace(owner=Character(*owner), cause=Cause(*firing.cause))
     except (ValueError, TypeError):
@@ -119,7 +117,7 @@ def chain_of(tally: StoredRun) -> str:
 
 
 def take_tally(runs: RunStore, chain: str) -> tuple[int, list[str]]:
-    """Removes it. Gives how many runs the chain has caused, and the ids that may be alive."""
+    """Remove a chain's tally. Return its count of runs, and the ids of those that may be alive."""
     if not (row := runs.load(_TALLY + chain)):
         return 0, []
     runs.remove(row.id)

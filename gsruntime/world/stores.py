@@ -1,4 +1,8 @@
-"""The store for waiting runs and for messages not yet delivered."""
+"""The two stores that a host may supply, and the in-memory ones that are used if it does not.
+
+A `RunStore` holds waiting runs and undelivered messages. A `LogStore` holds one entry for each
+slice that was played. Neither needs to understand the text that it stores.
+"""
 
 import heapq
 import marshal
@@ -11,7 +15,7 @@ from gsruntime.world.messages import dumps
 
 
 class StoredRun(NamedTuple):
-    """A waiting run. `caller` and `to` are character ids; the last three are opaque text."""
+    """A waiting run. `caller` and `to` are character ids. A store keeps the last three as text."""
 
     id: str
     caller: str
@@ -23,7 +27,7 @@ class StoredRun(NamedTuple):
 
 
 class Letter(NamedTuple):
-    """A message or an act, kept until it is handed over. `sent` is when that was last tried."""
+    """A message or a host's action, stored until it is delivered. `sent` is the last attempt."""
 
     id: str
     sent: float
@@ -31,10 +35,10 @@ class Letter(NamedTuple):
 
 
 class RunStore(Protocol):
-    """The runtime calls these only inside the host's `transaction`, or its `reading`."""
+    """Stores waiting runs. It is called only inside the host's `transaction` or `reading`."""
 
     def save(self, run: StoredRun, sources: str) -> None:
-        """Add a run, and keep `sources` under `run.program` while any run names that."""
+        """Add a run. Keep `sources` under `run.program` for as long as any run has that program."""
 
     def remove(self, run_id: str) -> None: ...
 
@@ -62,7 +66,7 @@ class RunStore(Protocol):
 
 
 class MemoryStore:
-    """The default store. A crash loses it."""
+    """The default `RunStore`. A crash loses what it holds."""
 
     def __init__(self) -> None:
         self._runs: dict[str, StoredRun] = {}
@@ -116,11 +120,8 @@ class MemoryStore:
             self._letters.pop(letter_id, None)
 
 
-# MERGED The store for the log, which holds an entry for each slice.
-
-
 KEPT_SECONDS = 7 * 24 * 3600
-# What an entry takes besides its body.
+# The bytes that an entry is counted as, besides its body.
 ENTRY_OVERHEAD = 100
 MEMORY_BYTES = 4 * 2**20
 
@@ -147,13 +148,13 @@ def unpacked(entry: LogEntry | PackedEntry) -> LogEntry:
 
 
 class LogStore(Protocol):
-    """Called only inside the host's `transaction`, or its `reading`. It bounds its own size."""
+    """Stores the log, and limits its own size. It is called only in `transaction` or `reading`."""
 
     def add(self, entry: LogEntry, sources: str) -> None:
         """Append an entry, and keep `sources`, unless empty, once under `entry.program`."""
 
     def entries(self, run: str | None, since: float) -> Iterable[LogEntry]:
-        """Those of one run, or of all, whose `at` is not before `since`. The newest is first."""
+        """The entries at or after `since`, newest first. If `run` is given, only that run's."""
 
     def sources(self, program: str) -> str | None:
         """The text that `add` keeps for this program."""
@@ -162,11 +163,11 @@ class LogStore(Protocol):
         """The `at` of the first entry."""
 
     def prune(self, before: float) -> None:
-        """Drop the first entries, up to one whose `at` is not before this."""
+        """Drop entries from the start of the log, up to the first one at or after this time."""
 
 
 class MemoryLog:
-    """The default store. Entries and sources share its size."""
+    """The default `LogStore`. It drops old entries once they and their sources fill its size."""
 
     def __init__(self) -> None:
         self._entries: deque[LogEntry | PackedEntry] = deque()

@@ -1,4 +1,12 @@
-"""Lets the runtime call a host's coroutines as plain functions, in a call through `runtime.aio`."""
+"""Lets the runtime, which is not async, call a host's async methods as plain functions.
+
+A call through `runtime.aio` runs in a worker thread, for which `bridge.py` installs a `Waiter`.
+When a host's method returns a coroutine, the wrappers here pass it to that waiter, which runs it on
+the event loop and blocks the thread until it ends. Outside such a call there is no waiter, and the
+user is told to use `runtime.aio`.
+
+This file does not import asyncio, so that programs without an async host start quickly.
+"""
 
 import inspect
 import threading
@@ -18,7 +26,10 @@ _ASYNC = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
 class Waiter:
-    """A thread's way to the event loop. `entered` are the async transactions that it is in."""
+    """Runs coroutines on the event loop for one worker thread.
+
+    `transactions` counts the thread's open transactions. `entered` lists the async ones.
+    """
 
     def __init__(self) -> None:
         self.transactions = 0
@@ -48,13 +59,14 @@ def waiter_for(name: str) -> Waiter:
 
 
 def is_async(function: Any) -> bool:
-    # Every start comes here, and `inspect` is slow. A function with no attributes wraps nothing.
+    # A shortcut, since `inspect` is slow. A function with no attributes cannot be a wrapper.
     plain = function.__func__ if type(function) is MethodType else function
     if type(plain) is FunctionType and not plain.__dict__:
         return bool(plain.__code__.co_flags & _ASYNC)
     while isinstance(function, partial):
         function = function.func
-    # A plain wrapper may run its coroutine, but asynccontextmanager's does not.
+    # A plain wrapper around a coroutine may run it itself, so it does not count as async. The
+    # wrapper from `asynccontextmanager` does count, and unwrapping it finds an async generator.
     return callable(function) and any(
         inspect.iscoroutinefunction(each) or inspect.isasyncgenfunction(inspect.unwrap(each))
         for each in (function, type(function).__call__)
@@ -67,7 +79,7 @@ def refuse_async(name: str, function: Any) -> None:
 
 
 def finished(name: str, result: MaybeAwaitable[T]) -> T:
-    """Waits for a coroutine. A task or a future passes, since it is already under way."""
+    """Wait for `result` if it is a coroutine. A task or future is already running, and is left."""
     if type(result) is not CoroutineType:
         return result  # type: ignore[return-value]
     try:
@@ -82,7 +94,7 @@ def synchronous(name: str, function: Callable[..., MaybeAwaitable[T]]) -> Callab
 @overload
 def synchronous(name: str, function: None) -> None: ...
 def synchronous(name: str, function: Callable[..., object] | None) -> Callable[..., object] | None:
-    """The function, made to wait for any coroutine that it gives."""
+    """Wrap a function so that it waits for any coroutine that it returns."""
     if function is None:
         return None
     if is_async(function) and inspect.isasyncgenfunction(inspect.unwrap(function)):
@@ -98,7 +110,7 @@ def synchronous(name: str, function: Callable[..., object] | None) -> Callable[.
 
 @contextmanager
 def uninterrupted(waiter: Waiter, manager: AbstractContextManager[object]) -> Iterator[None]:
-    """A transaction, which cancelling the call must let finish."""
+    """Enter a transaction, and make a cancellation of the call wait until it has closed."""
     waiter.transactions += 1
     try:
         with manager:
@@ -127,7 +139,10 @@ def _entered(waiter: Waiter, begin: object, manager: Any) -> Iterator[None]:
 def plain_transaction(
     name: str, begin: Callable[[], Any], within: object = None
 ) -> Callable[[], AbstractContextManager[object]]:
-    """An async transaction is not entered again inside itself or `within`, so it need not nest."""
+    """Wrap a host's `transaction` or `reading`, async or not, as a plain context manager.
+
+    An async one is not entered again inside itself or inside `within`, so it need not nest.
+    """
 
     def transaction() -> Any:
         if (waiter := this_thread.waiter) and (begin in waiter.entered or within in waiter.entered):
@@ -146,9 +161,10 @@ def plain_transaction(
 
 
 class Awaited:
-    """An async host or one of its stores, with plain methods.
+    """A proxy that gives an async host, or one of its stores, plain methods.
 
-    In an async transaction its own plain methods run in that task too, so they see its context.
+    Inside an async transaction, even the host's plain methods run in the transaction's task. So
+    they see its context variables, such as the current database session.
     """
 
     def __init__(self, name: str, target: object, stores: tuple[str, ...] = ()) -> None:

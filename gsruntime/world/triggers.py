@@ -1,6 +1,7 @@
-"""A script attached to a character, and how that is kept: as JSON in one of its reserved keys.
+"""`Trigger`, a script that is attached to a character, with its checks and its stored form.
 
-A slice that writes a key has its owner's sheet at hand, so finding no trigger costs no query.
+A character's triggers are JSON in its `gs.triggers` key. A slice that writes a key has already read
+its owner's keys, so looking for `change` triggers costs no extra query.
 """
 
 import json
@@ -40,7 +41,7 @@ class Trigger(NamedTuple):
 
 
 def identity(trigger: Trigger) -> str:
-    """An owner has at most one trigger of each."""
+    """What makes a trigger unique among its owner's: its script and its event."""
     return f"{trigger.script} {trigger.on.casefold()}"
 
 
@@ -54,7 +55,7 @@ def is_event_name(text: str) -> bool:
 
 
 def checked_event(text: str) -> str:
-    """The event in its one spelling. A key keeps its case."""
+    """Check an event and return its standard spelling. The key of a `change` keeps its case."""
     is_line = len(text) <= _LONGEST_EVENT and text.isprintable()
     name, _, rest = text.strip().partition(" ") if is_line else ("", "", "")
     name, rest = name.casefold(), rest.strip()
@@ -97,7 +98,7 @@ def check_watched_key(trigger: Trigger, confinement: Confinement | None) -> None
 
 
 def with_trigger(present: Sequence[Trigger], new: Trigger) -> list[Trigger]:
-    """It takes the place of one with the same script and event."""
+    """Add a trigger to the list, in place of any that has the same script and event."""
     check_watched_key(new, new.confinement)
     triggers = {identity(each): each for each in (*present, new)}
     if len(triggers) > MOST_TRIGGERS:
@@ -116,7 +117,7 @@ def triggers_text(triggers: Sequence[Trigger]) -> str | None:
 
 
 def triggers_in(owner: Character, keys: Mapping[str, str]) -> tuple[Trigger, ...]:
-    """`keys` must ignore case."""
+    """The triggers stored in the owner's keys. `keys` must ignore case."""
     text = keys.get(TRIGGERS)
     return _parsed(owner.id, owner.name, text) if text else ()
 

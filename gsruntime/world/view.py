@@ -1,4 +1,8 @@
-"""The host as one slice sees it: under the slice's own writes, with a note of all that it read."""
+"""The world as one slice sees it.
+
+Writes are held here until the commit, and the slice's own reads see them. Every read from the host
+is noted, so that the commit can check that nobody has changed it in the meantime.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -22,7 +26,7 @@ class WorldView:
         self._defaults: Keys | None = None
         self._steady: dict[tuple[object, ...], tuple[Callable[..., object], object]] = {}
         self.growth: dict[str, int] = {}
-        # By id, the keys that `changes` found for each who is written to.
+        # The keys that each written character had before the commit, by id. `changes` fills it.
         self.before: dict[str, Keys] = {}
 
     def _sheet(self, character: Character) -> tuple[Character, Keys, set[str]]:
@@ -44,7 +48,7 @@ class WorldView:
         return self._defaults.value(folded)
 
     def has_any(self, character: Character, keys: tuple[str, ...]) -> bool:
-        """Whether one of these folded keys is its own, a default, or written."""
+        """Whether the character has any of these folded keys: stored, by default, or just written."""
         _, own, read = self._sheets.get(character.id) or self._sheet(character)
         read.update(keys)
         if self._defaults is None:
@@ -56,7 +60,7 @@ class WorldView:
         return False
 
     def write(self, character: Character, key: str, folded: str, value: str | None) -> int:
-        """Gives the size of all the character's keys if this makes them larger, and else 0."""
+        """Hold a write. Return the new size of the character's keys if they grew, or else 0."""
         owner = character.id
         _, keys, _ = self._sheets.get(owner) or self._sheet(character)
         earlier = self.writes.get((owner, folded))
@@ -67,7 +71,7 @@ class WorldView:
         return keys.size + growth if more > 0 else 0
 
     def suppose(self, keys: Mapping[Character, Mapping[str, object]]) -> None:
-        """Read these as if they had been written, in a slice that is never committed."""
+        """Pretend that these keys were written. Odds use this, and never commit the view."""
         for character, sheet in keys.items():
             for key, value in Keys(sheet).items():
                 self.write(character, key, key.casefold(), value)
@@ -75,7 +79,7 @@ class WorldView:
     def look(
         self, name: str, read: Callable[..., object], arguments: Sequence[object], steady: bool
     ) -> object:
-        """Ask the host. A `steady` answer is asked for once, and again at the commit."""
+        """Call `read` on the host. A `steady` result is cached, and checked again at the commit."""
         if not steady:
             return read(*arguments)
         if (seen := self._steady.get(key := (name, *arguments))) is None:
@@ -83,7 +87,7 @@ class WorldView:
         return seen[1]
 
     def seen(self) -> list[object]:
-        """Those whose keys were used, and each steady answer."""
+        """The characters whose keys were used, and the results of the steady reads."""
         return [x[0] for x in self._sheets.values()] + [x[1] for x in self._steady.values()]
 
     def look_afresh(self) -> None:

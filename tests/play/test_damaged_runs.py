@@ -53,7 +53,7 @@ def test_a_sealed_journal_that_does_not_fit_its_script(refuses):
     without_one = [journal[:at] + journal[at + 1 :] for at in range(len(journal) - 1)]
     for wrong in (*without_one, [7, *journal[1:]], journal[::-1], journal + journal):
         text = json.dumps(body | {"journal": wrong})
-        seal = _seal("2", refuses.stored, text)
+        seal = _seal("2", refuses.stored.id, refuses.stored.program, refuses.stored.prompt, text)
         assert "does not fit" in refuses(record=f"2 {seal} {text}")
 
 

@@ -118,9 +118,21 @@ def _environment(data: dict[str, Any], own: Environment) -> Environment:
     return own._replace(limits=limits, declared=declared, builtins={**own.builtins, **standard})
 
 
+def _upgraded(data: dict[str, Any], own: Environment) -> dict[str, Any]:
+    """Give format 1 the shape of format 2. It takes this runtime's limits and variables."""
+    return data | {
+        "sources": [{"language": 1} | fields for fields in data["sources"]],
+        "limits": {},
+        "declared": {name: TYPE_NAMES[kind] for name, kind in own.declared.items()},
+        "needs": {"builtins": {}, "commands": {}},
+    }
+
+
 def unpin(pinned: str, own: Environment) -> Unpinned:
     data = json.loads(pinned)
-    environment = _environment(data, own) if "needs" in data else own
+    if not (needs_known := "needs" in data):
+        data = _upgraded(data, own)
+    environment = _environment(data, own)
     sources = [_source(**fields) for fields in data["sources"]]
     links: Links = {
         (name, None if importer is None else sources[importer]): sources[found]
@@ -140,8 +152,8 @@ def unpin(pinned: str, own: Environment) -> Unpinned:
             {(sources[at], name): acting for at, name, acting in data["rights"]["functions"]},
             frozenset(data["rights"]["commands"]),
         )
-    return Unpinned(request, environment, links, "needs" in data, rights)
+    return Unpinned(request, environment, links, needs_known, rights)
 
 
-def _source(language: int = 1, **fields: Any) -> Source:
+def _source(language: int, **fields: Any) -> Source:
     return Source(**fields, _language=language)

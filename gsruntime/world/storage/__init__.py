@@ -1,4 +1,9 @@
-"""Worlds in SQLite and PostgreSQL, which share one schema and all but their connections' code."""
+"""`World`, and how it is stored in memory, SQLite or PostgreSQL.
+
+`world.py` is the public class. `tables.py` and `mail.py` hold the SQL that both databases share,
+and `migrations.py` the schema. `database.py` manages a connection; `sqlite.py` and `postgres.py`
+subclass it. `optimistic_commit.py` makes commits on PostgreSQL quicker.
+"""
 
 import os
 import re
@@ -6,7 +11,8 @@ import re
 from gsruntime.values.errors import InputError
 from gsruntime.world.storage.database import Database
 
-# Ways to name a server that are not its URL. As a file's name, one would show its password.
+# Matches connection strings that are not URLs. Taken as a file's name, one would create a file
+# whose name shows the password.
 _NOT_A_FILE = re.compile(
     r"""\s*(?:
         (?:\w+\s*=.*[\s;])?

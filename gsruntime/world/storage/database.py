@@ -1,11 +1,13 @@
-"""One connection, which the threads of a process take turns on.
+"""The base class for a database connection, which the threads of a process share.
 
-A transaction holds its world's lock from the start, so a world's transactions happen one at a
-time in every process, and never deadlock or need a retry. An inner transaction is part of the
+A transaction takes its world's lock at its start. So the transactions of one world run one at a
+time across all processes, and never deadlock or need a retry. A nested transaction is part of the
 outer one. Once a statement has failed, nothing more of that transaction runs or commits.
 
-Each migration is one transaction, under the lock of the world named "". It leaves guards: triggers
-that refuse the changes of any connection that has not declared the new format.
+Each migration is one transaction, under the lock of the world named "". It installs *guards*: SQL
+triggers that refuse changes from a server that only knows an earlier format.
+
+Every open database is told when the process forks, so that two processes never share a connection.
 """
 
 import os
@@ -18,8 +20,6 @@ from weakref import WeakSet
 
 from gsruntime.values.errors import StorageError, UncertainCommit
 from gsruntime.world.storage.migrations import MIGRATIONS, guarded_changes
-
-# MERGED Tells each open database of a fork, so that no two processes share a connection.
 
 
 class Forking(Protocol):
@@ -65,7 +65,7 @@ T = TypeVar("T")
 
 
 class Listener(Protocol):
-    """Tells of new mail. It may also wake for nothing."""
+    """Waits for new mail. It may also wake up when there is none."""
 
     def wait(self, seconds: float) -> None: ...
 
@@ -73,7 +73,7 @@ class Listener(Protocol):
 
 
 class Database:
-    """`shown` is its name in errors. `cache` holds what was read in the current transaction."""
+    """A connection. `shown` is its name in errors. `cache` holds this transaction's reads."""
 
     driver_error: type[Exception]
     serial: str
@@ -96,7 +96,7 @@ class Database:
         raise NotImplementedError
 
     def begin(self, world: str) -> None:
-        """Take `lock`, and begin a transaction that holds the world's. If it raises, do neither."""
+        """Acquire `lock`, and begin a transaction that holds the world's lock. Do both or neither."""
         raise NotImplementedError
 
     def extend(self, world: str) -> None:
@@ -109,22 +109,22 @@ class Database:
         return False
 
     def is_contention(self, error: BaseException | None) -> bool:
-        """Whether this is the driver's error for a clash that it does not wait out by itself."""
+        """Whether this driver error means that another client was in the way, so a retry may do."""
         raise NotImplementedError
 
     def is_ours(self) -> bool:
-        """False if there is room for our tables. Raises StorageError if there is not."""
+        """Whether it has our tables. Raises StorageError if it lacks them and cannot take them."""
         raise NotImplementedError
 
     def add_guards(self, changes: Sequence[tuple[str, str]], format: int) -> None:
-        """Each change is a table and a trigger's event."""
+        """Guard each of the `changes`, which are pairs of a table and an event such as INSERT."""
         raise NotImplementedError
 
     def drop_guards(self) -> None:
         raise NotImplementedError
 
     def commit(self) -> None:
-        """Also wakes the listeners of the worlds in `to_notify`."""
+        """Commit, and wake the listeners of the worlds in `to_notify`."""
         raise NotImplementedError
 
     def listener(self, world: str) -> Listener:
@@ -153,7 +153,7 @@ class Database:
         return StorageError(f"{start} was not saved.")
 
     def prepare(self, create: bool) -> None:
-        """Make the tables or migrate them, changing nothing that is not ours."""
+        """Create or migrate the tables. Another program's database is refused and left unchanged."""
         try:
             found = self._stored_format()
             if not found and not create:
@@ -228,9 +228,9 @@ class Database:
         self.execute(sql, *values)
 
     def lines(self, select: str, *values: object) -> list[str]:
-        """The `line` column of a query, fetched as one row.
+        """Return the `line` column of a query, fetching all of it as a single row.
 
-        sqlite3 gives up the interpreter at each row, and a busy thread is slow to give it back.
+        sqlite3 releases the GIL for each row, and getting it back from a busy thread is slow.
         """
         sql = f"SELECT {self.concatenate}(line, '\n') FROM ({select}) AS found"
         ((text,),) = self.execute(sql, *values)

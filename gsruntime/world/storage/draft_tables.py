@@ -1,7 +1,8 @@
-"""A PostgreSQL world's records, runs and log, which use this thread's draft while it has one.
+"""Subclasses of those in `tables.py` that read and write through the thread's draft, if any.
 
-Each read's version here must be the one that `gs_version` gives. A write outside a draft makes the
-process forget what it outdates, which saves the next command a second try.
+See `optimistic_commit.py`. The version of each read must be computed exactly as `gs_version` does
+it. A write outside a draft drops the cached reads that it outdates, which saves the next command a
+retry.
 """
 
 import hashlib
@@ -35,7 +36,7 @@ def _size(run: StoredRun) -> int:
 
 
 def _listed(runs: list[StoredRun]) -> Read:
-    """Its version says only which runs there are: a commit counts them, and reads no more."""
+    """A list's version covers only the runs' ids, since a commit only counts the runs."""
     return Read(runs, _digest("\n".join(sorted(run.id for run in runs))), sum(map(_size, runs)))
 
 

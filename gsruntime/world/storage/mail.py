@@ -1,11 +1,11 @@
-"""Carries messages to players, whichever server they are on.
+"""Carries messages to players, whichever server they are connected to.
 
-A slice's messages join the world's mail in its transaction, each with its addressee or its place.
-Commits add it in turn, so its numbers are in the order of the commits. Each server reads on
-from the last number that it saw, and now and then saves that as its players' bookmark. After a
-crash they read on from there: a message may come twice, and is never lost.
+A slice adds its messages to the world's mail table in its own transaction, each with an addressee
+or a place. Mail is numbered in the order of the commits. Each server reads the new mail, and every
+few seconds saves a *bookmark* for its players: the last number that they were shown. After a crash
+they go on from the bookmark, so a message may come twice but is never lost.
 
-Speech is kept for those who have not left, and a message to someone until they have read it.
+Speech is kept only for players who have not left. A private message is kept until it is read.
 """
 
 import json
@@ -34,7 +34,7 @@ def columns(message: Message) -> tuple[str | None, float, str, str | None]:
 
 
 def post(database: Database, world: str, messages: Sequence[Message]) -> None:
-    """A world that nobody reads this way keeps no mail."""
+    """Add messages to the mail. A world that no mailroom has ever read keeps none."""
     with database.transaction(world):
         for message in messages:
             to, sent, body, speaker = columns(message)
@@ -54,7 +54,10 @@ def is_online(database: Database, world: str, character: Character) -> bool:
 
 
 class Mailroom:
-    """One server's end. `join` and `leave` may be called while another thread is in `collect`."""
+    """Receives a world's messages for the players on one server.
+
+    `join` and `leave` may be called while another thread is in `collect`.
+    """
 
     def __init__(self, database: Database, world: str) -> None:
         self._database, self._world, self._id = database, world, os.urandom(8).hex()
@@ -75,7 +78,7 @@ class Mailroom:
         return int(self._execute(sql, self._world)[0][0])
 
     def join(self, character: Character) -> list[Message]:
-        """The character is on this server from now. Gives what they missed, prompts aside."""
+        """Register a player on this server. Return the messages they missed, except prompts."""
         with self._lock:
             rows, latest = self._claim(character)
             self._players[character.id] = character, latest
@@ -123,7 +126,7 @@ class Mailroom:
         return [Character(*row) for row in rows]
 
     def collect(self, seconds: float = 1.0) -> dict[Character, list[Message]]:
-        """Wait this long at most for new mail. Calling it again says that the last was shown."""
+        """Wait at most this long for new mail. The next call confirms that it has been shown."""
         with self._lock:
             self._shown = self._read
             if time.monotonic() - self._saved_at > _SAVE_SECONDS:

@@ -1,28 +1,26 @@
-"""The tables, as the steps that build them. Format N is the first N entries of `MIGRATIONS`.
+"""The database schema, as the steps that build it. Format N is the first N of `MIGRATIONS`.
 
 To change the tables, or the JSON in them, add an entry. Never edit a released one. A step is SQL,
-or a function for what SQL cannot say in both databases.
+or a function for what SQL cannot say in both databases. In the SQL, `{serial}` is a key that only
+grows, and `{clustered}` stores a table in its own index. A `CREATE FUNCTION` runs only on
+PostgreSQL. Text that a script chose is always stored as ASCII JSON. An index starts with its most
+selective column, since most databases hold a single world.
 
-`{serial}` is a key that only grows. A `{clustered}` table is its own index, so an insert writes one
-page. A `CREATE FUNCTION` is for PostgreSQL alone.
-Text that a script chose is always ASCII-escaped JSON.
-Indexes start with their most telling column, since most databases hold a single world.
+Migration 2 creates the two functions that `optimistic_commit.py` calls:
+
+- `gs_version` gives the current version of something that a draft read. A row's version is its
+  `xmin`, which every write changes, even a repair by hand.
+- `gs_commit` takes the world's lock in shared mode, and then the draft's locks in the order given.
+  Only then does it check the versions, so it sees every earlier commit. If a check fails, it
+  returns the indexes of the failed ones and writes nothing. Writes that all commits share (source
+  counts, letters, mail and the log) come last, under one lock, so that they are numbered in the
+  order of the commits.
 """
 
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-# MERGED The PostgreSQL functions that commit a draft in one statement. They are part of migration 2.
-# MERGED
-# MERGED `gs_commit` takes the world's lock shared, and then the draft's own locks in the order given. Each
-# MERGED of its queries sees all that was committed before it began, so the checks come after the locks. If
-# MERGED one fails, it gives the failed ones' indexes and has written nothing.
-# MERGED
-# MERGED What every commit shares comes last, under one lock that lasts until the commit: the counts of
-# MERGED sources, and the numbers of letters, mail and log entries, which readers need in commit order.
-# MERGED
-# MERGED A row's version is its `xmin`, which any write changes, even a repair by hand.
 
 SOURCES_NEEDED = "GS001"
 
@@ -169,7 +167,7 @@ MIGRATIONS: list[Sequence[Step]] = [
             bookmark BIGINT NOT NULL, seen DOUBLE PRECISION NOT NULL,
             PRIMARY KEY (world, id))""",
     ),
-    # 2: gs_runs may hold records of format 2. Those of format 1 stay, and have their own reader.
+    # 2: the log and the commit functions. Runs stored in format 1 stay; see `play/format1.py`.
     (
         """CREATE TABLE gs_log (
             world TEXT NOT NULL, position BIGINT NOT NULL, run TEXT NOT NULL,
@@ -187,7 +185,8 @@ MIGRATIONS: list[Sequence[Step]] = [
 def guarded_changes(format: int) -> list[tuple[str, str]]:
     """The tables and events that are refused to a server of an earlier format.
 
-    Each change to a world needs one of these. A repair by hand, which updates or deletes, does not.
+    Every change that a server makes involves one of these. A repair by hand, which only updates or
+    deletes rows, does not.
     """
     sql = " ".join(step for steps in MIGRATIONS[:format] for step in steps if isinstance(step, str))
     return [

@@ -1,18 +1,21 @@
-"""Commits a command on PostgreSQL in one round trip, without the world's exclusive lock.
+"""Commits a command on PostgreSQL in one round trip, without locking the whole world.
 
-A command has a draft, which belongs to its thread. The draft keeps each sheet, run and search that
-the command reads, with its version. It takes them from what the process remembers if it can, so
-they may be out of date. Inside `committing` it also keeps the writes, and then sends both to
-`gs_commit`, which saves all the writes if every version still holds, and otherwise none.
+Each command (a start or an answer) gets a `Draft`, which belongs to its thread.
 
-If a version has changed, that read is forgotten and the rest are known to be current. Had the
-script been played on a remembered read that changed, the whole command starts again. Otherwise the
-engine commits again, and replays only if a key that it used has changed. An error is checked in the
-same way, so nobody is refused because of old data.
+1. The draft records each sheet, run and search that the command reads, with its version. It takes
+   them from the process's `ReadCache` when it can, so they may be stale.
+2. Inside `committing`, it collects the writes too.
+3. It sends both to the SQL function `gs_commit`. That saves all the writes if every version is
+   still current, and otherwise saves none.
 
-A closed draft does nothing: reads go to the database, and `committing` is a plain transaction. It
-is closed once it is saved, after several conflicts, by SQL that it has no form for, and by a
-transaction that the host's own code begins.
+After a failed check, the changed reads are dropped and the others are known to be current. If the
+script was played on a cached read that had changed, the whole command starts again. Otherwise the
+engine retries the commit, and replays the slice only if a key that it used has changed. A command
+that raises an error has its cached reads checked too, so stale data never causes a refusal.
+
+A *closed* draft steps aside: reads go to the database, and `committing` is a plain transaction. A
+draft closes once it is saved, after several conflicts, at SQL that `gs_commit` cannot run, or when
+the host's own code begins a transaction.
 """
 
 import threading
@@ -65,7 +68,7 @@ class Draft:
 
     def _clear_writes(self) -> None:
         self.writes: list[Write] = []
-        # Those that take their turn with every other commit's.
+        # Writes that must be numbered in commit order: letters, mail and log entries.
         self.ordered: list[Write] = []
         self.sheets: dict[str, tuple[Keys, str]] = {}
         # None for one that is removed.
@@ -80,21 +83,21 @@ class Draft:
                 self._recalled.add(key)
             else:
                 found = fetch(key[1])
-                # One who is missing now may be added by another server at any time.
+                # Do not cache "not found": another server may add the run or character.
                 if found.version or key[0] not in ("run", *SEARCHES):
                     memory.put(self.world, key, found)
             self.reads[key] = found
         return found.value
 
     def close(self) -> None:
-        """Inside `committing`, this gives up the commit, to be made again in a transaction."""
+        """Stop drafting. Inside `committing`, this raises Conflict so that the commit is retried."""
         self.is_open = False
         if self.is_committing:
             raise Conflict
         self.was_misled()
 
     def was_misled(self) -> bool:
-        """Whether something that it took from memory was out of date."""
+        """Whether anything that it took from the cache was stale."""
         if self._recalled:
             self.is_out_of_date = bool(self._send(list(self._recalled), [], [])[0])
         return self.is_out_of_date
@@ -116,8 +119,8 @@ class Draft:
     def _send(
         self, keys: list[Key], locks: list[tuple[int, bool]], writes: list[Write]
     ) -> tuple[list[Key], str]:
-        """Gives the reads that have changed, and forgets them; or the writes' version."""
-        # First, so that a commit whose outcome is unknown is never made again.
+        """Call `gs_commit`. Return the reads that have changed, or else the saved rows' version."""
+        # Clear these first, so that a commit whose outcome is unknown is never repeated.
         self._recalled, self._may_recall = set(), False
         database, checks = self._drafts.database, [(*x, self.reads[x].version) for x in keys]
         body = {"locks": locks, "checks": checks, "writes": writes}
@@ -159,7 +162,11 @@ class Draft:
         return changed
 
     def _pinning(self, pins: Counter[str]) -> list[Write]:
-        """Sources are left out, but for the empty ones of triggers, which the log never has."""
+        """The writes that update how many runs use each program.
+
+        The sources are left out, since the database can usually copy them from the log. The empty
+        sources of triggers' rows are included, because the log never has those.
+        """
         return [
             ("pin", program, more, "" if self.sources.get(program) == "" else None)
             for program, more in pins.items()
@@ -175,7 +182,7 @@ class Draft:
 
 
 def _lock(key: Key) -> int:
-    """Never 0, which is the last lock's. Two keys that share a number only wait for each other."""
+    """A key's advisory lock. Keys may share one safely. 0 is reserved for the ordered writes."""
     return zlib.crc32(f"{key[0]} {key[1]}".encode(errors="replace")) >> 1 or 1
 
 

@@ -1,12 +1,12 @@
-"""What is particular to PostgreSQL: an advisory lock and a NOTIFY channel for each world.
+"""The PostgreSQL connection. Each world has an advisory lock and a NOTIFY channel.
 
-The shared connection never waits to begin. If a world's lock is taken, one thread waits for it on a
-spare connection while the other worlds go on, and that connection then becomes the shared one.
+The shared connection never waits for a world's lock, since that would block the other worlds. If
+the lock is taken, one thread waits for it on a spare connection, which then becomes the shared one.
+Drafts read and commit on the pool of spare connections, so their threads run in parallel.
 
-Drafts read and commit on the spare connections, which are a pool, so threads do not take turns.
-
-A client that stalls while it holds a lock is cut off. The server does that for one that is idle.
-It has no timer for one that stops in the middle of a pipeline, so whoever waits for it does.
+A client that stalls while it holds a lock is disconnected. The server does that for an idle client.
+It has no timeout for one that stops in the middle of a pipeline, so the client that is waiting for
+the lock disconnects it.
 """
 
 import hashlib
@@ -39,12 +39,12 @@ STALLED_SECONDS = 20
 # The thread on the shared connection may itself need the lock that a spare one has just taken.
 _HANDOVER_SECONDS = 1
 _SPARES_KEPT = 8
-# Of each world, so that one that is locked leaves connections for the others.
+# The limit is for each world, so that a locked world leaves connections for the others.
 _DRAFTS_AT_ONCE = 8
 _COMMIT_DRAFT = "SELECT gs_commit(%s, %s::bigint, %s::jsonb)"
 _as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
-# What the URL's `options` set is left alone, as is a synchronous_commit that waits for the disk.
+# Settings from the URL's `options` are kept. So is a synchronous_commit that waits for the disk.
 _SET_UP = """
     SELECT set_config(name, wanted, false) FROM pg_settings JOIN (VALUES
         ('lock_timeout', %s), ('idle_in_transaction_session_timeout', %s),
@@ -182,16 +182,16 @@ class PostgreSQL(Database):
             connection.close()
 
     def _live_spare(self) -> psycopg.Connection[Row]:
-        """One that the server has closed must be found now, before a commit is sent on it."""
+        """Return a spare connection, skipping any that the server has closed."""
         while spare := self._kept_spare():
             try:
-                # The first may get only the server's last words.
+                # Twice, since the first call may only read the server's farewell message.
                 spare.pgconn.consume_input()
                 spare.pgconn.consume_input()
                 return spare
             except psycopg.Error:
                 spare.close()
-        # A server that has taken another's place may use the same versions for other rows.
+        # After a failover, the new server may use the same versions for different rows.
         self.memory.clear()
         return self.connect()
 

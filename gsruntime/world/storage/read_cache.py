@@ -1,8 +1,8 @@
-"""What a process has read of a database. Any of it may be out of date, and each use is checked."""
+"""What this process has read from PostgreSQL. It may be stale, so each commit checks it."""
 
 from typing import Any, NamedTuple
 
-# A kind of read, as `gs_version` names them, and whom or what it is about.
+# The kind of read, as `gs_version` names it, and its subject. An example is ("sheet", "7").
 Key = tuple[str, str]
 
 # The kinds that find characters, which change only under the world's exclusive lock.
@@ -20,7 +20,7 @@ class Read(NamedTuple):
 
 
 class ReadCache:
-    """Emptied each time that its size in bytes has been put in. Threads need no lock for it."""
+    """Empties itself whenever `_MOST_BYTES` have been added. Threads may share it with no lock."""
 
     def __init__(self) -> None:
         self.clear()

@@ -1,16 +1,17 @@
-"""What is particular to SQLite. Its one write lock stands for every world's.
+"""The SQLite connection. SQLite's single write lock serves as the lock of every world.
 
-SQLite keeps its record of a file's locks for the whole process. A child that inherited an open
-connection would trust locks that it does not hold, even through a new connection, and could lose
-commits. So the connection is closed before a fork, and each side opens its own.
+The connection is closed before a fork, and each side then opens its own. SQLite tracks file locks
+for a whole process, so a child that inherited an open connection would believe that it holds locks
+which it does not, and could lose commits.
 
-Under `defer_flush`, transactions are savepoints in one of SQLite's, the batch, which stays open
-between them. One that fails goes back to its own savepoint. The flush commits the batch. Any other
-use of the connection flushes first, so only deferred actions see what is not yet on disk.
+`defer_flush` lets several actions share one disk flush. Their transactions become savepoints inside
+one SQLite transaction, the *batch*, which the flush commits. A transaction that fails rolls back to
+its own savepoint. Any other use of the connection flushes first, so only deferred actions ever see
+data that is not yet on disk.
 
-An action depends on one batch at most, so a failed flush means that none of the action was saved.
-If another thread flushes an action's writes while it runs, the rest of it is not deferred. If its
-batch is lost while it runs, the rest of it fails.
+An action depends on at most one batch, so a failed flush means that none of it was saved. If
+another thread flushes the batch while the action runs, the rest of the action is not deferred. If
+the batch is lost while the action runs, the rest of the action fails.
 """
 
 import os
@@ -33,7 +34,10 @@ _inherited: dict[str, list[object]] = {}
 
 
 def _declaration(format: int) -> str:
-    """The name of a collation that a guard needs. SQLite quotes it to a server that lacks it."""
+    """The name of a collation that the guards need, and that only servers of this format define.
+
+    SQLite quotes the name in its error, which is how an older server gets this message.
+    """
     return f"format {format}, which this server is too old to write. Upgrade gsruntime"
 
 
@@ -221,7 +225,7 @@ class SQLite(Database):
         return bool(names)
 
     def add_guards(self, changes: Sequence[tuple[str, str]], format: int) -> None:
-        # These never fire. It is compiling one that fails.
+        # These triggers never fire. A server that lacks the collation fails when it compiles one.
         for at, (table, event) in enumerate(changes):
             self.execute(
                 f"CREATE TRIGGER gs_guard_{at} BEFORE {event} ON {table} WHEN 0"

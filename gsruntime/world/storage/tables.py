@@ -1,4 +1,4 @@
-"""A world's characters and keys in SQL. Each owner's keys are one JSON object."""
+"""A world's characters, keys, runs and log in SQL that both SQLite and PostgreSQL accept."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,13 +20,13 @@ from gsruntime.world.stores import (
     StoredRun,
 )
 
-# MERGED The `RunStore` of a world in SQL. Sources count the runs that pin them.
-
 
 COLUMNS = "id, caller, addressee, deadline, program, prompt, record"
 
 
 class SqlStore:
+    """The `RunStore`. A program's sources are stored once, with a count of the runs using them."""
+
     def __init__(self, database: Database, world: str) -> None:
         self._execute, self._write, self._world = database.execute, database.write, world
 
@@ -85,16 +85,6 @@ class SqlStore:
             self._write("DELETE FROM gs_letters WHERE world = ? AND id = ?", self._world, letter_id)
 
 
-# MERGED The `LogStore` of a world in SQL.
-# MERGED
-# MERGED An entry's key is its `position`: the bytes that its world has logged so far, its own included. So
-# MERGED one index gives the order and the size, and pruning never counts. A process prunes at its first
-# MERGED entry, and then after each hour or each sixty-fourth of the size.
-# MERGED
-# MERGED Sources have a table and a size of their own, and those used longest ago go first. A process writes
-# MERGED a program's row at most once a minute, so most slices cost one INSERT.
-
-
 ENTRY_BYTES = 64 * 2**20
 SOURCE_BYTES = 16 * 2**20
 _FIRST_FORMAT = 2
@@ -120,6 +110,16 @@ _PRUNE_SOURCES = """DELETE FROM gs_log_sources WHERE world = ? AND program IN (
 
 
 class SqlLog:
+    """The `LogStore`.
+
+    An entry's key is its `position`: the number of bytes that the world has logged up to its end.
+    So one index gives both the order and the size, and pruning never has to count. A process prunes
+    at its first entry, and then each hour or after writing 1/64 of the maximum size.
+
+    Sources have their own table and size limit, and the least recently used are dropped first. A
+    process updates a program's row at most once a minute, so most slices cost one INSERT.
+    """
+
     def __init__(self, database: Database, world: str) -> None:
         self._database, self._world = database, world
         # When each program's row was last written. A rollback may have taken any of them back.
@@ -156,7 +156,7 @@ class SqlLog:
         self._noted, self._pruned_at, self._unpruned = {}, before + KEPT_SECONDS, 0
 
     def _exists(self) -> bool:
-        """A read-only database is not migrated."""
+        """Whether the log's tables exist. A read-only database is not migrated, so may lack them."""
         if not self._database.read_only:
             return self._database.format >= _FIRST_FORMAT
         return bool(self._database.execute("SELECT version FROM gs_format")[0][0] >= _FIRST_FORMAT)
@@ -184,11 +184,13 @@ class SqlLog:
         return rows[0][0] if rows else None
 
 
-# Making a crowd's handles takes longer than finding them.
+# In a crowded place, building the Character objects takes longer than the query.
 _character = lru_cache(maxsize=4096)(Character)
 
 
 class SqlRecords:
+    """Characters and their keys. Each character's keys are stored as one JSON object."""
+
     def __init__(self, database: Database, world: str) -> None:
         self.database, self.world = database, world
         self.runs: RunStore = SqlStore(database, world)

@@ -1,4 +1,9 @@
-"""`World`: the host that comes with the runtime."""
+"""`World`, the host that comes with the runtime.
+
+It keeps its data in a `Records` object: `MemoryRecords` here, or `SqlRecords` for a database.
+Defaults, the catalogue and private data are stored as sheets of keys too, under owners that start
+with `@`.
+"""
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -40,13 +45,13 @@ from gsruntime.world.triggers import (
     with_trigger,
 )
 
-# MERGED The records of a world that lives only as long as the process.
-
 
 _NO_KEYS = Keys()
 
 
 class MemoryRecords:
+    """The characters and keys of a world that lasts only as long as the process."""
+
     def __init__(self) -> None:
         self.runs: RunStore = MemoryStore()
         self._lock = threading.RLock()
@@ -100,12 +105,9 @@ class MemoryRecords:
         self._keys[owner] = Keys(self._keys.get(owner, _NO_KEYS), changes)
 
 
-# MERGED A world's part in triggers: adding a file's, and removing a character with all that it owns.
-
-
 Records = MemoryRecords | SqlRecords
 
-# A sheet that keeps a removed character's id from going to a new one.
+# This sheet remembers the highest id so far, so that a removed character's id is never reused.
 _REMOVED = "@removed"
 
 
@@ -119,7 +121,7 @@ def check_triggers_kept(keys: Mapping[str, object], owner: Character) -> None:
 
 
 def add_triggers(records: Records, owner: Character, triggers: Sequence[Trigger]) -> None:
-    """Those that the owner lacks."""
+    """Attach those of the triggers that the owner does not have yet."""
     present = list(triggers_in(owner, records.keys(owner.id)))
     new = [each for each in triggers if identity(each) not in map(identity, present)]
     for each in new:
@@ -136,6 +138,7 @@ def last_number(records: Records) -> int:
 
 
 def remove(records: Records, character: Character, private: str) -> None:
+    """Remove a character with its keys, private data, timers and the runs that it started."""
     runs = records.runs
     for row in (*runs.started_by(character.id), *pending.of_owner(runs, character)):
         pending.remove_receipt(runs, row.id)
@@ -192,7 +195,7 @@ class World:
         self.runs = self._records.runs
 
     def _own_drafts(self) -> Drafts | None:
-        """For the runtime. A subclass or a wrapper may have its own transactions, so has none."""
+        """For `HostAdapter`, which ignores it in a subclass, since that may change transactions."""
         return self._drafts
 
     def sibling(self, name: str) -> "World":
@@ -206,10 +209,11 @@ class World:
         return Mailroom(self._stored(), self.name)
 
     def defer_flush(self, action: Callable[[], T]) -> Callable[[], T]:
-        """For a server: run `action` now, and let its commits share a flush with later ones.
+        """For a server: run `action` now, but let its commits share a disk flush with later ones.
 
-        Show nothing of it until the function that this gives has flushed them and returned its
-        result. If that raises StorageError, none of them was saved. Only SQLite defers anything.
+        This returns a function that flushes them and returns the action's result. Show players
+        nothing of the action until that has returned. If it raises StorageError, none of the
+        commits was saved. Only SQLite defers anything.
         """
         return self._stored().defer_flush(action)
 
@@ -230,7 +234,7 @@ class World:
         self.close()
 
     def load(self, path: str | PathLike[str]) -> Self:
-        """Add the characters, keys, triggers and catalogue entries of a file that it lacks."""
+        """Add a world file's characters, keys, triggers and catalogue. Existing ones are kept."""
         return self._fill(read_world(Path(path)))
 
     def load_sample(self) -> Self:
@@ -273,7 +277,7 @@ class World:
         place: str = "",
         id: str | None = None,
     ) -> Character:
-        """`id` is for a host that has ids of its own, such as its users'."""
+        """Add a character and return it. Pass `id` if the game has its own, such as user ids."""
         check_name(name)
         check_place(place)
         check_reserved(sheet := Keys(keys or {}), name)
@@ -311,11 +315,11 @@ class World:
         return self._records.everyone()
 
     def place(self, character: Character) -> str:
-        """The name of the place that the character is in. The first is `""`."""
+        """The name of the place that the character is in. The default place is `""`."""
         return self._records.place(self._known(character))
 
     def move(self, character: Character, place: str) -> None:
-        """Characters in the same place are near each other."""
+        """Move a character to a place. Characters in the same place are near each other."""
         check_place(place)
         with self.transaction():
             self._records.move(self._known(character), place)
@@ -392,7 +396,7 @@ class World:
             mail.post(self._database, self.name, messages)
 
     def online(self, character: Character) -> bool:
-        """False only for a character who has joined a mailroom, and is in none now."""
+        """False only if the character has joined a mailroom before, and is in none now."""
         return not self._database or mail.is_online(self._database, self.name, character)
 
     def reading(self) -> AbstractContextManager[object]:
