@@ -78,8 +78,8 @@ _ROLL = Source(
 class Usage(NamedTuple):
     """What a server needs to know to offer a script as a command.
 
-    `reads_args` says that its `words` are ARGS, and not answers. `returns_value` says that it has a
-    `return` with a value, outside its functions.
+    `reads_args` is true if the script reads its `words` as ARGS, and not as answers.
+    `returns_value` is true if it has a `return` with a value outside its functions.
     """
 
     reads_args: bool
@@ -89,16 +89,19 @@ class Usage(NamedTuple):
 class Runtime:
     """Runs scripts against a host. It may be used from several threads.
 
-    A script is a module's name (looked up on `path`, then by `loader`, then in the standard
-    library), a `Path`, or a `Source`. A loader's `ada/trap` imports from `ada/` first, and scripts
-    elsewhere never do. `deliver` is given each message after its commit, and `npc` each prompt.
-    `do` is given a character and a command from gsDo, to queue as if they had typed it.
+    A script is given as a name, a `Path` or a `Source`. A name is looked up on `path`, then by
+    `loader`, then in the standard library. A loader's script `ada/trap` imports from `ada/` first,
+    and scripts outside that folder cannot import from it.
+
+    `deliver` receives each message after its commit. `npc` is offered each prompt, and may answer
+    it at once. `do` receives a character and a command from gsDo, to queue as if they had typed it.
     `declare` names the variables that `start` may be given, so that scripts may read them.
-    `privileged` names the files and folders whose scripts may call gsElevatedAPI; True is all.
-    `folders` gives each of a loader's folders a `Confinement`, or None for full rights. A script
-    in a folder that is not listed runs as a stranger's. `confine` is given the `Source` of any
-    other script or module, and gives its `Confinement`, or None for full rights.
-    `trusted` names the functions and commands that keep their own rights in a confined run.
+
+    `privileged` names the files and folders whose scripts may call gsElevatedAPI; True means all.
+    `folders` maps each of a loader's folders to a `Confinement`, or to None for full rights. A
+    script in an unlisted folder has a stranger's rights. `confine` does the same for any other
+    script or module, given its `Source`. `trusted` names the functions and commands that keep their
+    own rights when a confined script calls them.
     """
 
     host: Host
@@ -170,12 +173,14 @@ class Runtime:
     ) -> Run:
         """Play to the first prompt or the end. Raises ScriptError if the script is refused.
 
-        `settings` replace the first values of top-level variables and constants. `context` comes
-        back on each of the run's prompts and messages. `rolls` fixes the first dice. `answers` go
-        to the caller's prompts, until the run first waits; one that is refused raises AnswerError.
-        `words` are ARGS if the script reads that, and otherwise abbreviated first `answers`.
-        A `confinement` says what the run may do until it ends, in place of its folder's. With
-        `trace`, each slice that this runtime plays of it has its lines, as `log.trace` gives them.
+        `settings` replace the initial values of top-level variables and constants. `context` is any
+        text, and is copied to each of the run's prompts and messages. `rolls` fixes the first dice.
+        `answers` answer the caller's prompts until the run first waits; a refused one raises
+        AnswerError. `words` become ARGS if the script reads that. Otherwise they come before
+        `answers`, and may be abbreviated.
+
+        `confinement` limits what the run may do, in place of its folder's rules. With `trace`, each
+        slice that this runtime plays lists its lines in `Run.trace`.
         """
         loaded, inputs = load(self._programs, script, variables, settings, None, words, confinement)
         words = _as_answers(words, loaded) if words else ()
@@ -227,9 +232,9 @@ class Runtime:
     ) -> Run:
         """Play to the end, with the options of `start`. The run has the messages of every slice.
 
-        `ask` is awaited for each prompt until its deadline, and again if the answer is refused.
-        A group's are awaited together. If it gives None, or this is cancelled, the run is
-        left waiting.
+        `ask` is awaited for each prompt until its deadline, and again if the answer is refused. The
+        prompts of a group are asked at the same time. If `ask` returns None, or this call is
+        cancelled, the run is left waiting.
         """
         from gsruntime.aio import play
 
@@ -281,7 +286,7 @@ class Runtime:
         )
 
     def notation(self, typed: str) -> str:
-        """One roll of what a player typed, as gsRoll takes it. Refuses what `roll` does."""
+        """Turn what a player typed into notation for gsRoll. Refuses whatever `roll` refuses."""
         return self._typed_roll(typed).notation
 
     def _typed_roll(self, typed: str) -> "TypedRoll":
@@ -295,7 +300,7 @@ class Runtime:
     # Runs that wait
 
     def prompts(self, character: Character) -> list[Prompt]:
-        """What waits for this character's answer, oldest first."""
+        """The prompts that wait for this character's answer, oldest first."""
         with self._adapter.reading():
             stored = self._adapter.runs.waiting_for(character.id)
         now = self._adapter.now()
@@ -331,13 +336,13 @@ class Runtime:
         on_error: Callable[[str, Exception], object] | None = None,
         seconds: float | None = TICK_SECONDS,
     ) -> Ticked:
-        """Fire what is due, triggers too, and resend lost messages. Call it about once a second.
+        """Play due deadlines and triggers, and resend lost messages. Call it about once a second.
 
-        Players take turns, and no run starts after `seconds`. If the result's `more` is true, call
-        it again soon. With `seconds=None` it plays all that is due, whatever anyone owes.
+        Players take turns, and no run is started after `seconds` have passed. If the result's
+        `more` is true, call it again soon. With `seconds=None` it plays all that is due.
 
-        A run that is damaged, or whose replay differs, ends. One that fails for any other reason
-        keeps waiting, and is tried again: its id and the exception go to `on_error`, or the log.
+        A run ends if it is damaged or its replay differs. A run that fails for another reason keeps
+        waiting and is tried again. Its id and the exception go to `on_error`, or are logged.
         """
         on_error = synchronous("on_error", on_error)
         try:
@@ -350,7 +355,7 @@ class Runtime:
         return self._deadlines.fire(on_error, seconds)
 
     def verify(self) -> list[StuckRun]:
-        """Replay every waiting run, change nothing, and give those that could not go on here."""
+        """Replay every waiting run without changing it. Return those that could not go on."""
         return stuck_runs(self._engine)
 
     # Odds and best play
@@ -382,16 +387,20 @@ class Runtime:
     ) -> "list[Distribution]":
         """The exact odds of the script's result, for each way of answering its prompts.
 
-        `of` is an expression, or several, to evaluate where the script ends; `given` is one that
-        must hold there. `answers` go to the first prompts; `always` gives, by character name, the
-        options to prefer; `choose`, "default" or "random", answers the rest. A `policy` answers
-        for its players. `words` and `confinement` are as in `start`. `keys` are supposed, not
-        written. `progress` is told the share that is done.
+        `of` is an expression, or several, to evaluate at the script's end in place of its result.
+        `given` is a condition that must hold there. `keys` are treated as the characters' keys, but
+        are not written. `words` and `confinement` are as in `start`. `progress` is called with the
+        share of the work that is done.
 
-        `within` may leave that much unresolved. `sample` estimates from that many plays, and
-        `margin` from enough to be that close. With `fallback`, what is too big is tried within
-        1e-9 and then estimated; `patience` scales the work spent before that, and 0 spends none.
-        An estimate forks that many `workers`, or with None one for each core, where it can.
+        `answers` answer the first prompts. `always` maps a character's name to the options that
+        they prefer. `choose` is "default" or "random", and answers the rest. A `policy` answers for
+        its own players.
+
+        `within` lets that much probability stay unresolved. `sample` estimates from that many
+        plays, and `margin` from enough plays to be that close. With `fallback`, a question that is
+        too big is tried within 1e-9 and then estimated. `patience` scales the work that is spent
+        before falling back; 0 spends none. An estimate uses that many `workers` where it can fork,
+        or one for each core if that is None.
         """
         from gsruntime.odds.query import Method, Query
         from gsruntime.odds.trigger_note import note_on_triggers
@@ -468,12 +477,13 @@ class Runtime:
         keys: Mapping[Character, Mapping[str, object]] | None = None,
         progress: Callable[[float], object] | None = None,
     ) -> "Best":
-        """Solve the game in which `max` wants the mean result high and `min` wants it low.
+        """Solve the game in which `max` wants a high mean result and `min` wants a low one.
 
-        Each is one or more characters. With `hidden` variables, a side knows only what the script
-        shows it. A play that fails or never ends scores `never`. Without `never`, endless play
-        scores 0, and a game in which a play can fail raises ScriptError. The rest is as in
-        `odds_series`. Other people take their defaults, unless `answers` or `always` apply.
+        Each side is one or more characters. If there are `hidden` variables, a side knows only what
+        the script shows it. A play that fails or never ends scores `never`. Without `never`,
+        endless play scores 0, and a game in which a play can fail raises ScriptError. Other
+        characters take their defaults, unless `answers` or `always` apply. The rest is as in
+        `odds_series`.
         """
         from gsruntime.best.query import BestQuery
         from gsruntime.odds.program import Program
@@ -529,7 +539,7 @@ class Runtime:
         policy: "Policy | None" = None,
         confinement: Confinement | None = None,
     ) -> "Distribution":
-        """As `odds_series`, for a script whose prompts leave only one series."""
+        """As `odds_series`, but returns one result. Raises InputError if there are several."""
         first, *others = self.odds_series(
             script,
             caller,
@@ -632,7 +642,7 @@ class Runtime:
         return finder.current(script) if isinstance(script, str) else finder.script(script, [])
 
     def describe(self, module: str | None = None) -> "Doc":
-        """A module and its members, from their comments. With no name, the builtins."""
+        """Documentation for a module and its members, or for the builtins if none is named."""
         from gsruntime.tools.reference import Doc, builtin_doc, module_doc
 
         if module is None:
@@ -702,7 +712,7 @@ class Runtime:
 
 
 class AsyncRuntime:
-    """Each call runs in a thread, and the host's coroutines on the loop."""
+    """`Runtime`'s methods, to await. Each runs in a thread, and a host's coroutines on the loop."""
 
     def __init__(self, runtime: Runtime) -> None:
         # Importing asyncio would slow the start of every program that does not use it.

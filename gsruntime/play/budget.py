@@ -1,7 +1,7 @@
-"""What a run has used of its limits.
+"""Counts what a run has used of its limits.
 
-The past is not judged again. A replay runs on an allowance of steps and is held to no count, and
-where it ends the run takes up the figures that were stored with its prompt.
+A replay does not check limits again. It runs on a generous allowance of steps. Where it ends, the
+run continues from the counts that were stored with its prompt.
 """
 
 from typing import Any
@@ -22,7 +22,7 @@ def stored_size(text: str | None) -> int:
 
 
 class RunBudget:
-    """`steps` is the meter's cell."""
+    """One run's counts. `steps` is the closure cell that the compiled code counts down."""
 
     _earlier_bytes = 0
 
@@ -33,10 +33,10 @@ class RunBudget:
         )
         self.messages = self.prompts = self._journal_bytes = self._replay_steps = 0
         self._earlier_steps = 0
-        # Texts of the journal that are still to be measured, which only a wait has need of.
+        # Journalled texts that are not measured yet. Their size only matters if the run waits.
         self.journalled: list[str | None] = []
         self.keys: set[Place] = set()
-        # Of this slice's messages and keys.
+        # The stored size of this slice's messages and keys.
         self._output_bytes = 0
         self._key_bytes: dict[Place, int] = {}
 
@@ -46,7 +46,7 @@ class RunBudget:
         return self._journal_bytes
 
     def journalled_in_slice(self) -> int:
-        """No more than the bytes that it adds to the journal, without writing any of them out."""
+        """A quick lower bound on the bytes that this slice adds to the journal."""
         unmeasured = sum(map(len, filter(None, self.journalled)))
         return self._journal_bytes - self._earlier_bytes + unmeasured
 
@@ -58,6 +58,7 @@ class RunBudget:
         return Spent(steps, self.messages, self.prompts, self.journal_bytes(), self._replay_steps)
 
     def resume(self, spent: Spent) -> None:
+        """End the replay, and continue from the counts that the run had at its prompt."""
         steps, self.messages, self.prompts, self._journal_bytes, self._replay_steps = spent
         self.journalled.clear()
         self._earlier_bytes = self._journal_bytes
@@ -78,7 +79,7 @@ class RunBudget:
         )
 
     def count_message(self, size: int, stored: int) -> int:
-        """Pays for a message of this many characters and stored bytes, and gives its number."""
+        """Count a message of `size` characters and `stored` bytes. Return its number."""
         self.messages += 1
         if self.messages > self._limits.messages and not self._replaying:
             raise breach(self._limits, "messages")
@@ -106,14 +107,18 @@ class RunBudget:
             raise breach(self._limits, "stored_bytes")
 
     def count_value(self, place: Place, value: str | None) -> None:
-        """A key that is written again is stored once."""
+        """Count a written value. A key that is written twice is stored, and counted, once."""
         size = stored_size(value)
         if (more := size - self._key_bytes.get(place, 0)) > 0:
             self._key_bytes[place] = size
             self.count_output(more)
 
     def count_wait(self, seconds: int) -> None:
-        """The clock alone will have all that the run has done so far done again."""
+        """Count the replay that a deadline will cause, which no player's command pays for.
+
+        The run owes the cost of replaying all that it has done, less a refund for each second that
+        it waits. This stops a loop around a short gsWait from using ever more processor time.
+        """
         # A prompt's own price covers storing it, which a replay does not do.
         cost = self._granted - self._steps.cell_contents - STEPS_PER_ACCESS * self.prompts
         cost += self.journal_bytes() // _BYTES_REPLAYED_PER_STEP

@@ -1,11 +1,12 @@
-"""Fires the deadlines and triggers that are due, so that no run can hold up another.
+"""`tick`: plays the deadlines and triggers that are due, fairly.
 
-A tick sorts all that is due into a queue for each payer. The queues take turns, one run at a time,
-until the time budget is spent. Those who owe least go first, so a queue that one tick did not reach
-is early in the next. A payer's confined runs stay due for as long as that payer must rest.
+A tick sorts all that is due into one queue for each payer. The queues take turns, one run at a
+time, until the tick's time is spent. Payers who owe the least processor time go first, so a queue
+that one tick did not reach is early in the next. A payer's confined runs stay due while that payer
+must rest (see `fairness.py`).
 
-A run that fails here, but may not elsewhere or later, stays in the store as it was, and stays due.
-This process alone backs off from it: it tries again at the next tick, and then ever less often.
+A run may fail here but work later or in another process. It stays in the store, unchanged and due.
+This process retries it at the next tick, and then with exponential backoff.
 """
 
 import logging
@@ -28,7 +29,7 @@ from gsruntime.world.stores import StoredRun
 log = logging.getLogger("gsruntime")
 
 TICK_SECONDS = 0.1
-# A larger run is played although its payer must rest, since every tick would fetch it again.
+# A larger run is played even while its payer must rest, or every tick would fetch it again.
 _LARGE_BYTES = 100_000
 _ALL = 2**31 - 1
 _LONGEST_PAUSE_SECONDS = 300
@@ -37,7 +38,7 @@ Reporter = Callable[[str, Exception], object]
 
 
 class Ticked(list[Run]):
-    """The runs that a tick played. `more` is true if its time ran out before all had their turn."""
+    """The runs that a tick played. `more` is true if it ran out of time with some still due."""
 
     more = False
 
@@ -60,7 +61,7 @@ class Deadlines:
         self._retries: dict[str, _Retry] = {}
         self._lock = threading.Lock()
         self.accounts = firings.accounts
-        # For the firings that are due, since finding a firing's payer takes queries.
+        # The payers of the due firings are cached, since finding one takes queries.
         self._payers: dict[str, Payer] = {}
 
     def fire(self, report: Reporter | None, seconds: float | None) -> Ticked:

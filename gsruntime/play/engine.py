@@ -1,11 +1,21 @@
-"""Takes runs from one prompt to the next.
+"""Plays a slice of a run and commits it, so that nothing is lost or done twice.
 
-A slice is played with no lock held. Then, in the host's transaction, the engine checks that the
-run still waits where it did and that what the slice read still holds, and commits its writes, its
-messages and the run's new state together. If a read has changed it plays the slice again, the
-last time inside the transaction, where nothing can change.
+The engine uses optimistic concurrency. `play_and_commit` has these steps:
 
-A host with `drafts` makes those checks as it saves, and so holds no lock between round trips.
+1. Play the slice with no lock held (`_play`). This changes nothing: see `slice.py`.
+2. Open the host's transaction. Check that the run still waits where it did, so that of two answers
+   only one wins. Then check that all that the slice read is unchanged (`_save`).
+3. If a read has changed, go back to step 1. The fourth try plays inside the transaction, where
+   nothing can change, so it always succeeds.
+4. In the same transaction, write the keys, the run's new state, its messages, its log record and
+   the triggers that it sets off (`_commit`, then the rest of `_save`).
+5. After the commit, deliver the messages and start those triggers.
+
+A crash before the commit leaves the run as it was. After the commit, the messages and triggers are
+in the store, and the next `tick` in any process finishes step 5.
+
+A `World` on PostgreSQL has `drafts`, which do steps 2 and 4 in one round trip without the world's
+lock. See `world/storage/optimistic_commit.py`.
 """
 
 import os
@@ -51,7 +61,7 @@ _TRIES_LOCKED = False, False, False, True
 GONE = "That question is no longer waiting for an answer."
 
 Played = tuple[Run, Suspension | None]
-# With what is to be sent, and the log's record.
+# A committed slice: the run, where it stopped, what to deliver, and the log's record.
 Saved = tuple[Run, Suspension | None, list[Message | Act], Pending | None]
 
 
@@ -60,6 +70,7 @@ class MovedOn(AnswerError):
 
 
 def new_luck() -> int:
+    """A secret seed for one slice, so that starting its command again gives the same rolls."""
     return int.from_bytes(os.urandom(32))
 
 
@@ -79,7 +90,7 @@ class Engine:
     ) -> None:
         self.adapter, self.programs, self.outbox = adapter, programs, outbox
         self.npc, self.solve, self.recorder = npc, solve, Recorder(adapter)
-        # Runs whose deadlines a `play` in this process is watching.
+        # Runs that `Runtime.play` is handling in this process. A tick leaves their deadlines alone.
         self.attended: set[str] = set()
         # For each run that is traced, how many more lines it may list.
         self.traced: dict[str, int] = {}
@@ -95,7 +106,10 @@ class Engine:
         previous: StoredRun | None = None,
         claim: trigger_queue.Claim | None = None,
     ) -> Run:
-        """Play and commit one slice. `previous` is the stored run that it goes on from."""
+        """Play and commit one slice.
+
+        `previous` is the stored run that it goes on from. `claim` is given if a trigger starts it.
+        """
         if not (drafts := self.adapter.drafts):
             return self.play_and_commit(loaded, history, npc, previous, claim)
         history.luck = new_luck()
@@ -109,6 +123,7 @@ class Engine:
         previous: StoredRun | None,
         claim: trigger_queue.Claim | None = None,
     ) -> Run:
+        """The five steps above. If the host has drafts, call this inside `drafts.run`."""
         if (rules := loaded.request.confinement) and not history.payer:
             history.payer = Payer(history.caller.id, next(iter(rules.authors), history.caller.id))
         play = self._play_traced if history.id in self.traced else self._play
@@ -130,7 +145,7 @@ class Engine:
         if history.id in self.traced:
             self._count_traced(run)
         if stop:
-            # Its frames lead back to this one, which would leave the slice to the cycle collector.
+            # The traceback refers to this frame. That cycle would keep the slice in memory.
             stop.__traceback__ = None
         if to_send:
             failures = trigger_queue.hand_over(self.outbox, to_send, history)
@@ -146,7 +161,10 @@ class Engine:
         previous: StoredRun | None,
         claim: trigger_queue.Claim | None,
     ) -> Saved | None:
-        """None if a read has changed. A slice that is not yet `played` is played here."""
+        """Steps 2 and 4. Return None if a read has changed.
+
+        On the last try, `played` is the function that plays the slice, and it is called here.
+        """
         if previous:
             self.check_still_waiting(previous)
         elif claim:
@@ -168,7 +186,7 @@ class Engine:
         previous: StoredRun | None,
         claim: trigger_queue.Claim | None,
     ) -> Saved | None:
-        """A commit that fails leaves the slice and its history as they were."""
+        """Call `_save` in a draft. After a conflict, restore the slice and try to save again."""
         history, (run, stop) = attempt.history, played
         writes, final, outgoing = attempt.view.writes, attempt.final, [*attempt.outgoing]
         before = history.journal, history.checkpoints, history.members
@@ -208,6 +226,7 @@ class Engine:
         return bool(current and current.record == stored.record and current.caller == stored.caller)
 
     def _play(self, attempt: Slice) -> Played:
+        """Step 1: run the script until it ends, fails or reaches a prompt."""
         compiled, started = attempt.loaded.compiled, perf_counter()
         run, stop = Run(attempt.history.id, attempt.loaded.program.warnings), None
         held: Mapping[str, Any]
@@ -239,17 +258,21 @@ class Engine:
     def _commit(
         self, attempt: Slice, run: Run, stop: Suspension | None, previous: StoredRun | None
     ) -> list[Message | Act]:
-        history, loaded, runs = attempt.history, attempt.loaded, self.adapter.runs
+        """Write the slice's keys, run and messages. Return the items to deliver afterwards.
+
+        A failed slice is committed too: its waiting run is removed, and its players get notices.
+        """
+        history, loaded = attempt.history, attempt.loaded
         payer = history.payer or Payer(history.caller.id)
         attempt.said = None if payer.author is None else Said(self.speech, payer, attempt.limits)
-        if not run.error and (name := self._limit_passed(attempt, run, payer, not previous)):
+        if not run.error and (name := self._exceeded_limit(attempt, run, payer, not previous)):
             fault = breach(attempt.limits, name).with_traceback(
                 stop.__traceback__ if stop else None
             )
             run.prompt, run.error = None, loaded.compiled.unit.problem(fault)
         if problem := attempt.failure or run.error:
             attempt.fail(problem)
-        # First, since the default store cannot undo its own changes if the host refuses.
+        # Keys go first, because the in-memory store cannot roll back if the host refuses them.
         self._commit_keys(attempt)
         if attempt.failure:
             run.notices = failure_notices(attempt, attempt.failure)
@@ -271,23 +294,32 @@ class Engine:
             if history.members and (withdrawn := groups.withdrawals(history.members)):
                 run.notices, outgoing = withdrawn + run.notices, [*withdrawn, *outgoing]
         if stop and run.prompt:
-            journal, history.members = attempt.journal, stop.members
-            history.journal, history.checkpoints = journal.entries, journal.checkpoints
-            row = formats.store(history, loaded.digest, stop.prompt, stop.question)
-            runs.save(row, loaded.pinned)
-            if payer.trigger:
-                pending.save_receipt(runs, history.id, payer)
-            self.programs.keep(loaded.digest, loaded)
-            for prompt in run.prompts if run.prompt.to else ():
-                if stop.members:
-                    runs.save(formats.store_member(loaded.digest, prompt), loaded.pinned)
-                asked = Message(prompt.id, "prompt", prompt.text, None, prompt.to, prompt.context)
-                untrusted = is_anothers(loaded.request.confinement, history.caller, prompt.to)
-                outgoing.append(asked._replace(prompt=prompt, untrusted=untrusted))
+            outgoing += self._store_waiting(attempt, run, stop, payer)
         return self.outbox.store(outgoing)
 
+    def _store_waiting(
+        self, attempt: Slice, run: Run, stop: Suspension, payer: Payer
+    ) -> list[Message]:
+        """Store a run that has reached a prompt. Return the messages that carry its prompts."""
+        history, loaded, runs = attempt.history, attempt.loaded, self.adapter.runs
+        journal, history.members = attempt.journal, stop.members
+        history.journal, history.checkpoints = journal.entries, journal.checkpoints
+        row = formats.store(history, loaded.digest, stop.prompt, stop.question)
+        runs.save(row, loaded.pinned)
+        if payer.trigger:
+            pending.save_receipt(runs, history.id, payer)
+        self.programs.keep(loaded.digest, loaded)
+        messages = []
+        for prompt in run.prompts if stop.prompt.to else ():
+            if stop.members:
+                runs.save(formats.store_member(loaded.digest, prompt), loaded.pinned)
+            asked = Message(prompt.id, "prompt", prompt.text, None, prompt.to, prompt.context)
+            untrusted = is_anothers(loaded.request.confinement, history.caller, prompt.to)
+            messages.append(asked._replace(prompt=prompt, untrusted=untrusted))
+        return messages
+
     def _commit_keys(self, attempt: Slice) -> None:
-        """If the host refuses the writes, the slice fails, and what is final is offered alone."""
+        """Give the writes to the host. If it refuses, fail the slice and offer only final ones."""
         commit: Callable[[Changes], object] = self.adapter.host.commit
         while attempt.view.writes:
             try:
@@ -300,24 +332,25 @@ class Engine:
                 attempt.logged = ()
                 attempt.fail(attempt.failure or Problem("runtime", str(refusal)))
 
-    def _limit_passed(self, attempt: Slice, run: Run, payer: Payer, is_new: bool) -> str | None:
-        """The name of a limit on several runs together that this slice would pass, if any."""
+    def _exceeded_limit(self, attempt: Slice, run: Run, payer: Payer, is_new: bool) -> str | None:
+        """Name the limit that the slice would exceed, among those that span several runs."""
         if run.prompt and is_new and fairness.is_full(self.adapter.runs, payer, attempt.limits):
             return "waiting_runs"
-        if self._is_pestering(run, payer, attempt.limits):
+        if self._asks_too_often(run, payer, attempt.limits):
             return "prompts_from_one"
         if attempt.said and not attempt.said.add([*attempt.outgoing, *run.prompts]):
             return "lines_at_once"
         return None
 
-    def _is_pestering(self, run: Run, payer: Payer, limits: Limits) -> bool:
-        # By default the other limits come first, and no query is needed.
+    def _asks_too_often(self, run: Run, payer: Payer, limits: Limits) -> bool:
+        """Whether someone would have more open prompts from this caller than the limit allows."""
+        # With the default limits this one cannot be reached first, which saves a query.
         if limits.prompts_from_one >= limits.waiting_runs * limits.prompts or not run.prompt:
             return False
         caller = run.prompt.caller
         asked = Counter(x.to.id for x in run.prompts if x.to and x.to != caller)
         if fairness.is_trusted_trigger(payer):
-            # Its older questions to the payer time out instead.
+            # The trigger's older questions to the payer time out instead: see `make_room`.
             del asked[payer.id]
         for to, new in asked.items():
             waiting = formats.prompts_of(self.adapter.runs.waiting_for(to))
@@ -327,7 +360,7 @@ class Engine:
         return False
 
     def remove(self, stored: StoredRun, *, keep: bool = False) -> list[StoredRun]:
-        """Gives the rows of a group's open prompts, which go with it."""
+        """Remove a waiting run. Return the rows of its group's prompts, which are removed too."""
         runs = self.adapter.runs
         for row in (members := groups.member_rows(runs, stored)):
             runs.remove(row.id)
@@ -345,13 +378,16 @@ class Engine:
             return self.adapter.runs.load(run_id)
 
     def stored(self, run_id: str) -> StoredRun | None:
+        """The run's row, unless the run has ended and its row is only kept for inspection."""
         row = self.row(run_id)
         return row if row and row.caller != ended.ENDED else None
 
     def program(self, stored: StoredRun) -> LoadedProgram:
+        """The script as it was when the run started."""
+
         def read_sources() -> str | None:
             with self.adapter.reading():
-                # In this order, sources that are missing were missing while the run waited.
+                # Check afterwards, so that a run that has just ended does not look damaged.
                 sources = self.adapter.runs.sources(stored.program)
                 self.check_still_waiting(stored)
                 return sources
@@ -359,7 +395,7 @@ class Engine:
         return self.programs.restore(stored.program, read_sources)
 
     def replay(self, loaded: LoadedProgram, history: History) -> Callable[[], Mapping[str, Value]]:
-        """Raises UnreadableRun unless the run arrives at its prompt. Gives its variables there."""
+        """Replay a run to its prompt, or raise UnreadableRun. The result gives its variables."""
         try:
             attempt = Slice(self.adapter, loaded, answered(history, None), None, self.solve)
             return self._play(attempt)[0]._variables

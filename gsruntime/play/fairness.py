@@ -1,8 +1,17 @@
-"""One account for each player of the processor time that was spent for them.
+"""Limits that span several runs, so that one player's scripts cannot crowd out the others.
 
-A second of work is paid for with ten seconds of rest, after a short burst that is free. `tick`
-charges the work that it wakes, and a server charges typed commands, so both draw on one account.
-TimeAccounts are kept by each process, and are not stored.
+Each is charged to a `Payer`, which is the player who caused the run.
+
+- Processor time (`TimeAccounts`). After a short free burst, each second of work costs ten seconds
+  of rest. `tick` and a server's typed commands charge the same account.
+- Speech (`Speech`). Confined scripts may not say more to a listener than their payer could type.
+  The allowance refills with time. It is checked at the commit, so it never affects a replay.
+- Waiting runs (`is_full`, `make_room`). A typed or confined run fails if its payer has too many. A
+  trusted trigger never fails this way, since a player could then avoid it; its older runs make room
+  instead. A triggered run is stored under the trigger's owner, so it has a second row, a receipt,
+  by which the payer's runs can be counted.
+
+The first two are kept in each process's memory, and are not stored.
 """
 
 import threading
@@ -27,7 +36,7 @@ BURST_SECONDS = 4
 
 
 class Stopwatch:
-    """Counts no more time than the game's clock does, so work is free while a test holds that."""
+    """Measures time, but never more than the game's clock did. Under a stopped clock it is 0."""
 
     def __init__(self, now: Callable[[], float]) -> None:
         self._now = now
@@ -41,12 +50,12 @@ class Stopwatch:
 
 
 def _account(payer: Payer | Character) -> tuple[str, str]:
-    """Another author's scripts have a separate account, or they could put a player in debt."""
+    """Each author's scripts have their own account, or a stranger could put a player in debt."""
     return payer.id, (payer.author if isinstance(payer, Payer) else None) or payer.id
 
 
 class TimeAccounts:
-    """`runtime.accounts`. Any thread may use it."""
+    """`runtime.accounts`: the processor time that each player owes. It is thread-safe."""
 
     def __init__(self, now: Callable[[], float]) -> None:
         self._now, self._lock = now, threading.Lock()
@@ -74,14 +83,7 @@ class TimeAccounts:
             self._paid_at = {key: at for key, at in self._paid_at.items() if at > now}
 
 
-# MERGED Keeps a payer's confined scripts from saying more to anyone than the payer could type.
-# MERGED
-# MERGED Each payer has an allowance of lines for each listener, which refills with time. A slice is judged
-# MERGED when it commits, and not while it runs, so the allowance never affects a replay. Allowances are
-# MERGED kept by each process, and are not stored.
-
-
-# A script that a player typed may tell them this many times as much in private, as a reply may.
+# A script that a player typed may send that player this many times as much, in private.
 _OWN_FACTOR = 10
 
 # For each payer, author and listener, the time at which the allowance will be full again.
@@ -161,15 +163,6 @@ class Said:
                 return False
         self.lines = lines
         return True
-
-
-# MERGED Counts waiting runs against whoever caused them.
-# MERGED
-# MERGED A store finds runs by their caller, which for a trigger's run is the trigger's owner. So each such
-# MERGED run that waits has a second row, a receipt, which the store finds by the run's payer.
-# MERGED
-# MERGED A typed or confined run fails if its payer has too many waiting. A trusted trigger never does, since
-# MERGED a player could then escape it. Instead, older runs of that trigger for that payer make room for it.
 
 
 # One trusted trigger may have this many times `waiting_runs` waiting for one payer.

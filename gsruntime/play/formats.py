@@ -1,11 +1,14 @@
-"""The stored form of a waiting run: a reader for every format, and a writer for the latest.
+"""The stored form of a waiting run.
 
-A row is one open prompt. Its record is `FORMAT SEAL BODY`: the seal is a digest of the whole row,
-and the body is JSON. A row's id need not be its run's, which the prompt names.
+A row's record is `FORMAT SEAL BODY`. The seal is a digest of the row, which shows damage. The body
+is JSON with the run's inputs, seed, journal and checkpoints. The script's sources and limits are
+the same for many runs, so they are stored apart: see `language/loading/pinning.py`.
 
-A run that waits on a group has its own row, to nobody, with the history and the answers so far.
-Each open prompt has a row too, under the prompt's id, with an empty body and a deadline that never
-comes. Those only let a store find the prompts by character.
+A run that waits on a group of prompts has one row addressed to nobody, with the history and the
+answers so far. Each open prompt also has a *member* row, under the prompt's id, with an empty body
+and no deadline. Those rows only let the store find prompts by character.
+
+Records are always written in the latest format. `format1.py` upgrades the older one.
 """
 
 import json
@@ -55,7 +58,7 @@ def is_member(stored: StoredRun) -> bool:
 
 
 def payer_of(stored: StoredRun) -> Payer:
-    """The caller pays for a run whose record names nobody else, or is damaged."""
+    """Whom the run counts against. It is the caller, unless the record names someone else."""
     if found := _PAYER.match(stored.record):
         with suppress(ValueError, TypeError):
             return Payer(*_parse(stored.record, found.end())[0])
@@ -90,7 +93,7 @@ def prompt_of(stored: StoredRun) -> Prompt:
 
 
 def prompts_of(runs: Sequence[StoredRun]) -> list[Prompt]:
-    """One run that cannot be read must not hide the others."""
+    """The rows' open prompts. An unreadable run is logged and skipped."""
     prompts = []
     for stored in (each for each in runs if not is_pending(each)):
         try:
@@ -108,14 +111,8 @@ def restore(stored: StoredRun) -> tuple[History, Prompt]:
     return _read(format1.upgrade(data) if version == format1.VERSION else data, prompt), prompt
 
 
-# MERGED Format 2: format 1, a checkpoint for each slice, and a group's questions and answers.
-# MERGED
-# MERGED The limits, the language's version and what the run needs of its host are the same for every run
-# MERGED of a program, so they are pinned with its sources.
-
-
 def _unshown(question: Question) -> list[object]:
-    """What its prompt does not say of a question."""
+    """The parts of a question that its prompt does not contain."""
     return [question.keys, question.default, question.seconds]
 
 
@@ -170,18 +167,14 @@ def _read(body: dict[str, Any], prompt: Prompt) -> History:
     return history
 
 
-# MERGED Keeps the record of a run that could not be resumed, in any `RunStore`.
-# MERGED
-# MERGED It is saved again under its own id, with a caller that is nobody and a deadline that never comes.
-
-
 ENDED = "gs:ended"
 
 
 def keep_ended(runs: RunStore, stored: StoredRun) -> None:
+    """Keep a run that could not be resumed, for inspection. It has no caller and no deadline."""
     sources = runs.sources(stored.program) or ""
     runs.remove(stored.id)
-    # Under another name, or damaged sources would be shared with every later run of the script.
+    # Rename its program, or later runs of the script would share sources that may be damaged.
     program = f"ended-{stored.id}"
     runs.save(stored._replace(caller=ENDED, to=None, deadline=NEVER, program=program), sources)
 

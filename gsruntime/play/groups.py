@@ -1,7 +1,7 @@
-"""A run that waits on several prompts at once: its answers so far, and its rows in the store.
+"""Runs that wait on several prompts at once, from gsAskAll or gsAskFirst.
 
-An answer that does not settle the group is stored with the run, and no script is played. The one
-that does is committed with the next slice, so the journal has one entry for the whole group.
+An answer that does not complete the group is only stored with the run; no script is played. The
+answer that completes it starts the next slice. The journal has one entry for the whole group.
 """
 
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ def is_settled(members: Sequence[GroupMember]) -> bool:
 
 
 def answers(members: Sequence[GroupMember]) -> list[str]:
-    """With the default for each that is missing."""
+    """Everyone's answers, with the default for each who has not answered."""
     return [x.question.default or "" if x.answer is None else x.answer for x in members]
 
 
@@ -52,7 +52,7 @@ def withdrawals(members: Sequence[GroupMember]) -> tuple[Message, ...]:
 
 
 def member_rows(runs: RunStore, run: StoredRun) -> list[StoredRun]:
-    """Found without the run's record, which may be damaged."""
+    """The rows of a group's prompts. This does not read the run's record, which may be damaged."""
     if run.to is not None:
         return []
     rows = filter(formats.is_member, runs.started_by(run.caller))

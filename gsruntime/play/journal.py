@@ -1,8 +1,11 @@
-"""What a run took from outside, in order, and the check that a replay does what the run did.
+"""What is remembered of a run between slices, and where its random numbers come from.
 
-An entry is a bare number (a roll or a draw) or `[name, value]` (a read, an answer or a gsOdds
-result). What the run gave out is not kept, only a digest for each slice. A replay works the
-digests out again, and stops at the first that differs.
+The journal lists what a run took from outside, in order. An entry is a bare number (a roll or a
+draw) or `[name, value]` (a read, an answer or a gsOdds result).
+
+The run's output is not stored. Each slice leaves a `Checkpoint` with a digest of its prompts,
+writes and messages. A replay computes the digests again and stops at the first that differs. So a
+run is never resumed by a runtime that would play it differently.
 """
 
 import hashlib
@@ -21,11 +24,9 @@ from gsruntime.world.messages import Prompt
 from gsruntime.world.pending import Cause, Payer
 from gsruntime.world.view import Place
 
-# MERGED What is kept of a run from one slice to the next, whatever the format that stores it.
-
 
 class Spent(NamedTuple):
-    """What a run had used of its limits, at the prices of that time."""
+    """How much of each limit a run had used when it was stored."""
 
     steps: int
     messages: int
@@ -52,7 +53,7 @@ class GroupMember(NamedTuple):
 
 @define
 class History:
-    """All that a replay needs besides the program. `waits_on` is the stored question."""
+    """All that a replay needs besides the program. `waits_on` is the question it stopped at."""
 
     id: str
     caller: Character
@@ -60,17 +61,17 @@ class History:
     context: str = ""
     seed: int | None = None
     rolls: Sequence[int] = ()
-    # For the caller's prompts in the first slice alone, so they are not stored.
+    # Answers for the caller's prompts in the first slice. They are not stored.
     words: Sequence[str] = ()
     answers: Sequence[str] = ()
     journal: Sequence[Any] = ()
     checkpoints: Sequence[Checkpoint] = ()
     waits_on: Question | None = None
-    # If it waits on a group. `waits_on` is then the first of them.
+    # The questions of a gsAskAll or gsAskFirst. `waits_on` is then the first of them.
     members: Sequence[GroupMember] = ()
-    # If a trigger started it.
+    # Set if a trigger started the run.
     cause: Cause | None = None
-    # None if it is the caller, and the script is trusted.
+    # None means that the script is trusted and counts against its caller.
     payer: Payer | None = None
     # A secret seed for this slice alone, so that playing it again does not roll again.
     luck: int | None = None
@@ -80,19 +81,18 @@ def new_run_id() -> str:
     return os.urandom(6).hex()
 
 
-# MERGED Where chance comes from.
-# MERGED
-# MERGED Python's usual generator can be predicted from its output, and a script can show a player as much
-# MERGED of that as it likes. So the bits come from the operating system, or from a hash of the seed.
-
-
 _REFILL_BYTES = 64
 # Drawing by remainder from this many more bits than are needed leaves a bias below 2^-128.
 _SPARE_BITS = 128
 
 
 class Chance:
-    """With a seed, each `stage` of a run has its own stream, so a resumed run need not skip."""
+    """A source of random numbers that a player cannot predict.
+
+    Python's usual generator can be predicted from its output, and a script can show a player any
+    amount of that. So the bits come from the operating system, or from a hash of the seed. With a
+    seed, each `stage` of a run has its own stream, so a resumed run need not skip ahead.
+    """
 
     def __init__(self, seed: int | None, stage: int = 0) -> None:
         self._seed, self._stage = seed, stage
@@ -117,7 +117,7 @@ _as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def _outline(question: Question) -> list[object]:
-    """What a replay must ask again. Characters on offer came from the host, and are left out."""
+    """The parts of a question that a replay must repeat. Offered characters may differ."""
     options = [] if question.kind == "character" else [*map(str, question.options)]
     to = question.to.id if question.to else None
     outline: list[object] = [
@@ -134,7 +134,11 @@ def _outline(question: Question) -> list[object]:
 
 
 class Journal:
-    """`left` entries are still to be replayed. `writes` and `sent` are the current slice's."""
+    """Reads a run's journal in a replay, and adds to it afterwards.
+
+    `left` is the number of entries still to replay. `writes` and `sent` collect the current slice's
+    output, for its digest.
+    """
 
     def __init__(self, history: History) -> None:
         self._history = history
@@ -176,7 +180,7 @@ class Journal:
         self.checkpoints.append(Checkpoint(len(self.entries) - self.left, self._end_slice(), spent))
 
     def check(self, question: Question) -> None:
-        """A replay has reached a prompt. If a slice ended here, it must have done the same."""
+        """At a replayed prompt, check that the slice that ended here did the same as before."""
         stored, passed = self._history.checkpoints, len(self.checkpoints)
         if passed < len(stored) and stored[passed].entries == len(self.entries) - self.left:
             if self._end_slice() != stored[passed].digest:

@@ -1,4 +1,9 @@
-"""`runtime.log`."""
+"""`runtime.log`: searching the log, tracing a past run, and undoing one.
+
+An undo takes back each key's writes from last to first. If the key still holds what the run wrote,
+it gets its old value back. If it has changed since, an addition is subtracted, and a table gets
+back only the entries that the run changed. A key is undone completely or left as it is.
+"""
 
 import re
 import threading
@@ -26,19 +31,12 @@ from gsruntime.world.keys import INVENTORY, Changes, key_text, parsed, shape_of
 from gsruntime.world.stores import LogEntry
 from gsruntime.world.synchronous import finished
 
-# MERGED Works out what a key would hold without a run's writes.
-# MERGED
-# MERGED The writes are taken back from last to first. One whose value still stands gives way to the old
-# MERGED value. If the key has changed since, an addition is subtracted, and a table has only the run's own
-# MERGED entries put back. A key is taken back whole or left as it is.
-
-
 _CHANGED = "It has changed since."
 _SPENT = "What the run gave has been spent."
 
 
 def without(writes: Sequence[Write], value: str | None) -> str | None:
-    """Raises Fault, with the reason, if the key must be left."""
+    """What a key would hold without these writes. Raises Fault if they cannot be undone."""
     for write in reversed(writes):
         if write.how == "cut":
             raise Fault("Its value was too large for the log.")
@@ -100,7 +98,7 @@ class ScriptTotals(NamedTuple):
 
 
 class Left(NamedTuple):
-    """A key that an undo did not touch: what the run did to it, what it holds `now`, and why."""
+    """A key that an undo left alone: the run's change, the value `now`, and the reason."""
 
     character: Character
     key: str
@@ -152,10 +150,10 @@ class RunLog:
         scripts: Collection[str] | None = None,
         most: int | None = None,
     ) -> list[SliceRecord]:
-        """The last `most` that match, oldest first. `who` started the run, or had a key changed.
+        """Return the last `most` matching records, oldest first.
 
-        With both `who` and `key`, it is that character's key that changed. `scripts` keeps only
-        the runs of scripts with exactly those names.
+        `who` matches the run's caller, or a character whose key it changed. With `key` too, that
+        character's key must have changed. `scripts` keeps only scripts with exactly those names.
         """
 
         def matches(record: SliceRecord) -> bool:
@@ -224,9 +222,9 @@ class RunLog:
         return tracer.trace(self._adapter, loaded, run_id, played)
 
     def undo(self, run_id: str, *, by: Character = WORLD) -> Undone:
-        """Take back the keys that a run changed, once. Raises InputError if it still waits.
+        """Take back a run's changes to keys. Raises InputError if it waits or is already undone.
 
-        An addition is subtracted. Any other key that has changed since is left.
+        An addition is subtracted. Any other key that has changed since the run is left alone.
         """
         # A log in memory hears of an undo after its commit, so a second must wait for that.
         with self._undoing:

@@ -1,4 +1,4 @@
-"""What players are told when a run ends before its time."""
+"""What players are told when a run fails or is cancelled."""
 
 import re
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ def notices(
 
 
 def _for_players(error: Problem) -> str:
-    """The reason, at the last line that is the game's own. The log has the whole of it."""
+    """Describe an error briefly, at the last line outside the standard library, with no paths."""
     spans = [frame.span for frame in error.stack] or filter(None, [error.span])
     own = next((x for x in spans if not x.source.name.startswith("stdlib/")), None)
     # This kind of path is split at either slash.
@@ -42,6 +42,7 @@ def _cause_of(attempt: Slice) -> Character | None:
 
 
 def failure_notices(attempt: Slice, error: Problem) -> tuple[Message, ...]:
+    """The notices for a failed slice. Who may read the reason depends on who wrote it."""
     run = attempt.history
     is_refusal = error.kind == "refused"
     text = error.message if is_refusal else f"The script stopped. {_for_players(error)}"

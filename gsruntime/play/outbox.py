@@ -1,10 +1,11 @@
-"""Hands messages, events and acts to the host after the commit, at least once.
+"""Delivers messages, events and acts to the host after the commit, at least once.
 
-They are stored with the slice and discarded once handed over. Any that a crash or a failed
-delivery leaves behind are taken up by `retry`, in whichever process calls it.
+An *act* is a call of one of the host's own builtins that affects the outside world. Each item is
+stored with its slice as a `Letter`, and deleted once it is delivered. If a crash or a failed
+delivery leaves one behind, `retry` delivers it from any process.
 
-A command from gsDo is the exception. It must never run twice, so it is not stored, and is handed
-over at most once.
+A command from gsDo is the exception. It must never run twice, so it is not stored, and is delivered
+at most once.
 """
 
 import json
@@ -27,7 +28,7 @@ _act_id: ContextVar[str | None] = ContextVar("act_id", default=None)
 # Long enough for the process that committed a letter to deliver it itself.
 RETRY_SECONDS = 30
 _BATCH = 200
-# Of letters, which is apart from that of runs.
+# The format of letters, which is numbered separately from that of runs.
 FORMAT = 1
 
 
@@ -59,7 +60,7 @@ def _letter(item: Message | Act, now: float) -> Letter:
 
 
 def _item(letter: Letter, quiet: bool) -> Message | Act | None:
-    """None for one that is too new or damaged, which stays stored and must not stop the others."""
+    """Read a letter. Return None if it is damaged or in a newer format; it then stays stored."""
     try:
         body = json.loads(letter.body)
         if body["format"] > FORMAT:
@@ -91,7 +92,7 @@ class Outbox:
         return self.on_event is not None if item.name in EVENTS else item.name in self.acts
 
     def store(self, items: Sequence[Message | Act]) -> list[Message | Act]:
-        """Call this in the slice's transaction. Gives what to `send` after it."""
+        """Store the items in the slice's transaction. Return those to `send` after the commit."""
         if self._post and (messages := [item for item in items if isinstance(item, Message)]):
             self._post(messages)
         commands = [*filter(_is_command, items)] if self.adapter.do else []
@@ -104,7 +105,7 @@ class Outbox:
         return kept + commands
 
     def send(self, items: Sequence[Message | Act]) -> list[str]:
-        """Gives the reason for each act that failed. It never raises."""
+        """Deliver the items. Return an error message for each act that failed. Never raises."""
         failures = self._send_stored([item for item in items if not _is_command(item)])
         for item in items:
             if isinstance(item, Act) and item.name == DO and self.adapter.do:
@@ -170,7 +171,7 @@ class Outbox:
         return True
 
     def _late(self, now: float) -> list[tuple[Letter, Message | Act]]:
-        """Letters that this process cannot hand over are left as they are, for one that can."""
+        """The overdue letters that this process can deliver. Others are left for one that can."""
         known, passed_over, late = self._passed_over, set(), []
         for letter in self.adapter.runs.unsent(now - RETRY_SECONDS, _BATCH + len(known)):
             if (item := _item(letter, letter.id in known)) and self._has_taker(item):

@@ -1,7 +1,10 @@
-"""Writes a record for each slice, in the slice's own transaction.
+"""The log's record of a slice: its public types, its stored form, and the writer.
 
-A host with no `log` gets one in memory. That cannot be rolled back, so it is written after the
-commit.
+A record is written in its slice's transaction. If the host has no `log`, records are kept in
+memory. Memory cannot be rolled back, so they are then written after the commit.
+
+A stored body is a JSON list of the fields of `Body`. It holds only the journal entries that its own
+slice added, so a run's records together hold the journal once.
 """
 
 import json
@@ -24,14 +27,9 @@ from gsruntime.world.messages import dumps
 from gsruntime.world.stores import KEPT_SECONDS, LogEntry, LogStore, MemoryLog, StoredRun, unpacked
 from gsruntime.world.synchronous import refuse_async
 
-# MERGED What the log says of a slice, and its stored form.
-# MERGED
-# MERGED A body is a JSON list of `Body`'s fields. It holds only the journal's entries that its own slice
-# MERGED added, so a run's records together hold its journal once.
-
-
 RECORD_BYTES = 256 * 2**10
-# The last version that writes a repeated text each time, so that JSON is at most 6 times as long.
+# Later versions of marshal share repeated strings. With this one, the JSON is at most 6 times as
+# long as the marshalled data.
 _MARSHAL_VERSION = 2
 _MOST_PACKED_BYTES = RECORD_BYTES // 6
 _LONGEST_MESSAGE = 500
@@ -47,7 +45,7 @@ def _shown(value: str | None) -> str:
 
 
 class Change(NamedTuple):
-    """A character's own value of a key, before and after. None is no value of its own."""
+    """A key's value before and after a run. None means that the character had no own value."""
 
     character: Character
     key: str
@@ -73,9 +71,9 @@ class Failure(NamedTuple):
 
 
 class SliceRecord(NamedTuple):
-    """One slice of a run, or its time-out, its cancelling or its undo. `at` is a Unix time.
+    """The log's record of one slice, or of a run's time-out, cancellation or undo.
 
-    If it is `cut`, its changes were too large to keep whole.
+    `at` is a Unix time. `cut` means that the changes were too large to keep whole.
     """
 
     run: str
@@ -91,7 +89,7 @@ class SliceRecord(NamedTuple):
 
 
 class Write(NamedTuple):
-    """A stored change. `default` stood in for a missing `old`, and `how` is set, add or cut."""
+    """A stored change. `how` is set, add or cut. `default` applied if `old` is None."""
 
     id: str
     name: str
@@ -228,7 +226,7 @@ def writes_of(attempt: Slice, changes: Changes) -> list[tuple[Any, ...]]:
 class Recorder:
     def __init__(self, adapter: HostAdapter) -> None:
         self._adapter, self._pruned_at = adapter, float("-inf")
-        # A host may have had something else by this name, such as a logger.
+        # A host's `log` may be something else, such as a logger.
         own: Any = getattr(adapter.host, "log", None)
         self.is_hosts = all(hasattr(own, name) for name in _METHODS)
         self.store: LogStore = own if self.is_hosts else MemoryLog()
@@ -238,7 +236,7 @@ class Recorder:
         self.handlers: list[Callable[[SliceRecord], object]] = []
 
     def slice(self, attempt: Slice, run: Run) -> Pending | None:
-        """A server's own small scripts have no record, unless they write or wait."""
+        """Record a slice. A server's internal scripts are skipped, unless they write or wait."""
         loaded, history, error = attempt.loaded, attempt.history, run.error
         source, replayed = loaded.request.source, attempt.journal.replayed
         if not (attempt.logged or run.prompt or replayed) and source.internal:
@@ -284,6 +282,7 @@ class Recorder:
         return entry, sources
 
     def committed(self, pending: Pending | None, error: Problem | None = None) -> None:
+        """After the commit: fill the in-memory log, report any error, and call the handlers."""
         if pending is None:
             return
         if not self.is_hosts:

@@ -1,4 +1,4 @@
-"""What the embedder gets back: runs and rolls."""
+"""What the runtime returns to a game: runs, rolls and the lines of a trace."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -14,9 +14,6 @@ from gsruntime.world.messages import Event, Message, Prompt
 from gsruntime.world.stores import StoredRun
 from gsruntime.world.synchronous import MaybeAwaitable
 
-# MERGED One line of a trace.
-
-
 MOST_LINES = 2_000
 
 
@@ -27,10 +24,10 @@ def script_name(file: str) -> str:
 
 @define
 class TraceLine:
-    """One visit to a line: what it did, and the variables that it changed, as GS literals.
+    """One visit to a line of a script: what it did, and the variables that it changed.
 
-    One with no `file` is a remark on the run, such as how it ended. In a `Run`, it comes
-    after that many of the run's `messages`; one that `waits` comes again, whole, in the next slice.
+    A line with no `file` is a remark about the run, such as how it ended. `messages` is how many of
+    the run's messages came before it. A line that `waits` appears again in the next slice.
     """
 
     file: str | None
@@ -54,7 +51,7 @@ Answerer: TypeAlias = Callable[[Prompt], "MaybeAwaitable[str | Character | None]
 
 
 class Roll(NamedTuple):
-    """`dice` are the kept ones; `text` shows every die."""
+    """The result of a roll. `dice` are the dice that were kept, and `text` shows every die."""
 
     total: int
     dice: list[int]
@@ -64,7 +61,7 @@ class Roll(NamedTuple):
 class StuckRun(NamedTuple):
     """A waiting run that this runtime cannot resume. `caller` is a character's id.
 
-    If it `ends`, that is at its deadline. Otherwise it is left for a runtime that can resume it.
+    If `ends` is true, the run will end at its deadline. Otherwise it is left for another runtime.
     """
 
     id: str
@@ -75,7 +72,7 @@ class StuckRun(NamedTuple):
 
 
 class PlainValues(Mapping[str, Any]):
-    """Converts on demand: many variables can share one large value."""
+    """Variables as plain Python values. Each is converted when read, since some are large."""
 
     def __init__(self, values: Mapping[str, Value]) -> None:
         self.held = values
@@ -94,10 +91,10 @@ class PlainValues(Mapping[str, Any]):
 
 
 class Run:
-    """A run as one slice left it.
+    """The state of a run after one slice, which is the play up to a prompt or the end.
 
-    Its messages, notices, events, `debug` and `trace` are that slice's.
-    `triggered` has the first slice of each run that it led to and that this process started.
+    `messages`, `notices`, `events`, `debug` and `trace` cover only that slice. `triggered` has the
+    first slice of each trigger that it set off, if this process started the trigger.
     """
 
     id: str
@@ -112,7 +109,7 @@ class Run:
     triggered: tuple["Run", ...] = ()
     _later_prompts: tuple[Prompt, ...] = ()
     _caused: Sequence[StoredRun] = ()
-    # Of a triggered run's first slice.
+    # The steps of a triggered run's first slice.
     _steps = 0
 
     def __init__(self, id: str, warnings: tuple[Problem, ...] = ()) -> None:
@@ -127,7 +124,7 @@ class Run:
 
     @property
     def prompts(self) -> tuple[Prompt, ...]:
-        """All that wait, in the order asked. `prompt` is the first."""
+        """All the prompts that the run waits on, in the order asked. `prompt` is the first."""
         return (self.prompt, *self._later_prompts) if self.prompt else ()
 
     @cached_property

@@ -1,10 +1,25 @@
-"""One attempt at a slice: from a run's start, through its journal, to the next prompt or the end.
+"""Plays one slice of a run: from its start or its last prompt, to the next prompt or the end.
 
-Every roll, read, write, message and prompt of a run passes here. While the journal has entries
-left, the run is being replayed: rolls, reads and answers come from the journal, and writes and
-messages are only checked, since they are already committed. After the last entry, always an
-answer, the run is live. It then reads the host through a view that holds its own writes, and
-nothing outside this object changes until the engine commits it.
+A waiting run is not stored as a Python stack. It is stored as a *journal*: a list of everything
+that it took from outside, which is its rolls, reads and answers. To resume the run, we run its
+script again from the top. `Slice` is the `Context` that builtins call, so every roll, read, write,
+message and prompt passes through it. Each of its methods has two modes:
+
+- While journal entries are left, it *replays*. Rolls, reads and answers come from the journal.
+  Writes and messages were committed before, so they are only compared with what was done then.
+- After the last entry, which is always the new answer, it is *live*. It rolls, reads the host, and
+  appends each result to the journal. Writes are held in `view`, and messages in `outgoing`.
+
+For example:
+
+    Integer n = 1d6;  String s = gsGetText(CALLER, "Name?");  gsSetKV(CALLER, s, n);
+
+The first slice rolls a 4 and raises `Suspension` at the prompt, so the journal is `[4]`. An answer
+makes it `[4, ["answer", "Bob"]]`. The second slice replays both entries, goes live, and writes.
+
+Two rules must hold. First, nothing outside this object changes until the engine commits it, so a
+slice can be thrown away and played again. Second, whatever can change the script's path must be in
+the journal, or a replay would take another path.
 """
 
 import logging
@@ -36,10 +51,11 @@ from gsruntime.world.view import Place, WorldView
 
 log = logging.getLogger("gsruntime")
 
-# Given the steps that odds have taken so far, gives the Odds or why not, and the steps it took.
+# Solves a gsOdds call. Its last argument is the steps that this run's odds have used so far. It
+# returns the Odds or a Fault, and the steps that it used.
 OddsSolver = Callable[["Slice", t.Function, Sequence[Value], int], tuple[Value, int]]
 
-# The slice whose `npc` hook is being asked, which a policy must look into.
+# The slice that is calling the `npc` hook. A policy reads the script's state through this.
 asking: ContextVar["Slice | None"] = ContextVar("asking", default=None)
 
 _STEPS_PER_ROLL = 1
@@ -50,30 +66,36 @@ _LONGEST_DEBUG = 2_000
 _BONUS_KEYS = EFFECTS, GROUPS
 
 
-def _journalled(character: Character, key: str) -> bool:
+def _verdict_from_journal(character: Character, key: str) -> bool:
+    """Stands in for `may_write` in a replay, so that the verdict is read from the journal."""
     raise AssertionError("A replay does not ask the host.")
 
 
 class Unjournalled(Fault):
-    """A fault that a replay would not meet again, so gsAPI must not catch it."""
+    """A fault that a replay would not meet again. gsAPI must not let the script catch it."""
 
 
 class Suspension(Exception):
+    """Unwinds the script when it reaches a prompt that has to wait."""
+
     def __init__(self, prompt: Prompt, question: Question, members: Sequence[GroupMember]) -> None:
         self.prompt, self.question, self.members = prompt, question, members
 
 
 class Replayed(Exception):
-    """The replay arrived at its prompt, and was given no answer to go on with."""
+    """A replay reached the prompt that the run waits on, and has no answer to go on with."""
 
 
 class Slice(Context):
-    # What a confined run's slice tells each listener. The engine counts it at the commit.
+    """One attempt at a slice. The engine makes a new one for each retry."""
+
+    # The lines that a confined run says to each listener. The engine sets this at the commit.
     said: Said | None = None
     # For the log: how long the script ran, and the writes that changed something.
     seconds = 0.0
     logged: Sequence[object] = ()
-    # The writes and the number of outgoing items that are committed even if the slice fails.
+    # The writes, and the number of outgoing items, that are committed even if the slice fails. See
+    # `make_final`.
     final: tuple[dict[Place, tuple[Character, str, str | None]], int] | None = None
     # Set once the slice has been cut back to what is final.
     failure: Problem | None = None
@@ -98,7 +120,7 @@ class Slice(Context):
         # Those whom an earlier slice asked.
         self.earlier_players: tuple[Character, ...] = ()
         self.debugged: list[Problem] = []
-        # The keys that this slice has written other than by adding to them.
+        # The keys that this slice has set, as opposed to added to. An undo treats them differently.
         self.assigned: set[Place] = set()
         self._npc, self._solve = npc, solve
         self._has_given = bool(history.words or history.answers)
@@ -109,6 +131,8 @@ class Slice(Context):
     @property
     def replaying(self) -> bool:
         return self.journal.left > 0
+
+    # Rolls
 
     def _number(self, low: int, high: int, fixed: int | None = None) -> int:
         self.pay(_STEPS_PER_ROLL)
@@ -130,11 +154,13 @@ class Slice(Context):
     def draw(self, count: int) -> int:
         return self._number(0, count - 1)
 
+    # Reading and writing the world
+
     def _pay_for_text(self, text: str | None) -> None:
         size = len(text) if text else 0
         if size > self.limits.value_size:
             raise breach(self.limits, "value_size")
-        # `pay`, without the call: every read and write comes here.
+        # This is `pay` written out, because every read and write comes here.
         steps = self.steps
         steps.cell_contents = left = steps.cell_contents - STEPS_PER_ACCESS - size // 16
         if left < 0:
@@ -163,7 +189,7 @@ class Slice(Context):
         return value
 
     def may_have_bonuses(self, character: Character) -> bool:
-        """Most characters have none, so only a yes is journalled."""
+        """Whether effects or groups may apply. That is rare, so only a yes is journalled."""
         if (journal := self.journal).left:
             return journal.next_is("bonuses") and bool(journal.value("bonuses"))
         if found := self.view.has_any(character, _BONUS_KEYS):
@@ -174,8 +200,8 @@ class Slice(Context):
         place = character.id, self.folded_key(key)
         self._pay_for_text(value)
         if (journal := self.journal).left:
-            # A replay finds the host's verdict if the run had one, whatever today's host has.
-            self.may_write = _journalled if journal.next_is("may") else None
+            # The journal has a verdict only if the host had `may_write` when the run was live.
+            self.may_write = _verdict_from_journal if journal.next_is("may") else None
         self.check_write(character, key)
         if place not in self.budget.keys:
             self.budget.count_key(place)
@@ -196,6 +222,7 @@ class Slice(Context):
             self.assigned.discard(place)
 
     def check_unchanged(self, character: Character, key: str) -> None:
+        """Refuse to write a key that someone else changed since this run read it."""
         place = character.id, key.casefold()
         if place in self._last_seen and not self.journal.left:
             if self.view.current(character, place[1]) != self._last_seen[place]:
@@ -206,6 +233,7 @@ class Slice(Context):
     def observe(
         self, name: str, read: Callable[..., object], *arguments: object, steady: bool = False
     ) -> Value:
+        """Call `read` on the host and journal the result under `name`, or replay that result."""
         self.pay(_STEPS_PER_SEARCH if steady else STEPS_PER_ACCESS)
         if (journal := self.journal).left:
             if (data := journal.value(name)) is None:
@@ -230,7 +258,7 @@ class Slice(Context):
             self.pay_items(size)
             self.budget.count_journalled(stored := len(dumps(data)))
             if type(data) is dict and "Records" in data:
-                # Their declarations and defaults are stored with them, and no size counts those.
+                # Records are stored with their declarations, which `size_of` does not count.
                 self.pay_items(stored)
         return value
 
@@ -244,6 +272,8 @@ class Slice(Context):
 
         odds, self.odds_steps = self.observe("gsOdds", solve).items
         return odds
+
+    # Messages and the host's actions
 
     def say(self, kind: Literal["say", "hud", "private"], character: Character, text: str) -> None:
         journal = self.journal
@@ -261,6 +291,7 @@ class Slice(Context):
             self.outgoing[-1] = last._replace(untrusted=True)
 
     def act(self, name: str, arguments: Sequence[Value]) -> None:
+        """Queue a call of one of the host's functions, to be made after the commit."""
         if name == DO and not self.adapter.do and not self.journal.left:
             raise Unjournalled(*NO_COMMANDS)
         number = self.budget.count_message(sum(map(size_of, arguments)), 0)
@@ -270,11 +301,14 @@ class Slice(Context):
             run = self.history
             self.outgoing.append(Act(f"{run.id}:{number}", name, stored, run.context))
 
+    # Calls of trusted code, and failure
+
     def begin_trusted_call(self, most: int) -> bool:
+        """Count a confined script's call of trusted code. Return whether it is allowed."""
         self._trusted_calls += 1
         if self.journal.left:
             return True
-        # With little room left, a script could arrange that only its bad rolls hit a limit.
+        # Near a limit, a script could arrange for only its bad rolls to fail and be undone.
         if self.budget.is_half_spent() or 2 * self._call_depth() > self.limits.call_depth:
             message = "A confined script must call trusted code before it uses half of any limit."
             raise Fault(message, kind="limit")
@@ -285,12 +319,16 @@ class Slice(Context):
         return sum(frame.f_globals is compiled for frame, _ in walk_stack(None))
 
     def make_final(self) -> None:
+        """Commit the writes and messages so far, even if the slice fails later.
+
+        This follows a call of trusted code, so a confined script cannot undo it by failing.
+        """
         if not self.journal.left:
             self.pay_items(len(self.view.writes))
             self.final = self.view.writes.copy(), len(self.outgoing)
 
     def fail(self, problem: Problem) -> None:
-        """Drops all that the slice has done since it was last made final."""
+        """Drop all that the slice has done, except what `make_final` has kept."""
         self.failure = problem
         self.view.writes, sent = self.final or ({}, 0)
         del self.outgoing[sent:]
@@ -306,13 +344,16 @@ class Slice(Context):
             text = shorten(as_literal(value), _LONGEST_DEBUG)
         self.debugged.append(Problem("debug", text, self.site))
 
+    # Prompts
+
     def count_prompt(self, question: Question) -> None:
         self.budget.count_prompt()
         self._pay_for_text(question.text)
         if (default := question.default) and len(default) > self.limits.answer_length:
             self.pay_characters(len(default) - self.limits.answer_length)
 
-    def _put(self, question: Question) -> None:
+    def _note_question(self, question: Question) -> None:
+        """Do what is needed for every question, live or replayed."""
         self.count_prompt(question)
         if to := question.to:
             self.players[to.id] = to
@@ -323,7 +364,7 @@ class Slice(Context):
         self.journal.sent.append(question)
 
     def ask(self, question: Question) -> Value:
-        self._put(question)
+        self._note_question(question)
         answer = self._past_answer(question) if self.journal.left else self._new_answer(question)
         self.budget.journalled.append(str(answer))
         return answer
@@ -331,7 +372,7 @@ class Slice(Context):
     def ask_together(self, questions: Sequence[Question]) -> list[str]:
         first = self.budget.prompts + 1
         for question in questions:
-            self._put(question)
+            self._note_question(question)
         if self.journal.left:
             answers = list[str](self._past_answer(questions[0]).items)
         else:
@@ -340,6 +381,7 @@ class Slice(Context):
         return answers
 
     def _past_answer(self, question: Question) -> Value:
+        """Replay an answer. If it is the journal's last entry, the slice goes live here."""
         journal = self.journal
         journal.check(question)
         if journal.left == 1:
@@ -352,6 +394,7 @@ class Slice(Context):
         return decode(self, data)
 
     def _new_answer(self, question: Question) -> Value:
+        """Take an answer that `start` was given, or else the `npc` hook's, or else suspend."""
         if not self._has_given or (answer := self._given_answer(question)) is None:
             prompt = self._prompt(question, self.budget.prompts, self._deadline(question))
             if (answer := self._answer_at_once(prompt, question)) is None:
@@ -361,6 +404,7 @@ class Slice(Context):
         return answer
 
     def _new_answers(self, questions: Sequence[Question], first: int) -> list[str]:
+        """As `_new_answer`, for a group of questions. `first` is the first prompt's number."""
         deadline = self._deadline(questions[0])
         members = [
             GroupMember(self._prompt(x, at, deadline), x) for at, x in enumerate(questions, first)
@@ -380,6 +424,7 @@ class Slice(Context):
     def _suspend(
         self, prompt: Prompt, question: Question, members: Sequence[GroupMember] = ()
     ) -> NoReturn:
+        """Check that the run is small enough to store, make a checkpoint, and stop the script."""
         if question.to and question.seconds is not None:
             self.budget.count_wait(question.seconds)
         # A group's questions are stored with the run, and again in a row each.
@@ -393,6 +438,7 @@ class Slice(Context):
         raise Suspension(prompt, question, members)
 
     def _given_answer(self, question: Question) -> str | Character | None:
+        """The next of the `words` or `answers` from `start`, if the question is to the caller."""
         words, answers, at = self.history.words, self.history.answers, self.answers_used
         if at >= len(words) + len(answers) or question.to != self.caller:
             return None
@@ -424,6 +470,7 @@ class Slice(Context):
         )
 
     def _answer_at_once(self, prompt: Prompt, question: Question) -> str | Character | None:
+        """Ask the `npc` hook. None means that a player must answer."""
         if not (self._npc and question.to):
             return None
         token = asking.set(self)
@@ -450,7 +497,7 @@ class Slice(Context):
         return answer
 
     def attempt(self, command: Callable[..., Value], *arguments: Value) -> tuple[Value, str]:
-        """Run a command for gsAPI. If it fails, undo it and give the message."""
+        """Run a command for gsAPI. If it fails, undo it and return its error message."""
         view, journal = self.view, self.journal
         self.pay(STEPS_PER_ACCESS + len(self._last_seen) // 4 + len(self.budget.keys) // 4)
         before = view.writes.copy(), view.growth.copy(), journal.writes.copy()
@@ -474,13 +521,12 @@ class Slice(Context):
             return "", fault.message
 
 
-# MERGED A slice that goes over a journal to look at it, and is never committed.
-
-
 def _never_solves(*_: object) -> NoReturn:
     raise AssertionError("A replay finds its odds in the journal.")
 
 
 class Replay(Slice):
+    """A slice that only goes through a journal, to inspect the run. It is never committed."""
+
     def __init__(self, adapter: HostAdapter, loaded: LoadedProgram, history: History) -> None:
         super().__init__(adapter, loaded, history, None, _never_solves)

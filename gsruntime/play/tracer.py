@@ -1,12 +1,12 @@
-"""Follows a slice line by line, live or replayed.
+"""Traces a run line by line, either live or from the log.
 
-The compiled code is the one that plays. Python's trace hook reports its line numbers, each of which
-is an index into the unit's sites. A record lasts while one call stays on one line of the script and
-does not jump back. When it ends, the call's variables are compared with what they last showed. The
-slice's own methods are wrapped, to note what the line rolled, read, wrote, said and asked.
+The traced code is the same compiled code that plays. Python's trace hook reports its line numbers,
+which are indexes into the unit's `sites`. One `TraceLine` lasts while a call stays on one line of
+the script and does not jump back. When it ends, the call's variables are compared with their last
+values. The slice's methods are wrapped, to note what each line rolled, read, wrote and said.
 
-A live slice first replays its run's past, which is followed but not listed. Its list starts at the
-line that waited, which the slice before it ended on.
+A resumed slice first replays the run's past. That part is followed but not listed, so the list
+starts at the line that waited.
 """
 
 import sys
@@ -86,10 +86,7 @@ class _ActiveCall:
 
 
 class LineTracer:
-    """`lines` has the first `most` visits, or fewer if the variables are many and large.
-
-    If there were more it `is_cut`, and stops following.
-    """
+    """Collects up to `most` lines, or fewer if the variables are large. Then `is_cut` is set."""
 
     def __init__(self, most: int = MOST_LINES, *, skips_replay: bool = False) -> None:
         self.lines: list[TraceLine] = []
@@ -224,17 +221,16 @@ class LineTracer:
         return changed
 
 
-# MERGED Traces a past run, by a replay that never goes live.
-# MERGED
-# MERGED The journal is given one entry more than the run made, so that every roll, read and answer comes
-# MERGED from it and the host is never reached. The run's own limits apply again. A failure that depended on
-# MERGED the world, such as a conflict, does not recur, so the trace is cut at its line.
-
-
 class _ToTheEnd(Replay):
+    """Replays a logged run without ever going live.
+
+    Its journal has one extra entry, so the host is never reached. A failure that depended on the
+    world, such as a conflict, does not happen again, so `trace` cuts the lines at that failure.
+    """
+
     def __init__(self, adapter: HostAdapter, loaded: LoadedProgram, history: History) -> None:
         super().__init__(adapter, loaded, history)
-        # What the clock may replay depends on when the answers came, which is not kept.
+        # The `replay_steps` limit depends on when the answers came, which the log does not keep.
         self.budget = RunBudget(evolve(self.limits, replay_steps=2**62), self.steps, False)
 
     def _past_answer(self, question: Question) -> Value:
@@ -246,7 +242,7 @@ class _ToTheEnd(Replay):
 def trace(
     adapter: HostAdapter, loaded: LoadedProgram, run: str, bodies: Sequence[Body]
 ) -> list[TraceLine]:
-    """`bodies` are all of the run's records, with their journals."""
+    """Trace a past run. `bodies` are all of its log records, with their journals."""
     first, last = bodies[0], bodies[-1]
     inputs = [*map(decoded, first.start or ())]
     journal = [entry for body in bodies for entry in body.journal or ()]

@@ -1,8 +1,12 @@
-"""Turns what a slice did, or an event from the host, into stored firings. All in a transaction.
+"""Finds the triggers that an event sets off, and queues them in the store as *firings*.
 
-A chain is all the triggers that one slice, one host's event or one turn of a timer leads to. Each
-firing and each triggered run carries its chain and depth, and the store has the chain's count, so
-both limits hold through waits and across processes.
+This happens in the transaction of the slice or host's event that is the cause, so a crash cannot
+lose a trigger. `triggers.py` starts them afterwards.
+
+Triggers can set off more triggers. A *chain* is all that follow from one slice, one host's event or
+one turn of a timer. Its depth and its size are limited. Each firing and triggered run carries its
+chain and depth, and the store holds the chain's count. So both limits hold through waits and across
+processes.
 """
 
 import logging
@@ -31,7 +35,7 @@ from gsruntime.world.view import WorldView
 log = logging.getLogger("gsruntime")
 
 MOST_DEPTH = 10
-# Of the triggers that one slice starts itself, and again of all that those lead to.
+# This limits the triggers that one slice starts itself, and separately all that those lead to.
 MOST_IN_CHAIN = 500
 # Each firing has its own copy of the event, so a large one counts as several.
 _BYTES_PER_RUN = 10_000
@@ -50,7 +54,7 @@ class Match(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """For a run's first commit: `check` raises if its firing is gone, and `take` removes it."""
+    """Ties a run's first commit to its firing. `check` raises if it is gone; `take` removes it."""
 
     check: Callable[[], None]
     take: Callable[[], None]
@@ -63,7 +67,7 @@ def listening(adapter: HostAdapter, owner: Character, name: str) -> list[Trigger
 def matches(
     adapter: HostAdapter, view: WorldView, outgoing: Iterable[Message | Act]
 ) -> list[Match]:
-    """For a slice whose writes are committed."""
+    """The triggers that a slice's writes and gsFire calls set off. Call it after the writes."""
     found: list[Match] = []
     before = view.before
     for keys in before.values():
@@ -92,7 +96,7 @@ def _changes(adapter: HostAdapter, view: WorldView, before: Mapping[str, Keys]) 
 
 
 def note(adapter: HostAdapter, attempt: Slice, run: Run, claim: Claim | None) -> None:
-    """The triggers' part of a slice's commit."""
+    """Within a slice's commit, remove the firing that started it, and queue those it causes."""
     if claim:
         claim.take()
         run._steps = attempt.budget.steps_of_slice() + attempt.odds_steps
@@ -102,7 +106,10 @@ def note(adapter: HostAdapter, attempt: Slice, run: Run, claim: Claim | None) ->
 
 
 def hand_over(outbox: Outbox, items: Sequence[Message | Act], history: History) -> list[str]:
-    """What the host fires meanwhile joins the run's chain, as when a gsTeleport causes `enter`."""
+    """Deliver a slice's output. Any event that the host fires meanwhile joins the run's chain.
+
+    An example is a gsTeleport that makes the host fire `enter`.
+    """
     token = _handing_over.set(history)
     try:
         return outbox.send(items)
@@ -117,7 +124,7 @@ def store_for_host(adapter: HostAdapter, found: Sequence[Match], context: str) -
 def store(
     adapter: HostAdapter, found: Sequence[Match], run: History | None, context: str
 ) -> tuple[list[StoredRun], tuple[Problem, ...]]:
-    """Gives the rows, and a warning if a limit left some out."""
+    """Queue a firing for each match. Return the rows, and a warning if a limit left some out."""
     runs, now, cause = adapter.runs, adapter.now(), run.cause if run else None
     chain, depth = (cause.chain, cause.depth + 1) if cause else (pending.new_id(), 1)
     count, members = pending.take_tally(runs, chain) if cause else (0, [])
@@ -157,7 +164,7 @@ def _seed(run: History | None, at: int) -> int | None:
 
 
 def review_tally(adapter: HostAdapter, row: StoredRun) -> None:
-    """A chain's count is kept for as long as one of its runs may still cause a trigger."""
+    """Keep a chain's count while one of its runs may still cause a trigger, and then drop it."""
     chain = pending.chain_of(row)
     count, members = pending.take_tally(adapter.runs, chain)
     if alive := [each for each in members if pending.is_alive(adapter.runs, each)]:

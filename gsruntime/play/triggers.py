@@ -1,9 +1,11 @@
-"""Starts stored firings, each exactly once.
+"""`runtime.triggers`, and the code that starts each queued trigger exactly once.
 
-A firing is saved in the commit that causes it, and removed in the commit of its run's first slice,
-which first checks that it is still there. So any number of processes may try one, and a crash at
-any point leaves either the firing or its slice. The process that saved it tries at once, and every
-`tick` takes up what is left. A timer's next turn is saved in the commit that removes this one.
+A firing is saved by the commit that causes it (see `trigger_queue.py`). It is removed by the commit
+of its run's first slice, which first checks that it is still there. So any number of processes may
+try to start it, and a crash at any point leaves either the firing or its slice.
+
+The process that saved a firing tries to start it at once, and each `tick` starts any that are left.
+A timer's next turn is saved by the commit that removes the current one.
 """
 
 import logging
@@ -58,9 +60,9 @@ from gsruntime.world.triggers import (
 
 log = logging.getLogger("gsruntime")
 
-# How long a firing is left for a process that has its script.
+# If this process lacks a trigger's script, it leaves the firing this long for one that has it.
 PATIENCE_SECONDS = 60
-# How many runs' worth of steps one cause may lead to, in one author's confined triggers.
+# One event may spend this many times the `steps` limit in one author's confined triggers.
 CONFINED_RUNS = 2
 
 
@@ -80,7 +82,7 @@ def load_triggered(
     try:
         return given(variables)
     except ScriptError:
-        # The script may have a variable of its own named EVENT.
+        # A script's own name wins: one that has its own EVENT is not given the trigger's.
         return given({x: variables[x] for x in variables if x != "EVENT"})
 
 
@@ -89,7 +91,7 @@ def _author(trigger: Trigger) -> Character:
 
 
 def _payer(firing: Firing, trigger: Trigger, is_confined: bool) -> Payer:
-    """With nobody as its cause, a confined trigger's author pays, and a trusted one's owner."""
+    """Whoever caused the event pays. If nobody did, a confined trigger's author, or the owner."""
     author = _author(trigger).id if is_confined else None
     name = f"{trigger.owner.id} {identity(trigger)}"
     return Payer(firing.caused_by or author or trigger.owner.id, author, name)
@@ -103,7 +105,7 @@ def _stored_plain(data: Any) -> Any:
 
 
 def _may_load_elsewhere(error: InputError | ScriptError) -> bool:
-    """A script, a module, a builtin or a command that is missing here may be another process's."""
+    """Whether the error is a missing script or name, which another process may have."""
     return isinstance(error, InputError) or any(
         each.code in ("unknown name", "unknown command") for each in error.problems
     )
@@ -116,10 +118,10 @@ class TriggerStarter:
         engine.start_caused = self.start_all
 
     def start_all(self, rows: Iterable[StoredRun], *, paced: bool = False) -> tuple[Run, ...]:
-        """These, and then what they cause. Their cause is committed, so this never raises.
+        """Start these firings, and then those that they cause. It logs errors and never raises.
 
-        If `paced`, confined ones are charged to their payers, and are left for a later tick while
-        their payer must rest. That is for a host's events, which no typed command may pay for.
+        `paced` is for a host's events, which no typed command pays for. Confined triggers are then
+        charged to their payers, and are left for a later tick while their payer must rest.
         """
         queue, runs, spent = deque(rows), [], Counter[str]()
         while queue:
@@ -147,13 +149,13 @@ class TriggerStarter:
             self.accounts.charge(payer, work.processor_seconds())
 
     def payer_of(self, row: StoredRun) -> Payer:
-        """For a row that is due. A row that starts no script is paid for by no character."""
+        """Who pays for a due row. A row that starts no script has a payer with an empty id."""
         if (firing := pending.read(row)) and (trigger := self._trigger(firing)):
             return _payer(firing, trigger, bool(trigger.confinement))
         return Payer("")
 
     def take_up(self, row: StoredRun) -> Run | None:
-        """For a row that is due. None if there was nothing to play."""
+        """Handle a due firing or tally. Return None if there was nothing to play."""
         if pending.is_tally(row):
             with self._adapter.transaction():
                 trigger_queue.review_tally(self._adapter, row)
@@ -200,7 +202,7 @@ class TriggerStarter:
         return None
 
     def _discard(self, row: StoredRun) -> None:
-        """A host may remove an owner by itself, and then its rows are found only here."""
+        """Drop a firing that is damaged, or whose trigger or owner no longer exists."""
         with self._adapter.transaction():
             self._remove(row)
         if not pending.read(row):
@@ -215,6 +217,7 @@ class TriggerStarter:
         self._adapter.runs.remove(row.id)
 
     def _claim(self, row: StoredRun, trigger: Trigger) -> None:
+        """Remove a firing. If it is a timer's, queue the next turn."""
         self._remove(row)
         if seconds := period(trigger):
             now, due = self._adapter.now(), row.deadline + seconds
@@ -262,9 +265,6 @@ class TriggerStarter:
         return run
 
 
-# MERGED `runtime.triggers`: attaching scripts to events, and firing the host's own.
-
-
 class Triggers:
     """Scripts that run on events. An owner is any character, or `WORLD`."""
 
@@ -285,9 +285,10 @@ class Triggers:
         by: Character | None = None,
         check: bool = True,
     ) -> Trigger:
-        """Attaching it again replaces only its `confinement` and `by`.
+        """Attach a script to the owner, to run `on` an event.
 
-        With `check`, a script that this runtime cannot find or compile is refused.
+        Attaching the same script and event again replaces only its `confinement` and `by`. With
+        `check`, a script that this runtime cannot find or compile is refused.
         """
         check_script_name(script_name)
         if not isinstance(confinement, Confinement | None):
@@ -318,7 +319,7 @@ class Triggers:
         finished("The host's commit", commit({owner: {TRIGGERS: triggers_text(triggers)}}))
 
     def detach(self, owner: Character, script: str | None = None, on: str | None = None) -> int:
-        """Remove those that match, with their timers and waiting runs. Gives how many."""
+        """Remove the matching triggers, with their timers and waiting runs. Return how many."""
         event = None if on is None else checked_event(on).casefold()
         adapter, outbox = self._adapter, self._engine.outbox
         with adapter.transaction():
@@ -342,7 +343,7 @@ class Triggers:
         return len(gone)
 
     def _end_runs(self, owner: Character, gone: set[str]) -> tuple[list[Message], list[Pending]]:
-        """Gives a notice for each who was being asked, and the log's records."""
+        """Cancel the triggers' waiting runs. Return the notices to send and the log's records."""
         runs, told, logged = self._adapter.runs, list[Message](), list[Pending]()
         error = Problem("runtime", f"The script that {owner} started was cancelled.")
         for row in runs.started_by(owner.id):
@@ -370,7 +371,7 @@ class Triggers:
         data: object = None,
         context: str = "",
     ) -> list[Run]:
-        """Start the owner's triggers on this event. Gives their runs and those they caused."""
+        """Start the owner's triggers for this event. Return their runs and those they caused."""
         target = None if target is None else checked_character(target)
         return self._fire([checked_character(owner)], event, target, data, context)
 

@@ -1,4 +1,8 @@
-"""Finds the run that waits on a prompt, checks an answer, and has the engine go on with it."""
+"""What can happen to a waiting run: it is answered, times out, is cancelled, or is listed.
+
+Each function reads the stored run without a lock. The commit then checks that the run still waits
+at the same place, and raises `MovedOn` if another thread or process came first.
+"""
 
 import logging
 from collections.abc import Sequence
@@ -25,7 +29,7 @@ from gsruntime.world.stores import StoredRun
 
 
 def _answered_in_time(history: History, answer: Value) -> History:
-    """A player brings this replay about, so it is not held against the clock's allowance."""
+    """Add the answer, and refund `RunBudget.count_wait`, since a player caused this replay."""
     if history.checkpoints:
         *earlier, last = history.checkpoints
         before = earlier[-1].spent.replay_steps if earlier else 0
@@ -45,7 +49,7 @@ def open_prompt(engine: Engine, prompt_id: str) -> Prompt | None:
 
 
 def waiting_at(engine: Engine, prompt: Prompt) -> tuple[LoadedProgram, History]:
-    """Raises AnswerError unless the prompt is open."""
+    """The program and history of the run that waits on this prompt. Raises AnswerError."""
     if prompt.to is None:
         raise AnswerError(GONE)
     stored, history, _ = _open_to(engine, prompt.to, prompt.id)
@@ -60,6 +64,7 @@ def answer(
     npc: Answerer | None,
     abbreviated: bool = False,
 ) -> Run:
+    """Check an answer, and play the run's next slice with it."""
     drafts = engine.adapter.drafts
     luck = new_luck() if drafts else None
 
@@ -82,6 +87,7 @@ def answer(
 
 
 def _open_to(engine: Engine, by: Character, prompt_id: str) -> tuple[StoredRun, History, Question]:
+    """Load the run that waits on a prompt. Raises AnswerError unless `by` may answer it now."""
     stored = engine.stored(prompt_id.partition("-")[0])
     if stored is None:
         raise AnswerError(GONE)
@@ -108,6 +114,7 @@ def _answer_member(
     answer: str,
     npc: Answerer | None,
 ) -> Run:
+    """Take one answer of a group. The run goes on only if that completes the group."""
     members = history.members = groups.with_answer(history.members, prompt_id, answer)
     if groups.is_settled(members):
         history = _answered_in_time(history, groups.answers(members))
@@ -124,14 +131,11 @@ def _answer_member(
     return run
 
 
-# MERGED Lists the runs that wait, and those of them that could not go on.
-
-
 _ALL = 2**31 - 1
 
 
 class WaitingRun(NamedTuple):
-    """A gsWait is a prompt to nobody. A run that cannot be read here has no `prompts`."""
+    """A run that waits. A gsWait is a prompt to nobody. An unreadable run has no `prompts`."""
 
     id: str
     script: str
@@ -181,9 +185,6 @@ def stuck_runs(engine: Engine) -> list[StuckRun]:
     return stuck
 
 
-# MERGED What becomes of a run that gets no answer: it takes its default, times out, or is cancelled.
-
-
 def _end(
     engine: Engine,
     stored: StoredRun,
@@ -194,6 +195,7 @@ def _end(
     *,
     keep: bool = False,
 ) -> Run:
+    """End a waiting run without playing it, and tell its players why."""
     run = Run(stored.id)
     engine.traced.pop(stored.id, None)
     run.error = Problem("runtime", reason)
@@ -238,13 +240,14 @@ def expire(engine: Engine, prompt: Prompt) -> Run:
 
 
 def time_out(engine: Engine, stored: StoredRun) -> Run:
+    """At a deadline, go on with the prompt's default. If it has none, end the run."""
     try:
         history, prompt = formats.restore(stored)
         default = history.waits_on.default if history.waits_on else None
         if default is not None:
             history = answered(history, groups.answers(history.members) or default)
             return engine.advance(engine.program(stored), history, None, stored)
-        # If it could not have taken an answer, its player is not to blame.
+        # Replay first. If the run is damaged, the notice must not blame the player.
         engine.replay(engine.program(stored), history)
     except NeedsOtherRuntime:
         raise

@@ -16,7 +16,6 @@ from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import MAX_INTEGER, Character
 from gsruntime.values.text import did_you_mean, listed, loosely, printable, quoted, unquote_hint
 
-
 PREFIX = "gs."
 EFFECTS, GROUPS, PERMISSIONS = "gs.effects", "gs.groups", "gs.permissions"
 ZONE, ABILITY_POINTS = "gs.zone", "gs.abilitypoints"

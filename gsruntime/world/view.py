@@ -48,7 +48,7 @@ class WorldView:
         return self._defaults.value(folded)
 
     def has_any(self, character: Character, keys: tuple[str, ...]) -> bool:
-        """Whether the character has any of these folded keys: stored, by default, or just written."""
+        """Whether the character has any of these folded keys, counting defaults and writes."""
         _, own, read = self._sheets.get(character.id) or self._sheet(character)
         read.update(keys)
         if self._defaults is None:

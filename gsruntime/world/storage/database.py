@@ -96,7 +96,7 @@ class Database:
         raise NotImplementedError
 
     def begin(self, world: str) -> None:
-        """Acquire `lock`, and begin a transaction that holds the world's lock. Do both or neither."""
+        """Acquire `lock` and begin a transaction with the world's lock. Do both or neither."""
         raise NotImplementedError
 
     def extend(self, world: str) -> None:
@@ -153,7 +153,7 @@ class Database:
         return StorageError(f"{start} was not saved.")
 
     def prepare(self, create: bool) -> None:
-        """Create or migrate the tables. Another program's database is refused and left unchanged."""
+        """Create or migrate the tables. Another program's database is refused, unchanged."""
         try:
             found = self._stored_format()
             if not found and not create:

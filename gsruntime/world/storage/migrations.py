@@ -21,7 +21,6 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-
 SOURCES_NEEDED = "GS001"
 
 _VERSION = """

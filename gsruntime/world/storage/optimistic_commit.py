@@ -90,7 +90,7 @@ class Draft:
         return found.value
 
     def close(self) -> None:
-        """Stop drafting. Inside `committing`, this raises Conflict so that the commit is retried."""
+        """Stop drafting. Inside `committing`, raise Conflict so that the commit is retried."""
         self.is_open = False
         if self.is_committing:
             raise Conflict

@@ -20,7 +20,6 @@ from gsruntime.world.stores import (
     StoredRun,
 )
 
-
 COLUMNS = "id, caller, addressee, deadline, program, prompt, record"
 
 
@@ -156,7 +155,7 @@ class SqlLog:
         self._noted, self._pruned_at, self._unpruned = {}, before + KEPT_SECONDS, 0
 
     def _exists(self) -> bool:
-        """Whether the log's tables exist. A read-only database is not migrated, so may lack them."""
+        """Whether the log's tables exist. A read-only database may not have been migrated."""
         if not self._database.read_only:
             return self._database.format >= _FIRST_FORMAT
         return bool(self._database.execute("SELECT version FROM gs_format")[0][0] >= _FIRST_FORMAT)

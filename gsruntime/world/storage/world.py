@@ -45,7 +45,6 @@ from gsruntime.world.triggers import (
     with_trigger,
 )
 
-
 _NO_KEYS = Keys()
 
 
