@@ -14,8 +14,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from gsruntime.language.builtins import BUILTINS
-from gsruntime.language.builtins.builtin import Builtin, Effect
-from gsruntime.language.builtins.commands import COMMANDS, Command
+from gsruntime.language.builtins.builtin import COMMANDS, Builtin, Command, Effect
 from gsruntime.language.builtins.hosted import HostEffect, HostFunction, gs_types
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import statements_in
@@ -707,7 +706,7 @@ class Runtime:
         hosted = HostFunction(name, function, effect)
         hosted.function = self._adapter.plain(name, function)
         if hosted.effect is Effect.ACTS:
-            self._acts[name] = hosted
+            self._acts[hosted.act_name] = hosted
         return hosted
 
 

@@ -14,7 +14,7 @@ from gsruntime.editor.help import KEYWORD_DOCS, doc_of, known_keys, outline
 from gsruntime.editor.names import Mention, Mentions
 from gsruntime.editor.odds_question import nodes_at, odds_question
 from gsruntime.language.builtins import BUILTINS
-from gsruntime.language.builtins.commands import COMMANDS
+from gsruntime.language.builtins.builtin import COMMANDS
 from gsruntime.language.loading.finder import is_module_name
 from gsruntime.language.loading.programs import DECLARED
 from gsruntime.language.resolve.request import Environment

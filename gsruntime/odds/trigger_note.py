@@ -6,7 +6,7 @@ This reads the program's text, not its paths, so it may name a trigger that no p
 from collections.abc import Iterable, Iterator
 
 from gsruntime.language.builtins.builtin import Effect
-from gsruntime.language.builtins.firing import fire
+from gsruntime.language.builtins.game import fire
 from gsruntime.language.builtins.keys import put_many
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import statements_in

@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-from gsruntime.language.builtins.doing import DO
+from gsruntime.language.builtins.game import DO
 from gsruntime.language.builtins.hosted import HostFunction
 from gsruntime.values.errors import Fault
 from gsruntime.values.plain import decoded

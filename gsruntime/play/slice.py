@@ -29,7 +29,7 @@ from traceback import walk_stack
 from typing import Literal, NoReturn
 
 from gsruntime.language.builtins.context import Context, Question
-from gsruntime.language.builtins.doing import DO, NO_COMMANDS
+from gsruntime.language.builtins.game import DO, NO_COMMANDS
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.play import format1, groups

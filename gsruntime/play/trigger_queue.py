@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-from gsruntime.language.builtins.firing import FIRE
+from gsruntime.language.builtins.game import FIRE
 from gsruntime.play.journal import History
 from gsruntime.play.outbox import Act, Outbox
 from gsruntime.play.results import Run

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import evolve
 
-from gsruntime.language.builtins.context import Context, Question
-from gsruntime.language.builtins.controls import TestControls
+from gsruntime.language.builtins.context import Context, Question, TestControls
 from gsruntime.language.compiler.program import Compiled
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.finder import Script

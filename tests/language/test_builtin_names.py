@@ -57,3 +57,14 @@ def test_no_wildcard_allows_a_hosts_builtin_that_has_a_standard_name(runtime, ad
     runtime.builtin("pure", name="gsAbs")(add_one)
     with pytest.raises(ScriptError, match="may not call gsAbs"):
         runtime.start(Source("return gsAbs(1);"), ada, confinement=Confinement())
+
+
+def test_a_hosts_act_with_a_standard_name_is_not_taken_for_the_event(runtime, ada):
+    rooms = []
+
+    @runtime.builtin("acts")
+    def gsTeleport(room: int) -> None:
+        rooms.append(room)
+
+    run = runtime.start(Source("gsTeleport(3);"), ada)
+    assert (rooms, run.events) == ([3], ())

@@ -1,4 +1,4 @@
-"""What a builtin is. Its GS signature comes from its function's annotations."""
+"""The entry that describes one builtin, and the decorator that makes it from a function."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
@@ -24,9 +24,10 @@ from gsruntime.values.types import Type
 
 F = TypeVar("F", bound=Callable[..., Value])
 
-# Text that only people see, so that odds need not work it out.
+# These annotations give a String parameter a role.
+# Text that is only shown to people, so odds need not compute it.
 Speech = Annotated[str, "speech"]
-# Lets odds see which keys a script can touch.
+# The name of a key, so that odds can tell which keys a script touches.
 KeyName = Annotated[str, "key"]
 # A field of the records in the first argument, which the checker can look for.
 FieldName = Annotated[str, "field"]
@@ -35,37 +36,48 @@ DiceText = Annotated[str, "dice"]
 
 
 class Effect(Enum):
-    PURE = auto()
-    ROLLS = auto()
-    READS = auto()
-    WRITES = auto()
-    ACTS = auto()
-    ASKS = auto()
+    """What a builtin does besides returning a value."""
+
+    PURE = auto()  # Depends only on its arguments.
+    ROLLS = auto()  # Draws random numbers.
+    READS = auto()  # Reads keys, or asks the host something.
+    WRITES = auto()  # Changes keys.
+    ACTS = auto()  # Sends a message or an event after the commit.
+    ASKS = auto()  # Waits for a player or for the clock.
 
 
 class Trait(Flag):
-    """What the checker, the compiler and odds may know of a builtin. None of them uses its name."""
+    """A fact about a builtin that a later stage relies on, so that no stage needs its name."""
 
     NONE = 0
-    # The checker replaces the call: with a conversion, a test of a variable, odds or a command.
+    # The checker replaces the call with a conversion, a test of a variable, odds or a command.
     CONVERTS = auto()
     TESTS_A_NAME = auto()
     TAKES_ODDS = auto()
     RUNS_A_COMMAND = auto()
+    # If its command fails, it returns an error Response instead of failing the run.
     CATCHES = auto()
+    # It skips its command's permission, so only a privileged script may call it.
     ELEVATED = auto()
     ONLY_IN_TESTS = auto()
+    # In a test, a failure shows both sides of the comparison that it was given.
     ASSERTS = auto()
     NEVER_RETURNS = auto()
+    # The rest of the test is meant to fail, so its unused results get no warning.
+    EXPECTS_FAILURE = auto()
+    # A confinement must list its exact name, since it reaches past keys and speech. Only such a
+    # builtin may call `Context.act` in confined code.
+    NEEDS_OWN_GRANT = auto()
+    # It rounds a number, so the checker warns if that comes from an Integer division.
     ROUNDS = auto()
     # Compiled code sets the context's `site` before the call, as it does before a prompt.
     NEEDS_ITS_LINE = auto()
-    # Of its first argument, it sees only the length, or the items but not their order.
+    # It depends only on its first argument's length, or on its items but not their order.
     LENGTH = auto()
     BLIND_TO_ORDER = auto()
-    # It gives the item of its first argument at its second, or else its third.
+    # Given (container, index, fallback), it returns the item or else the fallback.
     LOOKS_UP = auto()
-    # It gives the text of its `KeyName`, replaces that with its last argument, or adds to it.
+    # It reads the key that its `KeyName` names, sets it to its last argument, or adds to it.
     GETS_KEY = auto()
     SETS_KEY = auto()
     ADDS_TO_KEY = auto()
@@ -109,19 +121,23 @@ class Parameter(NamedTuple):
 
 @frozen(eq=False)
 class Builtin:
-    """`metered` functions take the running context first. `fails` leaves out limit errors.
+    """One builtin. The decorator fills in the signature, `metered` and `description`.
 
-    The rest depend on the kinds of a call's arguments. `narrow` picks one of several `results`.
-    It cannot fail if `safe_on` them. `misuse` gives the reason that they do not go together.
-    `inline` is Python for the compiler, in which X, Y and Z evaluate the arguments, and A, B
-    and C give their values again; or else E evaluates them all, and is true. F is the function.
+    A `metered` function takes the run's `Meter` or `Context` first. The other fields are options,
+    and their defaults are always safe. In these, a kind is a type without its item type, such as
+    `List`.
 
-    One that rolls may have a `table`, which takes the function's arguments, fails as that would,
-    and gives a `chance.Draw`. Without one, odds call the function for every way its rolls can fall.
-
-    `looped` is Python for a `for` loop to go over in place of the List that it gives.
-    `typed` gives a closer result from the arguments' whole types, if it can. `since` is the version
-    of the language that added it: a host's builtin or a script may have had its name before.
+    - `fails`: False promises that only a limit can make it fail, so odds may drop an unused call.
+    - `safe_on`: makes the same promise for some kinds of arguments.
+    - `misuse`: given the arguments' kinds, why they do not go together. The checker reports it.
+    - `narrow`: given the arguments' kinds, which of several `results` it returns.
+    - `typed`: given the arguments' full types, a more exact result such as `List<String>`, or None.
+    - `table`: for a roll, takes the same arguments, fails in the same way, and returns a
+      `chance.Draw`. Without it, odds call the function once for every way that its rolls can fall.
+    - `inline`: Python that replaces the call, for some kinds of arguments. X, Y and Z evaluate the
+      arguments, and A, B and C read them again. Or E evaluates them all, and is true. F is the
+      function.
+    - `looped`: Python for a `for` loop to iterate, so that the resulting List need not be built.
     """
 
     name: str
@@ -140,7 +156,6 @@ class Builtin:
     table: Callable[..., object] | None = None
     typed: Typing | None = None
     looped: str | None = None
-    since: int = 1
 
     @property
     def signature(self) -> str:
@@ -164,7 +179,6 @@ class Options(TypedDict, total=False):
     table: Callable[..., object]
     typed: Typing
     looped: str
-    since: int
 
 
 def all_numbers(arguments: Kinds) -> bool:
@@ -198,7 +212,7 @@ def types_of(annotation: Any) -> tuple[type, ...]:
 
 
 class BuiltinGroup:
-    """The builtins of one section of the reference."""
+    """The builtins of one section of the reference page. Call it as a decorator to add one."""
 
     def __init__(self, title: str, traits: Trait = Trait.NONE) -> None:
         self.title, self.traits = title, traits
@@ -235,3 +249,35 @@ class BuiltinGroup:
             return function
 
         return add
+
+
+class Command(NamedTuple):
+    """A command that gsAPI can run. `body` is a host's function, or a GS `module.function`.
+
+    `permission` takes the command's arguments, and returns the permission that is needed.
+    """
+
+    name: str
+    body: Builtin | str
+    permission: Callable[[list[str]], str] | None = None
+
+
+def _edit_permission(arguments: list[str]) -> str:
+    return "Edit." + "".join(arguments[1:2])
+
+
+_ROLLER = (
+    *("roll", "rollDefault", "rollOnly"),
+    *("rollAgainst", "rollDamageAgainst", "rollRolledDamageAgainst"),
+)
+_HEALTH = ("healRoll", "healRollChance", "set", "resetHealth")
+
+# The commands that every runtime has. Their bodies are in the standard library.
+COMMANDS = (
+    *(Command(f"Roller.{name}", f"_roller.{name}") for name in _ROLLER),
+    *(Command(f"Health.{name}", f"_health.{name}") for name in _HEALTH),
+    *(
+        Command(f"Configuration.{name}", f"_configuration.{name}", _edit_permission)
+        for name in ("setChar", "deltaCharInt")
+    ),
+)

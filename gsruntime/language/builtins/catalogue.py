@@ -1,4 +1,4 @@
-"""How builtins read the catalogue, and a character's reserved keys."""
+"""Helpers that read the game's catalogue, and the reserved keys that hold a character's things."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -37,6 +37,7 @@ def entries(run: Context, table: str) -> list[Entry]:
 
 
 def known(run: Context, table: str, name: str) -> Entry:
+    """The catalogue's entry of this name. Raises Fault if there is none."""
     if found := entry(run, table, name):
         return found
     advice = f"The host or the world file lists them, as in [{table}.Name]."
@@ -47,6 +48,7 @@ def known(run: Context, table: str, name: str) -> Entry:
 
 
 def held(run: Context, character: Character, key: str, shape: type) -> Any:
+    """The parsed value of a reserved key, or an empty `shape` if the key is not set."""
     text = run.base_key(character, key)
     if text is None:
         return shape()
@@ -59,6 +61,7 @@ def held(run: Context, character: Character, key: str, shape: type) -> Any:
 
 
 def keep(run: Context, character: Character, key: str, value: object) -> None:
+    """Write a value to a reserved key."""
     text = key_text(value)
     run.pay(_STEPS_PER_PARSE + len(text) // 4)
     run.set_key(character, key, text)
@@ -73,7 +76,7 @@ def name_list(run: Context, names: Iterable[str]) -> List:
 
 
 class Counts:
-    """Whole numbers under names that ignore case, in one key. A count of 0 is no entry."""
+    """Counts stored in one key, under names that ignore case. A count of 0 is not stored."""
 
     def __init__(self, run: Context, character: Character, key: str) -> None:
         self._run, self._character, self._key = run, character, key
@@ -95,7 +98,9 @@ class Counts:
             self[name] += count
 
     def all(self) -> dict[str, int]:
-        """In order of name, so that equal holdings have equal text and odds merge them."""
+        """The counts, sorted by name so that equal counts give equal text and odds can merge
+        them.
+        """
         return dict(self._counts[folded] for folded in sorted(self._counts))
 
     def total(self) -> int:

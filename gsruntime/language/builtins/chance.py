@@ -1,6 +1,10 @@
-"""Rolls. Each has a `table`, which checks its arguments and tells odds what it draws."""
+"""Builtins that roll. Each has a `table`, which checks its arguments and tells odds what it
+draws.
+"""
 
+from bisect import bisect_right
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Literal
 
 from gsruntime.language.builtins.builtin import (
@@ -11,22 +15,22 @@ from gsruntime.language.builtins.builtin import (
     an_item,
     keeps_items,
 )
-from gsruntime.language.builtins.context import Context
-from gsruntime.language.builtins.controls import TestControls
+from gsruntime.language.builtins.context import Context, TestControls
 from gsruntime.values.containers import map_of, new_list
-from gsruntime.values.convert import in_range
+from gsruntime.values.convert import in_range, wrong_type
 from gsruntime.values.dice.rolling import STEPS_PER_DIE, STEPS_PER_TERM, Rolled, Roller
 from gsruntime.values.dice.tree import Notation
 from gsruntime.values.errors import Fault
-from gsruntime.values.kinds import List, Map, Value
+from gsruntime.values.kinds import MAX_INTEGER, List, Map, Value
 from gsruntime.values.limits import Meter, breach
+from gsruntime.values.text import quoted
 
 group = BuiltinGroup("Chance")
 hidden = BuiltinGroup("Dice literals")
 
 
-# What a roll draws from. `dice` adds a count of numbers from low to high, and `pool` sorts a count
-# of dice with so many sides. `total` and `detail` are those of dice notation.
+# What a roll draws from. ("dice", count, low, high) is a sum of random numbers, and ("pool", count,
+# sides) is a sorted List of dice. "total" and "detail" are the two results of dice notation.
 Draw = (
     tuple[Literal["dice"], int, int, int]
     | tuple[Literal["chance", "pool"], int, int]
@@ -67,14 +71,14 @@ def check_dice(meter: Meter, count: int, sides: int) -> Draw:
 
 @group("gsRand", Effect.ROLLS, traits=Trait.PICKS_A_NUMBER, table=_rand)
 def rand(run: Context, low: int, high: int) -> int:
-    """A number from `low` to `high`, both included."""
+    """A random Integer from `low` to `high`, both included."""
     _rand(run, low, high)
     return run.roll(low, high)
 
 
 @group("gsChance", Effect.ROLLS, table=_chance)
 def chance(run: Context, n: int, d: int) -> int:
-    """1 with probability `n`/`d`, else 0."""
+    """1 with probability `n`/`d`, and otherwise 0."""
     _chance(run, n, d)
     if isinstance(run, TestControls) and run.chances:
         return run.fixed_chance(n, d)
@@ -83,7 +87,7 @@ def chance(run: Context, n: int, d: int) -> int:
 
 @group("gsPick", Effect.ROLLS, traits=Trait.PICKS_AN_ITEM, table=_pick, typed=an_item)
 def pick(run: Context, items: List) -> Value:
-    """One of the items, each place as likely as any other."""
+    """A random item. Each position in the List is equally likely."""
     _pick(run, items)
     if isinstance(run, TestControls) and run.picks:
         return run.fixed_pick(items.items)
@@ -120,14 +124,14 @@ def _paid_rolls(run: Context, notation: Notation) -> Callable[[int, int], int]:
 
 @group("gsRoll", Effect.ROLLS, table=lambda _, notation: ("total", notation))
 def roll(run: Context, notation: DiceText) -> int:
-    """The total of dice notation, such as `"4d6kh3+2"`."""
+    """Rolls [dice notation](dice.md), such as `"4d6kh3+2"`, and gives the total."""
     known = run.notations.get(notation)
     if known is None or (plain := known.plain) is None:
         known = run.notation(notation)
         if (plain := known.plain) is None:
             return int(Roller(known, _paid_rolls(run, known)).total_of(known.root))
     cost, total, terms = plain
-    # `pay`, without the call: a game comes here on every hit.
+    # This is `run.pay(cost)` written out, because games call gsRoll on every hit.
     steps = run.steps
     steps.cell_contents = left = steps.cell_contents - cost
     if left < 0:
@@ -149,7 +153,9 @@ def roll(run: Context, notation: DiceText) -> int:
     table=lambda _, notation: ("detail", notation),
 )
 def roll_detail(run: Context, notation: DiceText) -> Map:
-    """Rolls as gsRoll does. Gives `total`, the kept `dice`, and a `text` that shows every die."""
+    """Rolls like gsRoll, and gives a Map with the `total`, the `dice` that were kept, and a `text`
+    that shows every die.
+    """
     known = run.notation(notation)
     return detail_of(run, Rolled(known, _paid_rolls(run, known)))
 
@@ -161,7 +167,7 @@ def detail_of(meter: Meter, done: Rolled) -> Map:
 
 @group("gsPool", Effect.ROLLS, table=check_dice, traits=Trait.ROLLS_A_POOL)
 def pool(run: Context, count: int, sides: int) -> List:
-    """`count` dice, highest first."""
+    """Rolls `count` dice, and gives their faces from highest to lowest."""
     check_dice(run, count, sides)
     return new_list(run, sorted([run.roll(1, sides) for _ in range(count)], reverse=True))
 
@@ -176,3 +182,34 @@ def dice(run: Context, count: int, sides: int) -> int:
 
 (DICE,) = hidden.builtins
 (RAND,) = (each for each in group.builtins if each.function is rand)
+
+
+def _checked_weights(meter: Meter, weights: Map) -> dict[str, int]:
+    meter.pay(1 + len(weights.items))
+    for key, weight in weights.items.items():
+        if type(weight) is not int:
+            raise wrong_type(type(weight), (int,), f"The weight of {quoted(key)}")
+        if weight < 0:
+            raise Fault(f"The weight of {quoted(key)} is {weight}, which is below 0.")
+    total = sum(weights.items.values())
+    if not total:
+        raise Fault("There is nothing to pick, since no weight is above 0.")
+    if total > MAX_INTEGER:
+        raise Fault("The sum of the weights is too large for an Integer.")
+    return weights.items
+
+
+@group(
+    "gsPickWeighted",
+    Effect.ROLLS,
+    table=lambda meter, weights: ("weighted", _checked_weights(meter, weights)),
+)
+def pick_weighted(run: Context, weights: Map) -> str:
+    """A random key of a Map of Integer weights. With `{"gem": 1, "coin": 3}`, "coin" comes three
+    times in four. A key with weight 0 is never picked.
+    """
+    table = _checked_weights(run, weights)
+    if isinstance(run, TestControls) and run.picks:
+        return str(run.fixed_pick([key for key, weight in table.items() if weight]))
+    ends = list(accumulate(table.values()))
+    return list(table)[bisect_right(ends, run.draw(ends[-1]))]

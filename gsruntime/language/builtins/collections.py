@@ -1,26 +1,30 @@
-"""Builtins on lists, maps and text. Each gives a new value and changes no argument."""
+"""Builtins on lists and maps. Each returns a new value, and changes no argument."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from operator import add
 
 from gsruntime.language.builtins.builtin import (
     BuiltinGroup,
+    FieldName,
+    Kinds,
     Trait,
     a_number_item,
     keeps_items,
     like_first,
 )
 from gsruntime.language.builtins.numbers import numbers_in
-from gsruntime.values.containers import item, new_list, new_map
-from gsruntime.values.convert import expect, finite, in_range, to_text
+from gsruntime.values.containers import check_index, fit, item, new_list, new_map
+from gsruntime.values.convert import expect, finite, in_range, wrong_type
 from gsruntime.values.errors import Fault
-from gsruntime.values.kinds import ANY, NUMBERS, List, Map, Value
+from gsruntime.values.kinds import ANY, NUMBERS, List, Map, Record, Value, depth_of, size_of
 from gsruntime.values.limits import Meter
 from gsruntime.values.operators import same
+from gsruntime.values.records import field as field_of
+from gsruntime.values.text import counted
 from gsruntime.values.types import Type
 
-group = BuiltinGroup("Lists, maps and text")
+group = BuiltinGroup("Lists and maps")
 
 
 @group(
@@ -36,7 +40,7 @@ def length(x: List | Map | str) -> int:
 
 @group("gsSum", narrow=lambda _: ANY, traits=Trait.BLIND_TO_ORDER | Trait.SUMS, typed=a_number_item)
 def total(meter: Meter, numbers: List) -> int | float:
-    """The sum: an Integer if all are, and 0 for an empty list."""
+    """The sum of the numbers, or 0 for an empty List. It is an Integer if all of them are."""
     if float in numbers_in(meter, "gsSum", numbers):
         # From Python 3.12, sum() rounds floats differently, and a replay must not.
         return finite(reduce(add, numbers.items, 0.0))
@@ -45,7 +49,7 @@ def total(meter: Meter, numbers: List) -> int | float:
 
 @group("gsSort", traits=Trait.BLIND_TO_ORDER, typed=keeps_items)
 def sort(meter: Meter, items: List) -> List:
-    """Numbers or strings, ascending."""
+    """The items in ascending order. They must be all numbers or all Strings."""
     count = len(items.items)
     meter.pay_items(count * (1 + count.bit_length() // 8) + (items.size - count) // 2)
     kinds = set(map(type, items.items))
@@ -56,7 +60,7 @@ def sort(meter: Meter, items: List) -> List:
 
 @group("gsReverse", traits=Trait.REARRANGES, fails=False, narrow=like_first, typed=keeps_items)
 def reverse(meter: Meter, x: List | str) -> List | str:
-    """The items or characters, last first."""
+    """The items or characters in reverse order."""
     if isinstance(x, str):
         return meter.new_text(x[::-1])
     meter.pay_items(len(x.items))
@@ -65,7 +69,9 @@ def reverse(meter: Meter, x: List | str) -> List | str:
 
 @group("gsSlice", traits=Trait.REARRANGES, fails=False, narrow=like_first, typed=keeps_items)
 def part(meter: Meter, x: List | str, start: int, end: int) -> List | str:
-    """The items or characters from `start` up to but not including `end`. Both are clamped."""
+    """The items or characters from index `start` up to but not including `end`. An index that is
+    out of range is moved to the nearer end.
+    """
     span = slice(max(start, 0), max(end, 0))
     return meter.new_text(x[span]) if isinstance(x, str) else new_list(meter, x.items[span])
 
@@ -81,7 +87,7 @@ def _is_plain(value: Value) -> bool:
     return type(value) in (int, float, str)
 
 
-# A short search is made for the price of its statement.
+# A short search is inlined, and costs no steps beyond those of its statement.
 _SHORT_SEARCHES: dict[tuple[type, ...], str] = {
     kinds: f"(1 if B in A.items else 0) if E and {test} else F(rt, A, B)"
     for kinds, test in {
@@ -96,7 +102,9 @@ _SHORT_SEARCHES: dict[tuple[type, ...], str] = {
 
 @group("gsContains", traits=Trait.BLIND_TO_ORDER | Trait.SEARCHES, inline=_SHORT_SEARCHES)
 def contains(meter: Meter, x: List | Map | str, item: Value) -> int:
-    """1 if a list has the item (compared as `==` does), a map the key, or a text the piece."""
+    """1 if a List has this item, a Map has this key, or a String contains this text. Otherwise
+    0.
+    """
     if isinstance(x, List):
         return int(find_from(meter, x, 0, item) >= 0)
     piece = expect(item, (str,), "What gsContains looks for in a Map or String")
@@ -129,7 +137,7 @@ def find(meter: Meter, items: List, item: Value) -> int:
 
 @group("gsListFindFrom")
 def find_from(meter: Meter, items: List, start: int, item: Value) -> int:
-    """As gsListFind, beginning at `start`, which must not be negative."""
+    """Like gsListFind, but starts at index `start`, which must not be negative."""
     if start < 0:
         raise Fault(f"A search cannot start at index {start}.")
     if not _is_plain(item):
@@ -154,52 +162,125 @@ def keys(meter: Meter, map: Map) -> List:
 
 @group("gsRemove", traits=Trait.REARRANGES | Trait.REMOVES, narrow=like_first, typed=keeps_items)
 def remove(meter: Meter, x: List | Map, at: int | str) -> List | Map:
-    """Without the item at this index or key, which must be there."""
+    """A copy without the item at this index or key. It is an error if there is no such item."""
     item(meter, x, at)
     rest: Value = x.items.copy()
     del rest[at]
     return new_list(meter, rest) if isinstance(x, List) else new_map(meter, rest)
 
 
-@group("gsJoin", fails=False)
-def join(meter: Meter, items: List, separator: str) -> str:
-    """The items as text, with the separator between them."""
-    meter.pay(len(items.items) // 2)
-    texts = [to_text(meter, each) for each in items.items]
-    meter.check_size(sum(map(len, texts)) + len(separator) * (len(texts) - 1))
-    return meter.new_text(separator.join(texts))
+_INDEXED_BY: dict[type, type] = {List: int, Map: str}
 
 
-@group("gsSplit", fails=False)
-def split(meter: Meter, text: str, separator: str) -> List:
-    """The pieces between the separators. An empty separator gives each character."""
-    meter.pay_characters(search_cost(text, separator))
-    pieces = text.count(separator) + 1 if separator else len(text)
-    meter.check_size(pieces)
-    meter.pay(pieces)
-    return new_list(meter, text.split(separator) if separator else list(text))
+def _item_or_fallback(given: Sequence[Type]) -> Type | None:
+    held, fallback = given[0].item, given[2]
+    if held == fallback:
+        return held
+    return Type(held.kind) if held and held.kind is fallback.kind is not Record else None
 
 
-@group("gsUpper", fails=False)
-def upper(meter: Meter, text: str) -> str:
-    """In capitals."""
-    return meter.new_text(text.upper())
+def _wrong_index(given: Kinds) -> str | None:
+    is_wrong = given[1] is not ANY and _INDEXED_BY.get(given[0], given[1]) is not given[1]
+    return "takes an Integer for a List, and a String for a Map." if is_wrong else None
 
 
-@group("gsLower", fails=False)
-def lower(meter: Meter, text: str) -> str:
-    """In small letters."""
-    return meter.new_text(text.lower())
+_LOOKUPS: dict[tuple[type, ...], str] = {
+    (*kinds, fallback): f"{found} if E and {test} else F(rt, A, B, C)"
+    for kinds, found, test in (
+        ((Map, str), "A.items.get(B, C)", "len(B) < 80"),
+        ((Map, ANY), "A.items.get(B, C)", "type(B) is str and len(B) < 80"),
+        ((ANY, str), "A.items.get(B, C)", "type(A) is Map and len(B) < 80"),
+        ((List, int), "A.items[B]", "B >= 0 and B < len(A.items)"),
+    )
+    for fallback in (int, float, str, List, Map, Record, ANY)
+}
 
 
-@group("gsTrim", fails=False)
-def trim(meter: Meter, text: str) -> str:
-    """Without white space at either end."""
-    meter.pay_characters(len(text))
-    return text.strip()
+@group(
+    "gsGet",
+    traits=Trait.LOOKS_UP,
+    typed=_item_or_fallback,
+    misuse=_wrong_index,
+    safe_on=lambda given: _INDEXED_BY.get(given[0]) is given[1],
+    inline=_LOOKUPS,
+)
+def get(meter: Meter, x: List | Map, at: int | str, fallback: Value) -> Value:
+    """The item at this index or key, or the fallback if there is none."""
+    if isinstance(x, List) and isinstance(at, int):
+        return x.items[at] if 0 <= at < len(x.items) else fallback
+    check_index(meter, x, at)
+    entries: Value = x.items
+    return entries.get(at, fallback)
 
 
-@group("gsNewLine", fails=False)
-def new_line() -> str:
-    """A line feed, the same as `"\\n"`."""
-    return "\n"
+@group(
+    "gsValues",
+    traits=Trait.REARRANGES,
+    fails=False,
+    typed=lambda given: Type(List, given[0].item),
+    looped="X.items.values()",
+)
+def values(meter: Meter, map: Map) -> List:
+    """The values, in the order that their keys were added."""
+    meter.pay(1 + len(map.items) // 4)
+    return List([*map.items.values()], map.size - sum([len(key) for key in map.items]), map.depth)
+
+
+@group("gsRange", fails=False, typed=lambda _: Type(List, Type(int)))
+def integers(meter: Meter, start: int, end: int) -> List:
+    """The Integers from `start` up to but not including `end`."""
+    count = max(end - start, 0)
+    meter.check_size(count)
+    meter.pay(count)
+    return List(list(range(start, end)), count)
+
+
+def _sort_key(meter: Meter, each: Value, field: str) -> Value:
+    if type(each) is Record:
+        return field_of(each, field)
+    if type(each) is not Map:
+        raise wrong_type(type(each), (Record, Map), "Each item given to gsSortBy")
+    return item(meter, each, field)
+
+
+@group("gsSortBy", typed=keeps_items)
+def sort_by(meter: Meter, items: List, field: FieldName, descending: int = 0) -> List:
+    """Records or Maps, sorted by a field that holds numbers or Strings. Ties keep their order."""
+    count = len(items.items)
+    meter.pay(count * (2 + count.bit_length() // 8 + len(field) // 64))
+    first = items.items[0] if count else None
+    layout = first.layout if type(first) is Record else None
+    at = layout.places.get(field) if layout else None
+    keys = [
+        each.items[at]
+        if at is not None and type(each) is Record and each.layout is layout
+        else _sort_key(meter, each, field)
+        for each in items.items
+    ]
+    kinds = set(map(type, keys))
+    if kinds == {str}:
+        meter.pay_items(sum(map(len, keys)) // 2)
+    elif not kinds.issubset(NUMBERS):
+        raise Fault("gsSortBy needs a field that holds only numbers or only Strings.")
+    order = sorted(range(count), key=keys.__getitem__, reverse=bool(descending))
+    return List([*map(items.items.__getitem__, order)], items.size, items.depth)
+
+
+@group("gsInsert", typed=lambda given: given[0] if given[0].item == given[2] else None)
+def insert(meter: Meter, items: List, at: int, item: Value) -> List:
+    """A copy with the item inserted at this index, which is from 0 to the length. A List is
+    inserted as one item.
+    """
+    count = len(items.items)
+    if not 0 <= at <= count:
+        message = f"There is no place {at} in a List of {counted(count, 'item')}."
+        raise Fault(message, f"Its places run from 0 to {count}.")
+    meter.pay_items(count)
+    if type(item) is str:
+        meter.pay_characters(len(item))
+    made = fit(
+        meter, List([], items.size + 1 + size_of(item), max(items.depth, depth_of(item) + 1))
+    )
+    made.items = items.items.copy()
+    made.items.insert(at, item)
+    return made

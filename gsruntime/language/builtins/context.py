@@ -1,6 +1,11 @@
-"""All that a builtin can ask of the run that calls it. Play and odds each implement this."""
+"""The interface between a builtin and the run that calls it.
 
-from collections.abc import Callable, Iterable, Sequence
+`Context` is everything that a builtin can ask of a run. Play and odds each implement it, which is
+why one definition of a builtin serves both. A test's run also implements `TestControls`.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, TypeVar
 
@@ -27,7 +32,7 @@ _MATCHED_AT_ONCE = 4096
 
 
 class Context(Meter):
-    """Compiled code sets `site` before a prompt or a gsDebug."""
+    """One run, as builtins see it. Compiled code sets `site` before a prompt or a gsDebug."""
 
     site: Span | None = None
 
@@ -47,7 +52,7 @@ class Context(Meter):
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        """Not journalled: read it through `observe`."""
+        """The game's catalogue. Read it inside `observe`, or a replay could see other values."""
         return self.adapter.catalogue()
 
     def avatar(self) -> Avatar:
@@ -60,7 +65,7 @@ class Context(Meter):
         return int(self.observe("time", self.adapter.now))
 
     def notation(self, text: str) -> Notation:
-        """Parsing is paid for once in a run, whatever other runs have cached."""
+        """Parse dice notation. Each run pays for the parse once, even if it is already cached."""
         self.pay_characters(len(text))
         known = self.notations.get(text)
         if known and not (known.doubt and self._refuses_unclear_roll()):
@@ -73,14 +78,17 @@ class Context(Meter):
         return found
 
     def _refuses_unclear_roll(self) -> bool:
-        """Each refusal is journalled. A replay that finds none rolls the dice that its run did."""
+        """Whether to refuse ambiguous dice notation, which a new roll always does.
+
+        Each refusal is journalled. A replay that finds none is of a run that rolled those dice.
+        """
         try:
             return bool(self.observe("unclear", lambda: 1))
         except UnreadableRun:
             return False
 
     def pay_for_matching(self, *texts: str) -> None:
-        """A letter can become 18 in the form under which names and answers are matched."""
+        """Pay for normalising names or answers, which can turn one character into 18."""
         for text in texts:
             if not text.isascii():
                 for start in range(0, len(text), _MATCHED_AT_ONCE):
@@ -99,11 +107,11 @@ class Context(Meter):
             raise Fault(f"Scripts may not change {key} of {character}.")
 
     def roll(self, low: int, high: int) -> int:
-        """A die or a gsRand, which a test can fix."""
+        """Roll a die or a gsRand. A test can fix the result."""
         raise NotImplementedError
 
     def draw(self, count: int) -> int:
-        """Any other chance: a number from 0 to `count - 1`."""
+        """Draw a number from 0 to `count - 1`, for any other kind of chance."""
         raise NotImplementedError
 
     def own_key(self, character: Character, key: str) -> str | None:
@@ -117,15 +125,15 @@ class Context(Meter):
         return self.default_key(key) if own is None else own
 
     def may_have_bonuses(self, character: Character) -> bool:
-        """Whether it has a key for effects or groups. Ask only after reading one of its keys."""
+        """Whether the character has a key for effects or groups. Read one of its keys first."""
         raise NotImplementedError
 
     def may_have_effects(self, character: Character) -> bool:
-        """Odds say no where they can, since reading the clock may multiply their states."""
+        """Odds return False when they can, since reading the clock may multiply their states."""
         return True
 
     def with_own_rights(self, read: Callable[..., T], character: Character, key: str) -> T:
-        """`read(run, character, key)`, for the bonus that comes with any key that may be read."""
+        """Call `read(run, character, key)` unconfined, to find the bonus to a readable key."""
         return read(self, character, key)
 
     def key_names(self, character: Character) -> Iterable[str]:
@@ -136,7 +144,7 @@ class Context(Meter):
         raise NotImplementedError
 
     def set_sum(self, character: Character, key: str, value: str) -> None:
-        """Write what an addition gave, which an undo takes back by subtracting."""
+        """Write the result of an addition. Undoing it subtracts, so others' additions are kept."""
         self.set_key(character, key, value)
 
     def check_unchanged(self, character: Character, key: str) -> None:
@@ -145,18 +153,30 @@ class Context(Meter):
     def observe(
         self, name: str, read: Callable[..., object], *arguments: object, steady: bool = False
     ) -> Value:
-        """What the host gives for `read(*arguments)`. If `steady`, it must hold at the commit."""
+        """Return `read(*arguments)`, and journal the result so that a replay gets the same.
+
+        If `steady`, the result must still be the same at the commit.
+        """
         raise NotImplementedError
 
     def say(self, kind: Literal["say", "hud", "private"], character: Character, text: str) -> None:
         raise NotImplementedError
 
     def mark_untrusted(self) -> None:
-        """A confined script chose the words of the message that it has just sent."""
+        """Mark the message just sent as worded by a confined script."""
 
     def act(self, name: str, arguments: Sequence[Value]) -> None:
         """Have the host's function of this name called after the commit."""
         raise NotImplementedError
+
+    def require_change(self, character: Character, key: str) -> None:
+        """Fail if the code is confined and may not change this key."""
+
+    def require_speech(self, kind: str, character: Character) -> None:
+        """Fail if the code is confined and may not send this kind of message for the character."""
+
+    def require_command(self) -> None:
+        """Fail if the code is confined and may not give a game command as the caller."""
 
     def begin_trusted_call(self, most: int) -> bool:
         """Counts a confined run's call of trusted code. False if it has already made `most`."""
@@ -166,7 +186,7 @@ class Context(Meter):
         """What the run has done so far will be committed, even if it goes on to fail."""
 
     def debug(self, value: Value) -> None:
-        """Only play keeps it."""
+        """Record a gsDebug value. Only play keeps it."""
 
     def offered(self, character: Character) -> tuple[Sequence[Character], int]:
         """Whom the character may pick at a prompt, and how many they are."""
@@ -179,9 +199,9 @@ class Context(Meter):
         raise NotImplementedError
 
     def ask_together(self, questions: Sequence[Question]) -> list[str]:
-        """One answer for each, given with no knowledge of the others. Here they are asked in turn.
+        """Return an answer to each question, given without knowledge of the other answers.
 
-        If the first answer wins, all the others are blank.
+        This default asks them in turn. If the first answer wins, all the other answers are blank.
         """
         answers = [""] * len(questions)
         for at, question in enumerate(questions):
@@ -189,3 +209,33 @@ class Context(Meter):
             if answers[at] and question.together == "first":
                 break
         return answers
+
+
+class TestControls:
+    """What the gsTest builtins can ask of a test's run."""
+
+    rolls: deque[int]
+    chances: deque[int]
+    picks: deque[Value]
+    answers: deque[str]
+    expected_failure: str | None
+    plays: int
+
+    def fixed_chance(self, times: int, out_of: int) -> int:
+        """The next of `chances`, which must be possible."""
+        raise NotImplementedError
+
+    def fixed_pick(self, possible: Sequence[Value]) -> Value:
+        """The one of these that equals the next of `picks`."""
+        raise NotImplementedError
+
+    def take_said(self) -> list[str]:
+        raise NotImplementedError
+
+    def add_character(self, name: str, keys: Mapping[str, str]) -> Character:
+        raise NotImplementedError
+
+    def play(
+        self, script: str, caller: Character, constants: Mapping[str, Value], words: Sequence[str]
+    ) -> Value:
+        raise NotImplementedError

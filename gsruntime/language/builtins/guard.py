@@ -1,10 +1,11 @@
-"""The one place where a confinement is enforced.
+"""Enforces a confinement while a script runs.
 
-A builtin reaches the world only through its `Context`. In confined code it is given a `Guard` in
-place of the run's own, which checks each read, write, message, prompt and act and then passes it
-on, to a slice, a replay or odds alike. What the guard does not know, it refuses. A verdict depends
-only on the rules, on who is near and on the host's ranks, so a refusal tells nothing of the key
-that was refused.
+A builtin reaches the world only through its `Context`. In confined code it gets a `Guard` instead,
+which checks each read, write, message, prompt and act, and then passes it on to the real context.
+The same guard therefore serves play, replay and odds. It refuses whatever it does not recognise.
+
+A decision depends only on the rules, on who is near and on the host's ranks. It never depends on a
+key's value, so a refusal reveals nothing about that key.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -12,10 +13,8 @@ from typing import Any, Literal, TypeVar
 
 from attrs import evolve
 
-from gsruntime.language.builtins.builtin import Builtin
+from gsruntime.language.builtins.builtin import Builtin, Trait
 from gsruntime.language.builtins.context import Context, Question
-from gsruntime.language.builtins.doing import DO
-from gsruntime.language.builtins.firing import FIRE
 from gsruntime.language.builtins.people import get_character, is_character
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, Container, Map, Value
@@ -33,28 +32,28 @@ T = TypeVar("T")
 
 # The clock, the catalogue and the characters' names are open to all.
 _PUBLIC = frozenset(("time", "entry", "entries", "catalogue size", "find", "unclear"))
-# What the host knows of a character counts as a key of this name.
+# Asking the host about a character needs the right to read the key of this name.
 _AS_KEYS = {"near": "gs.place", "player": "gs.player", "online": "gs.online"}
 _SPEECH = {"say": "speak as", "hud": "narrate for", "private": "speak to"}
 
 
 def forbidden(what: str, hint: str | None = None) -> Fault:
-    """Its kind keeps gsAPI from catching it."""
+    """The fault for something that a confinement forbids. gsAPI cannot catch this kind."""
     return Fault(f"This script is confined, and may not {printable(what)}.", hint, "confined")
 
 
 def guarded(builtin: Builtin, confinement: Confinement) -> Builtin:
-    """The builtin behind a guard. It can now fail, so odds must not drop a call of it."""
-    inner = builtin.function
+    """Put a builtin behind a guard. A guard can refuse, so odds must not drop the call."""
+    inner, may_act = builtin.function, Trait.NEEDS_OWN_GRANT in builtin.traits
 
     def function(run: Context, *arguments: Value) -> Value:
-        return inner(Guard(run, confinement), *arguments)
+        return inner(Guard(run, confinement, may_act), *arguments)
 
     return evolve(builtin, function=function, fails=True, safe_on=None)
 
 
 def without_hints(builtin: Builtin) -> Builtin:
-    """For trusted code, whose errors a stranger sees: a hint may name another's keys."""
+    """Remove the hints from a builtin's errors, which could name keys to a stranger."""
     inner = builtin.function
 
     def function(run: Context, *arguments: Value) -> Value:
@@ -76,9 +75,12 @@ def check_actor(what: str, run: Context, actor: Character) -> None:
 def enter_trusted(
     rules: Confinement, what: str, takes_names: bool, run: Context, *arguments: Value
 ) -> None:
-    """Comes before each call of trusted code. A command `takes_names` in place of characters."""
+    """Check the characters passed to trusted code, and count the call.
+
+    A command `takes_names`: its arguments are texts, and any of them may name a character.
+    """
     guard, values = Guard(run, rules), [*arguments]
-    # No character can be refused then, and looking names up would add to the journal.
+    # These rules refuse nobody, so skip the name lookups, which would add to the journal.
     if not rules.authors and {"anyone", "world"} <= {whom for whom, _ in rules.trusted_on}:
         values = []
     for value in values:
@@ -102,9 +104,9 @@ def refuse_command(name: str, run: Context) -> None:
 
 
 class Guard(Context):
-    def __init__(self, run: Context, confinement: Confinement) -> None:
+    def __init__(self, run: Context, confinement: Confinement, may_act: bool = False) -> None:
         # It shares the run's meter, and has no state of its own.
-        self._run, self._rules = run, confinement
+        self._run, self._rules, self._may_act = run, confinement, may_act
         self.limits, self.steps, self.notations = run.limits, run.steps, run.notations
         self.adapter, self.caller = run.adapter, run.caller
 
@@ -128,7 +130,7 @@ class Guard(Context):
         return bool(ids and self._run.observe("may edit", self._may_edit, character, steady=True))
 
     def _authors(self) -> list[Character]:
-        """One who has left the game is still asked about, by their id."""
+        """The script's authors. One who has left the game is represented by their id."""
         find: Callable[..., Character | None] = self.adapter.host.find
         return [find(id=each) or Character(each, each) for each in self._rules.authors]
 
@@ -143,7 +145,7 @@ class Guard(Context):
         return int(any(ask and ask(character, each) for each in self._authors()))
 
     def check_rank(self, what: str, character: Character) -> None:
-        """Whatever the rules allow, nothing is done to or for one who outranks an author."""
+        """Refuse to act on or for anyone who outranks an author, whatever the rules allow."""
         ids = self._rules.authors
         if ids and self._run.observe("outranks", self._outranks, character, steady=True):
             raise forbidden(f"{what} {character}", "They outrank the script's author.")
@@ -155,16 +157,22 @@ class Guard(Context):
         if not self.allows(read_rules(self._rules, key), character, self.folded_key(key)):
             raise forbidden(f"read {shorten(key)} of {character}")
 
-    def _check_change(self, character: Character, key: str) -> None:
+    def require_change(self, character: Character, key: str) -> None:
         if not self.allows(self._rules.write, character, self.folded_key(key)):
             raise forbidden(f"change {shorten(key)} of {character}")
         self.check_rank(f"change {shorten(key)} of", character)
 
-    def _check_speech(self, kind: str, character: Character) -> None:
+    def require_speech(self, kind: str, character: Character) -> None:
         if not self.allows(self._rules.speak, character, kind):
             raise forbidden(f"{_SPEECH[kind]} {character}")
         if kind == "say":
             self.check_rank(_SPEECH[kind], character)
+
+    def require_command(self) -> None:
+        if self._rules.authors and not self._is_editable(self.caller):
+            hint = "The script's author may not edit them."
+            raise forbidden(f"give a command for {self.caller}", hint)
+        self.check_rank("give a command for", self.caller)
 
     def _check_prompt(self, kind: str, character: Character | None) -> None:
         if character is not None and not self.allows(self._rules.prompt, character, kind):
@@ -175,7 +183,7 @@ class Guard(Context):
         return self._run.own_key(character, key)
 
     def base_key(self, character: Character, key: str) -> str | None:
-        """A default is seen only as the value of a key that may be read."""
+        """A default can be read only as the value of a key that the script may read."""
         self._check_read(character, key)
         return self._run.base_key(character, key)
 
@@ -196,11 +204,11 @@ class Guard(Context):
         return [x for x in names if always_allows(read_rules(rules, x), caller, character, x)]
 
     def set_key(self, character: Character, key: str, value: str | None) -> None:
-        self._check_change(character, key)
+        self.require_change(character, key)
         self._run.set_key(character, key, value)
 
     def set_sum(self, character: Character, key: str, value: str) -> None:
-        self._check_change(character, key)
+        self.require_change(character, key)
         self._run.set_sum(character, key, value)
 
     def check_unchanged(self, character: Character, key: str) -> None:
@@ -222,24 +230,13 @@ class Guard(Context):
         return self._run.observe(name, read, *arguments, steady=steady)
 
     def say(self, kind: Literal["say", "hud", "private"], character: Character, text: str) -> None:
-        self._check_speech(kind, character)
+        self.require_speech(kind, character)
         self._run.say(kind, character, text)
         if kind != "private" or is_anothers(self._rules, self.caller, character):
             self._run.mark_untrusted()
 
     def act(self, name: str, arguments: Sequence[Value]) -> None:
-        if name == "gsTeleport":
-            self._check_change(arguments[0], _AS_KEYS["near"])
-        elif name == "gsOfferWebsite":
-            self._check_speech("private", arguments[0])
-        elif name == FIRE:
-            self._check_change(arguments[0], f"gs.events.{arguments[1]}")
-        elif name == DO:
-            if self._rules.authors and not self._is_editable(self.caller):
-                hint = "The script's author may not edit them."
-                raise forbidden(f"give a command for {self.caller}", hint)
-            self.check_rank("give a command for", self.caller)
-        elif name != "gsObjectEmitLinkMessage":
+        if not self._may_act:
             raise forbidden(f"call {name}")
         self._run.act(name, arguments)
 

@@ -13,6 +13,7 @@ from gsruntime.values.errors import Fault, InputError, StorageError
 from gsruntime.values.kinds import ANY, TYPE_NAMES, VOID, Character, List, Map, Value, size_of
 from gsruntime.values.plain import from_python, to_python
 from gsruntime.values.text import counted, listed, shorten
+from gsruntime.world.messages import EVENTS
 
 HostEffect = Literal["pure", "reads", "acts"]
 
@@ -42,6 +43,8 @@ class HostFunction:
         if effect not in _EFFECTS:
             raise InputError(f"The effect of {name} must be {listed(_EFFECTS)}.")
         self.name, self.function, self.effect = name, function, _EFFECTS[effect]
+        # The outbox takes an act named after a standard event, such as gsTeleport, for that event.
+        self.act_name = f"host {name}" if name in EVENTS else name
         self._hints = get_type_hints(function)
         self.parameters = tuple(
             map(self._parameter, inspect.signature(function).parameters.values())
@@ -78,7 +81,7 @@ class HostFunction:
     def _run(self, run: Context, *arguments: Value) -> Value:
         run.pay(_STEPS_PER_CALL + sum(map(size_of, arguments)) // 4)
         if self.effect is Effect.ACTS:
-            run.act(self.name, arguments)
+            run.act(self.act_name, arguments)
             return None
         try:
             if self.effect is Effect.READS:
@@ -105,7 +108,7 @@ class HostFunction:
         )
 
     def as_command(self) -> Builtin:
-        """Takes the acting character and a list of texts, as a command written in GS does."""
+        """Make a command. Like one written in GS, it takes the actor and a List of texts."""
         if not self.parameters or self.parameters[0].types != (Character,):
             raise InputError(f"The first parameter of {self.name} must be the acting Character.")
         parameters = Parameter("actor", (Character,)), Parameter("arguments", (List,))

@@ -3,8 +3,7 @@
 from gsruntime.language.builtins.builtin import BuiltinGroup, Effect, KeyName, Trait
 from gsruntime.language.builtins.catalogue import entry
 from gsruntime.language.builtins.context import Context
-from gsruntime.language.builtins.effects import active
-from gsruntime.language.builtins.groups import memberships
+from gsruntime.language.builtins.status import active, memberships
 from gsruntime.values.convert import expect, in_range, parse_integer, to_float, to_text
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, List, Value
@@ -51,9 +50,9 @@ def no_such_key(run: Context, character: Character, key: str, advice: str) -> Fa
 
 @group("gsGetKV", Effect.READS, traits=Trait.GETS_KEY, safe_on=lambda given: len(given) == 3)
 def get(run: Context, character: Character, key: KeyName, fallback: Value = None) -> str:
-    """The character's own value, else the world's default, else the fallback, else an error.
-
-    Its effects and groups add their bonuses to a number.
+    """A key's value, as text. If the character has none, the world's default is used, and then
+    `fallback`. With none of these it is an error. Bonuses from effects and groups are added to a
+    number.
     """
     value = run.base_key(character, key)
     bonus = run.may_have_bonuses(character) and run.with_own_rights(_bonus, character, key)
@@ -67,13 +66,17 @@ def get(run: Context, character: Character, key: KeyName, fallback: Value = None
 
 @group("gsGetCharacterKV", Effect.READS, fails=False, traits=Trait.GETS_KEY)
 def get_own(run: Context, character: Character, key: KeyName) -> str:
-    """The character's own value without bonuses, or `""`."""
+    """The character's own value for a key, without defaults or bonuses. It is `""` if there is
+    none.
+    """
     return run.own_key(character, key) or ""
 
 
 @group("gsSetKV", Effect.WRITES, traits=Trait.SETS_KEY)
 def put(run: Context, character: Character, key: KeyName, value: Value) -> int:
-    """Stores any value as text. A conflict if it was read before a prompt and has changed."""
+    """Stores any value in a key, as text. The run fails with a conflict if it read the key before a
+    prompt, and another run has changed the key since.
+    """
     _check_unreserved(key)
     run.set_key(character, key, to_text(run, value))
     return 0
@@ -89,7 +92,9 @@ def remove(run: Context, character: Character, key: KeyName) -> int:
 
 @group("gsAddKV", Effect.WRITES, traits=Trait.ADDS_TO_KEY)
 def add(run: Context, character: Character, key: KeyName, n: int) -> int:
-    """Adds to the key's whole number, and gives the new one with its bonuses. Never a conflict."""
+    """Adds `n` to a key that holds a whole number, and gives the new value with its bonuses. Unlike
+    gsSetKV, it never causes a conflict.
+    """
     _check_unreserved(key)
     text = run.base_key(character, key)
     bonus = run.may_have_bonuses(character) and run.with_own_rights(_bonus, character, key)

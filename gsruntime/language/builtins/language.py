@@ -1,9 +1,10 @@
-"""Conversions, checks and commands."""
+"""Builtins that convert values, end a run with an error, or run a command."""
 
 import json
-from typing import NoReturn
+from typing import Annotated, Any, NoReturn
 
-from gsruntime.language.builtins.builtin import BuiltinGroup, Trait
+from gsruntime.language.builtins.builtin import BuiltinGroup, Effect, Trait
+from gsruntime.language.builtins.context import Context
 from gsruntime.values.convert import parse_integer, to_float, to_integer
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, List, Response, Value, a_type, size_of
@@ -11,7 +12,7 @@ from gsruntime.values.limits import Meter, breach
 from gsruntime.values.plain import from_python, to_python
 from gsruntime.values.text import quoted, shorten
 
-group = BuiltinGroup("Conversion, checks and commands")
+group = BuiltinGroup("Conversions, errors and gsAPI")
 _LONGEST_MESSAGE = 2_000
 
 
@@ -22,19 +23,19 @@ def lowered_by_the_checker() -> NoReturn:
 
 @group("gsInteger", traits=Trait.CONVERTS)
 def integer(meter: Meter, x: Value) -> int:
-    """Converts as assigning to an Integer would."""
+    """Converts the value to an Integer, just as an assignment would."""
     return to_integer(meter, x)
 
 
 @group("gsFloat", traits=Trait.CONVERTS)
 def floating(meter: Meter, x: Value) -> float:
-    """Converts as assigning to a Float would."""
+    """Converts the value to a Float, just as an assignment would."""
     return to_float(meter, x)
 
 
 @group("gsIsANumber", fails=False)
 def is_a_number(meter: Meter, text: str) -> int:
-    """1 if the text converts to an Integer."""
+    """1 if the text can be converted to an Integer, and otherwise 0."""
     meter.pay_characters(len(text))
     return int(parse_integer(text) is not None)
 
@@ -45,7 +46,9 @@ def _not_json(value: object) -> NoReturn:
 
 @group("gsToJson")
 def to_json(meter: Meter, x: Value) -> str:
-    """Numbers, text, lists and maps as JSON, to keep in a key."""
+    """The value as JSON text, which can be stored in a key. It may hold numbers, text, lists, maps
+    and records.
+    """
     meter.pay(4 + size_of(x) // 2)
     compact = (",", ":")
     text = json.dumps(to_python(x), ensure_ascii=False, separators=compact, default=_not_json)
@@ -54,7 +57,7 @@ def to_json(meter: Meter, x: Value) -> str:
 
 @group("gsFromJson")
 def from_json(meter: Meter, text: str) -> Value:
-    """The value that JSON spells. `true` and `false` are 1 and 0; `null` is an error."""
+    """Reads JSON text. `true` and `false` become 1 and 0, and `null` is an error."""
     meter.pay(4 + len(text))
     try:
         data = json.loads(text)
@@ -69,7 +72,7 @@ def from_json(meter: Meter, text: str) -> Value:
 
 @group("gsDefined", fails=False, traits=Trait.TESTS_A_NAME)
 def defined(name: str) -> int:
-    """1 if the variable of this name has a value by now."""
+    """1 if the variable of this name has been given a value, and otherwise 0."""
     lowered_by_the_checker()
 
 
@@ -88,23 +91,46 @@ def fail(message: str) -> None:
 
 @group("gsAPI", traits=Trait.RUNS_A_COMMAND | Trait.CATCHES)
 def api(character: Character, command: str, arguments: List) -> Response:
-    """Runs a command as the character. If it fails, gives an error Response, `Error: why`."""
+    """Runs a [command](language.md#commands) as the character. If the command fails, it gives an
+    error Response with the text `Error: reason`.
+    """
     lowered_by_the_checker()
 
 
 @group("gsAPIX", traits=Trait.RUNS_A_COMMAND)
 def api_or_fail(character: Character, command: str, arguments: List) -> Response:
-    """As gsAPI, but a command that fails stops the script."""
+    """Like gsAPI, but a command that fails stops the script."""
     lowered_by_the_checker()
 
 
 @group("gsElevatedAPI", traits=Trait.RUNS_A_COMMAND | Trait.ELEVATED | Trait.CATCHES)
 def elevated_api(character: Character, command: str, arguments: List) -> Response:
-    """As gsAPI, without the command's permission. Only in a script that the host has privileged."""
+    """Like gsAPI, but needs no permission for the command. Only a script that the host has made
+    privileged may call it.
+    """
     lowered_by_the_checker()
 
 
 @group("gsElevatedAPIX", traits=Trait.RUNS_A_COMMAND | Trait.ELEVATED)
 def elevated_api_or_fail(character: Character, command: str, arguments: List) -> Response:
-    """As gsAPIX, in the same way."""
+    """Like gsElevatedAPI, but a command that fails stops the script."""
     lowered_by_the_checker()
+
+
+_LONGEST_REFUSAL = 2_000
+
+
+@group("gsRefuse", traits=Trait.NEVER_RETURNS)
+def refuse(text: str) -> None:
+    """Ends the run, and undoes its changes since it last waited. The caller sees only this text,
+    and gsAPI does not catch it. In a trigger, the text goes to whoever caused the event.
+    """
+    raise Fault(shorten(text, _LONGEST_REFUSAL) or "You cannot do that.", kind="refused")
+
+
+@group("gsDebug", Effect.ACTS, fails=False, traits=Trait.NEEDS_ITS_LINE)
+def debug(run: Context, value: Annotated[Any, "speech"]) -> None:
+    """Shows the value and its line number to the script's author, even if the run then fails.
+    Players never see it, and replays and odds skip it.
+    """
+    run.debug(value)

@@ -61,7 +61,9 @@ def _extreme(meter: Meter, name: str, choose: Callable[..., Value], a: Value, b:
     typed=a_number_item,
 )
 def least(meter: Meter, a: int | float | List, b: int | float | None = None) -> int | float:
-    """The least of two numbers, or of a list. An Integer if all are."""
+    """The smaller of two numbers, or the smallest in a List. It is an Integer if all of them
+    are.
+    """
     number: int | float = _extreme(meter, "gsMin", min, a, b)
     return number
 
@@ -76,7 +78,7 @@ def least(meter: Meter, a: int | float | List, b: int | float | None = None) -> 
     typed=a_number_item,
 )
 def greatest(meter: Meter, a: int | float | List, b: int | float | None = None) -> int | float:
-    """The greatest of two numbers, or of a list. An Integer if all are."""
+    """The larger of two numbers, or the largest in a List. It is an Integer if all of them are."""
     number: int | float = _extreme(meter, "gsMax", max, a, b)
     return number
 
@@ -84,12 +86,13 @@ def greatest(meter: Meter, a: int | float | List, b: int | float | None = None) 
 @group(
     "gsClamp",
     traits=Trait.CLAMPS,
-    since=2,
     narrow=_widest,
     inline={(int, int, int): "(B if A < B else C if A > C else A) if E and B <= C else F(A, B, C)"},
 )
 def clamp(x: int | float, low: int | float, high: int | float) -> int | float:
-    """The nearest number to `x` from `low` to `high`. An Integer if all are."""
+    """`x`, raised to `low` or lowered to `high` if it is outside them. It is an Integer if all
+    three are.
+    """
     if high < low:
         raise Fault(f"There is no number from {low} up to {high}.", "The lower bound comes first.")
     nearest = min(max(x, low), high)

@@ -15,7 +15,7 @@ group = BuiltinGroup("Odds")
 
 
 def fraction_text(chance: Fraction) -> str:
-    """As `7/20`. `str` would refuse numbers of over 4,300 digits."""
+    """A fraction as text, such as `7/20`. `str` would refuse numbers of over 4,300 digits."""
     numerator, denominator = (f"{Decimal(part):f}" for part in chance.as_integer_ratio())
     return numerator if denominator == "1" else f"{numerator}/{denominator}"
 
@@ -54,15 +54,17 @@ def _moment(meter: Meter, odds: Odds, power: int) -> Fraction:
 
 @group("gsOdds", Effect.READS, traits=Trait.TAKES_ODDS)
 def odds_of(expression: Value) -> Odds:
-    """The exact odds of the expression, over every way that its rolls can fall. It changes
-    nothing and says nothing. A prompt in it, or a chance that it fails or never ends, is an error.
+    """The exact odds of the expression's value. Working them out changes no keys and sends no
+    messages. It is an error if the expression can prompt, fail or never end.
     """
     lowered_by_the_checker()
 
 
 @group("gsMean")
 def mean(meter: Meter, odds: Odds) -> float:
-    """The average outcome. It is an error if the unresolved outcomes could change it."""
+    """The average outcome. It is an error if the outcomes that gsUnresolved counts could change
+    it.
+    """
     return float(_moment(meter, odds, 1))
 
 
@@ -83,31 +85,35 @@ def probability(meter: Meter, odds: Odds, outcome: Value) -> float:
 
 @group("gsAtLeast")
 def at_least(meter: Meter, odds: Odds, n: int | float) -> float:
-    """The chance of `n` or more."""
+    """The chance that the outcome is `n` or more."""
     return float(_weight(meter, odds, (x >= n for x in _numbers(meter, odds))) / odds.total)
 
 
 @group("gsAtMost")
 def at_most(meter: Meter, odds: Odds, n: int | float) -> float:
-    """The chance of `n` or less."""
+    """The chance that the outcome is `n` or less."""
     return float(_weight(meter, odds, (x <= n for x in _numbers(meter, odds))) / odds.total)
 
 
 @group("gsFraction", fails=False)
 def fraction(meter: Meter, odds: Odds, outcome: Value) -> str:
-    """The chance of this outcome, as `"7/20"`. Exact if gsUnresolved is 0, else a lower bound."""
+    """The chance of this outcome as a fraction, such as `"7/20"`. It is exact if gsUnresolved is 0,
+    and otherwise a lower bound.
+    """
     weight = _weight(meter, odds, (same(outcome, each) for each in odds.outcomes.items))
     return meter.new_text(fraction_text(Fraction(weight, odds.total)))
 
 
 @group("gsOutcomes", fails=False)
 def outcomes(odds: Odds) -> List:
-    """Every outcome that can happen, ascending."""
+    """Every possible outcome, in ascending order."""
     return odds.outcomes
 
 
 @group("gsUnresolved", fails=False)
 def unresolved(meter: Meter, odds: Odds) -> float:
-    """The chance left out because the outcomes have no bound: 0, or at most 1e-12."""
+    """The total chance of the outcomes that were left out, as when a die can explode for ever. It
+    is usually 0, and at most 1e-12.
+    """
     meter.pay_items(odds.size)
     return (odds.total - sum(odds.weights)) / odds.total

@@ -1,4 +1,4 @@
-"""Finding characters and speaking to them."""
+"""Builtins that find characters and send messages."""
 
 from typing import Literal
 
@@ -33,7 +33,7 @@ def get_character(run: Context, name: str) -> Character:
 
 @group("gsIsCharacter", Effect.READS, fails=False)
 def is_character(run: Context, name: str) -> int:
-    """1 if gsGetCharacter would find one."""
+    """1 if there is a character of this name, and otherwise 0."""
     return int(_named(run, name) is not None)
 
 
@@ -47,21 +47,21 @@ def nearby(run: Context, character: Character) -> List:
 
 @group("gsSayAsChar", Effect.ACTS, fails=False)
 def say(run: Context, character: Character, text: Speech) -> int:
-    """The character says it aloud. Text that starts with `/me` is shown as an emote."""
+    """The character says the text aloud. Text that starts with `/me` is shown as an emote."""
     run.say("say", character, text)
     return 0
 
 
 @group("gsSayAsHUD", Effect.ACTS, fails=False)
 def narrate(run: Context, character: Character, text: Speech) -> int:
-    """The game says it aloud, where the character is."""
+    """The game narrates the text to everyone where the character is."""
     run.say("hud", character, text)
     return 0
 
 
 @group("gsSayToChar", Effect.ACTS, fails=False)
 def tell(run: Context, character: Character, text: Speech) -> int:
-    """Only the character hears it."""
+    """Sends the text privately to the character."""
     run.say("private", character, text)
     return 0
 
@@ -81,17 +81,17 @@ def _if_online(
 
 @group("gsSayAsCharIfOnline", Effect.ACTS, fails=False)
 def say_if_online(run: Context, character: Character, text: Speech) -> int:
-    """gsSayAsChar and 1 if the character is online, else 0."""
+    """Does gsSayAsChar and gives 1 if the character is online. Otherwise gives 0."""
     return _if_online(run, "say", character, text)
 
 
 @group("gsSayAsHUDIfOnline", Effect.ACTS, fails=False)
 def narrate_if_online(run: Context, character: Character, text: Speech) -> int:
-    """gsSayAsHUD and 1 if the character is online, else 0."""
+    """Does gsSayAsHUD and gives 1 if the character is online. Otherwise gives 0."""
     return _if_online(run, "hud", character, text)
 
 
 @group("gsSayToCharIfOnline", Effect.ACTS, fails=False)
 def tell_if_online(run: Context, character: Character, text: Speech) -> int:
-    """gsSayToChar and 1 if the character is online, else 0."""
+    """Does gsSayToChar and gives 1 if the character is online. Otherwise gives 0."""
     return _if_online(run, "private", character, text)

@@ -1,4 +1,4 @@
-"""Asking one character or several, and waiting."""
+"""Builtins that make a run wait, for one player, for several, or for the clock."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -59,9 +59,9 @@ def get_choice(
     default: str | None = None,
     seconds: int | None = None,
 ) -> str:
-    """Waits for `who` to pick an option. The default is taken when time runs out.
-
-    A Map of options goes from the result to the label that is shown. Either is an answer.
+    """Waits for `who` to pick an option, and gives it. If time runs out, it gives `default`. With a
+    Map of options, the player sees the values and the script gets the key. The player may type
+    either.
     """
     return str(run.ask(_choice(run, who, text, options, default, seconds)))
 
@@ -74,13 +74,13 @@ def get_text(
     default: str | None = None,
     seconds: int | None = None,
 ) -> str:
-    """Waits for `who` to type something. The default is taken when time runs out."""
+    """Waits for `who` to type some text, and gives it. If time runs out, it gives `default`."""
     return str(
         run.ask(Question("text", who, text, (), default, False, _time_allowed(run, seconds)))
     )
 
 
-@group("gsGetInteger", Effect.ASKS, since=2)
+@group("gsGetInteger", Effect.ASKS)
 def get_integer(
     run: Context,
     who: Character,
@@ -90,7 +90,9 @@ def get_integer(
     default: int | None = None,
     seconds: int | None = None,
 ) -> int:
-    """Waits for `who` to type a whole number from `low` to `high`. Anything else is asked again."""
+    """Waits for `who` to type a whole number from `low` to `high`. After any other answer they are
+    asked again.
+    """
     if low > high:
         raise Fault(f"There is no number from {low} to {high}.")
     if default is not None and not low <= default <= high:
@@ -142,7 +144,7 @@ def _ask_together(
     return run.ask_together(questions) if questions else []
 
 
-@group("gsAskAll", Effect.ASKS, typed=lambda _: Type(List, Type(str)), since=2)
+@group("gsAskAll", Effect.ASKS, typed=lambda _: Type(List, Type(str)))
 def ask_all(
     run: Context,
     who: List,
@@ -151,21 +153,20 @@ def ask_all(
     default: Any,
     seconds: int | None = None,
 ) -> List:
-    """Asks a List of characters at once, and gives their answers in that order.
-
-    Nobody learns another's answer until all are in. `text`, `options` and `default` are each one
-    for all, or a List with one for each. The default is taken for whoever is too late.
+    """Asks a List of characters at once, and gives their answers in the same order. Nobody learns
+    another's answer until all have answered. Each of `text`, `options` and `default` is either one
+    value for everyone, or a List with one for each character. Whoever is too late gets the default.
     """
     return new_list(run, [*_ask_together(run, "all", who, text, options, default, seconds)])
 
 
-@group("gsAskFirst", Effect.ASKS, since=2)
+@group("gsAskFirst", Effect.ASKS)
 def ask_first(
     run: Context, who: List, text: str | List, options: List | Map, seconds: int | None = None
 ) -> Map:
-    """Asks as gsAskAll does, and gives `{"who": ..., "answer": ...}` for the first to answer.
-
-    The others' prompts are withdrawn. A blank answer passes. If all pass or time runs out, `{}`.
+    """Asks like gsAskAll, but gives `{"who": ..., "answer": ...}` for the first to answer, and
+    withdraws the other prompts. A blank answer is a pass. If everyone passes or time runs out, it
+    gives `{}`.
     """
     answers = _ask_together(run, "first", who, text, options, "", seconds)
     for character, answer in zip(who.items, answers, strict=True):
@@ -176,13 +177,15 @@ def ask_first(
 
 @group("gsSelectCharacter", Effect.ASKS)
 def select(run: Context, who: Character, text: Speech) -> Character:
-    """Waits for `who` to pick someone near."""
+    """Waits for `who` to pick a character who is near them."""
     return select_or_name(run, who, text, 0)
 
 
 @group("gsSelectCharacterSpecifyManual", Effect.ASKS)
 def select_or_name(run: Context, who: Character, text: Speech, anyone: int) -> Character:
-    """As gsSelectCharacter. If `anyone` is true, `who` may type the name of any character."""
+    """Like gsSelectCharacter. If `anyone` is true, `who` may also name a character who is not
+    near.
+    """
     offered, count = run.offered(who)
     if not count and not anyone:
         raise Fault(f"There is nobody near {who} to pick.")
@@ -192,7 +195,9 @@ def select_or_name(run: Context, who: Character, text: Speech, anyone: int) -> C
 
 @group("gsWait", Effect.ASKS)
 def wait(run: Context, seconds: int) -> int:
-    """Commits what the run has done, and goes on after this long. It survives a restart."""
+    """Commits what the run has done so far, and continues after this many seconds. The wait
+    survives a restart.
+    """
     if seconds < 0:
         raise Fault(f"There is no way to wait for {seconds} seconds.")
     if seconds > run.limits.wait_seconds:

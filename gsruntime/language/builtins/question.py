@@ -1,4 +1,4 @@
-"""A prompt as a script puts it, and what an answer to it means."""
+"""A script's question to a player, and the rules that match an answer to it."""
 
 import re
 from collections.abc import Sequence
@@ -28,11 +28,13 @@ def _abbreviates(wanted: str, option: str) -> bool:
 
 
 class Question(NamedTuple):
-    """`anyone` lets a character be named who is not offered.
+    """One prompt, before it is stored or shown.
 
-    `options` are what is shown. If there are `keys`, those are what the script gets, and the
-    `default` is in their terms. A question of a group has `together`; `repeat` counts the earlier
-    ones of that group to the same character. A blank answer to it stands for its default.
+    `options` are what the player sees. If there are `keys`, the script gets the chosen option's
+    key, and `default` is a key. `anyone` lets the player name a character who is not offered.
+
+    `together` is set for gsAskAll and gsAskFirst, where a blank answer means the default. `repeat`
+    counts that call's earlier questions to the same character.
     """
 
     kind: PromptKind
@@ -60,7 +62,7 @@ class Question(NamedTuple):
         return self.default
 
     def match(self, answer: Answer, adapter: HostAdapter) -> Answer | None:
-        """What an answer means: an option by its text, its number or its key, if any."""
+        """The result that an answer stands for, by an option's text, number or key. Else None."""
         if isinstance(answer, Character) and self.kind == "character":
             return answer if self.anyone or answer in self.options else None
         answer = str(answer)
@@ -94,7 +96,7 @@ class Question(NamedTuple):
     def accept(
         self, given: Answer, adapter: HostAdapter, limits: Limits, abbreviated: bool = False
     ) -> Answer:
-        """As `match`, for a player's answer. Raises AnswerError."""
+        """Like `match`, but for a player's answer, which may be abbreviated. Raises AnswerError."""
         most, text = limits.answer_length, str(given)
         if len(text) > most and text not in map(str, self.options):
             raise AnswerError(f"An answer may have at most {most:,} characters.")
@@ -111,7 +113,7 @@ class Question(NamedTuple):
         raise AnswerError(printable(self.refusal(text)))
 
     def _completions(self, start: str) -> dict[Answer, str]:
-        """The options that start so, or have a word that does, by their results."""
+        """The options that start with this text, or have a word that does, keyed by result."""
         wanted, pairs = loosely(start), zip(self.results, map(str, self.options), strict=True)
         return {result: option for result, option in pairs if _abbreviates(wanted, option)}
 

@@ -1,8 +1,7 @@
 """The builtins that only a `*_test.gs` file may call."""
 
 from gsruntime.language.builtins.builtin import BuiltinGroup, Effect, Trait
-from gsruntime.language.builtins.context import Context
-from gsruntime.language.builtins.controls import TestControls
+from gsruntime.language.builtins.context import Context, TestControls
 from gsruntime.language.builtins.language import check
 from gsruntime.values.containers import new_list
 from gsruntime.values.convert import expect, to_text
@@ -25,37 +24,45 @@ def _controls(run: Context) -> TestControls:
 
 @group("gsTestRolls", Effect.WRITES)
 def fix_rolls(run: Context, rolls: List) -> None:
-    """Fixes the next dice and gsRand results. The test fails if it leaves one unused."""
+    """Sets the results of the next dice and gsRand calls. The test fails if one is left unused."""
     run.pay(len(rolls.items))
     _controls(run).rolls += [expect(roll, (int,), "Each roll") for roll in rolls.items]
 
 
-@group("gsTestChances", Effect.WRITES, since=2)
+@group("gsTestChances", Effect.WRITES)
 def fix_chances(run: Context, results: List) -> None:
-    """Fixes the next gsChance results, each true or false. Each must be possible, and be used."""
+    """Sets the results of the next gsChance calls, each true or false. The test fails if one is
+    impossible or left unused.
+    """
     run.pay(len(results.items))
     if any(expect(result, (int,), "Each result") not in (0, 1) for result in results.items):
         raise Fault("Each result of gsChance is true or false: 1 or 0.")
     _controls(run).chances += results.items
 
 
-@group("gsTestPicks", Effect.WRITES, since=2)
+@group("gsTestPicks", Effect.WRITES)
 def fix_picks(run: Context, results: List) -> None:
-    """Fixes what gsPick and gsPickWeighted give next. Each must be possible, and be used."""
+    """Sets the results of the next gsPick and gsPickWeighted calls. The test fails if one is
+    impossible or left unused.
+    """
     run.pay(len(results.items))
     _controls(run).picks += results.items
 
 
 @group("gsTestAnswers", Effect.WRITES)
 def fix_answers(run: Context, answers: List) -> None:
-    """Answers the next prompts, and each must be used. Later prompts take their defaults."""
+    """Sets the answers to the next prompts. The test fails if one is left unused. Later prompts
+    take their defaults.
+    """
     run.pay(len(answers.items))
     _controls(run).answers += [to_text(run, answer) for answer in answers.items]
 
 
 @group("gsTestSaid", Effect.WRITES)
 def said(run: Context) -> List:
-    """The lines said since the last call, as players see them. A private one starts `(to Ada)`."""
+    """The messages sent since the last call of gsTestSaid, as players see them. A private one
+    starts with its recipient, as in `(to Ada)`.
+    """
     return new_list(run, _controls(run).take_said())
 
 
@@ -75,8 +82,8 @@ def play(
     constants: Map | None = None,
     words: List | None = None,
 ) -> Value:
-    """Plays the script of this name, and gives its result. `constants` replace the first values
-    of its constants and top-level variables, as `--set` does. `words` follow its name.
+    """Runs the script of this name, and gives its result. `constants` replace the initial values of
+    its constants and top-level variables, as `--set` does. `words` become its ARGS.
     """
     run.pay(50 + sum(each.size for each in (constants, words) if each))
     texts = [to_text(run, word) for word in words.items] if words else []
@@ -84,17 +91,17 @@ def play(
     return _controls(run).play(script, caller or run.caller, values, texts)
 
 
-@group("gsTestEstimate", Effect.WRITES, since=2)
+@group("gsTestEstimate", Effect.WRITES)
 def estimate(run: Context, plays: int) -> None:
-    """From here on, each gsOdds in the test's own file is an estimate from so many seeded plays,
-    and `gsr test` says so. 0 makes them exact again.
+    """Makes each later gsOdds in the test's own file an estimate from this many seeded plays, and
+    `gsr test` says so. 0 makes them exact again.
     """
     if not 0 <= plays <= _MOST_PLAYS:
         raise Fault(f"An estimate takes 0 to {_MOST_PLAYS:,} plays, not {plays:,}.")
     _controls(run).plays = plays
 
 
-@group("gsTestFails", Effect.WRITES)
+@group("gsTestFails", Effect.WRITES, traits=Trait.EXPECTS_FAILURE)
 def expect_failure(run: Context, words: str) -> None:
     """The rest of the test must fail, with these words in the message."""
     _controls(run).expected_failure = words

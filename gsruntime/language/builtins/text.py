@@ -1,4 +1,4 @@
-"""Builtins that take text apart and lay it out."""
+"""Builtins that join, split, change and format text."""
 
 from decimal import ROUND_HALF_UP, Context, Decimal
 
@@ -11,15 +11,59 @@ from gsruntime.values.kinds import List, Value
 from gsruntime.values.limits import Meter
 from gsruntime.values.types import Type
 
-group = BuiltinGroup("Words and layout")
+group = BuiltinGroup("Text")
 _MOST_PLACES = 100
 # A Float has up to 309 digits before its point.
 _DIGITS = 309 + _MOST_PLACES
 
 
-@group("gsReplace", since=2)
+@group("gsJoin", fails=False)
+def join(meter: Meter, items: List, separator: str) -> str:
+    """The items as text, with the separator between them."""
+    meter.pay(len(items.items) // 2)
+    texts = [to_text(meter, each) for each in items.items]
+    meter.check_size(sum(map(len, texts)) + len(separator) * (len(texts) - 1))
+    return meter.new_text(separator.join(texts))
+
+
+@group("gsSplit", fails=False)
+def split(meter: Meter, text: str, separator: str) -> List:
+    """The pieces between the separators. An empty separator gives each character."""
+    meter.pay_characters(search_cost(text, separator))
+    pieces = text.count(separator) + 1 if separator else len(text)
+    meter.check_size(pieces)
+    meter.pay(pieces)
+    return new_list(meter, text.split(separator) if separator else list(text))
+
+
+@group("gsUpper", fails=False)
+def upper(meter: Meter, text: str) -> str:
+    """The text in upper case."""
+    return meter.new_text(text.upper())
+
+
+@group("gsLower", fails=False)
+def lower(meter: Meter, text: str) -> str:
+    """The text in lower case."""
+    return meter.new_text(text.lower())
+
+
+@group("gsTrim", fails=False)
+def trim(meter: Meter, text: str) -> str:
+    """The text without white space at either end."""
+    meter.pay_characters(len(text))
+    return text.strip()
+
+
+@group("gsNewLine", fails=False)
+def new_line() -> str:
+    """A line feed, the same as `"\\n"`."""
+    return "\n"
+
+
+@group("gsReplace")
 def replace(meter: Meter, text: str, old: str, new: str) -> str:
-    """With `new` in place of every `old`, which must not be empty."""
+    """The text with every `old` replaced by `new`. `old` must not be empty."""
     if not old:
         raise Fault("gsReplace cannot look for an empty String.")
     meter.pay_characters(2 * search_cost(text, old))
@@ -30,16 +74,16 @@ def replace(meter: Meter, text: str, old: str, new: str) -> str:
     return text.replace(old, new)
 
 
-@group("gsStartsWith", since=2, fails=False)
+@group("gsStartsWith", fails=False)
 def starts_with(meter: Meter, text: str, start: str) -> int:
-    """1 if the text begins with `start`. Capitals count."""
+    """1 if the text begins with `start`, and otherwise 0. Case matters."""
     meter.pay_characters(len(start))
     return int(text.startswith(start))
 
 
-@group("gsWords", since=2, fails=False, typed=lambda _: Type(List, Type(str)))
+@group("gsWords", fails=False, typed=lambda _: Type(List, Type(str)))
 def words(meter: Meter, text: str) -> List:
-    """The pieces between runs of white space."""
+    """The text split at white space, as a List of words."""
     # Every second character may start a word.
     meter.pay_items(len(text))
     return new_list(meter, text.split())
@@ -51,24 +95,26 @@ def _padding(meter: Meter, text: str, width: int) -> str:
     return " " * max(width - len(text), 0)
 
 
-@group("gsPadLeft", since=2, fails=False)
+@group("gsPadLeft", fails=False)
 def pad_left(meter: Meter, x: Value, width: int) -> str:
-    """As text, after enough spaces to make `width` characters. Longer text is not cut."""
+    """The value as text, with spaces in front to make it `width` characters long. Longer text is
+    not cut.
+    """
     text = to_text(meter, x)
     return _padding(meter, text, width) + text
 
 
-@group("gsPadRight", since=2, fails=False)
+@group("gsPadRight", fails=False)
 def pad_right(meter: Meter, x: Value, width: int) -> str:
-    """As gsPadLeft, with the spaces after the text."""
+    """Like gsPadLeft, but the spaces go after the text."""
     text = to_text(meter, x)
     return text + _padding(meter, text, width)
 
 
-@group("gsFixed", since=2)
+@group("gsFixed")
 def fixed(meter: Meter, x: int | float, places: int) -> str:
-    """As text with 0 to 100 decimal places. It rounds the digits that `x` shows as text, with ties
-    away from zero.
+    """The number as text with 0 to 100 decimal places. Ties round away from zero, going by the
+    digits that `x` shows as text, so `gsFixed(2.675, 2)` is `"2.68"`.
     """
     if not 0 <= places <= _MOST_PLACES:
         raise Fault(f"gsFixed gives 0 to {_MOST_PLACES} decimal places, not {places}.")

@@ -12,9 +12,8 @@ from functools import partial
 
 from attrs import evolve
 
-from gsruntime.language.builtins.builtin import Builtin, Effect, Trait
-from gsruntime.language.builtins.commands import Command
-from gsruntime.language.builtins.permissions import require
+from gsruntime.language.builtins.builtin import Builtin, Command, Effect, Trait
+from gsruntime.language.builtins.game import require
 from gsruntime.language.check.emitter import UNREACHABLE, Emitter
 from gsruntime.language.check.linker import Linker
 from gsruntime.language.check.places import Arguments

@@ -39,9 +39,6 @@ from gsruntime.values.kinds import VOID, Character
 from gsruntime.values.source import Source, Span
 from gsruntime.world.confinement import Confinement, matches
 
-# These reach past keys and speech, so no wildcard allows them.
-_BY_NAME_ONLY = "gsTeleport", "gsOfferWebsite", "gsObjectEmitLinkMessage", "gsFire", "gsDo"
-
 
 class Rights(NamedTuple):
     """What the host trusts in one program. Only code in `sources` can have full rights.
@@ -110,7 +107,9 @@ class _Copier:
     def check_builtins(self, function: t.Function) -> None:
         for builtin, span in function.builtins:
             name, traits = builtin.name, builtin.traits
-            exactly = builtin in self._hosted or name in _BY_NAME_ONLY or Trait.ELEVATED in traits
+            exactly = builtin in self._hosted or bool(
+                traits & (Trait.NEEDS_OWN_GRANT | Trait.ELEVATED)
+            )
             is_listed = matches(self.confinement.builtins, name, exactly=exactly)
             if not is_listed or Trait.ONLY_IN_TESTS in traits:
                 raise ScriptError(forbidden(f"call {name}").at(span))

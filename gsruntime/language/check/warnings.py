@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gsruntime.language.builtins import BUILTINS
-from gsruntime.language.builtins.builtin import Builtin, Effect
+from gsruntime.language.builtins.builtin import Builtin, Effect, Trait
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import (
@@ -96,7 +96,6 @@ def warn_of_text_joined_to_lists(report: Report, expressions: Sequence[t.Express
                 report.warn(join.span, _MESSAGE, _HINT)
 
 
-_EXPECTS_FAILURE = BUILTINS["gsTestFails"]
 _NEW_VALUE = "It changes none of its arguments. Keep the result: {} = {}(...);"
 
 
@@ -149,7 +148,7 @@ def warn_of_unused_results(
 ) -> None:
     for each in statements:
         builtin = _builtin_of(each)
-        if builtin is _EXPECTS_FAILURE:
+        if builtin and Trait.EXPECTS_FAILURE in builtin.traits:
             return
         if each.targets and each.targets[0] in read:
             continue
@@ -174,7 +173,6 @@ def _warn(report: Report, call: t.Statement | t.Expression, name: str, kind: typ
 
 
 _CONVERSIONS = op.CONVERT, op.EXACTLY, op.EXPECT, op.TO_INTEGER, op.TO_FLOAT, op.TO_TEXT
-_GET, _PICK = BUILTINS["gsGet"], BUILTINS["gsPick"]
 _PARAMETER = "To change the caller's, declare it as ref {type} {name}."
 _LOOP_ITEM = "To change the items, write for (ref {type} {name} in ...)."
 _ITEM = "Store it back, change the item where it is, or pass the item to a ref parameter."
@@ -228,7 +226,9 @@ class LostChanges:
         for each in statements:
             if type(each) is t.ForEach:
                 hints[each.targets[0]] = _LOOP_ITEM
-            elif type(each) is t.Perform and each.builtin is _PICK and not kept:
+            elif (
+                type(each) is t.Perform and Trait.PICKS_AN_ITEM in each.builtin.traits and not kept
+            ):
                 hints[each.targets[0]] = _ITEM
             elif type(each) is t.Call and each.function.refs:
                 outputs |= dict.fromkeys(each.targets[1:], each)
@@ -261,7 +261,9 @@ class LostChanges:
     ) -> None:
         (target,), value = statement.targets, _unconverted(statement.operands[0])
         is_item = (
-            isinstance(value, t.Index | t.Field) or applies(value, op.FIELD) or applies(value, _GET)
+            isinstance(value, t.Index | t.Field)
+            or applies(value, op.FIELD)
+            or (type(value) is t.Apply and Trait.LOOKS_UP in value.builtin.traits)
         )
         if target in hints and target in loaded([value]):
             if not is_item:

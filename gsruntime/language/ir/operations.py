@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Unpack
 
 from gsruntime.language.builtins import BUILTINS
-from gsruntime.language.builtins.builtin import Builtin, Effect, Options, all_numbers
+from gsruntime.language.builtins.builtin import Builtin, Effect, Options, Trait, all_numbers
 from gsruntime.language.builtins.context import Context
 from gsruntime.language.builtins.language import fail
 from gsruntime.language.builtins.people import get_character
@@ -73,7 +73,7 @@ RECORD_OF = operation(containers.record_of, fails=False)
 MERGE = operation(containers.merge, fails=False)
 HOLE_TEXT = operation(operators.hole_text, fails=False, inline={(ANY,): _UNLESS_TEXT})
 LOOP_PLACES = operation(containers.loop_places)
-LENGTH = BUILTINS["gsLength"]
+(LENGTH,) = (each for each in BUILTINS.values() if Trait.LENGTH in each.traits)
 EXPECT = operation(
     convert.expect, metered=False, inline={(ANY, tuple, str): "A if type(X) in Y else F(A, B, Z)"}
 )

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 from attrs import asdict, evolve
 
 from gsruntime.language.builtins import BUILTINS
-from gsruntime.language.builtins.commands import COMMANDS
+from gsruntime.language.builtins.builtin import COMMANDS
 from gsruntime.language.check.confining import Rights
 from gsruntime.language.resolve.request import Environment, Request
 from gsruntime.values.errors import NeedsOtherRuntime

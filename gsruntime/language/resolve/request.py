@@ -3,8 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from gsruntime.language.builtins.builtin import Builtin
-from gsruntime.language.builtins.commands import Command
+from gsruntime.language.builtins.builtin import Builtin, Command
 from gsruntime.values.limits import Limits
 from gsruntime.values.source import Source
 from gsruntime.values.types import Type

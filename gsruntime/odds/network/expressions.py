@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from gsruntime.language.builtins import collections, items, language, numbers
+from gsruntime.language.builtins import collections, language, numbers
+from gsruntime.language.builtins import collections as items
 from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t

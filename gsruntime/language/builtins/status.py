@@ -1,9 +1,13 @@
-"""A character's groups, experience and zone."""
+"""Builtins on a character's effects, groups, experience and zone, which are kept in reserved keys.
+
+An effect is stored with the time at which it ends, by the host's clock.
+"""
 
 from collections.abc import Iterable
 
 from gsruntime.language.builtins.builtin import BuiltinGroup, Effect
 from gsruntime.language.builtins.catalogue import (
+    Counts,
     Entry,
     by_name,
     entries,
@@ -15,10 +19,68 @@ from gsruntime.language.builtins.catalogue import (
 )
 from gsruntime.language.builtins.context import Context
 from gsruntime.values.convert import in_range
+from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, List
-from gsruntime.world.keys import ABILITY_POINTS, GROUPS, POOL, ZONE
+from gsruntime.world.keys import ABILITY_POINTS, EFFECTS, GROUPS, POOL, ZONE
 
-group = BuiltinGroup("Groups, experience and zones")
+group = BuiltinGroup("Effects, groups, experience and zones")
+
+
+def active(run: Context, character: Character) -> tuple[Counts, int]:
+    """The end time of each active effect, and the current time."""
+    ends, now = Counts(run, character, EFFECTS), run.unix_time()
+    for name, end in ends.all().items():
+        if end <= now:
+            ends[name] = 0
+    return ends, now
+
+
+@group("gsApplyEffect", Effect.WRITES)
+def apply_effect(run: Context, character: Character, effect: str, seconds: int) -> int:
+    """Applies the effect for this many seconds, and gives 1. Gives 0 if the character already has
+    it for at least that long.
+    """
+    name = known(run, "effects", effect)["name"]
+    if seconds < 1:
+        raise Fault(f"An effect lasts at least 1 second, not {seconds}.")
+    ends, now = active(run, character)
+    if ends[name] >= now + seconds:
+        return 0
+    ends[name] = now + seconds
+    ends.save()
+    return 1
+
+
+@group("gsRemoveEffect", Effect.WRITES)
+def remove_effect(run: Context, character: Character, effect: str) -> int:
+    """Removes the effect and gives 1, or gives 0 if the character did not have it."""
+    name = known(run, "effects", effect)["name"]
+    ends, _ = active(run, character)
+    if not ends[name]:
+        return 0
+    ends[name] = 0
+    ends.save()
+    return 1
+
+
+@group("gsGetEffectDuration", Effect.READS)
+def effect_duration(run: Context, character: Character, effect: str) -> int:
+    """The seconds until the effect ends, or -1 if the character does not have it."""
+    name = known(run, "effects", effect)["name"]
+    ends, now = active(run, character)
+    return in_range(ends[name] - now) if ends[name] else -1
+
+
+@group("gsGetEffects", Effect.READS)
+def effect_names(run: Context, character: Character) -> List:
+    """The names of the character's active effects, sorted."""
+    return name_list(run, active(run, character)[0].all())
+
+
+@group("gsGetEffectMetaData", Effect.READS)
+def effect_metadata(run: Context, effect: str) -> str:
+    """The effect's `metadata` text from the catalogue."""
+    return run.new_text(known(run, "effects", effect).get("metadata", ""))
 
 
 def memberships(run: Context, character: Character) -> list[Entry]:
@@ -46,8 +108,10 @@ def is_member(run: Context, character: Character, group: str) -> int:
 
 
 @group("gsJoinGroup", Effect.WRITES)
-def join(run: Context, character: Character, group: str) -> int:
-    """Joins it, leaving any other group of its type. Gives 1, or 0 if already a member."""
+def join_group(run: Context, character: Character, group: str) -> int:
+    """Adds the character to the group, and removes them from any other of the same type. Gives 1,
+    or 0 if they were already a member.
+    """
     if is_member(run, character, group):
         return 0
     joined = known(run, "groups", group)
@@ -59,8 +123,8 @@ def join(run: Context, character: Character, group: str) -> int:
 
 
 @group("gsLeaveGroup", Effect.WRITES)
-def leave(run: Context, character: Character, group: str) -> int:
-    """Leaves it. Gives 1, or 0 if not a member."""
+def leave_group(run: Context, character: Character, group: str) -> int:
+    """Removes the character from the group. Gives 1, or 0 if they were not a member."""
     if not is_member(run, character, group):
         return 0
     _change(run, character, [known(run, "groups", group)])
@@ -81,7 +145,7 @@ def groups_of_type(run: Context, type: str) -> List:
 
 @group("gsGetOpenGroupsByType", Effect.READS, fails=False)
 def open_groups_of_type(run: Context, type: str) -> List:
-    """Those of them that the catalogue marks as open."""
+    """The names of the groups of this type that the catalogue marks as open, sorted."""
     groups = _of_type(run, entries(run, "groups"), type)
     return name_list(run, (each["name"] for each in groups if each.get("open")))
 
@@ -94,25 +158,25 @@ def _add(run: Context, character: Character, key: str, n: int) -> int:
 
 @group("gsGetExperience", Effect.READS)
 def experience(run: Context, character: Character, pool: str) -> int:
-    """The character's total in the pool."""
+    """The character's experience in this pool."""
     return int(held(run, character, POOL + known(run, "pools", pool)["name"], int))
 
 
 @group("gsAddExperience", Effect.WRITES)
 def add_experience(run: Context, character: Character, pool: str, n: int) -> int:
-    """Adds to that total, and gives the new one."""
+    """Adds to the character's experience in this pool, and gives the new total."""
     return _add(run, character, POOL + known(run, "pools", pool)["name"], n)
 
 
 @group("gsGetAbilityPoints", Effect.READS)
 def ability_points(run: Context, character: Character) -> int:
-    """The points that the character has not spent."""
+    """The character's unspent ability points."""
     return int(held(run, character, ABILITY_POINTS, int))
 
 
 @group("gsAddAbilityPoints", Effect.WRITES)
 def add_ability_points(run: Context, character: Character, n: int) -> int:
-    """Adds to them, or spends if `n` is negative, and gives the new number."""
+    """Adds ability points, or spends them if `n` is negative. Gives the new number."""
     return _add(run, character, ABILITY_POINTS, n)
 
 
