@@ -27,7 +27,7 @@ def expected(case):
 @pytest.mark.parametrize("file", sorted(ROOT.glob("stdlib/*_test.gs")), ids=lambda file: file.name)
 def test_the_standard_library(runtime, file):
     verdicts = runtime.test(file)
-    assert verdicts and not [f"{name}: {error}" for name, error in verdicts if error]
+    assert verdicts and not [f"{x.name}: {x.error}" for x in verdicts if x.error]
 
 
 def test_every_public_member_is_described(runtime):

@@ -19,7 +19,7 @@ def clipped(text: str, width: int) -> str:
 
 
 def percent(chance: float | Fraction) -> str:
-    """Never rounds a chance to 0% or 100% that is not."""
+    """Formats a chance. Only an impossible or a certain one is shown as 0% or 100%."""
     if 0 < chance < 0.00005:
         return "<0.01%"
     return ">99.99%" if 0.99995 <= chance < 1 else f"{float(chance):.2%}"
@@ -35,13 +35,13 @@ def plain_signs(encoding: str) -> dict[int, str]:
 
 
 def chance_margin(chance: float, each: Distribution) -> float:
-    """The longer side of the interval of an estimated chance, which may be of several outcomes."""
+    """Returns the ± of an estimated chance: the longer side of its 95% interval."""
     low, high = each.interval(Outcome(None, "", Fraction(min(chance, 1))))
     return max(high - chance, chance - low)
 
 
 def mean_margin(each: Distribution) -> float:
-    """0 unless the mean is an estimate that has an interval."""
+    """Returns the ± of an estimated mean, or 0 if the mean is exact or has no interval."""
     if not each.samples or each.mean is None or each.mean_interval is None:
         return 0
     low, high = each.mean_interval
@@ -49,7 +49,7 @@ def mean_margin(each: Distribution) -> float:
 
 
 def mean_text(each: Distribution, digits: int = 6) -> str:
-    """An estimate goes as far as the second digit of its margin."""
+    """Formats the mean. An estimate is rounded at the second digit of its margin."""
     if each.mean is None:
         return ""
     mean, margin = float(each.mean), mean_margin(each)
@@ -67,7 +67,7 @@ def _span(numbers: Sequence[int], noun: str) -> str:
 
 
 def _kind(each: Distribution) -> str:
-    """Rounding counts as unresolved, so odds that leave nothing so are exact."""
+    """Returns the series' method. One that was allowed to round, but lost nothing, is exact."""
     return "exact" if each.method == "within" and not each.unresolved else each.method
 
 
@@ -106,7 +106,7 @@ def _place(problem: Problem) -> str:
 
 
 def notes_of(series: Sequence[Distribution]) -> list[str]:
-    """What the bars leave out."""
+    """Returns notes on what the bars leave out, such as plays that fail or never end."""
     notes = []
     for each in series:
         own = [

@@ -50,7 +50,7 @@ def drawing(file: Path) -> Iterator[None]:
 def _figure(
     series: Sequence[Distribution], file: File, kind: str, title: str, rows: int
 ) -> Iterator[Any]:
-    """Saved when the block ends, with the notes that the text would have."""
+    """Gives a figure to draw on. When the block ends, it adds the notes and saves the file."""
     require_matplotlib()
     import matplotlib
     from matplotlib.figure import Figure
@@ -66,7 +66,7 @@ def _figure(
 
 
 def _dashes(at: int) -> str:
-    """There are ten colours."""
+    """Returns a line style. The ten colours repeat, so each further ten get other dashes."""
     return ["-", "--", ":", "-."][at // 10 % 4]
 
 
@@ -76,7 +76,7 @@ def _whole_ticks(axes: Any, numbers: Sequence[object]) -> None:
 
 
 def _normal(axes: Any, rows: Sequence[Row], at: int, count: int) -> Any:
-    """A line joins only a run of whole numbers. Other outcomes stand as stems."""
+    """Draws each outcome's chance: a line for consecutive whole numbers, or else stems."""
     numbers, heights = [number_of(row) for row in rows], [100 * row.chances[at] for row in rows]
     _whole_ticks(axes, numbers)
     style = {"color": f"C{at % 10}", "linestyle": _dashes(at)}
@@ -90,7 +90,7 @@ def _normal(axes: Any, rows: Sequence[Row], at: int, count: int) -> Any:
 
 
 def _steps(axes: Any, rows: Sequence[Row], at: int) -> None:
-    """Between two outcomes, the chance of that much or more is that of the higher one."""
+    """Draws the chance of at least each value, which is level between one outcome and the next."""
     numbers = [number_of(row) for row in rows]
     _whole_ticks(axes, numbers)
     axes.plot(
@@ -156,7 +156,7 @@ def _mean(cell: Cell) -> float:
 
 
 def _mean_lines(axes: Any, cells: Sequence[Cell], along: str | None, aim: float | None) -> None:
-    """With no sweep, the series themselves are along the axis. A search's tries are not joined."""
+    """Draws the means along a swept value, or by series. The tries of a search are left as dots."""
     groups = by_name(cells) if along else {"": list(cells)}
     values = distinct(cell.swept[along] if along else cell.name for cell in cells)
     are_names = any(isinstance(value, str) for value in values)

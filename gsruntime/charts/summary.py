@@ -1,4 +1,4 @@
-"""One row, or one cell of a grid, for each series of a sweep."""
+"""Odds as tables, in text or CSV: every outcome, or a summary of each series in a sweep."""
 
 import csv
 import io
@@ -22,11 +22,9 @@ from gsruntime.charts.notes import (
 )
 from gsruntime.charts.text import at_least_rows, is_numeric, rows_of
 
-# MERGED Tables as CSV.
-
 
 def as_cell(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """Returns text that a spreadsheet will not run as a formula."""
     cell = printable(cell)
     return "'" + cell if cell.lstrip()[:1] in ("=", "+", "-", "@") else cell
 
@@ -46,17 +44,13 @@ def csv_table(series: Sequence[Distribution], *, at_least: bool = False) -> str:
         "(unresolved)": [each.unresolved for each in series],
     }
     rest["(given)"] = [each.given_chance or 0 for each in series]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(
-        ["at least" if at_least else "outcome", *(as_cell(_heading(x)) for x in series)]
+    return as_csv(
+        [
+            ["at least" if at_least else "outcome", *map(_heading, series)],
+            *([x.value if isinstance(x.value, int | float) else x.text, *x.chances] for x in rows),
+            *([name, *map(float, chances)] for name, chances in rest.items() if any(chances)),
+        ]
     )
-    for row in rows:
-        writer.writerow(
-            [row.text if isinstance(row.value, int | float) else as_cell(row.text), *row.chances]
-        )
-    writer.writerows([name, *map(float, chances)] for name, chances in rest.items() if any(chances))
-    return text.getvalue()
 
 
 def as_csv(rows: Iterable[Sequence[object]]) -> str:
@@ -75,7 +69,7 @@ _MOST_OUTCOMES, _MOST_NOTES, _WIDEST_CELL = 5, 8, 40
 
 
 class Cell(NamedTuple):
-    """A series, the `swept` values that gave it, and a `name` among the others that they gave."""
+    """One series of a sweep. `name` tells apart the series that the same `swept` values gave."""
 
     swept: Mapping[str, Swept]
     name: str
@@ -104,7 +98,7 @@ def varied(cells: Sequence[Cell]) -> list[str]:
 
 
 def _likeliest(cells: Sequence[Cell]) -> list[str]:
-    """Text has no mean, so its summary is the chances of its likeliest outcomes."""
+    """Returns the likeliest outcomes that are not numbers. They stand in for a mean."""
     totals = Counter[str]()
     for cell in cells:
         if not cell.odds.is_numeric:
@@ -151,7 +145,7 @@ def _grid(cells: Sequence[Cell], down: str, across: str) -> list[list[str]]:
 
 
 def _aligned(rows: list[list[str]], signs: Mapping[int, str], width: int | None) -> list[str]:
-    """Columns past the width go below, each time with the first column."""
+    """Lays out a table. Columns that do not fit go below, with the first column repeated."""
     columns = []
     for column in zip(*rows, strict=True):
         texts = [clipped(text, _WIDEST_CELL).translate(signs) for text in column]

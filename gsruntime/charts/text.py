@@ -1,4 +1,8 @@
-"""Bar charts in text, for a terminal or a chat."""
+"""Bar charts in text, for a terminal or a chat.
+
+The outcomes of all the series are lined up in rows. If there are too many, numbers are grouped into
+bands, and other outcomes keep only the likeliest.
+"""
 
 import math
 import textwrap
@@ -20,9 +24,6 @@ from gsruntime.charts.notes import (
     percent,
     plain_signs,
 )
-
-# MERGED Lines up the outcomes of several series, and groups them when there are too many to show.
-
 
 _TAIL = 0.0005
 
@@ -72,7 +73,7 @@ def at_least_rows(rows: Sequence[Row], series: Sequence[Distribution]) -> list[R
 
 
 def _bands(rows: list[Row], most: int) -> Iterator[tuple[list[Row], str]]:
-    """Bands of equal width, with each thin tail as one more."""
+    """Groups the rows into bands of equal width. Each very unlikely end becomes one more band."""
     peaks = [max(row.chances) for row in rows]
     low, high = (sum(total < _TAIL for total in accumulate(side)) for side in (peaks, peaks[::-1]))
     middle = rows[low : len(rows) - high] or rows

@@ -1,1 +1,1 @@
-"""What an editor needs: the language server, what it knows, and the formatter."""
+"""Support for editors: the language server, the questions that it can answer, and the formatter."""

@@ -1,9 +1,10 @@
-"""Runs the checker for an editor, and keeps what an edit leaves true.
+"""Runs the checker on an editor's files, and reuses the results that an edit has not changed.
 
-A text is parsed once. A module is checked once, as a library, and the checker of each importer
-adopts its functions, records and constants. A module with an error is not adopted: its importer's
-checker goes through it, as `gsr check` would, and so finds the same problems. A result holds while
-each name that it looked up still finds the same text.
+The text of an open file takes the place of the file on disk. Each text is parsed once. Each module
+is checked once, as a library, and the checker of a script that imports it adopts its functions,
+records and constants. A module with an error is not adopted but checked again with its importer, so
+the problems are the same as in `gsr check`. A result stays valid while every module name that it
+looked up still finds the same text.
 """
 
 import os
@@ -28,8 +29,8 @@ from gsruntime.values.source import Source
 from gsruntime.values.types import Type
 
 
-class Analysis:
-    """One checked text. `links` has what each name of a module found, also in adopted modules."""
+class CheckedText:
+    """The result of checking one text. `links` maps each imported name to the source it found."""
 
     def __init__(self, request: Request, analyser: "Analyser") -> None:
         self.source, self._analyser = request.source, analyser
@@ -59,7 +60,7 @@ class Analysis:
         self.trees[source] = parsed.statements
         return list(parsed.statements)
 
-    def check(self, library: Source | None = None) -> "Analysis":
+    def check(self, library: Source | None = None) -> "CheckedText":
         """With a `library`, check all of its definitions, and not its top level."""
         request, environment = self._checker.request, self._analyser.environment
         try:
@@ -112,7 +113,7 @@ class Analysis:
 
     @property
     def is_whole(self) -> bool:
-        """Whether the checker went through every body, as it does short of a limit."""
+        """Whether the checker reached every function. It stops early at a limit or too many errors."""
         is_cut = any(problem.kind == "limit" for problem in self.problems)
         return self._could_read and not is_cut and self.linker.report.errors < MOST_PROBLEMS
 
@@ -149,13 +150,13 @@ class Analysis:
 
 
 class Analyser:
-    """Keeps one version of each file, by its name."""
+    """Caches the parsed and checked form of the latest version of each file."""
 
     def __init__(self, environment: Environment, find: Finder) -> None:
         self.environment, self.find = environment, find
         self._parsed: dict[str, tuple[Source, Parsed]] = {}
-        self._scripts: dict[str, Analysis] = {}
-        self._libraries: dict[str, tuple[Source, Analysis]] = {}
+        self._scripts: dict[str, CheckedText] = {}
+        self._libraries: dict[str, tuple[Source, CheckedText]] = {}
         self._importing: set[Source] = set()
 
     def parsed(self, source: Source) -> Parsed:
@@ -166,36 +167,33 @@ class Analyser:
             self._parsed[source.name] = known
         return known[1]
 
-    def script(self, source: Source) -> Analysis:
+    def script(self, source: Source) -> CheckedText:
         known = self._scripts.get(source.name)
         if not known or known.source != source or not known.holds():
             self._importing.add(source)
             try:
-                known = self._scripts[source.name] = Analysis(Request(source), self).check()
+                known = self._scripts[source.name] = CheckedText(Request(source), self).check()
             finally:
                 self._importing.discard(source)
         return known
 
-    def library(self, source: Source) -> Analysis | None:
-        """None if the imports that led here form a cycle."""
+    def library(self, source: Source) -> CheckedText | None:
+        """Checks a module as a library. Returns None if it is part of an import cycle."""
         if source in self._importing:
             return None
         known = self._libraries.get(source.name)
         if not known or known[0] != source or not known[1].holds():
             self._importing.add(source)
             try:
-                known = source, Analysis(Request(Source("", "<library>")), self).check(source)
+                known = source, CheckedText(Request(Source("", "<library>")), self).check(source)
             finally:
                 self._importing.discard(source)
             self._libraries[source.name] = known
         return known[1]
 
-    def entry(self, request: Request) -> Analysis:
-        """A text that stands after others, as a REPL's entry does."""
-        return Analysis(request, self).check()
-
-
-# MERGED The scripts that an editor sees: its open texts, over the files on disk.
+    def entry(self, request: Request) -> CheckedText:
+        """Checks a text that follows earlier ones, as an entry in the REPL does."""
+        return CheckedText(request, self).check()
 
 
 _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
@@ -219,7 +217,7 @@ def _shown(path: Path) -> Path:
 
 
 class Files(ScriptFinder):
-    """A file has one name however it is reached, so that its `Source`s are equal."""
+    """Finds scripts among the open texts and then on disk. Each file always gets the same name."""
 
     def __init__(
         self, path: Sequence[Path], limits: Limits, privileged: Sequence[Path] | bool

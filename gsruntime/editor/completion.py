@@ -1,7 +1,8 @@
-"""Completion and signature help, for the language server and the REPL alike.
+"""Completion and signature help, for the language server and the REPL.
 
-The words before the cursor say what is wanted. To type what stands before a `.`, the checker is
-given that expression alone, as an entry that follows the script's definitions.
+The words before the cursor say what kind of name is wanted. After a `.`, the type of what comes
+before it is needed. The checker finds that by checking the expression alone, as if it were typed
+into a REPL after the script's definitions.
 """
 
 import re
@@ -9,10 +10,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from gsruntime.editor.analysis import Analyser, Analysis
+from gsruntime.editor.analysis import Analyser, CheckedText
 from gsruntime.editor.cursor import Bracket, Cursor
 from gsruntime.editor.help import GIVEN_DOCS, KEYWORD_DOCS, doc_of
-from gsruntime.editor.names import Thing, defined, member_of
+from gsruntime.editor.names import Definition, defined, member_of
 from gsruntime.editor.results import Completion, Kind, Signature
 from gsruntime.language.builtins.builtin import Builtin, Trait
 from gsruntime.language.compiler.program import declared_type
@@ -30,8 +31,7 @@ from gsruntime.values.types import Type
 
 @dataclass
 class Surroundings:
-    """What a text may use: the definitions in `sources`, which `module` holds, and the top
-    level's `variables`. `keys` has a few words on each key."""
+    """The names that a text may use: the definitions of `module`, variables, scripts and keys."""
 
     analyser: Analyser
     sources: tuple[Source, ...]
@@ -119,7 +119,7 @@ class Assistant:
     def _offer(self, name: str, kind: Kind, detail: str = "", comment: str = "") -> Completion:
         return Completion(name, kind, self.cursor.start, detail, comment)
 
-    def _described(self, things: Iterable[Thing | None]) -> Iterator[Completion]:
+    def _described(self, things: Iterable[Definition | None]) -> Iterator[Completion]:
         for thing in filter(None, things):
             doc = doc_of(thing, self.builtins)
             yield self._offer(thing.name, thing.kind, doc.signature, doc.text)
@@ -184,7 +184,7 @@ class Assistant:
                     for offer in self._described([member_of(callee, each.name.text)]):
                         yield self._offer(f"{offer.name}:", offer.kind, offer.detail, offer.comment)
 
-    def _typed(self, expression: str) -> tuple[Analysis, Type | None]:
+    def _typed(self, expression: str) -> tuple[CheckedText, Type | None]:
         declared, others = self._variables()
         words = set(re.findall(r"[\w$]+", expression))
         # Only the types matter, so the errors in these values do not.
@@ -196,7 +196,7 @@ class Assistant:
         value = last.value if isinstance(last, n.Return) else None
         return analysis, analysis.type_of(value) if value else None
 
-    def _fields(self, analysis: Analysis, kind: Type | None) -> Iterator[Completion]:
+    def _fields(self, analysis: CheckedText, kind: Type | None) -> Iterator[Completion]:
         record = analysis.record_of(kind)
         for name, each in kind.layout.types.items() if kind and kind.layout else ():
             thing = member_of(record, name)

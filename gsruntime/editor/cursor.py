@@ -1,4 +1,4 @@
-"""Where a cursor stands, read from the words around it, since its statement seldom parses."""
+"""Works out where the cursor is from the words before it, since half-typed code seldom parses."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -40,7 +40,7 @@ class Piece(NamedTuple):
 
 
 def pieces_of(text: str) -> Iterator[Piece]:
-    """The text of a `$"..."` is left out, but for an `open_string` where it does not end."""
+    """Splits the text into words and signs. Of a `$"..."`, only the code in braces is kept."""
     at, holes = 0, list[int]()
     while found := _PIECE.search(text, at):
         piece, at = Piece(cast(PieceKind, found.lastgroup), found[0], found.start()), found.end()
@@ -65,8 +65,11 @@ def pieces_of(text: str) -> Iterator[Piece]:
 
 @dataclass
 class Bracket:
-    """One that is still open. `at` is its number among the pieces, and `item` that of the first
-    piece after its last comma. `callee` is the name before a `(`, with its module if it has one."""
+    """A bracket that is still open at the cursor.
+
+    `at` is its index among the pieces, and `item` is the index of the piece after its last comma.
+    `callee` is the name before a `(`, with any module.
+    """
 
     mark: str
     at: int
@@ -100,8 +103,7 @@ def _type_start(pieces: Sequence[Piece], last: int) -> int | None:
 
 
 class Cursor:
-    """`typed` is the part of a name, or of a string, that is before the cursor. `pieces` are all
-    that come before that."""
+    """A position in a text. `typed` is the unfinished name or string there, after all `pieces`."""
 
     def __init__(self, text: str, offset: int) -> None:
         self.text, self.offset = text, offset
@@ -165,8 +167,7 @@ class Cursor:
         return ""
 
     def declarations(self) -> tuple[dict[str, str], bool]:
-        """The variables that are declared in the cursor's function, or else at the top level, with
-        their types as written; and whether it is in a function."""
+        """Returns the variables in scope with their types, and whether the cursor is in a function."""
         pieces = [piece for piece in pieces_of(self.text) if piece.kind != "comment"]
         top_level: dict[str, str] = {}
         found, depth = top_level, 0

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gsruntime.editor.analysis import Analysis, path_of
+from gsruntime.editor.analysis import CheckedText, path_of
 from gsruntime.editor.results import Diagnostic, Edit, Fix, Location
 from gsruntime.language.resolve.request import Finder
 from gsruntime.language.resolve.symbols import span_of
@@ -16,8 +16,8 @@ _NO_MEMBER = re.compile(r" has no (?:field|constant) ([\w$]+)\.$")
 _NO_IMPORT = re.compile(r"No module ([\w$]+) is imported\.")
 
 
-def diagnostics(analysis: Analysis, find: Finder) -> Iterator[Diagnostic]:
-    """Another file's warnings are left to that file."""
+def diagnostics(analysis: CheckedText, find: Finder) -> Iterator[Diagnostic]:
+    """Returns a file's problems, and the errors (but not warnings) of the files that it uses."""
     source = analysis.source
     for problem in analysis.problems:
         span = problem.span or Span(source, 0, 0)
@@ -28,7 +28,7 @@ def diagnostics(analysis: Analysis, find: Finder) -> Iterator[Diagnostic]:
             yield Diagnostic(problem, _way_to(span.source, analysis), (), elsewhere)
 
 
-def reached_from(source: Source, analysis: Analysis) -> list[Source]:
+def reached_from(source: Source, analysis: CheckedText) -> list[Source]:
     """The source, and all that it imports or calls, however indirectly."""
     found = [source]
     for each in found:
@@ -37,8 +37,8 @@ def reached_from(source: Source, analysis: Analysis) -> list[Source]:
     return found
 
 
-def _way_to(other: Source, analysis: Analysis) -> Span:
-    """The import or the call that leads to another file; one that names it, if there is one."""
+def _way_to(other: Source, analysis: CheckedText) -> Span:
+    """Returns the import or call that leads to another file, preferring a direct one."""
     ways = {
         node.name: linked
         for node in n.walk(analysis.statements)
@@ -51,7 +51,7 @@ def _way_to(other: Source, analysis: Analysis) -> Span:
     return Span(analysis.source, 0, 0)
 
 
-def _fixes(problem: Problem, span: Span, analysis: Analysis, find: Finder) -> Iterator[Fix]:
+def _fixes(problem: Problem, span: Span, analysis: CheckedText, find: Finder) -> Iterator[Fix]:
     if near := _NEAR_NAME.fullmatch(problem.hint or ""):
         member = _NO_MEMBER.search(problem.message)
         pattern = rf'[."]\s*({re.escape(member[1])})(?![\w$])' if member else r"^([\w$]+)$"

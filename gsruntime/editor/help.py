@@ -1,32 +1,37 @@
-"""What is said of a name: on hover, beside a completion, and by the REPL's `:help`."""
+"""Describes what a script holds: help on a name, an outline of its definitions, and known keys."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
+from collections.abc import Iterator
+from collections.abc import Mapping
 from contextlib import suppress
-from difflib import get_close_matches
-from pathlib import Path
-
-from gsruntime.editor.analysis import Analysis, path_of
-from gsruntime.editor.names import Thing
-from gsruntime.editor.results import Kind, Outline
+from gsruntime.editor.analysis import CheckedText
+from gsruntime.editor.analysis import path_of
+from gsruntime.editor.names import Definition
+from gsruntime.editor.results import Kind
+from gsruntime.editor.results import Outline
 from gsruntime.language.builtins.builtin import Builtin
 from gsruntime.language.compiler.program import declared_type
-from gsruntime.language.resolve.symbols import EVENT, WORDS, span_of
+from gsruntime.language.resolve.symbols import EVENT
+from gsruntime.language.resolve.symbols import WORDS
+from gsruntime.language.resolve.symbols import span_of
 from gsruntime.language.syntax import nodes as n
 from gsruntime.language.syntax.nodes import decode_text
 from gsruntime.session import Session
-from gsruntime.tools.reference import (
-    Doc,
-    builtin_doc,
-    comment_above,
-    definition_doc,
-    opening_comment,
-    parameter_text,
-)
+from gsruntime.tools.reference import Doc
+from gsruntime.tools.reference import builtin_doc
+from gsruntime.tools.reference import comment_above
+from gsruntime.tools.reference import definition_doc
+from gsruntime.tools.reference import opening_comment
+from gsruntime.tools.reference import parameter_text
 from gsruntime.values.errors import InputError
 from gsruntime.values.source import Source
-from gsruntime.world.file import SAMPLE, WorldFile, read_world
+from gsruntime.values.text import did_you_mean
+from gsruntime.world.file import SAMPLE
+from gsruntime.world.file import WorldFile
+from gsruntime.world.file import read_world
 from gsruntime.world.keys import BUILT_IN_DEFAULTS
+from pathlib import Path
+import re
 
 KEYWORD_DOCS = {
     "record": Doc(
@@ -61,7 +66,7 @@ def _comment_on(source: Source, node: n.Node) -> str:
     return "" if source.line(line)[: column - 1].strip() else comment_above(source, node.start)
 
 
-def doc_of(thing: Thing, builtins: Mapping[str, Builtin]) -> Doc:
+def doc_of(thing: Definition, builtins: Mapping[str, Builtin]) -> Doc:
     name, node = thing.name, thing.node
     if thing.kind == "builtin":
         return builtin_doc(builtins[name])
@@ -84,7 +89,7 @@ def doc_of(thing: Thing, builtins: Mapping[str, Builtin]) -> Doc:
 
 
 def help_in(session: Session, name: str) -> Doc:
-    """Raises InputError, with the nearest name, if there is none."""
+    """Returns the REPL's help on a name. Raises InputError, with a near name, if there is none."""
     runtime = session.runtime
     docs = KEYWORD_DOCS | GIVEN_DOCS
     docs |= {doc.name: doc for doc in (*runtime.describe().members, *session.definitions)}
@@ -97,15 +102,11 @@ def help_in(session: Session, name: str) -> Doc:
     folded = {each.casefold(): each for each in (*docs, *modules)}
     if doc := docs.get(name) or docs.get(folded.get(name.casefold(), "")):
         return doc
-    near = get_close_matches(name.casefold(), folded, n=1)
-    hint = f"Did you mean {folded[near[0]]}?" if near else ":help lists what there is."
+    hint = did_you_mean(name, folded.values()) or ":help lists what there is."
     raise InputError(f"There is no help for {name}. {hint}")
 
 
-# MERGED A script's definitions, as an editor lists them.
-
-
-def outline(analysis: Analysis) -> Iterator[Outline]:
+def outline(analysis: CheckedText) -> Iterator[Outline]:
     source = analysis.source
 
     def entry(
@@ -126,9 +127,6 @@ def outline(analysis: Analysis) -> Iterator[Outline]:
             yield entry(
                 node, "constant" if type(node) is n.Constant else "variable", node.type.text
             )
-
-
-# MERGED The keys that a script may mean: the defaults, those in world files, and those in scripts.
 
 
 _LARGEST_WORLD = 1024 * 1024
@@ -155,7 +153,7 @@ def _uses(builtins: Mapping[str, Builtin]) -> re.Pattern[str]:
 def known_keys(
     folder: Path, scripts: Iterable[Source], builtins: Mapping[str, Builtin]
 ) -> dict[str, str]:
-    """Each key, and where it was found. Keys ignore case, so the first spelling stands."""
+    """Returns the keys in the defaults, world files and scripts, each with where it was found."""
     found: list[tuple[str, str]] = []
     for path in sorted(folder.glob("*.toml")):
         # Not every TOML file is a world.

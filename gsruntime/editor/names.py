@@ -1,11 +1,15 @@
-"""Each name in a checked script, and the thing that it stands for."""
+"""Works out what each name in a checked script refers to, for hover, references and renaming.
+
+A rename is checked by trying it. The edits are made to a copy, and the scripts are checked again.
+Every name must then refer to what it did before, and there must be no new error.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gsruntime.editor.analysis import Analysis, is_standard, path_of
+from gsruntime.editor.analysis import CheckedText, is_standard, path_of
 from gsruntime.editor.results import Kind
 from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.resolve.request import Environment
@@ -20,10 +24,12 @@ from gsruntime.values.types import Type
 
 
 @dataclass(frozen=True)
-class Thing:
-    """`span` is its definition, unless the runtime gives it. Things from two analyses are equal
-    if they are defined in one place. `is_shared` is for a top level's variables, which the scripts
-    that it calls by name also see.
+class Definition:
+    """Something that a name can refer to, such as a variable, a function or a field.
+
+    `span` is where it is defined, or None if the runtime supplies it. Two are equal if they are
+    defined in the same place. `is_shared` marks a top-level variable, which the scripts that are
+    called by name can also see.
     """
 
     kind: Kind
@@ -35,14 +41,14 @@ class Thing:
 
 
 class Mention(NamedTuple):
-    """One that is `quoted` is in a string, as the field in `gsSortBy(party, "hp")` is."""
+    """One use of a name. It is `quoted` if it is in a string, as in `gsSortBy(party, "hp")`."""
 
     span: Span
-    thing: Thing
+    thing: Definition
     quoted: bool = False
 
 
-def member_of(owner: Symbol | None, name: str) -> Thing | None:
+def member_of(owner: Symbol | None, name: str) -> Definition | None:
     """A function's parameter, or a record's field."""
     if owner and owner.span and isinstance(owner.node, n.Function | n.Record):
         for each in owner.node.parameters:
@@ -51,35 +57,35 @@ def member_of(owner: Symbol | None, name: str) -> Thing | None:
     return None
 
 
-def _member(owner: n.Function | n.Record, node: n.Parameter, source: Source) -> Thing:
+def _member(owner: n.Function | n.Record, node: n.Parameter, source: Source) -> Definition:
     kind: Kind = "field" if isinstance(owner, n.Record) else "parameter"
-    return Thing(kind, node.name.text, span_of(source, node.name), node)
+    return Definition(kind, node.name.text, span_of(source, node.name), node)
 
 
-def defined(symbol: Symbol) -> Thing | None:
+def defined(symbol: Symbol) -> Definition | None:
     """What a symbol stands for, unless that is a variable."""
     match symbol.kind:
         case "function" | "record" | "constant":
-            return Thing(symbol.kind, symbol.name, symbol.span, symbol.node)
+            return Definition(symbol.kind, symbol.name, symbol.span, symbol.node)
         case "module" | "script" if symbol.module:
-            return Thing("module", symbol.name, Span(symbol.module.source, 0, 0))
+            return Definition("module", symbol.name, Span(symbol.module.source, 0, 0))
         case "builtin":
-            return Thing("builtin", symbol.name)
+            return Definition("builtin", symbol.name)
         case "given":
-            return Thing("constant", symbol.name)
+            return Definition("constant", symbol.name)
     return None
 
 
 class Mentions:
-    """`all` has those of the script, in order, and then those of the scripts that it calls.
+    """The names in one script. `all` also has those in the scripts that it calls.
 
-    `untyped` are the fields that are taken from a value whose record is known only in a run.
+    `untyped` lists the fields that are read from a value whose type is known only at run time.
     """
 
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: CheckedText) -> None:
         self.analysis = analysis
         self.untyped: list[Span] = []
-        self._variables: dict[Symbol, Thing] = {}
+        self._variables: dict[Symbol, Definition] = {}
         self._declarations: dict[Span, n.Node] = {}
         scopes = analysis.notes.scopes
         # The first scope that has any body is the top level's.
@@ -107,7 +113,7 @@ class Mentions:
                 span = span_of(module.source, word)
                 yield Mention(span, thing, module.source.text[word.start - 1 : word.start] == '"')
 
-    def _words(self, node: n.Node, module: Module) -> Iterator[tuple[n.Word, Thing | None]]:
+    def _words(self, node: n.Node, module: Module) -> Iterator[tuple[n.Word, Definition | None]]:
         source, symbol = module.source, self.analysis.meanings.get(node)
         if isinstance(node, n.Call | n.TypeName) and node.module:
             yield node.module, self._thing(module.imports.get(node.module.text), None)
@@ -126,7 +132,7 @@ class Mentions:
                     self._field(kind or self.analysis.type_of(node.owner), node.name, source),
                 )
             case n.TypeName() if not node.module and node.name.text in (*TYPES, "void"):
-                yield node.name, Thing("type", node.name.text)
+                yield node.name, Definition("type", node.name.text)
             case n.TypeName():
                 home = module.imports.get(node.module.text) if node.module else None
                 records = (home.module if home and home.module else module).records
@@ -140,20 +146,25 @@ class Mentions:
             case n.Import():
                 yield node.name, self._thing(module.imports.get(node.name.text), None)
             case n.Constant():
-                yield node.name, Thing("constant", node.name.text, span_of(source, node.name), node)
+                yield (
+                    node.name,
+                    Definition("constant", node.name.text, span_of(source, node.name), node),
+                )
             case n.Declare() | n.ForEach() | n.Comprehension():
                 yield node.name, self._thing(symbol, span_of(source, node.name))
             case n.Function() | n.Record():
                 what: Kind = "record" if isinstance(node, n.Record) else "function"
-                yield node.name, Thing(what, node.name.text, span_of(source, node.name), node)
+                yield node.name, Definition(what, node.name.text, span_of(source, node.name), node)
                 yield from ((each.name, _member(node, each, source)) for each in node.parameters)
 
-    def _field(self, owner: Type | None, name: n.Word, source: Source) -> Thing | None:
+    def _field(self, owner: Type | None, name: n.Word, source: Source) -> Definition | None:
         if owner is None or owner.kind is ANY:
             self.untyped.append(span_of(source, name))
         return member_of(self.analysis.record_of(owner), name.text)
 
-    def _in_strings(self, call: n.Call, source: Source) -> Iterator[tuple[n.Word, Thing | None]]:
+    def _in_strings(
+        self, call: n.Call, source: Source
+    ) -> Iterator[tuple[n.Word, Definition | None]]:
         builtin = self.analysis.linker.environment.builtins[call.name.text]
         for parameter, node in zip(builtin.parameters, call.arguments, strict=False):
             if isinstance(node, n.Literal) and node.kind == "STRING":
@@ -171,7 +182,7 @@ class Mentions:
                     return names.module.constants.get(name) or scope.variables.get(name)
         return None
 
-    def _thing(self, symbol: Symbol | None, here: Span | None) -> Thing | None:
+    def _thing(self, symbol: Symbol | None, here: Span | None) -> Definition | None:
         if symbol is None or symbol.kind not in ("variable", "local"):
             return defined(symbol) if symbol else None
         if symbol not in self._variables:
@@ -183,18 +194,12 @@ class Mentions:
             node = self._declarations.get(span) if span else None
             kind: Kind = "parameter" if isinstance(node, n.Parameter) else "variable"
             known = self.analysis.variable_types.get(symbol)
-            self._variables[symbol] = Thing(kind, symbol.name, span, node, known, is_shared)
+            self._variables[symbol] = Definition(kind, symbol.name, span, node, known, is_shared)
         return self._variables[symbol]
 
 
 def _start(mention: Mention) -> int:
     return mention.span.start
-
-
-# MERGED Finds every mention of a thing, and renames it if the scripts then mean the same.
-# MERGED
-# MERGED That is tested, not argued: the edits are made on trial and the scripts are checked again. Each
-# MERGED name must then stand for what it stood for before, and there must be no new error.
 
 
 _NAME = re.compile(r"(?:[^\W\d]|\$)[\w$]*")
@@ -204,8 +209,8 @@ def _where(span: Span) -> str:
     return f"{path_of(span.source).name}:{span.line}"
 
 
-def mentions_of(thing: Thing, scripts: Sequence[Mentions]) -> list[Mention]:
-    """Two scripts that call a third have one variable, if the third names it."""
+def mentions_of(thing: Definition, scripts: Sequence[Mentions]) -> list[Mention]:
+    """Finds every use of a name. Scripts that call the same script share its variables."""
     named = [x for script in scripts for x in script.all if x.thing.name == thing.name]
     things, count = {thing}, 0
     while count < len(things):
@@ -216,7 +221,7 @@ def mentions_of(thing: Thing, scripts: Sequence[Mentions]) -> list[Mention]:
     return sorted(found.values(), key=lambda x: (x.span.source.name, x.span.start))
 
 
-def check_renamable(thing: Thing) -> None:
+def check_renamable(thing: Definition) -> None:
     if thing.kind == "module":
         raise InputError(f"{thing.name} is named by its file. Rename the file, and its imports.")
     if thing.span is None:
@@ -227,7 +232,7 @@ def check_renamable(thing: Thing) -> None:
         raise InputError(f"{thing.name} belongs to the standard library, so it cannot be renamed.")
 
 
-def check_new_name(thing: Thing, name: str, environment: Environment) -> None:
+def check_new_name(thing: Definition, name: str, environment: Environment) -> None:
     if not _NAME.fullmatch(name):
         raise InputError(f"{quoted(name)} is no name. Use letters, digits and _, a letter first.")
     if name in (*KEYWORDS, *TYPES, "void"):
@@ -239,7 +244,9 @@ def check_new_name(thing: Thing, name: str, environment: Environment) -> None:
             raise InputError(f"{name} is given by the runtime.")
 
 
-def check_all_found(thing: Thing, found: Sequence[Mention], scripts: Sequence[Mentions]) -> None:
+def check_all_found(
+    thing: Definition, found: Sequence[Mention], scripts: Sequence[Mentions]
+) -> None:
     """Raises InputError if the name may be used where the checker cannot see it."""
     for mention in found:
         if is_standard(mention.span.source):
@@ -260,8 +267,8 @@ def check_all_found(thing: Thing, found: Sequence[Mention], scripts: Sequence[Me
                     )
 
 
-def _map_keys(field: Thing, script: Mentions) -> list[Span]:
-    """The keys of the Maps that are written with just what the field's record needs."""
+def _map_keys(field: Definition, script: Mentions) -> list[Span]:
+    """Returns the keys of each Map literal that could be converted to the field's record."""
     analysis, found = script.analysis, list[Span]()
     for symbol, layout in analysis.linker.layouts.items():
         node, span = symbol.node, symbol.span
@@ -279,8 +286,8 @@ def _map_keys(field: Thing, script: Mentions) -> list[Span]:
 
 
 def _bindings(script: Mentions) -> list[tuple[str, int]]:
-    """For each mention, its kind and the number of the first that stands for the same thing."""
-    first: dict[Thing, int] = {}
+    """Returns a summary of what each name refers to, which a safe rename leaves unchanged."""
+    first: dict[Definition, int] = {}
     return [(x.thing.kind, first.setdefault(x.thing, at)) for at, x in enumerate(script.all)]
 
 

@@ -1,12 +1,12 @@
-"""Finds the expression under the cursor whose odds can be taken on their own.
+"""Finds the expression under the cursor whose odds can be shown on hover.
 
-It must roll, use no variable, and reach nothing that reads the world or asks: the odds of those
-depend on a game that the editor does not have.
+The expression must roll dice. It must not use a variable, read the world or ask a player, because
+the editor has no game to take those from.
 """
 
 from collections.abc import Iterator, Sequence
 
-from gsruntime.editor.analysis import Analysis, is_standard
+from gsruntime.editor.analysis import CheckedText, is_standard
 from gsruntime.editor.diagnostics import reached_from
 from gsruntime.editor.results import OddsQuestion
 from gsruntime.language.builtins.builtin import Effect
@@ -20,7 +20,7 @@ _NEEDS_A_GAME = {Effect.READS, Effect.WRITES, Effect.ASKS}
 
 
 def nodes_at(roots: Sequence[n.Node], offset: int) -> list[n.Node]:
-    """From the outermost inwards. A node that ends at the offset counts if no other is there."""
+    """Returns the nodes around an offset, outermost first. Their ends count as inside."""
     found: list[n.Node] = []
     while around := [node for node in roots if node.start <= offset <= node.end]:
         found.append(max(around, key=lambda node: node.start))
@@ -45,8 +45,8 @@ def _effects_of(function: t.Function) -> Iterator[Effect]:
                 functions.append(statement.function)
 
 
-def _effects(expression: n.Node, analysis: Analysis) -> set[Effect] | None:
-    """None if the expression cannot stand alone."""
+def _effects(expression: n.Node, analysis: CheckedText) -> set[Effect] | None:
+    """Returns the expression's effects, or None if it needs a variable or a game."""
     effects, linker = set[Effect](), analysis.linker
     nodes = list(n.walk([expression]))
     modules = {x.owner for x in nodes if isinstance(x, n.Member) and x in analysis.meanings}
@@ -70,8 +70,8 @@ def _effects(expression: n.Node, analysis: Analysis) -> set[Effect] | None:
     return None if effects & _NEEDS_A_GAME else effects
 
 
-def _chosen(analysis: Analysis, offset: int) -> n.Node | None:
-    """The innermost that rolls, with the constant arithmetic around it."""
+def _chosen(analysis: CheckedText, offset: int) -> n.Node | None:
+    """Returns the innermost expression that rolls, together with any arithmetic around it."""
     chosen = None
     for node in reversed(nodes_at(analysis.statements, offset)):
         if not isinstance(node, n.Expression) or (chosen and not _is_arithmetic(node)):
@@ -92,7 +92,7 @@ def _names_in(node: n.Node) -> Iterator[str]:
             yield (each.module or each.name).text
 
 
-def odds_question(analysis: Analysis, offset: int) -> OddsQuestion | None:
+def odds_question(analysis: CheckedText, offset: int) -> OddsQuestion | None:
     """The script has only the definitions that it needs, so a mistake elsewhere does no harm."""
     if (expression := _chosen(analysis, offset)) is None:
         return None

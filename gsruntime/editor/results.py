@@ -45,8 +45,11 @@ class Fix:
 
 @dataclass(frozen=True)
 class Diagnostic:
-    """`span` is in the file that was asked about. A problem in another file stands at the import
-    that leads to it, and `elsewhere` is its own place."""
+    """A problem, with its `span` in the file that was asked about.
+
+    A problem in another file is shown at the import that leads there, and `elsewhere` is its real
+    place.
+    """
 
     problem: Problem
     span: Span

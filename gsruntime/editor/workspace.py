@@ -1,4 +1,4 @@
-"""All that an editor asks about scripts. Nothing here runs one; only constants are worked out."""
+"""`Workspace`: every question that an editor asks about scripts. It never runs one."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gsruntime.editor import names
 from gsruntime.editor import results as r
-from gsruntime.editor.analysis import Analyser, Analysis, Files, absolute, path_of
+from gsruntime.editor.analysis import Analyser, CheckedText, Files, absolute, path_of
 from gsruntime.editor.completion import Assistant, Surroundings
 from gsruntime.editor.diagnostics import diagnostics
 from gsruntime.editor.help import KEYWORD_DOCS, doc_of, known_keys, outline
@@ -30,10 +30,10 @@ _GIVEN = {WORDS: Type(List, Type(str)), EVENT: Type(Map)}
 
 
 class Workspace:
-    """Open texts over the files on disk. It is not for two threads at once.
+    """A project's files, with the editor's unsaved changes. Use it from one thread at a time.
 
-    `path` is searched for modules after a script's own folder. References and renaming reach
-    every script under `roots`, on the path, open, or beside the one that is asked about.
+    Modules are looked for in a script's own folder, and then on `path`. References and renaming
+    cover the open scripts, those under `roots` or on the path, and those in the same folder.
     """
 
     def __init__(
@@ -56,7 +56,7 @@ class Workspace:
         self._files.open.pop(absolute(path), None)
 
     def source(self, path: Path) -> Source:
-        """The text that offsets are in."""
+        """Returns the file's current text, which all offsets refer to."""
         return self._files.source(absolute(path))
 
     def problems(self, path: Path) -> list[r.Diagnostic]:
@@ -138,7 +138,7 @@ class Workspace:
             r.Token(x.span, x.thing.kind, x.span == x.thing.span) for x in mentions if not x.quoted
         ]
 
-    def _analysis(self, path: Path) -> Analysis:
+    def _analysis(self, path: Path) -> CheckedText:
         return self._analyser.script(self.source(path))
 
     def _mentions(self, source: Source) -> Mentions:
@@ -162,7 +162,7 @@ class Workspace:
                 yield files.source(path)
 
     def _users(self, mention: Mention) -> list[Mentions]:
-        """The scripts that may name what this does."""
+        """Returns the scripts that may refer to the same definition as this mention."""
         thing = mention.thing
         here = mention.span.source
         if thing.kind == "variable" and not thing.is_shared:

@@ -1,7 +1,8 @@
-"""Notes which statements a test reaches, by running marked copies of its programs.
+"""Finds which statements a test runs, for `gsr test --coverage`.
 
-A gsOdds is solved on the program with no marks, so its result is the same. What its expression
-reaches is found by playing that as well, with chance of its own.
+The test runs a copy of each program that has a mark before every statement. A gsOdds is solved
+without the marks, so its result does not change. Its expression is also played some times at
+random, to see which statements it reaches.
 """
 
 from collections.abc import Sequence
@@ -27,7 +28,7 @@ _PLAYS, _PLAY_STEPS = 2_000, 2_000_000
 
 
 class Covering(ProgramCache):
-    """Its programs note the statements that they run."""
+    """A program cache whose programs record each statement that they run."""
 
     def __init__(self, programs: ProgramCache) -> None:
         super().__init__(programs.finder, programs.environment._replace(marks=True))

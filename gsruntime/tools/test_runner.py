@@ -1,16 +1,15 @@
 """Runs the `test...` functions of a GS file.
 
-Each test is one slice in a world of its own, and is never committed. Its prompts are answered on
-the spot, and waiting only moves its clock.
+Each test is a single slice in a new world, and is never committed. Its prompts are answered at once
+from gsTestAnswers, and a wait only moves its clock.
 """
 
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import MappingProxyType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from attrs import evolve
+from attrs import evolve, field, frozen
 
 from gsruntime.language.builtins.context import Context, Question, TestControls
 from gsruntime.language.compiler.program import Compiled
@@ -40,13 +39,9 @@ if TYPE_CHECKING:
     from gsruntime.tools.coverage import Covering
 
 
-class _Pair(NamedTuple):
-    name: str
-    error: Problem | None
-
-
-class Verdict(_Pair):
-    """The result of one test, which unpacks as its `name` and `error`. It passed if that is None.
+@frozen
+class Verdict:
+    """The result of one test. It passed if `error` is None.
 
     `estimates` says which of its odds were not exact. `debug` has what gsDebug showed. If it was
     asked for, `coverage` says whether the test ran each statement, by source, line and column.
@@ -56,10 +51,12 @@ class Verdict(_Pair):
     error: Problem | None
     estimates: tuple[str, ...] = ()
     debug: tuple[Problem, ...] = ()
-    coverage: Mapping[Source, Mapping[tuple[int, int], bool]] = MappingProxyType({})
+    coverage: Mapping[Source, Mapping[tuple[int, int], bool]] = field(factory=dict)
 
 
 class TestRun(Slice, TestControls):
+    """One test. It holds the rolls and answers that the test has fixed in advance."""
+
     def __init__(
         self,
         world: World,
@@ -142,7 +139,7 @@ class TestRun(Slice, TestControls):
     def play(
         self, script: str, caller: Character, constants: Mapping[str, Value], words: Sequence[str]
     ) -> Value:
-        """As in players' commands, a script that does not read its words has them as answers."""
+        """Plays another script. If that script does not read ARGS, the words answer its prompts."""
         if script in self._playing:
             raise Fault(f"{script} plays itself.")
         source = self.programs.finder.find(script, self.file, []) if script.isidentifier() else None
@@ -181,8 +178,6 @@ class TestRun(Slice, TestControls):
                 if fault.kind == "limit":
                     fault.hint = "To estimate it, first call gsTestEstimate(2000);"
                 raise
-        pass  # MERGED: delete
-
         # Each takes its own seed from the test's, so two estimates do not share their luck.
         odds = estimate(self, function, arguments, self.plays, self.draw(2**62))
         note = f"line {function.span.line} is an estimate from {counted(self.plays, 'play')}"
@@ -199,11 +194,8 @@ class TestRun(Slice, TestControls):
             error = evolve(error, stack=error.stack[:-1])
         except ScriptError as failure:
             error = failure.problem
-        verdict = Verdict(name.text, self._judged(error, name))
-        verdict.estimates, verdict.debug = tuple(self._estimates), tuple(self.debugged)
-        if self._covering:
-            verdict.coverage = self._covering.take()
-        return verdict
+        error, coverage = self._judged(error, name), self._covering.take() if self._covering else {}
+        return Verdict(name.text, error, tuple(self._estimates), tuple(self.debugged), coverage)
 
     def _judged(self, error: Problem | None, name: Span) -> Problem | None:
         if (words := self.expected_failure) is not None:
@@ -237,13 +229,10 @@ def run_tests(
         yield begin(loaded).verdict(at, name)
 
 
-# MERGED A test's gsOdds, estimated by playing its expression many times.
-
-
 def estimate(
     run: Slice, function: t.Function, arguments: Sequence[Value], plays: int, seed: int
 ) -> Odds:
-    """It has the budget of `gsr odds --sample`, and is refused if that allows fewer plays."""
+    """Estimates a gsOdds by playing its expression. It fails if the budget allows too few plays."""
     loaded, limits = run.loaded, run.limits
     analysis = Analysis(
         run.view, loaded.constants, loaded.odds_plans, limits.analysis_steps, limits.analysis_states

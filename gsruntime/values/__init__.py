@@ -1,1 +1,1 @@
-"""GS values and what can be done with them, the same in play and in odds."""
+"""GS values and what can be done with them, and the errors and limits that every package uses."""

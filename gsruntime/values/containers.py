@@ -1,6 +1,6 @@
-"""Making, reading and changing lists and maps, within the limits on size and depth.
+"""Making, reading and changing Lists and Maps, within the limits on size and depth.
 
-The functions that change a container are for one that the caller owns.
+A function that changes a container in place must be given one that the caller owns.
 """
 
 from collections.abc import Collection
@@ -22,6 +22,7 @@ _INSTEAD_OF_AN_INDEX: dict[type, str] = {
 
 
 def fit(meter: Meter, container: C) -> C:
+    """Returns the container, or fails if it is larger or deeper than the limits allow."""
     limits = meter.limits
     if container.size > limits.value_size:
         raise breach(limits, "value_size")
@@ -86,7 +87,7 @@ def copy(meter: Meter, container: Value) -> Value:
 
 
 def snapshot(meter: Meter, value: Value) -> Value:
-    """A value that is safe to hash and keep, though its owner goes on to change the original."""
+    """Returns a copy that is safe to hash and keep, even if the original is changed later."""
     return copy(meter, value) if isinstance(value, Container) else value
 
 
@@ -96,7 +97,7 @@ def not_indexable(kind: type) -> Fault:
 
 
 def check_index(meter: Meter, container: Value, index: Value) -> None:
-    """Check that the index could name an item. A map need not have the key."""
+    """Fails unless the index suits the container. A Map's key may be one that it lacks."""
     if type(container) is List:
         if type(index) is not int:
             raise wrong_type(type(index), (int,), "A List's index")

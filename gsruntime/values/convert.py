@@ -58,7 +58,7 @@ def parse_integer(text: str) -> int | None:
 
 
 def show(value: Value) -> str:
-    """The value as text, unmetered."""
+    """Returns the value as text, without charging any steps."""
     kind = type(value)
     if kind is List:
         return f"{len(value.items)}[{','.join(map(show, value.items))}]"

@@ -99,7 +99,7 @@ def _width(text: str) -> int:
 
 
 def _folded(stack: Sequence[Frame]) -> Iterator[str]:
-    """The stack's lines, with each repeating run of calls shown once."""
+    """Returns the stack's lines. A cycle of calls that repeats is shown once, with a count."""
     lines = [str(frame) for frame in stack]
     at = 0
     while at < len(lines):
@@ -164,9 +164,10 @@ class NeedsOtherRuntime(UnreadableRun):
 
 
 class Fault(Exception):
-    """Fails a running script. Whoever catches it adds the position, from the traceback.
+    """An error in a running script. The code that catches it finds the line from the traceback.
 
-    A hint that is slow to find is given as a function, since gsAPI catches faults and drops it.
+    A hint that is slow to work out may be given as a function, because gsAPI drops the hints of the
+    faults that it catches.
     """
 
     def __init__(

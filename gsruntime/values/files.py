@@ -1,4 +1,4 @@
-"""Reading the files that people write."""
+"""Reading files: those that people write, and the grammars of the two parsers."""
 
 import os
 import sys
@@ -27,10 +27,8 @@ def read_bytes(path: Path, most: int) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-# MERGED Builds the LALR parsers, keeping their tables in the user's own cache folder.
-
-
 def load_grammar(path: Path, **options: Any) -> lark.Lark:
+    """Builds an LALR parser, and caches its tables in the user's own cache folder."""
     grammar = path.read_text(encoding="utf-8")
     return lark.Lark(grammar, parser="lalr", cache=_cache_file(path.stem), **options)
 

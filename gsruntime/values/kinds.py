@@ -1,4 +1,4 @@
-"""The kinds of GS value, each a Python class. A value of kind `ANY` may be any of them."""
+"""The kinds of GS value. Each is a Python class: Integer is `int`, Float `float` and String `str`."""
 
 from collections.abc import Hashable, Iterable
 from fractions import Fraction
@@ -58,12 +58,16 @@ class Response:
 
 
 class Container:
-    """A List, Map or record. It changes only while one variable owns it.
+    """A List, Map or record.
 
-    One inside another is owned while its `owner` is that variable's token. Hashing it ends that.
+    GS copies values on assignment, but the runtime shares them until one is written. A container
+    may be changed in place only while a single variable owns it. A container inside another is
+    owned while its `owner` is that variable's token (see `writing.py`). Hashing a container clears
+    its owner, because a hashed value must never change.
 
-    `size` and `depth` count through nesting. Python's `==` is strict here (1 differs from 1.0,
-    and a map's order counts) because odds merge the states that it finds equal.
+    `size` and `depth` include everything nested inside. Python's `==` is stricter here than GS's: 1
+    differs from 1.0, and a Map's order counts. The odds solvers need that, since they merge equal
+    states.
     """
 
     __slots__ = ("_hash", "_identity", "depth", "items", "owner", "size")
@@ -129,7 +133,7 @@ class Map(Container):
 
 
 class Record(Container):
-    """`items` are its fields, in the order of its `layout`, which is a `types.Layout`."""
+    """A value of a record type. `items` holds its fields, in the order that its `layout` gives."""
 
     __slots__ = ("layout",)
     items: list[Value]
@@ -154,7 +158,9 @@ class Record(Container):
 class Odds:
     """What `gsOdds` gives: outcomes with whole-number weights. `Distribution.of` reads one.
 
-    `moments` is 2, unless what is unresolved could move the deviation (1) or also the mean (0).
+    The weights can add up to less than `total`, if very rare outcomes were left unresolved.
+    `moments` then says what can still be trusted: 2 for the mean and the deviation, 1 for the mean
+    alone, and 0 for neither.
     """
 
     __slots__ = ("_hash", "moments", "outcomes", "size", "total", "weights")

@@ -17,7 +17,7 @@ _DEFAULT_STEPS = 1_000_000
 
 
 class _Named:
-    """Remembers the names of the constructor's arguments."""
+    """Remembers which limits were passed to the constructor, for `named_limits`."""
 
     __slots__ = ("_named",)
     _named: frozenset[str]
@@ -37,9 +37,10 @@ class Limits(_Named):
 
     # Bounds the time of a run, and its memory too, since making a value is paid for in steps.
     steps: int = _DEFAULT_STEPS
-    # Each call is a Python frame, of which the host has 1,000.
+    # Each call is a Python frame, and Python allows 1,000 by default.
     call_depth: int = 200
-    # Counted through nesting: lists share parts, so a small one can be endless to compare.
+    # Nested items count each time they appear. Lists share their parts, so one that takes little
+    # memory could otherwise take for ever to compare.
     value_size: int = 1_000_000
     value_depth: int = 32
     source_bytes: int = 256 * 1024
@@ -47,7 +48,7 @@ class Limits(_Named):
     confined_length: int = 32_000
     # The checker and CPython's compiler both recurse.
     nesting: int = 100
-    # CPython refuses 21.
+    # CPython cannot compile 21 nested loops.
     nested_loops: int = 16
     dice: int = 10_000
     # What one run may do to other people, and to the host's storage.
@@ -62,7 +63,7 @@ class Limits(_Named):
     sheet_size: int = 2_000_000
     # In stored form, where an emoji takes 12 bytes. Plain text runs out of steps first.
     stored_bytes: int = 20_000_000
-    # Each wait ends in a replay that no player asked for.
+    # A run is replayed after each gsWait. No player's typing limits how often, so this does.
     replay_steps: int = 1_500_000
     key_length: int = 200
     answer_length: int = 1_024
@@ -120,7 +121,7 @@ def named_limits(limits: Limits | None) -> dict[str, int]:
 
 
 def replay_allowance(limits: Limits) -> int:
-    """The steps for doing again what was once within the limits, however prices have risen."""
+    """The steps that a replay may take. It is generous, since a builtin's price may have risen."""
     return 10 * max(limits.steps, _DEFAULT_STEPS)
 
 
@@ -134,12 +135,13 @@ def most_nodes(limits: Limits, *, confined: bool = False) -> int:
 
 
 def breach(limits: Limits, name: str) -> Fault:
+    """Returns the error for going past the limit of this name."""
     what = _BREACHES[name].format(f"{getattr(limits, name):,}")
     return Fault(f"{what}, past the {name} limit.", _HINTS.get(name), "limit")
 
 
 class Meter:
-    """Counts steps down. Compiled code shares the cell, which is faster than an attribute."""
+    """Counts a run's steps down. They are kept in a closure cell, which compiled code reads fast."""
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits

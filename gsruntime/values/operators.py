@@ -90,7 +90,7 @@ def arithmetic(meter: Meter, symbol: str, left: Value, right: Value) -> Value:
 
 
 def joined_text(meter: Meter, *parts: Value) -> str | None:
-    """The parts as one text, unless one is a List, which makes `+` give a List."""
+    """Joins the parts as text. Returns None if one is a List, since `+` then gives a List."""
     if _QUICK_TEXT.issuperset(map(type, parts)):
         texts = [*map(str, parts)]
     elif List in map(type, parts):
@@ -113,7 +113,7 @@ def add_to_text(meter: Meter, text: Value, *parts: Value) -> Value:
 
 
 def hole_text(meter: Meter, value: Value) -> str:
-    """A value as it shows in `$"{...}"`."""
+    """Returns a value as it is shown between the braces of `$"{...}"`."""
     if type(value) is not List:
         return to_text(meter, value)
     meter.pay(len(value.items) // 2)
@@ -127,7 +127,7 @@ def negate(value: Value) -> Value:
 
 
 def same(left: Value, right: Value) -> bool:
-    """`left == right`, unmetered."""
+    """Works out `left == right`, without charging any steps."""
     if not isinstance(left, Container):
         return bool(left == right)
     if type(left) is not type(right) or left.size != right.size:
@@ -144,7 +144,7 @@ def same(left: Value, right: Value) -> bool:
 
 
 def compared(meter: Meter, left: Value, right: Value) -> Value:
-    """Pays for Python's own comparison with a long text, and gives the right side."""
+    """Charges for comparing two long texts, which compiled code then does. Returns `right`."""
     if type(left) is type(right):
         meter.pay_characters(min(len(left), len(right)))
     return right

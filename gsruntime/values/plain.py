@@ -1,4 +1,4 @@
-"""GS values as plain Python values, and as JSON that keeps their types."""
+"""GS values in other forms: plain Python values, GS literals, and JSON that keeps their types."""
 
 import json
 import math
@@ -28,7 +28,7 @@ _UNLIMITED = Limits(steps=2**62, value_size=2**62, value_depth=2**62)
 
 
 class RecordFields(dict[str, Any]):
-    """A record as Python gets it: a dict that remembers what it was."""
+    """A record as a Python program receives it: a dict that remembers its layout."""
 
     layout: Layout
 
@@ -150,12 +150,12 @@ def decode(meter: Meter, data: Any, layouts: Sequence[Layout] = ()) -> Value:
 
 
 def decoded(data: Any, layouts: Sequence[Layout] = ()) -> Value:
-    """For what was paid for when it was stored."""
+    """Reads a stored value with no limits, since it was paid for when it was stored."""
     return decode(Meter(_UNLIMITED), data, layouts) if type(data) in (list, dict) else data
 
 
 class _Layouts(list[Layout]):
-    """The kinds of record in one stored value. Each is spelled out once, and known by its place."""
+    """The record types in one stored value. Each is written once, and referred to by index."""
 
     def number(self, layout: Layout) -> int:
         if id(layout) not in self._numbers:
@@ -173,7 +173,7 @@ class _Layouts(list[Layout]):
         return [TYPE_NAMES[given.kind], *(self.spelled(given.item) if given.item else ())]
 
     def declared(self) -> list[object]:
-        """Fields and defaults may add more kinds to the list as this goes through it."""
+        """Returns the declarations. The list grows meanwhile, as fields name other records."""
         return [
             [
                 layout.name,
@@ -200,7 +200,7 @@ def _read_layouts(declared: list[Any]) -> list[Layout]:
 
 
 def encode_type(given: Type) -> str:
-    """A plain type's name; else JSON of the type and of each record that it can hold."""
+    """Returns a type's stored form: its name, or JSON if it involves items or records."""
     if given.is_plain:
         return TYPE_NAMES[given.kind]
     layouts = _Layouts()
@@ -212,9 +212,6 @@ def decode_type(text: str) -> Type:
         return Type(TYPES[text])
     words, declared = json.loads(text)
     return _read_type(words, _read_layouts(declared))
-
-
-# MERGED Values as a script would spell them, so that `"7"` and `7` differ.
 
 
 _ESCAPES = str.maketrans({"\n": r"\n", "\t": r"\t", '"': r"\"", "\\": r"\\"})

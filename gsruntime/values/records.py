@@ -54,7 +54,7 @@ def no_conversion(source: Type, target: Type) -> Fault:
 
 
 def conform(meter: Meter, value: Value, target: Type) -> Value:
-    """The value converted as a declaration would, through all its items and fields."""
+    """Converts a value to a declared type, with all of its items and fields."""
     kind = type(value)
     if layout := target.layout:
         if kind is Record and value.layout == layout:
@@ -86,7 +86,7 @@ def conform(meter: Meter, value: Value, target: Type) -> Value:
 
 
 def conform_addition(meter: Meter, added: Value, target: Type) -> Value:
-    """What `+` adds to a typed List: a List's items, or else one item."""
+    """Converts what `+` adds to a typed List: another List's items, or a single item."""
     assert target.item
     if type(added) is List:
         return conform(meter, added, target)
@@ -94,7 +94,7 @@ def conform_addition(meter: Meter, added: Value, target: Type) -> Value:
 
 
 def exactly(meter: Meter, value: Value, target: Type, what: str) -> Value:
-    """For a `ref` to an item that has no declared type. Nothing is turned into another kind."""
+    """Checks the type of an untyped item that is passed by `ref`, which cannot be converted."""
     found = type_of(value)
     if (found.kind, found.layout) != (target.kind, target.layout):
         raise Fault(f"{what} must be {target.in_words}, not {found.in_words}.")

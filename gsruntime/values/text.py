@@ -29,13 +29,13 @@ def one_line(text: str) -> str:
 
 
 def marked_lines(text: str) -> list[str]:
-    """Printable lines. All but the first are marked, so none can pass for another's speech."""
+    """Splits text into printable lines. Later lines get a mark, so they cannot pass for speech."""
     first, *rest = printable("\n".join(text.splitlines())).split("\n")
     return [first, *(f"  | {line}" for line in rest)]
 
 
 def loosely(text: str) -> str:
-    """A form under which answers and names match despite case, spacing and curly quotes."""
+    """Returns a form of the text in which case, spacing and curly quotes make no difference."""
     plain = unicodedata.normalize("NFKC", text).translate(_STRAIGHT_QUOTES)
     return "".join(plain.casefold().split())
 

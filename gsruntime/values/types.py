@@ -9,7 +9,7 @@ from gsruntime.values.kinds import TYPE_NAMES, Record, Value, a_type, with_artic
 
 
 class Type(NamedTuple):
-    """`kind` is the Python class of its values. A List or Map may know the type of each `item`."""
+    """A GS type. `kind` is the Python class of its values, and `item` is the T of `List<T>`."""
 
     kind: type
     item: "Type | None" = None
@@ -33,8 +33,10 @@ class Type(NamedTuple):
 
 
 class Layout:
-    """A kind of record. Two are equal if they were declared alike, in files of one name, so a
-    value outlives the compilation that made it.
+    """A record's declaration: its name, and the names, types and defaults of its fields.
+
+    Two layouts are equal if they were declared alike in files of the same name. So a stored record
+    still fits its type when the script is compiled again.
     """
 
     def __init__(self, name: str, origin: str, fields: Iterable[str]) -> None:
@@ -56,7 +58,7 @@ class Layout:
         return digest, {id(each): each for each in named}
 
     def reached(self) -> list["Layout"]:
-        """This one, and all that it can hold."""
+        """This layout, and those of all the records that can be nested in it."""
         found, seen = [self], {id(self)}
         for layout in found:
             inner = layout._own[1]
@@ -82,7 +84,7 @@ class Layout:
 
 
 class Member(NamedTuple):
-    """A field, as a step on the way to an item. `layout` is the one that the checker saw."""
+    """A field name in a path such as `party[0].hp`. `layout` is None if it is not known yet."""
 
     name: str
     layout: Layout | None = None

@@ -1,8 +1,10 @@
-"""Writes an item or a field, at any depth in a container that the caller owns.
+"""Assignment to an item or a field at any depth, as in `party[0].hp = 5`.
 
-Each container on the way down is changed in place if it carries the caller's `token`. Any other
-may be shared, so it is copied and the copy marked. The caller takes a new token whenever an item
-may have been kept elsewhere. On the way back up, sizes and depths are brought up to date.
+The caller owns the outermost container, and has a `token` that marks the inner ones that it owns.
+On the way down, a container with that token is changed in place. Any other may be shared with
+another variable, so it is copied, and the copy gets the token. Whenever an item may have been kept
+somewhere else, the caller takes a new token, which disowns them all at once. On the way back up,
+each container's size and depth are corrected.
 """
 
 from collections.abc import Sequence

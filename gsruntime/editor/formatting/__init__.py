@@ -1,8 +1,8 @@
-"""Lays a script out in the one style. Only the space between tokens and comments ever changes.
+"""The formatter. It changes only the space between a script's tokens and comments.
 
-`pieces` says how each token joins the one before. `statements` chooses where statements start
-lines, `wrapping` breaks the lines within them, and `printing` adds comments and aligns tables.
-Every break that is made is one that would be kept, so formatting twice changes nothing.
+`pieces.py` decides how each token is joined to the one before, and `layout.py` arranges them in
+lines. The formatter keeps every line break that it would itself make, so formatting twice changes
+nothing. The result is parsed again, and refused unless its tokens are the same.
 """
 
 import os
@@ -22,7 +22,7 @@ from gsruntime.values.source import Source, Span
 
 
 def formatted(text: str, name: str = "<script>") -> str:
-    """Keeps a BOM, and the first line's kind of end. Raises ScriptError if it does not parse."""
+    """Formats a script, keeping its BOM and line ends. Raises ScriptError if it does not parse."""
     source = Source(text, name)
     before = parse_leniently(source, Limits())
     if before.problems:
@@ -42,12 +42,9 @@ def formatted(text: str, name: str = "<script>") -> str:
 
 
 def _content(parsed: Parsed) -> object:
-    """The same tokens make the same tree."""
+    """Returns the tokens and comments, which formatting must not change."""
     comments = [comment.text.rstrip() for comment in parsed.comments]
     return [(token.type, token.value) for token in parsed.tokens], comments
-
-
-# MERGED Formats files in place.
 
 
 # A BOM and CRLF do not count towards the limit.
@@ -62,7 +59,7 @@ def formatted_bytes(data: bytes, name: str) -> bytes:
 
 
 def format_file(path: Path, *, write: bool) -> bool:
-    """Whether formatting changes it. If it raises, the file is as it was."""
+    """Returns whether formatting changes the file. If it raises, the file is untouched."""
     before = read_bytes(path, MOST_BYTES)
     after = formatted_bytes(before, str(path))
     if write and after != before:

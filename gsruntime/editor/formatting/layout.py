@@ -1,4 +1,10 @@
-"""Chooses the pieces at which statements start lines, and how deep."""
+"""Arranges a script's pieces in lines, in three steps.
+
+`line_starts` chooses the statements that start a line, and their indents. `wrap` breaks each line
+that is too long at its outermost and loosest operators or commas, and then looks at the parts
+again. `printed` adds comments and blank lines. Where the author has padded a table's rows or
+neighbouring comments into columns, it lines those columns up exactly.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,7 +19,7 @@ _SIMPLE = (n.Declare, n.Assign, n.Evaluate)
 
 
 def line_starts(pieces: Pieces, statements: list[n.Statement]) -> dict[int, int]:
-    """Indents by piece, in order."""
+    """Returns the indent of each piece that starts a statement's line, by its index."""
     layout = _Layout(pieces)
     layout.sequence(statements, 0)
     layout.start(len(pieces.all) - 1, 0)
@@ -105,12 +111,6 @@ def _is_short(node: n.Statement) -> bool:
     if isinstance(node, n.Loop | n.ForEach):
         return _is_short(node.body)
     return not isinstance(node, n.Block | n.Function | n.Record)
-
-
-# MERGED Breaks and indents the lines within statements.
-# MERGED
-# MERGED A line that is too long breaks at its outermost, loosest joins, and is then looked at again. A
-# MERGED line's indent follows from the breaks before it alone.
 
 
 _SHORT = 20
@@ -208,7 +208,7 @@ class _Statement:
         return opener
 
     def filled(self, places: list[int], start: int, end: int) -> list[int]:
-        """Those at which to break so that each line is as full as it can be."""
+        """Returns those of the `places` at which to break, so that each line is as full as can be."""
         chosen, indent = [], self.all[start].indent
         for at, following in pairwise([*places, end]):
             if not self.fits(indent, start, following):
@@ -217,15 +217,9 @@ class _Statement:
         return chosen
 
 
-# MERGED Writes the lines, with their comments and blank lines.
-# MERGED
-# MERGED Where an author has padded a table's rows, or the comments at the ends of neighbouring lines, into
-# MERGED columns, those columns are made exact.
-
-
 @define
 class _Line:
-    """`table` is the bracket of which it is a row, and `columns` how far its author padded it."""
+    """A line of output. If it is a row in brackets, `table` is the index of the opening one."""
 
     cells: list[str]
     table: int | None = None
@@ -292,7 +286,7 @@ def _start_line(lines: list[_Line], piece: Piece, follows_opener: bool) -> None:
 
 
 def _align_cells(rows: list[_Line]) -> None:
-    """A row that would grow too long drops out."""
+    """Pads the rows' cells into columns. A row that would grow too long is left as it is."""
     for _ in range(max(row.columns for row in rows)):
         column = max((len(row.cells[0]) for row in rows if row.cells[1:]), default=0)
         rows = [r for r in rows if r.cells[1:] and column + sum(map(len, r.cells[1:])) <= WIDTH]

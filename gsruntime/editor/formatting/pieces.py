@@ -49,10 +49,10 @@ class Comment(NamedTuple):
 
 @define
 class Piece:
-    """A token, or a whole `$"..."`. Its other fields are about what stands before it.
+    """A token, or a whole `$"..."`, with the spacing and comments that come before it.
 
-    `space` is the author's, after the last comment, and `lead` is ours if the line goes on.
-    `owner` is the index of the bracket around it, which for a closer is its opener.
+    `space` is what the author typed there, and `lead` is what we print if the line is not broken.
+    `owner` is the index of the enclosing bracket, or of the matching one for a closing bracket.
     """
 
     kind: str

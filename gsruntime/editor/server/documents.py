@@ -1,4 +1,9 @@
-"""The client's open documents, and how its URIs and positions stand for a workspace's."""
+"""What the server knows of its client: its capabilities, its open documents and their positions.
+
+We count characters from the start of a text, and the protocol counts lines and code units. pygls
+can convert between them, but it also ends a line at a form feed or U+2028, which the protocol does
+not.
+"""
 
 import os
 from bisect import bisect_right
@@ -16,14 +21,13 @@ from gsruntime.editor.workspace import Workspace
 from gsruntime.values.errors import InputError
 from gsruntime.values.source import Source, Span
 
-# MERGED What the client said that it can take. What it left out gets the protocol's default.
-
-
 # A client that lists no kinds of completion or symbol knows those of the first protocol version.
 _FIRST_KINDS = range(1, 19)
 
 
 class Capabilities(NamedTuple):
+    """What the client can handle. Whatever it did not declare gets the protocol's default."""
+
     markdown: bool = False
     nested_symbols: bool = False
     code_actions: bool = False
@@ -50,18 +54,12 @@ def read_capabilities(given: lsp.ClientCapabilities) -> Capabilities:
     )
 
 
-# MERGED Between offsets in a `Source.text` and a client's lines and code units.
-# MERGED
-# MERGED A source has a line feed for each of the protocol's three line ends, so their lines are the same.
-# MERGED pygls's own conversions also end a line at a form feed or U+2028, so they are not used.
-
-
 BOM = "\ufeff"
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
 class Positions:
-    """If the client's text `has_bom`, that counts in its first line, though `text` lacks it."""
+    """Converts offsets in one text to and from positions. A BOM counts only in the client's text."""
 
     def __init__(self, text: str, encoding: str, has_bom: bool) -> None:
         self._lines = text.split("\n")

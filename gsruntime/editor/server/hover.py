@@ -1,7 +1,11 @@
-"""Odds for a hover, from another process so that they never hold up a request.
+"""The text of a hover, with the odds of the expression under the cursor.
 
-A hover waits only a moment. The work goes on after it, and the answer is kept for the next hover.
-One question is solved at a time, and of those that wait only the latest is kept.
+Odds are solved in another process (`odds_worker.py`), so they never hold up a request. A hover
+waits only a moment for them. The work goes on afterwards, and its answer is kept for the next
+hover. One question is solved at a time, and only the latest waits for its turn. A plain sum of dice
+needs no solver for its mean and range.
+
+A script's own text is escaped, so that it is never read as Markdown.
 """
 
 import asyncio
@@ -27,9 +31,6 @@ from gsruntime.values.errors import Fault
 from gsruntime.values.limits import Limits
 from gsruntime.values.text import printable
 
-# MERGED A hover's parts, as Markdown in which a script's text stays text, or as plain text.
-
-
 # What has a meaning anywhere, and what starts a list or a heading at the start of a line.
 _MARKS = re.compile(r"[\\`*_\[\]<>&#|~$]|^[-+=:]|:(?=//)", re.MULTILINE)
 # Only at a line's start: Neovim shows the backslash, and most summaries end in a number.
@@ -37,7 +38,7 @@ _NUMBERED = re.compile(r"^(\d+)([.)])(?=\s|$)", re.MULTILINE)
 
 
 class Block(NamedTuple):
-    """Prose, or with a `language` text of a fixed width."""
+    """A part of a hover: prose, or fixed-width text if it has a `language`."""
 
     text: str
     language: str | None = None
@@ -54,9 +55,6 @@ def _marked(text: str, language: str | None) -> str:
 def rendered(blocks: Iterable[Block], as_markdown: bool) -> str:
     shown = [(printable(text), language) for text, language in blocks if text]
     return "\n\n".join(_marked(text, language) if as_markdown else text for text, language in shown)
-
-
-# MERGED The mean and range of a sum of plain dice, which need no solver however many there are.
 
 
 # The GS that means the same when it is read as dice notation.

@@ -1,4 +1,4 @@
-"""The answer to each request that only reads the documents, in the protocol's terms."""
+"""Answers the client's requests, and sends it each open file's problems."""
 
 import asyncio
 import logging
@@ -215,9 +215,6 @@ def formatting(
     return [] if new == old else [lsp.TextEdit(documents.positions(path).range(0, len(clean)), new)]
 
 
-# MERGED Tells the client each open file's problems, and offers their fixes.
-
-
 # Long enough to read the edits that arrived during the last check, so that they share one.
 _PAUSE_SECONDS = 0.002
 
@@ -262,7 +259,7 @@ def quick_fixes(documents: Documents, params: lsp.CodeActionParams) -> list[lsp.
 
 
 class Publisher:
-    """Checks one file at a time, the one that was edited first, with requests in between."""
+    """Sends diagnostics. It checks one file at a time, starting with the one just edited."""
 
     def __init__(
         self, documents: Documents, send: Callable[[lsp.PublishDiagnosticsParams], None]

@@ -1,4 +1,4 @@
-"""Looks over expressions, and works out what can be known of each."""
+"""Checks expressions against GPHUD, and works out each one's type and any fixed value."""
 
 import math
 from collections.abc import Collection, Sequence

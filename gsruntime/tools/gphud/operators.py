@@ -1,4 +1,4 @@
-"""Conversions and operators, on what is known of their operands without running the script."""
+"""What GPHUD's builtins, conversions and operators do, as far as can be told without a run."""
 
 import math
 import re
@@ -15,9 +15,6 @@ from gsruntime.values.limits import Limits, Meter
 from gsruntime.values.operators import arithmetic
 from gsruntime.values.source import Source, Span
 from gsruntime.values.text import shorten
-
-# MERGED What GPHUD has: its builtins, and the size of its numbers.
-
 
 BUILTIN_NAMES = frozenset(
     """
@@ -76,9 +73,9 @@ _LOOSE_FLOAT = re.compile(
 
 
 class Known(NamedTuple):
-    """An expression's type, and its value if that is fixed. `narrow` is GPHUD's of a Float.
+    """What is known of an expression: its type, its value if fixed, and its builtins' effects.
 
-    `effects` are those of the builtins in it.
+    `narrow` is the value that a Float has in GPHUD, which uses 32 bits.
     """
 
     type: type = ANY

@@ -1,8 +1,8 @@
-"""Looks over a script for what GPHUD would refuse, or read otherwise.
+"""Checks a script for what GPHUD would refuse or read differently.
 
-It works on the syntax tree, in one pass in source order, since it must also explain scripts that
-our checker refuses. A variable has its first declared type, and a known value only if nothing
-else assigns it. List items have no known type, so what is done with them is not seen.
+It makes one pass over the syntax tree, in source order, because it must also explain scripts that
+our checker refuses. A variable has the type of its first declaration. Its value is known only if
+nothing else assigns it. The types of List items are not followed.
 """
 
 import re
@@ -34,7 +34,7 @@ _NEW_KEYWORDS = ("true", "false", "const", "import", "in", "break", "continue")
 def differences(
     source: Source, environment: Environment, problems: Sequence[Problem]
 ) -> tuple[Problem, ...]:
-    """`problems` are the checker's."""
+    """Returns what GPHUD would treat differently. `problems` are those that our checker found."""
     errors = (each.span for each in problems if each.kind == "type")
     refused = {span.start for span in errors if span and span.source == source}
     reader = _Statements(source, environment, refused)
@@ -167,7 +167,7 @@ class _Statements(Expressions):
             self.flag(head, message, "Do less in one run.")
 
     def _turns(self, loop: n.Loop) -> int:
-        """Of a loop that counts from one fixed number to another and has no return; else 0."""
+        """Returns the turns of a loop between two fixed numbers with no return, or else 0."""
         inside, test = list(n.walk([loop.body])), loop.test and n.ungrouped(loop.test)
         if not isinstance(test, n.Chain) or any(isinstance(node, n.Return) for node in inside):
             return 0
@@ -182,7 +182,7 @@ class _Statements(Expressions):
         return 0
 
     def _step(self, name: str, node: n.Node) -> int:
-        """What `name = name + 1` or the like adds; else 0."""
+        """Returns what a statement such as `name = name + 1` adds, or else 0."""
         match node:
             case n.Assign(value=n.Chain(operands=[left, right], symbols=[symbol])):
                 if self.text(left) == name and symbol.text in "+-":

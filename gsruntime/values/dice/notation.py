@@ -2,6 +2,9 @@
 
 It builds a small tree, and notes whether the roll is unclear. An unclear roll still gets a tree,
 because a waiting run may have rolled it, and must roll the same dice when it is replayed.
+
+The error for an unclear roll suggests other spellings. Each is read in the same way first, and only
+those that are accepted are shown.
 """
 
 import re
@@ -25,12 +28,6 @@ from gsruntime.values.files import load_grammar
 from gsruntime.values.kinds import MAX_INTEGER, MIN_INTEGER
 from gsruntime.values.limits import Limits, breach
 from gsruntime.values.text import quoted
-
-# MERGED The refusal of an unclear roll, with the spellings that its writer probably meant.
-# MERGED
-# MERGED Whoever finds a roll unclear proposes spellings. Each is then read as the roll was, and only those
-# MERGED that are accepted are shown. A spelling that is unclear too is replaced by its own spellings.
-
 
 _MOST_TRIED = 8
 
@@ -106,7 +103,7 @@ def _parser() -> Lark:
 
 
 def spells_modifiers(word: str) -> bool:
-    """Letters alone must spell just one, or "desk" would be four."""
+    """Whether the word reads as dice modifiers. With no digits it must be just one, unlike "desk"."""
     one = re.compile(_parser().get_terminal("MODIFIER").pattern.to_regexp())
     at = found = 0
     while match := one.match(word, at):

@@ -35,7 +35,7 @@ def as_plain(root: Part) -> d.Plain | None:
 
 
 class Roller:
-    """Works out a total. If it `shows`, each part also gives its text; or else that is empty."""
+    """Rolls a notation and gives its total. With `shows`, it also builds the text of each part."""
 
     def __init__(
         self, notation: Notation, roll: Callable[[int, int], int], shows: bool = False
@@ -77,7 +77,7 @@ class Roller:
         return signed, f"{term.sign}{shown} {term.label}".rstrip() if self._shows else ""
 
     def _apart(self, part: Part) -> tuple[Number, str, list[int]]:
-        """Rolls a part whose dice may not be kept."""
+        """Rolls a part, and returns its dice separately, since they may not end up being kept."""
         outer, self.dice = self.dice, []
         total, shown = self._part(part)
         own, self.dice = self.dice, outer

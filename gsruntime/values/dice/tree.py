@@ -38,7 +38,7 @@ TOP_FACE = Faces(0, -1)
 
 
 class Keep(NamedTuple):
-    """Keeps the highest or lowest: `number` of them, or if it `drops`, all but that many."""
+    """Keeps the `number` highest or lowest dice. If it `drops`, it keeps all but `number`."""
 
     number: int
     highest: bool
@@ -49,7 +49,11 @@ class Keep(NamedTuple):
 
 
 class Modifiers(NamedTuple):
-    """In the order in which they apply. An explosion `adds_dice`, or else grows its own die."""
+    """What is done to dice after they are rolled. The fields are in the order that they apply.
+
+    If an explosion `adds_dice`, each extra roll is a die of its own. Otherwise it is added to the
+    die that exploded.
+    """
 
     reroll: Faces | None = None
     reroll_once: bool = False
@@ -65,7 +69,7 @@ class Modifiers(NamedTuple):
         return min(max(value, self.clamp.low), self.clamp.high)
 
     def window(self, count: int) -> slice:
-        """Which of so many values are kept, when they are sorted from the lowest."""
+        """Returns the slice of `count` values, sorted from the lowest, that is kept."""
         start, stop = 0, count
         for keep in self.keeps:
             kept = keep.of(stop - start)
@@ -110,7 +114,7 @@ class Dice(NamedTuple):
 
 
 class RolledSize(NamedTuple):
-    """Dice whose number or sides are themselves rolled. None leaves that as it is in `dice`."""
+    """Dice whose number or sides are rolled, as in `(1d4)d6`. A part that is None is fixed."""
 
     number: "Part | None"
     sides: "Part | None"
@@ -124,7 +128,7 @@ class RolledSize(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Totals that are kept, dropped and counted as dice are."""
+    """Totals in braces, as in `{2d6, 1d12}kh1`, which are kept and counted as dice are."""
 
     parts: "tuple[Part, ...]"
     modifiers: Modifiers
@@ -166,15 +170,17 @@ class Formula(NamedTuple):
 
 Part: TypeAlias = Term | Formula
 Node: TypeAlias = Part | Dice | RolledSize | Group | Call | int | Fraction
-# Its steps, its constant, and for each term of dice: sign, number, low, high and which are kept.
+# A roll that is a flat sum: its price in steps, its constant, and its terms of dice. A term is a
+# sign, a number of dice, their lowest and highest faces, and the slice of them that is kept.
 Plain: TypeAlias = tuple[int, int, tuple[tuple[int, int, int, int, slice | None], ...]]
 
 
 class Notation(NamedTuple):
-    """It has `dice` whose number is fixed. A number that is rolled may be up to `most_rolled`.
+    """A parsed roll.
 
-    If the roll is unclear, `doubt` has the reason and then some likely spellings.
-    Only a typed roll can have last `words`.
+    `dice` counts the dice whose number is fixed. A number of dice that is itself rolled may be up
+    to `most_rolled`. If the roll is unclear, `doubt` holds the reason and then some likely
+    spellings. `words` is the text after a typed roll.
     """
 
     root: Part
