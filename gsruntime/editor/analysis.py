@@ -113,7 +113,7 @@ class CheckedText:
 
     @property
     def is_whole(self) -> bool:
-        """Whether the checker reached every function. It stops early at a limit or too many errors."""
+        """Whether the checker reached every function. A limit or many errors stop it early."""
         is_cut = any(problem.kind == "limit" for problem in self.problems)
         return self._could_read and not is_cut and self.linker.report.errors < MOST_PROBLEMS
 

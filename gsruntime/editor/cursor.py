@@ -167,7 +167,7 @@ class Cursor:
         return ""
 
     def declarations(self) -> tuple[dict[str, str], bool]:
-        """Returns the variables in scope with their types, and whether the cursor is in a function."""
+        """Returns each variable's declared type, and whether the cursor is in a function."""
         pieces = [piece for piece in pieces_of(self.text) if piece.kind != "comment"]
         top_level: dict[str, str] = {}
         found, depth = top_level, 0

@@ -1,4 +1,4 @@
-"""The kinds of GS value. Each is a Python class: Integer is `int`, Float `float` and String `str`."""
+"""The kinds of GS value. Each is a Python class: an Integer is an `int`, and a String a `str`."""
 
 from collections.abc import Hashable, Iterable
 from fractions import Fraction

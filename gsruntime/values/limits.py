@@ -141,7 +141,7 @@ def breach(limits: Limits, name: str) -> Fault:
 
 
 class Meter:
-    """Counts a run's steps down. They are kept in a closure cell, which compiled code reads fast."""
+    """Counts a run's steps down. A closure cell holds them, which compiled code reads fast."""
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits

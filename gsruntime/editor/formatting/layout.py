@@ -208,7 +208,7 @@ class _Statement:
         return opener
 
     def filled(self, places: list[int], start: int, end: int) -> list[int]:
-        """Returns those of the `places` at which to break, so that each line is as full as can be."""
+        """Chooses the `places` at which to break, so that each line is as full as possible."""
         chosen, indent = [], self.all[start].indent
         for at, following in pairwise([*places, end]):
             if not self.fits(indent, start, following):

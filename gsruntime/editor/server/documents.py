@@ -59,7 +59,7 @@ _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32
 
 
 class Positions:
-    """Converts offsets in one text to and from positions. A BOM counts only in the client's text."""
+    """Converts offsets in one text to and from positions. Only the client's text has a BOM."""
 
     def __init__(self, text: str, encoding: str, has_bom: bool) -> None:
         self._lines = text.split("\n")

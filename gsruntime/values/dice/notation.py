@@ -103,7 +103,7 @@ def _parser() -> Lark:
 
 
 def spells_modifiers(word: str) -> bool:
-    """Whether the word reads as dice modifiers. With no digits it must be just one, unlike "desk"."""
+    """Whether the word reads as dice modifiers. Letters alone must spell just one."""
     one = re.compile(_parser().get_terminal("MODIFIER").pattern.to_regexp())
     at = found = 0
     while match := one.match(word, at):
