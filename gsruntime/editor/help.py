@@ -1,37 +1,32 @@
 """Describes what a script holds: help on a name, an outline of its definitions, and known keys."""
 
-from collections.abc import Iterable
-from collections.abc import Iterator
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from gsruntime.editor.analysis import CheckedText
-from gsruntime.editor.analysis import path_of
+from pathlib import Path
+
+from gsruntime.editor.analysis import CheckedText, path_of
 from gsruntime.editor.names import Definition
-from gsruntime.editor.results import Kind
-from gsruntime.editor.results import Outline
+from gsruntime.editor.results import Kind, Outline
 from gsruntime.language.builtins.builtin import Builtin
 from gsruntime.language.compiler.program import declared_type
-from gsruntime.language.resolve.symbols import EVENT
-from gsruntime.language.resolve.symbols import WORDS
-from gsruntime.language.resolve.symbols import span_of
+from gsruntime.language.resolve.symbols import EVENT, WORDS, span_of
 from gsruntime.language.syntax import nodes as n
 from gsruntime.language.syntax.nodes import decode_text
 from gsruntime.session import Session
-from gsruntime.tools.reference import Doc
-from gsruntime.tools.reference import builtin_doc
-from gsruntime.tools.reference import comment_above
-from gsruntime.tools.reference import definition_doc
-from gsruntime.tools.reference import opening_comment
-from gsruntime.tools.reference import parameter_text
+from gsruntime.tools.reference import (
+    Doc,
+    builtin_doc,
+    comment_above,
+    definition_doc,
+    opening_comment,
+    parameter_text,
+)
 from gsruntime.values.errors import InputError
 from gsruntime.values.source import Source
 from gsruntime.values.text import did_you_mean
-from gsruntime.world.file import SAMPLE
-from gsruntime.world.file import WorldFile
-from gsruntime.world.file import read_world
+from gsruntime.world.file import SAMPLE, WorldFile, read_world
 from gsruntime.world.keys import BUILT_IN_DEFAULTS
-from pathlib import Path
-import re
 
 KEYWORD_DOCS = {
     "record": Doc(
