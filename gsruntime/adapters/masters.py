@@ -25,7 +25,7 @@ from gsruntime import (
     printable,
 )
 from gsruntime.adapters import players, saved_scripts, words
-from gsruntime.adapters.saved_scripts import ScriptCommands, table
+from gsruntime.adapters.saved_scripts import SavedScripts, ScriptCommands, table
 from gsruntime.adapters.serving import Server, ServerRuntime, clock_time
 from gsruntime.values.text import one_line
 
@@ -227,9 +227,10 @@ class Masters:
         """The forms of the commands that they may use, and what each does."""
         return _FOR_ALL | (_FOR_MASTERS if self._server.is_master(who) else {})
 
-    def check_name(self, who: Character, name: str) -> None:
-        """For an editor, before any text is typed: raises if they cannot save under this name."""
-        self._scripts.claim(who, name)
+    def text_to_edit(self, who: Character, name: str) -> str:
+        """Return the saved text for an editor, or "". Raises if they cannot save by this name."""
+        source = SavedScripts(self._server).source(*self._scripts.claim(who, name))
+        return source.text if source else ""
 
     def save(self, who: Character, name: str, text: str) -> list[str]:
         """As `script save`. The last line starts with "Saved" or is "Not saved."."""

@@ -51,6 +51,14 @@ class Version(NamedTuple):
     by: str
     text: str
 
+    def __str__(self) -> str:
+        return f"{self.number}  {clock_time(self.at)}  {self.by}"
+
+
+def with_version(versions: list[Version], at: float, by: str, text: str) -> list[Version]:
+    number = versions[-1].number + 1 if versions else 1
+    return [*versions, Version(number, at, by, text)]
+
 
 def allowance(owner: Character) -> Allowance:
     return STAFF if owner == WORLD else PLAYER
@@ -122,15 +130,14 @@ class SavedScripts:
             versions = self.versions(owner, name)
             if not versions and len(self.names(owner)) >= most.scripts:
                 raise InputError(f"There is room for {most.scripts} scripts. Delete one first.")
-            number = versions[-1].number + 1 if versions else 1
-            versions.append(Version(number, time.time(), by.name, text))
+            versions = with_version(versions, time.time(), by.name, text)
             others = (x for key, x in self._server.saved(owner).items() if key != name)
             room, versions = most.total - sum(map(len, others)), versions[-most.versions :]
             while len(record := json.dumps(versions)) > room:
                 if not (versions := versions[1:]):
                     raise InputError("There is no room for more text. Delete a script first.")
             self._server.keep(owner, name, record)
-        return number
+        return versions[-1].number
 
     def delete(self, owner: Character, name: str) -> None:
         with self._server.transaction():
@@ -184,7 +191,7 @@ class ScriptCommands:
         if action == "show":
             return _version(versions, rest, -1).text.split("\n")
         if action == "history":
-            return [f"{x.number}  {clock_time(x.at)}  {x.by}" for x in versions]
+            return [*map(str, versions)]
         if action == "revert":
             return self.save(who, typed, _version(versions, rest, -2).text)
         if action == "delete":

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import threading
 import time
 from collections import deque
@@ -9,7 +10,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from gsruntime import WORLD, Character, Host, InputError, Run, Runtime, Ticked, World
+from gsruntime import WORLD, Character, Host, InputError, Message, Run, Runtime, Ticked, World
 from gsruntime.values.text import one_line
 
 
@@ -122,6 +123,11 @@ class QueueRunner:
 
 
 _SCRIPT = "script:"
+
+
+def own_message(kind: Any, to: Character, text: str, context: str = "") -> Message:
+    """Make a message that comes from the server itself, and not from a script."""
+    return Message(os.urandom(8).hex(), kind, text, None, to, context)
 
 
 def clock_time(at: float) -> str:

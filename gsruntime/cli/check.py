@@ -9,20 +9,18 @@ from gsruntime import InputError, Problem, Runtime, Source, World
 from gsruntime.cli import FAILED, WRONG_USAGE
 from gsruntime.cli.options import json_option, path_option, privileged_option, script_named
 from gsruntime.cli.output import problem_json, show, show_json, show_problems
+from gsruntime.values.text import counted
 
 
 def _scripts(paths: Sequence[str]) -> Iterator[str | Path | Source]:
     for path in paths:
-        if not Path(path).is_dir():
-            yield script_named(path)
-        elif found := sorted(Path(path).rglob("*.gs")):
-            yield from found
-        else:
-            raise InputError(f"There are no .gs files in {path}.")
+        yield from scripts_in(path) if Path(path).is_dir() else [script_named(path)]
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def scripts_in(folder: str) -> list[Path]:
+    if found := sorted(each for each in Path(folder).rglob("*.gs") if not each.is_dir()):
+        return found
+    raise InputError(f"There are no .gs files in {folder}.")
 
 
 @click.command("check")
@@ -54,6 +52,6 @@ def command(
         show_json({**report, "unreadable": unreadable})
     elif checked:
         show_problems(problems.values(), err=False)
-        counts = f"{plural(len(errors), 'error')}, {plural(len(warnings), 'warning')}"
-        show(f"Checked {plural(checked, 'file')}: {counts}.")
+        counts = f"{counted(len(errors), 'error')}, {counted(len(warnings), 'warning')}"
+        show(f"Checked {counted(checked, 'file')}: {counts}.")
     raise SystemExit(WRONG_USAGE if unreadable else FAILED if errors or differs else 0)

@@ -8,17 +8,10 @@ import click
 
 from gsruntime import InputError, ScriptError
 from gsruntime.cli import FAILED, WRONG_USAGE
-from gsruntime.cli.check import plural
+from gsruntime.cli.check import scripts_in
 from gsruntime.cli.output import show, show_problems
 from gsruntime.editor.formatting import MOST_BYTES, format_file, formatted_bytes
-
-
-def _files(path: str) -> list[Path]:
-    if not Path(path).is_dir():
-        return [Path(path)]
-    if found := sorted(each for each in Path(path).rglob("*.gs") if not each.is_dir()):
-        return found
-    raise InputError(f"There are no .gs files in {path}.")
+from gsruntime.values.text import counted
 
 
 def _format_input(check: bool) -> int:
@@ -44,7 +37,8 @@ def command(paths: Sequence[str], check: bool) -> None:
         if len(paths) > 1:
             raise click.UsageError("Give either - or files and folders.")
         raise SystemExit(_format_input(check))
-    files = dict.fromkeys(file for path in paths for file in _files(path))
+    found = (scripts_in(path) if Path(path).is_dir() else [Path(path)] for path in paths)
+    files = dict.fromkeys(file for each in found for file in each)
     status = changed = refused = 0
     for file in files:
         try:
@@ -59,5 +53,5 @@ def command(paths: Sequence[str], check: bool) -> None:
             status, refused = WRONG_USAGE, refused + 1
     counts = f"{changed:,} {'to format' if check else 'formatted'}"
     counts += f", {refused:,} left alone for errors" if refused else ""
-    show(f"Read {plural(len(files), 'file')}: {counts}.")
+    show(f"Read {counted(len(files), 'file')}: {counts}.")
     raise SystemExit(status or (FAILED if check and changed else 0))

@@ -4,9 +4,10 @@ import time
 
 import click
 
-from gsruntime import WORLD, Change, InputError, Runtime, SliceRecord, WaitingRun, World
+from gsruntime import Change, InputError, Runtime, SliceRecord, WaitingRun, World
 from gsruntime.cli.options import (
     json_option,
+    owner_named,
     read_only_world_options,
     stored_world_options,
     with_options,
@@ -130,7 +131,7 @@ filter_options = with_options(
 
 
 def chosen_runs(world: World, script: str | None, who: str | None) -> list[WaitingRun]:
-    caller = None if who is None else WORLD if who == WORLD.name else world.character(who)
+    caller = None if who is None else owner_named(world, who)
     return Runtime(world).runs(script=script, caller=caller)
 
 

@@ -166,6 +166,11 @@ def folders_of_triggers(world: World, folders: Sequence[Path]) -> list[Path]:
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
 
 
+def owner_named(world: World, name: str) -> Character:
+    """Return the character of this name, or WORLD for its own name."""
+    return WORLD if name == WORLD.name else world.character(name)
+
+
 def key_named(world: World, name: str) -> tuple[Character, str]:
     """The character and key of `Bram.Characters.Block`. A name may have dots of its own."""
     parts = name.split(".")

@@ -9,7 +9,6 @@ from attrs import Factory, define
 
 from gsruntime import InputError, Limits, Problem, Runtime, ScriptError, Source, Verdict, World
 from gsruntime.cli import FAILED
-from gsruntime.cli.check import plural
 from gsruntime.cli.options import (
     json_option,
     path_option,
@@ -18,7 +17,7 @@ from gsruntime.cli.options import (
     world_option,
 )
 from gsruntime.cli.output import problem_json, show, show_json, show_problems
-from gsruntime.values.text import one_line
+from gsruntime.values.text import counted, one_line
 
 
 @define
@@ -192,5 +191,5 @@ def command(
     else:
         if coverage:
             reached.show()
-        show(f"{plural(len(results), 'test')}: {len(results) - failed} passed, {failed} failed.")
+        show(f"{counted(len(results), 'test')}: {len(results) - failed} passed, {failed} failed.")
     raise SystemExit(FAILED if failed else 0)

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import click
 
-from gsruntime import WORLD, Character, Confinement, InputError, Runtime, ScriptError, World
+from gsruntime import WORLD, Confinement, InputError, Runtime, ScriptError, World
 from gsruntime.cli import FAILED
 from gsruntime.cli.options import (
     RunOptions,
     check_key,
     json_option,
     key_named,
+    owner_named,
     path_option,
     read_only_world_options,
     split_assignments,
@@ -31,15 +32,16 @@ from gsruntime.cli.run import sheets, show_changes, show_waiting
 from gsruntime.values.text import did_you_mean
 
 
-def _owner(world: World, name: str) -> Character:
-    return WORLD if name == WORLD.name else world.character(name)
-
-
 def _name_of(script: str) -> str:
     return Path(script).stem if script.endswith(".gs") else script
 
 
-@click.command("attach")
+@click.group("world")
+def command() -> None:
+    """See and change a world in a database."""
+
+
+@command.command("attach")
 @click.argument("name")
 @click.argument("script")
 @click.option(
@@ -62,33 +64,35 @@ def attach_command(
     triggers = RunOptions(world, path=[*path, str(folder)]).runtime().triggers
     confinement = Confinement.stranger() if confined else None
     try:
-        show(triggers.attach(_owner(world, name), _name_of(script), on, confinement=confinement))
+        show(
+            triggers.attach(owner_named(world, name), _name_of(script), on, confinement=confinement)
+        )
     except ScriptError as error:
         refuse(error, as_json=False)
     if folder.resolve() != Path.cwd().resolve():
         show(f"Whatever runs it needs {folder} on its path.", err=True, dim=True)
 
 
-@click.command("detach")
+@command.command("detach")
 @click.argument("name")
 @click.argument("script", required=False)
 @click.option("--on", metavar="EVENT", help="Only those on this event.")
 @stored_world_options
 def detach_command(name: str, script: str | None, on: str | None, world: World) -> None:
     """Remove NAME's triggers, or those of one script, with their timers and waiting runs."""
-    owner, triggers = _owner(world, name), RunOptions(world).runtime().triggers
+    owner, triggers = owner_named(world, name), RunOptions(world).runtime().triggers
     if not (count := triggers.detach(owner, script and _name_of(script), on)):
         raise InputError(f"{owner} has no such trigger. gsr world triggers lists them.")
     show(f"Detached {count} trigger{'s' * (count > 1)}.")
 
 
-@click.command("triggers")
+@command.command("triggers")
 @click.argument("name", required=False)
 @read_only_world_options
 @json_option
 def list_command(name: str | None, world: World, as_json: bool) -> None:
     """List everyone's triggers, or one character's."""
-    owners = [_owner(world, name)] if name else [*world.characters(), WORLD]
+    owners = [owner_named(world, name)] if name else [*world.characters(), WORLD]
     triggers = RunOptions(world).runtime().triggers
     found = [each for owner in owners for each in triggers.of(owner)]
     if as_json:
@@ -107,7 +111,7 @@ def list_command(name: str | None, world: World, as_json: bool) -> None:
         show("\n".join(map(str, found)) or "No triggers.")
 
 
-@click.command("fire")
+@command.command("fire")
 @click.argument("name")
 @click.argument("event")
 @click.argument("data", required=False)
@@ -128,9 +132,11 @@ def fire_command(
 
     The exit code is 1 if one of them fails.
     """
-    owner, triggers = _owner(world, name), RunOptions(world, path=path).runtime().triggers
+    owner, triggers = owner_named(world, name), RunOptions(world, path=path).runtime().triggers
     before = sheets(world)
-    runs = triggers.fire(owner, event, target=_owner(world, target) if target else None, data=data)
+    runs = triggers.fire(
+        owner, event, target=owner_named(world, target) if target else None, data=data
+    )
     if as_json:
         show_json({"triggered": list(map(triggered_json, runs)), "kv": keys_json(world)})
     else:
@@ -144,12 +150,9 @@ def fire_command(
         click.get_current_context().exit(FAILED)
 
 
-COMMANDS = attach_command, detach_command, list_command, fire_command
-
-
 def show_sheets(world: World, name: str | None) -> None:
     everyone = [*world.characters(), *([WORLD] if world.keys(WORLD) else [])]
-    for character in [WORLD if name == WORLD.name else world.character(name)] if name else everyone:
+    for character in [owner_named(world, name)] if name else everyone:
         place = "" if character == WORLD else world.place(character)
         show(f"{character} (in {place})" if place else character, bold=True)
         keys = world.keys(WORLD) if character == WORLD else world.sheet(character)
@@ -160,15 +163,6 @@ def show_sheets(world: World, name: str | None) -> None:
             show(f"  on {trigger.on}: {trigger.script}")
 
 
-@click.group("world")
-def command() -> None:
-    """See and change a world in a database."""
-
-
-for each in COMMANDS:
-    command.add_command(each)
-
-
 @command.command("show")
 @click.argument("name", required=False)
 @read_only_world_options
@@ -177,7 +171,7 @@ def show_command(name: str | None, world: World, as_json: bool) -> None:
     """List everyone's keys, or one character's."""
     if as_json:
         keys = keys_json(world)
-        wanted = name if name in (None, WORLD.name) else world.character(name or "").name
+        wanted = None if name is None else owner_named(world, name).name
         show_json({"kv": {wanted: keys.get(wanted, {})} if wanted else keys})
     else:
         show_sheets(world, name)

@@ -73,6 +73,19 @@ def test_what_is_no_mistake_passes_quietly(gsr, arguments, outcome):
     assert result.data["series"][0]["outcomes"] == {outcome: "1"} and not result.stderr
 
 
+@pytest.mark.parametrize("more", [[], ["--choose", "default"]])
+@pytest.mark.parametrize(
+    ("typed", "is_unused"), [("Blok", True), ("9", True), ("block", False), ("2", False)]
+)
+def test_one_always_is_checked_though_another_was_used(gsr, typed, is_unused, more):
+    code = """gsGetChoice(CALLER, "?", ["Hit", "Run"]);
+        gsGetChoice(TARGET, "?", ["Dodge", "Block"])"""
+    always = "--always", "Ada=Hit", "--always", f"Bram={typed}"
+    result = gsr("odds", "-e", code, "--set", "TARGET=Bram", *always, *more)
+    assert result.exit_code == 0
+    assert result.stderr == f"gsr: no prompt was answered by --always Bram={typed}\n" * is_unused
+
+
 def test_odds_in_which_every_play_fails_are_one_error(gsr):
     result = gsr("odds", "-e", SHEET, "--set", "A=Knigth", "--plot", "odds.svg")
     assert (result.exit_code, result.stdout) == (1, "") and not Path("odds.svg").exists()

@@ -5,7 +5,6 @@ Everything here blocks, so the cog calls it in worker threads.
 
 import asyncio
 import logging
-import os
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from os import PathLike
@@ -41,6 +40,7 @@ from gsruntime.adapters.serving import (
     ServerRuntime,
     WorldServer,
     not_for_scripts,
+    own_message,
 )
 
 USER = "user "
@@ -96,10 +96,7 @@ class MasterSession:
 
     def text_of(self, name: str) -> str:
         """What an editor starts with. Refuses a name under which they cannot save."""
-        self.masters.check_name(self.who, name)
-        owner = WORLD if self._server.is_master(self.who) else self.who
-        source = SavedScripts(self._server).source(owner, name.lower().removesuffix(".gs"))
-        return source.text if source else ""
+        return self.masters.text_to_edit(self.who, name)
 
 
 def channel_of(world: World, message: Message) -> int | None:
@@ -206,9 +203,6 @@ class GuildState:
             check_name(self.world, name := " ".join(name.split()))
             return self.world.add_character(name, id=f"{USER}{user}")
 
-    def session(self, user: int, is_master: bool, channel: int) -> MasterSession:
-        return self.session_of(self.typist(user, channel), is_master, channel)
-
     def session_of(self, who: Character, is_master: bool, channel: int) -> MasterSession:
         server = GuildServer(self.world, is_master)
         return MasterSession(self.runtime, server, who, channel, self._player_scripts)
@@ -312,7 +306,7 @@ def obey_script(game: GuildState, me: Character, line: str) -> None:
     except (AnswerError, InputError, ScriptError) as error:
         reply = players.refusal(error)
     if reply:
-        game.deliver(Message(os.urandom(8).hex(), "private", reply, None, me, str(channel or "")))
+        game.deliver(own_message("private", me, reply, str(channel or "")))
 
 
 def _reply(game: GuildState, me: Character, line: str, channel: int) -> str | None:

@@ -53,7 +53,10 @@ def _editor(name: str, text: str) -> ui.Modal:
 
 
 def _session(game: GuildState, interaction: Interaction) -> MasterSession:
-    return game.session(interaction.user.id, is_master(interaction), interaction.channel_id or 0)
+    channel = interaction.channel_id or 0
+    return game.session_of(
+        game.typist(interaction.user.id, channel), is_master(interaction), channel
+    )
 
 
 class ScriptingCommands(commands.Cog):

@@ -25,8 +25,7 @@ from gsruntime.adapters.evennia.rights import (
     without_paths,
 )
 from gsruntime.adapters.masters import LogCommands, Masters
-from gsruntime.adapters.saved_scripts import STAFF, Version
-from gsruntime.adapters.serving import clock_time
+from gsruntime.adapters.saved_scripts import STAFF, Version, with_version
 from gsruntime.values.text import one_line
 
 
@@ -94,16 +93,11 @@ def _versions(name: str) -> list[Version]:
     text = _text_of(name) if file.is_file() else None
     if text is None or (versions and versions[-1].text == text):
         return versions
-    return _with(versions, file.stat().st_mtime, "(the file)", text)
-
-
-def _with(versions: list[Version], at: float, by: str, text: str) -> list[Version]:
-    number = versions[-1].number + 1 if versions else 1
-    return [*versions, Version(number, at, by, text)][-STAFF.versions :]
+    return with_version(versions, file.stat().st_mtime, "(the file)", text)[-STAFF.versions :]
 
 
 def history(name: str) -> list[str]:
-    lines = [f"{each.number}  {clock_time(each.at)}  {each.by}" for each in _versions(name)]
+    lines = [*map(str, _versions(name))]
     return lines or [f"There is no script {name} in the game's folder, and none was saved."]
 
 
@@ -127,7 +121,9 @@ def save(builder: Any, name: str, text: str) -> tuple[bool, str]:
     report = [without_paths(str(problem)) for problem in problems]
     if any(problem.kind != "warning" for problem in problems):
         return False, "\n".join([*report, "Not saved."])
-    versions = _with(_versions(name), time.time(), builder.key, source.text)
+    versions = with_version(_versions(name), time.time(), builder.key, source.text)[
+        -STAFF.versions :
+    ]
     # The author comes first, so that a crash never leaves a builder's code unconfined.
     if not rights.is_admin(builder):
         store.set_author(name, str(builder.id))

@@ -17,10 +17,10 @@ import unicodedata
 from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 
-from gsruntime import Character, InputError, Mailroom, Message, World
+from gsruntime import Character, InputError, Mailroom, World
 from gsruntime.adapters import words
 from gsruntime.adapters.names import check_name
-from gsruntime.adapters.serving import clock_time
+from gsruntime.adapters.serving import clock_time, own_message
 from gsruntime.adapters.telnet.connection import TelnetClient
 
 log = logging.getLogger("gsruntime.arena")
@@ -246,7 +246,7 @@ class Moderation:
         return f"{player} can log in once with the password {password}"
 
     def _tell(self, player: Character, text: str, context: str = "") -> None:
-        self.world.post([Message(os.urandom(8).hex(), "notice", text, None, player, context)])
+        self.world.post([own_message("notice", player, text, context)])
 
 
 def _one_time_password() -> tuple[str, dict[str, str]]:

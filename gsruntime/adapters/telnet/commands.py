@@ -1,7 +1,6 @@
 """The arena's commands and its line editor. They block, so the server calls them in threads."""
 
 import logging
-import os
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -10,7 +9,13 @@ from os import PathLike
 from gsruntime import WORLD, Character, Confinement, InputError, Message, Prompt, World, charts
 from gsruntime.adapters import masters, players
 from gsruntime.adapters.saved_scripts import SavedScripts, allowance, table
-from gsruntime.adapters.serving import CommandQueue, ServerRuntime, WorldServer, not_for_scripts
+from gsruntime.adapters.serving import (
+    CommandQueue,
+    ServerRuntime,
+    WorldServer,
+    not_for_scripts,
+    own_message,
+)
 from gsruntime.adapters.telnet import accounts
 from gsruntime.adapters.telnet.accounts import ban_on, is_player
 from gsruntime.adapters.telnet.opponent import DUEL, Opponent, context, skill_from
@@ -208,9 +213,7 @@ class Commands:
         """By mail, since the player may be on another server."""
         if is_player(self.world, me):
             lines = reply.split("\n")
-            self.world.post(
-                [Message(os.urandom(8).hex(), "private", x, None, me, "") for x in lines]
-            )
+            self.world.post([own_message("private", me, x) for x in lines])
 
     def _is_script(self, me: Character, word: str) -> bool:
         is_staffs = players.script_named(self.runtime.scripts(stdlib=False), word)
@@ -249,10 +252,9 @@ class Commands:
         return {f"@{form}": does for form, does in usage.items()}
 
     def _open_draft(self, me: Character, name: str, keep: bool) -> str:
-        self.masters.check_name(me, name)
+        text = self.masters.text_to_edit(me, name)
         owner = WORLD if self.moderation.is_admin(me) else me
-        source = self._saved.source(owner, name.lower().removesuffix(".gs")) if keep else None
-        opened = ScriptDraft(name, source.text if source else "", allowance(owner).characters)
+        opened = ScriptDraft(name, text if keep else "", allowance(owner).characters)
         self.drafts[me] = opened
         return "\n".join(filter(None, [opened.listing(), DRAFT_HELP]))
 

@@ -178,7 +178,7 @@ def command(
         for player in players_of(question["policy"], run_options, {}):
             if player.name in preferred:
                 raise InputError(f"The policy answers for {player}, who so takes no --always.")
-    asker = Asker(run_options, run_options.runtime(), chosen, question)
+    asker = Asker(run_options, run_options.runtime(), chosen, question, always)
     try:
         swept = dict(split_assignments(lists, "--sweep"))
         sweeps = Sweeps(dict(split_assignments(assignments)), swept, asker.is_a_list)

@@ -1,6 +1,7 @@
 """Expands `--set` and `--sweep` into combinations, and asks the runtime for the odds of each."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from math import prod
@@ -116,6 +117,8 @@ class Asker:
     runtime: Runtime
     script: str | Path | Source
     options: Mapping[str, Any]
+    # Each `--always` as it was typed, such as "Bram=Heal,Block".
+    always_flags: Sequence[str] = ()
 
     def _series(self, assignments: Mapping[str, object], **options: Any) -> list[Distribution]:
         texts = [(name, str(value)) for name, value in assignments.items()]
@@ -262,3 +265,30 @@ def check_answers(asker: Asker, series: Sequence[Distribution | LineOdds]) -> No
         show(f"gsr: no prompt was left for --answer {left[0]}", err=True)
     elif options["always"] and used == len(words) + len(options["answers"]):
         show("gsr: no prompt offered an option that --always names", err=True)
+    else:
+        for flag in _unused_always(
+            asker.always_flags, series, len(words) + len(options["answers"])
+        ):
+            show(f"gsr: no prompt was answered by --always {flag}", err=True)
+
+
+def _unused_always(
+    flags: Sequence[str], series: Sequence[Distribution | LineOdds], skip: int
+) -> list[str]:
+    """Find the flags none of whose options is among the answers that the series used.
+
+    A flag may also name an option by its number or key, which we cannot recognise here. So nothing
+    is reported if an answer is explained neither by a flag's text nor by its series' label.
+    """
+
+    def plain(text: str) -> str:
+        return " ".join(text.casefold().split())
+
+    named = {flag: {*map(plain, flag.partition("=")[2].split(","))} for flag in flags}
+    explained, used = Counter(x for each in named.values() for x in each), set[str]()
+    for each in series:
+        answers = Counter(map(plain, each.answers[skip:]))
+        if any(answer not in plain(each.label) for answer in answers - explained):
+            return []
+        used.update(answers)
+    return [flag for flag in flags if not named[flag] & used]
