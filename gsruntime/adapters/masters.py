@@ -35,7 +35,7 @@ _MOST_CHANGES = 10
 
 
 def _options(text: str, flags: Sequence[str], valued: Sequence[str]) -> dict[str, str]:
-    """By name. The words before the first option are under "", and a value may have spaces."""
+    """Parse `--name value` options. A value may have spaces. Other words go under the name ""."""
     found: dict[str, list[str]] = {(name := ""): []}
     # Phones turn two hyphens into a dash.
     for word in words.split(re.sub(r"(?<!\S)[–—](?=\w)", "--", text)):
@@ -136,8 +136,8 @@ class LogCommands:
 
 log = logging.getLogger("gsruntime.masters")
 
-# A stranger's rights, less those over their own health and gold, which are the game's to change.
-# Only its author can run such a script, so gsDo lends it nobody else's rights.
+# The confinement of players' own scripts: a stranger's rights, but they may write only My.* keys.
+# Only its author can run such a script, so gsDo gives it nobody else's rights.
 OWN_SCRIPTS = Confinement(
     write={"caller": "My.*"},
     builtins=["*", "gsDo"],
@@ -181,7 +181,10 @@ def _unquoted(name: str) -> str:
 
 
 class Masters:
-    """It checks who may do what. A refusal is a GSError, which `players.refusal` words."""
+    """Checks a user's rights and runs their command.
+
+    A refusal is raised as a GSError, which `players.refusal` turns into a line of text.
+    """
 
     def __init__(
         self,
@@ -190,7 +193,7 @@ class Masters:
         player_scripts: Confinement | None = OWN_SCRIPTS,
         for_trigger: Callable[[str], Confinement | None] = lambda script: None,
     ) -> None:
-        """With no `player_scripts` to confine them by, players can neither save nor run any."""
+        """`player_scripts` confines players' own scripts. If it is None, they can have none."""
         self._runtime, self._server, self._for_trigger = runtime, server, for_trigger
         self._scripts = ScriptCommands(runtime, server, COMMANDS, player_scripts)
         past = LogCommands(runtime, server)
@@ -207,7 +210,7 @@ class Masters:
         }
 
     def obey(self, who: Character, line: str, context: str = "") -> list[str]:
-        """`context` is for a run that the command starts. A script's code may have line breaks."""
+        """Run one command, which may span lines. `context` is given to any run that it starts."""
         word, rest, *_ = *line.strip().split(None, 1), "", ""
         word = word.lower()
         if word == "script":
@@ -233,17 +236,17 @@ class Masters:
         return source.text if source else ""
 
     def save(self, who: Character, name: str, text: str) -> list[str]:
-        """As `script save`. The last line starts with "Saved" or is "Not saved."."""
+        """Save a script. The last line returned starts with "Saved" or is "Not saved."."""
         return self._scripts.save(who, name, text)
 
     def play_own(
         self, who: Character, name: str, text: str, context: str = ""
     ) -> tuple[Run, str | None] | None:
-        """As `players.play`, confined. None if they have no script of this name."""
+        """Run a player's own script, confined. Return None if they have none of this name."""
         return self._scripts.play_own(who, name, text, context)
 
     def odds(self, who: Character, question: str) -> list[Distribution]:
-        """As `players.odds`, with their own scripts too, and all that a master may ask."""
+        """Answer `odds` for this user, who may also ask about their own scripts."""
         return self._scripts.odds(who, question)
 
     def _help(self, who: Character, topic: str) -> list[str]:

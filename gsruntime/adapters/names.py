@@ -21,7 +21,7 @@ _NOT_LETTERS = re.compile("[\u01c0-\u01c3\u02b0-\u02ff\u034f\u115f\u1160\u3164\u
 
 @lru_cache(maxsize=65_536)
 def _outline(name: str) -> str:
-    """The same for names that differ only in case, accents, punctuation or look-alike letters."""
+    """Reduce a name to a form that ignores case, accents, punctuation and look-alike letters."""
     plain = unicodedata.normalize("NFKD", name).translate(_AS_LATIN).casefold()
     # Only Latin's accents and the invisible variation selectors go: in Hindi, marks are vowels.
     bare = re.sub("[\u0300-\u036f\ufe00-\ufe0f\U000e0100-\U000e01ef]", "", plain)

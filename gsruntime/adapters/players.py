@@ -38,12 +38,12 @@ from gsruntime.adapters.serving import ServerRuntime
 from gsruntime.values.text import marked_lines, one_line
 
 _PUBLIC_MARK = re.compile(r"^[ \t]*//[ \t]*odds:[ \t]*public[ \t\r]*$", re.I | re.M)
-# The game's acts that a confinement allows only by name. Odds carry out none of them.
+# Builtins that a confinement must allow by name. Odds never carry them out.
 _ACTS = "gsTeleport", "gsOfferWebsite", "gsObjectEmitLinkMessage", "gsFire", "gsDo"
 
 
 def is_secret(key: str) -> bool:
-    """The list of a character's triggers counts too, since it names the staff's scripts."""
+    """Whether a key is hidden from players. The trigger list is, as it names staff scripts."""
     return key.casefold().startswith("secret.") or key.casefold() == "gs.triggers"
 
 
@@ -54,9 +54,10 @@ def check_public(runtime: Runtime, script: str) -> None:
 
 
 def for_public_odds(limits: Limits) -> Confinement:
-    """It reads the player's own sheet, and the fighting numbers of those who are near.
+    """Return the confinement under which a player may ask for a public script's odds.
 
-    Odds change nothing and say nothing, so the script may suppose any write, speech or prompt.
+    The script may read the player's own sheet and the combat keys of those nearby. Odds change
+    nothing and send nothing, so every write, message and prompt is allowed.
     """
     return Confinement(
         read={"caller": ["*", "!Secret.*"], "near": ["Health.*", "Characters.*"]},
@@ -69,7 +70,7 @@ def for_public_odds(limits: Limits) -> Confinement:
 
 
 def only_results(script: str, series: list[Distribution]) -> list[Distribution]:
-    """Takes out the reasons and notes, which may quote a script's lines, variables or values."""
+    """Remove error texts and notes, which may quote a script's lines, variables or values."""
     for each in series:
         if any(problem.kind == "confined" for problem, _ in each.errors):
             raise InputError(f"The odds of {script} depend on something that you cannot see.")
@@ -108,8 +109,8 @@ return texts;""",
 _LONGEST_RESULT = 1000
 # A roll's labels and comment are shown as they were typed, and `[20]` is how a die is shown.
 _LIKE_A_DIE = re.compile(r"(?<![dD])\[[\W\d_]*\d[\W\d_]*\]")
-# A script that just ends gives 0, which is not meant for a player. This ends the context of its
-# runs, since the script may be edited while they wait.
+# A script without a return statement gives 0, which a player should not see. We mark that at the
+# end of the run's context, because the script may be edited while the run waits.
 _NO_RESULT = "no result"
 _STARTING_KEYS = {
     "Health.Health": 10,
@@ -126,7 +127,7 @@ def prepare(world: World) -> None:
 
 
 def any_answer(prompt: Prompt) -> str:
-    """For a character that nobody plays. It passes in a gsAskFirst, or it would always win."""
+    """Choose a random answer for an NPC. It passes in a gsAskFirst, or it would always win."""
     if prompt.together == "first":
         return ""
     if prompt.bounds:
@@ -135,7 +136,7 @@ def any_answer(prompt: Prompt) -> str:
 
 
 def values(runtime: Runtime, people: Sequence[Character], keys: Sequence[str]) -> list[str]:
-    """Each one's keys in turn, as a script reads them: with bonuses. Each is a short line."""
+    """Read each character's keys as a script would, with bonuses, as short lines of text."""
     run = runtime.start(_VALUES, WORLD, variables={"people": people, "keys": keys})
     if run.error:
         raise ScriptError(run.error)
@@ -148,27 +149,30 @@ def sheet(runtime: Runtime, world: World, character: Character) -> str:
 
 
 def shown(message: Message | Prompt, *, master: bool = False) -> str:
-    """Only a `master` is told why a script of the staff's stopped."""
+    """Return a message's text. Only a game master is told why a staff script stopped."""
     if isinstance(message, Message) and message.for_staff and not master:
         return "The script stopped. A game master can see why in the log."
     return "\n".join(message.lines())
 
 
 def delivered(message: Message, *, master: bool = False) -> str:
-    """For a player who types their answers."""
+    """Return a message's text, with a hint on how to type the answer if it is a prompt."""
     return shown(message, master=master) + (
         "  (type answer, then your reply)" if message.prompt else ""
     )
 
 
 def is_silenced(message: Message, is_muted: Callable[[Character], bool]) -> bool:
-    """Ask this at delivery. The game's own emotes still tell what a muted player does."""
+    """Whether to drop a message because its speaker is muted. Call it at delivery.
+
+    Emotes from the game's own scripts still get through, since they report what the player did.
+    """
     is_speech = message.kind == "say" and not message.is_emote
     return bool(message.speaker and (is_speech or message.untrusted) and is_muted(message.speaker))
 
 
 def say(runtime: Runtime, speaker: Character, text: str) -> None:
-    """An emote is marked as a confined script's is, so that it cannot pass for the game's."""
+    """Speak for a player. An emote is marked, so that it cannot pass for the game's own text."""
     if (emote := Message("", "say", text, speaker, None, "", untrusted=True)).is_emote:
         runtime.start(_NARRATE, speaker, variables={"text": str(emote)})
     else:
@@ -176,7 +180,7 @@ def say(runtime: Runtime, speaker: Character, text: str) -> None:
 
 
 def roll(runtime: Runtime, notation: str, longest: int) -> str:
-    """Shows each die if that fits, and the total always."""
+    """Roll dice and describe the result. Long text is cut, but the total is always shown."""
     if _LIKE_A_DIE.search(notation):
         raise InputError("A number in square brackets would look like a die. Leave it out.")
     total, _, text = runtime.roll(notation or "1d20")
@@ -184,7 +188,7 @@ def roll(runtime: Runtime, notation: str, longest: int) -> str:
 
 
 def roll_aloud(runtime: Runtime, speaker: Character, notation: str, context: str = "") -> None:
-    """It is the game that speaks, and after a mark with which no name can start."""
+    """Announce a roll to the room. No name can start with `[dice]`, so nobody can fake it."""
     text = f"[dice] {speaker} rolls {roll(runtime, notation, 500)}"
     runtime.start(_NARRATE, speaker, variables={"text": text}, context=context)
 
@@ -196,7 +200,7 @@ def script_named(names: Sequence[str], word: str) -> str | None:
 
 
 def description(runtime: Runtime, script: str) -> str:
-    """The comment that the script opens with, which is all of it that a player may read."""
+    """Return the script's opening comment, which is the only part that a player may read."""
     try:
         return runtime.describe(script).text
     except GSError:
@@ -218,10 +222,11 @@ def odds(
     own: Source | None = None,
     **options: Any,
 ) -> list[Distribution]:
-    """The question is dice, or `SCRIPT [WORDS] [of VARIABLE]`. What is too big is estimated.
+    """Answer a player's `odds` command, with an estimate if the question is too big.
 
-    Of the staff's `scripts`, anyone but a `master` gets only a public one's result. `own` is the
-    caller's own script, if the question names that. Give its confinement with it.
+    The question is dice notation, or `SCRIPT [WORDS] [of VARIABLE]`. `scripts` are the staff's
+    scripts. Anyone but a `master` may ask only about the result of a public one. If the question
+    names the caller's own script, pass that as `own`, with its confinement.
     """
     word, _, rest = question.strip().partition(" ")
     if not word:
@@ -266,7 +271,7 @@ def numbered(prompts: Sequence[Prompt]) -> list[str]:
 
 
 def reminder(runtime: Runtime, me: Character) -> list[str]:
-    """The lines for someone who logs in."""
+    """List the prompts that wait for a player who has just logged in."""
     prompts = runtime.prompts(me)
     return ["Waiting for your answer:", *numbered(prompts)] if prompts else []
 
@@ -288,9 +293,9 @@ def play(
     master: bool = False,
     **options: Any,
 ) -> tuple[Run, str | None]:
-    """A script as a command. Gives the run, and the reply if its messages will not serve as one.
+    """Run a script as a command. Return the run, and a reply if its messages are not enough.
 
-    Only a `master` is told what is wrong with a script of the staff's.
+    Only a `master` is told what is wrong with a staff script.
     """
     try:
         usage = runtime.usage(script, confinement=options.get("confinement"))
@@ -307,7 +312,8 @@ def play(
         return runtime.npc(prompt)
 
     def attempt(given: list[str]) -> tuple[Run, str | None]:
-        # `shout "Hi," she said` has one answer, and `name "Old Tom" 3` two: it asks again.
+        # `shout "Hi," she said` is one answer, and `name "Old Tom" 3` is two. If the script asks a
+        # second question, this reading is refused and the next one is tried.
         may_split = given != words.split(text) and words.starts_quoted(given[-1])
         hook = asks_no_more if may_split else None
         run = runtime.start(script, me, words=given, context=context, npc=hook, **options)
@@ -331,7 +337,7 @@ def _chosen_prompt(prompts: Sequence[Prompt], typed: str) -> tuple[Prompt, str]:
 
 
 def answer(runtime: Runtime, me: Character, text: str) -> str | None:
-    """The `answer` command. Gives the reply, if the run's own messages will not serve as one."""
+    """Obey the `answer` command. Return a reply if the run's own messages are not enough."""
     prompts = runtime.prompts(me)
     if prompts and not text:
         return "\n".join(numbered(prompts))
@@ -347,7 +353,7 @@ def answer(runtime: Runtime, me: Character, text: str) -> str | None:
 
 
 def receipt(answered: Prompt, run: Run) -> str | None:
-    """The reply to an answer, if the run's own messages will not serve as one."""
+    """Return the reply to an answer, or None if the run's own messages are enough."""
     me = answered.to
     result = result_of(run, answered.context) if answered.caller == me else None
     heard = run.messages or run.error or any(each.to == me for each in run.prompts)
@@ -355,7 +361,7 @@ def receipt(answered: Prompt, run: Run) -> str | None:
 
 
 def result_of(run: Run, context: str = "") -> str | None:
-    """What to show for a script that has returned a value without a word."""
+    """Return a finished run's value as text, unless the run has sent messages of its own."""
     if run.status != "done" or run.messages or context.endswith(_NO_RESULT):
         return None
     text = "\n".join(marked_lines(as_text(run.value)))

@@ -77,7 +77,7 @@ def check_fits(owner: Character, name: str, text: str = "") -> None:
 
 
 def source_of(owner: Character, name: str, text: str) -> Source:
-    """A player chooses their own name, so it must not pass for a folder such as stdlib."""
+    """Name a saved script's source. A player's goes under players/, so it cannot pose as stdlib."""
     folder = "" if owner == WORLD else _PLAYERS + re.sub(r"[^\w-]", "_", owner.name) + "/"
     return Source(text, f"{folder}{name}.gs")
 
@@ -88,7 +88,7 @@ def _standard_modules() -> list[str]:
 
 
 def guard_imports(name: str) -> Source | None:
-    """A loader that gives nothing, and keeps players' scripts from the game's modules."""
+    """A loader that finds no module, and refuses a player's import of the game's modules."""
     # A player's script asks its own folder first. The game's modules may hold secrets.
     module = name.rpartition("/")[2]
     if (
@@ -104,7 +104,7 @@ def guard_imports(name: str) -> Source | None:
 
 
 class SavedScripts:
-    """Pass one to `Runtime` as its `loader`."""
+    """Stores scripts and their versions on a `Server`. It is also a `loader` for `Runtime`."""
 
     def __init__(self, server: Server) -> None:
         self._server = server
@@ -162,7 +162,10 @@ def table(usage: dict[str, str]) -> list[str]:
 
 
 class ScriptCommands:
-    """A master's scripts are the staff's, and a master reaches a player's as PLAYER/NAME."""
+    """The `script` and `help` commands.
+
+    A master works on the staff's scripts, and reaches a player's script as PLAYER/NAME.
+    """
 
     def __init__(
         self,

@@ -15,14 +15,17 @@ from gsruntime.values.text import one_line
 
 
 class ServerRuntime(Runtime):
-    """Shows each slice to `played`. It keeps `npc` for a run's own hook to fall back on."""
+    """A runtime that passes each slice to `played`, so that gsDebug output goes to the log.
+
+    It keeps its `npc` hook as an attribute, so that a run's own hook can fall back on it.
+    """
 
     def __init__(self, host: Host, **options: Any) -> None:
         super().__init__(host, **options)
         self.npc = options["npc"]
 
     def played(self, run: Run, *people: object) -> None:
-        """`people` are those who started this slice, if any."""
+        """Log a slice's gsDebug output. `people` are the characters who started the slice."""
         for each in run.debug:
             logging.getLogger("gsruntime.debug").info("%s", one_line(each.summary))
 
@@ -53,16 +56,17 @@ MOST_QUEUED = 20
 
 
 def not_for_scripts(word: str) -> InputError:
-    """For a command that only a person may give, such as `answer` or a game master's."""
+    """Make the error for a command that gsDo may not give, such as `answer`."""
     return InputError(f"A script cannot do {word[:30]}. Type it yourself.")
 
 
 class CommandQueue:
-    """Give `add` to the runtime as its `do`. Any thread may call the methods.
+    """Holds the commands that scripts give with gsDo. Any thread may call its methods.
 
-    The server sets `wake`, which is called once when a character's queue starts. The server must
-    then `take` that character's commands, at the rate at which it lets people type, until it gets
-    None. Commands past the limit are dropped, as are all that are queued when the server stops.
+    Pass `add` to the runtime as its `do`, and set `wake`, which is called when a character's queue
+    stops being empty. The server must then `take` that character's commands, no faster than it lets
+    people type, until it gets None. Commands past the limit are dropped, and so are those still
+    queued when the server stops.
     """
 
     def __init__(self) -> None:
@@ -135,7 +139,11 @@ def clock_time(at: float) -> str:
 
 
 class Server(Protocol):
-    """`who` typed the command. A method refuses by raising InputError, whose text they see."""
+    """What the game masters' commands need from a server.
+
+    `who` is the character who typed the command. A method refuses by raising InputError, whose text
+    is shown to them.
+    """
 
     def is_master(self, who: Character) -> bool: ...
 
@@ -143,24 +151,24 @@ class Server(Protocol):
         """Whether the server has a command of its own by this name, which no script may take."""
 
     def named(self, who: Character, name: str) -> Character:
-        """Whom they mean by this name."""
+        """Return the character that `who` means by this name."""
 
     def add_npc(self, who: Character, name: str) -> Character: ...
 
     def remove_npc(self, who: Character, npc: Character) -> None:
-        """Its triggers and waiting runs must end with it."""
+        """Remove an NPC, and end its triggers and waiting runs."""
 
     def set_key(self, who: Character, character: Character, key: str, value: str | None) -> None:
         """None removes the key."""
 
     def saved(self, owner: Character) -> Mapping[str, str]:
-        """What `keep` was given for this owner, by name. No script may read or change it."""
+        """Return this owner's saved scripts by name. No script may read or change them."""
 
     def keep(self, owner: Character, name: str, record: str | None) -> None:
         """Store a saved script's record, or remove it. The staff's have WORLD as their owner."""
 
     def transaction(self) -> AbstractContextManager[object]:
-        """Keeps other saves out between a `saved` and a `keep`."""
+        """Open a transaction, so that no other save comes between `saved` and `keep`."""
 
 
 class WorldServer:

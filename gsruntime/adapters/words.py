@@ -25,13 +25,13 @@ def split(text: str) -> list[str]:
 
 
 def starts_quoted(text: str) -> bool:
-    """Whether it is a quoted word, and then more."""
+    """Whether the text starts with a quoted word that is followed by more words."""
     found = [*_WORD.finditer(text)]
     return len(found) > 1 and found[0][3] is None
 
 
 def readings(text: str) -> Iterator[list[str]]:
-    """Each has one more word split off than the last, and ends with the rest as it was typed."""
+    """Yield the ways to read the text: "a b c" is ["a b c"], ["a", "b c"] or ["a", "b", "c"]."""
     words, starts = split(text), [found.start() for found in _WORD.finditer(text)]
     for count, start in enumerate(starts[:-1][:_MOST_READINGS]):
         yield [*words[:count], text[start:].strip()]

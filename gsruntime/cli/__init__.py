@@ -40,7 +40,7 @@ FAILED, WRONG_USAGE, WAITING, INTERRUPTED = 1, 2, 3, 130
 
 
 def _check_options(command: click.Command, parent: click.Context, arguments: list[str]) -> None:
-    """Click keeps only the last value of a repeated option, and an empty name means no option."""
+    """Refuse an option that is repeated or empty, which click would accept silently."""
     context = click.Context(command, parent, resilient_parsing=True, **command.context_settings)
     values, rest, order = command.make_parser(context).parse_args([*arguments])
     for option in order:
@@ -55,7 +55,7 @@ def _check_options(command: click.Command, parent: click.Context, arguments: lis
 
 class _Commands(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """As a whole process. Searching its modules for cycles took a fifth of a short command."""
+        """Run as a program. Frozen objects are not scanned by the garbage collector."""
         gc.freeze()
         atexit.register(gc.freeze)
         return super().__call__(*args, **kwargs)

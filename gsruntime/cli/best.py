@@ -38,7 +38,7 @@ def _decimal(number: Fraction, way: Callable[[Fraction], int] = round) -> str:
 
 
 def best_json(best: Best) -> dict[str, object]:
-    """A part that is too big to work out is null, and a warning says why."""
+    """Describe a solved game. A part that is too big to compute is null, with a warning."""
     text = fraction_text if best.exact else _decimal
     warnings: list[Problem] = []
 

@@ -154,7 +154,10 @@ def split_assignments(texts: Iterable[str], option: str = "--set") -> list[tuple
 
 
 def folders_of_triggers(world: World, folders: Sequence[Path]) -> list[Path]:
-    """Those that hold an attached script. No other may change what an import means."""
+    """Return the folders that hold a script which some trigger names.
+
+    Other folders stay off the path, so that they cannot change what an import means.
+    """
     owners = [each for each in (*world.characters(), WORLD) if "gs.triggers" in world.keys(each)]
     if not owners:
         return []
@@ -182,7 +185,7 @@ def key_named(world: World, name: str) -> tuple[Character, str]:
 
 
 def _refuse_a_plus(name: str, value: str) -> None:
-    """`HP=+1` could mean 1, or one more."""
+    """Refuse `HP=+1`, which could mean either 1 or one more."""
     if re.fullmatch(rf"\s*\+\s*{_NUMBER}\s*", value):
         number = value.strip().removeprefix("+").strip()
         raise InputError(
@@ -192,14 +195,14 @@ def _refuse_a_plus(name: str, value: str) -> None:
 
 
 def check_key(world: World, character: Character, key: str, value: str) -> None:
-    """A key that holds text may be given a text such as +1."""
+    """Refuse a value such as +1 for a key that holds a number."""
     held = {name.casefold(): text for name, text in world.sheet(character).items()}
     if re.fullmatch(rf"-?{_NUMBER}", held.get(key.casefold(), "")):
         _refuse_a_plus(f"{character}.{key}", value)
 
 
 class SkippingClock:
-    """The time in a world that ends with the command, where nobody wants to sit out a gsWait."""
+    """The clock of a temporary world. It is moved forward, so that a gsWait takes no real time."""
 
     def __init__(self) -> None:
         self.now = self._real = time.time()
@@ -215,7 +218,7 @@ class SkippingClock:
 
 @frozen
 class RunOptions:
-    """A world, and how to run scripts in it."""
+    """The world, caller, search path and limits with which a command runs scripts."""
 
     world: World
     caller: Character = WORLD
@@ -243,7 +246,7 @@ class RunOptions:
         confined: bool = False,
         trusted: Sequence[str] = (),
     ) -> "RunOptions":
-        """A command that the REPL runs starts from the REPL's run_options."""
+        """Build them from the command line. Inside the REPL, the REPL's own are the defaults."""
         if db is None and world_name != "default":
             raise InputError("--world-name goes with --db.")
         context = click.get_current_context()
@@ -312,7 +315,7 @@ class RunOptions:
         return settings, keys
 
     def inputs(self, assignments: Sequence[tuple[str, str]], source: str) -> dict[str, Any]:
-        """As `sort_assignments`, for the runtime. `TARGET` names a character, as a host's would."""
+        """Turn `--set` into the runtime's arguments. `TARGET=NAME` becomes a Character variable."""
         settings, keys = self.sort_assignments(assignments, source)
         is_given = "TARGET" in settings and not re.search(r"\bCharacter\s+TARGET\b", source)
         variables = {"TARGET": self.world.character(settings.pop("TARGET"))} if is_given else {}
@@ -329,7 +332,7 @@ class RunOptions:
                     show(f"gsr: {character} had no key {key}. {hint}", err=True)
 
     def _names_a_key(self, name: str, source: str) -> bool:
-        """A name that the script lacks and that is nearly a character's is taken for a slip."""
+        """Whether `--set NAME=` means a key. A misspelt name counts, so that it is reported."""
         if "." not in name:
             return False
         try:

@@ -46,7 +46,7 @@ def _value_json(value: object) -> dict[str, str]:
 
 
 def _variables_json(variables: Mapping[str, object]) -> dict[str, object]:
-    """Many variables can share one large value, so the listing stops once it is long."""
+    """List variables until the text is long. Many variables may share one large value."""
     listed: dict[str, object] = {}
     room = _MOST_VARIABLE_TEXT
     for name in variables:
@@ -124,7 +124,7 @@ _SECONDS_BEFORE_PROGRESS = 0.5
 
 @contextmanager
 def progress_bar(title: str = "Working") -> Iterator[Callable[[float], None]]:
-    """Shows nothing for a short job, or away from a terminal."""
+    """Give a function that shows progress. The bar appears only at a terminal, after a delay."""
     started = time.monotonic()
     shown: list[tuple[Any, Any]] = []
     with ExitStack() as stack:
@@ -207,7 +207,7 @@ def question(prompt: Prompt) -> str:
 
 
 def ask_at_terminal(prompt: Prompt) -> str | None:
-    """None if nobody can be asked."""
+    """Read an answer from the terminal. Return None if there is no terminal or input has ended."""
     if not sys.stdin.isatty():
         return None
     show(question(prompt), err=True, bold=True)

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 def players_of(
     policy: "Policy", run_options: RunOptions, variables: Mapping[str, Character]
 ) -> list[Character]:
-    """Those in this world whom it has moves for."""
+    """Return the characters of this world for whom the policy has moves."""
     roles = {
         each: f"<{name}>" for name, each in {**variables, "CALLER": run_options.caller}.items()
     }
@@ -82,7 +82,10 @@ class PolicyOpponent:
 
 
 class RunDriver:
-    """With no clock on the run_options to move on, a gsWait leaves the run waiting."""
+    """Answers a run's prompts until it ends or nobody can answer.
+
+    In a temporary world it skips over a gsWait. In a database, the run is left waiting.
+    """
 
     def __init__(
         self,
@@ -110,7 +113,7 @@ class RunDriver:
         return list(self._waiting.values())
 
     def play(self, run: Run) -> Run:
-        """Then the runs that it triggered, as far as they can go."""
+        """Play a run as far as it can go, and then the runs that it triggered."""
         run, tried = self._play(run), set[str]()
         while untried := [
             x.prompt for x in self.left_waiting if x.prompt and x.prompt.id not in tried
@@ -154,7 +157,7 @@ class RunDriver:
             run = following
 
     def _show_slice(self, run: Run) -> None:
-        """A traced line that waits is shown once, with its answer."""
+        """Print a slice's messages and trace. A line that waits comes later, with its answer."""
         shown = 0
         for line in (x for x in run.trace if not x.waits):
             show_messages(x for x in run.messages[shown : line.messages] if x.to not in self.unseen)

@@ -35,7 +35,7 @@ class _File:
         return lines
 
     def missed(self) -> list[tuple[int, int]]:
-        """A range runs on over lines that have no statement."""
+        """Return the ranges of lines that were not reached. A range may span lines with no code."""
         runs = groupby(self.lines().items(), key=lambda pair: any(pair[1]))
         numbers = ([line for line, _ in run] for was_reached, run in runs if not was_reached)
         return [(each[0], each[-1]) for each in numbers]

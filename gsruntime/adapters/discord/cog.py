@@ -120,7 +120,7 @@ class GSCog(ScriptingCommands, name="GS"):
         self._tick_all.start()
 
     async def cog_unload(self) -> None:
-        """What is under way gets a few seconds to end. Unsent messages stay in the database."""
+        """Give running work a few seconds to finish. Unsent messages stay in the database."""
         self._tick_all.cancel()
         for runner in self._runners:
             await runner.close()
@@ -134,7 +134,7 @@ class GSCog(ScriptingCommands, name="GS"):
             await asyncio.to_thread(threads.shutdown, cancel_futures=True)
 
     def _stop_senders(self) -> list[asyncio.Task[Any]]:
-        """Gives every task that may still be running."""
+        """Stop the senders, and return every task that may still be running."""
         sending = [task for game in self._games.values() for task in game.sender.stop()]
         return [*sending, *self._ticks.values(), *self._handlers]
 

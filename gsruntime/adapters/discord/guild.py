@@ -49,7 +49,7 @@ _HERE = "here"
 
 
 class GuildServer(WorldServer):
-    """For one command. `last_named` is the character that it named last."""
+    """The `Server` for one command. `last_named` is the last character that it looked up."""
 
     def __init__(self, world: World, is_master: bool = False) -> None:
         super().__init__(
@@ -66,7 +66,7 @@ class GuildServer(WorldServer):
 
 
 class MasterSession:
-    """What one user may do, in the channel where they are. Its methods block."""
+    """The `/gs` commands of one user in one channel. Its methods block."""
 
     def __init__(
         self,
@@ -100,7 +100,10 @@ class MasterSession:
 
 
 def channel_of(world: World, message: Message) -> int | None:
-    """Where its run began. A timer's began nowhere, so it is where its owner's was attached."""
+    """Return the channel in which a message's run began.
+
+    A timer's run began in no channel, so it uses the one in which its script was attached.
+    """
     if (channel := message.context.partition(" ")[0]).isdecimal():
         return int(channel)
     for each in (message.prompt.caller if message.prompt else message.speaker, WORLD):
@@ -111,7 +114,7 @@ def channel_of(world: World, message: Message) -> int | None:
 
 # A channel takes about one message a second.
 _LIMITS = evolve(players.PLAYER_LIMITS, messages=200)
-# More than one run can send, and up to a quarter of an hour's worth.
+# This is more than one run can send, and takes a channel about 15 minutes to drain.
 _MOST_QUEUED = 1000
 _MOST_DRAFTS = 5
 log = logging.getLogger("gsruntime.discord")
@@ -122,18 +125,18 @@ def _user_of(character: Character | None) -> int | None:
 
 
 def _is_for_a_master(user: int | None) -> bool:
-    """Only an interaction tells of a user's permissions."""
+    """Whether this user is a master. We know permissions only during the user's interaction."""
     acting = current_interaction.get()
     return bool(acting and acting.user.id == user and is_master(acting))
 
 
 def question_of(prompt: Prompt) -> str:
-    """Without the options, which the controls show."""
+    """Return a prompt's text without its options, since the controls show those."""
     return players.shown(prompt._replace(options=()))
 
 
 class _GuildRuntime(ServerRuntime):
-    """`privileged` covers the operator's files and texts, but nothing that is saved in a guild."""
+    """With `privileged`, the operator's scripts are privileged, but not a guild's own."""
 
     def __init__(self, world: World, *, privileged: bool, **options: Any) -> None:
         roots = {Path(each).resolve().anchor for each in (".", *options["path"])}
@@ -154,7 +157,7 @@ class _GuildRuntime(ServerRuntime):
 
 
 class GuildState:
-    """Its methods block, and are called in threads. `job_slots` bounds how many at once."""
+    """One guild's game. Its methods block, and `job_slots` limits how many run at once."""
 
     def __init__(
         self,
@@ -215,7 +218,7 @@ class GuildState:
     def play(
         self, me: Character, script: str, words: str, channel: int, master: bool = False
     ) -> tuple[str, Run, str | None]:
-        """One of the staff's scripts or their own. Gives its name, its run and any reply."""
+        """Run a staff script or the player's own. Return its name, its run and any reply."""
         self.check_room(channel)
         context = str(channel or "")
         if name := players.script_named(self.runtime.scripts(stdlib=False), script):
@@ -229,7 +232,7 @@ class GuildState:
     def touch(self, me: Character, name: str, channel: int) -> str:
         owner = self.world.character(name)
         self.check_room(channel)
-        # Or one player could use up its waiting runs.
+        # Otherwise one player could use up all the waiting runs that the owner may have.
         if any(each.to == me for each in self.runtime.waiting(owner)):
             return f"{owner} still waits for your answer."
         runs = self.runtime.triggers.fire(owner, "touch", target=me, context=str(channel or ""))
@@ -258,7 +261,7 @@ class GuildState:
         return None if _user_of(prompt.to) else players.any_answer(prompt)
 
     def deliver(self, message: Message) -> None:
-        """The runtime forgets a message once this returns, so it is stored before that."""
+        """Store a message in the backlog. The runtime forgets it as soon as this returns."""
         user, prompt = _user_of(message.to), message.prompt
         if message.to and not user:
             return
@@ -294,10 +297,10 @@ _TYPED_ONLY = "gs", "join", "waiting", "answer", "sheet", "odds"
 
 
 def obey_script(game: GuildState, me: Character, line: str) -> None:
-    """Runs it in the channel of the player's last command, and tells them any reply."""
+    """Run a gsDo command in the channel of the player's last command, and send them any reply."""
     channel, done = game.last_typed.get(me, (0, 0))
     if me.id.startswith(USER):
-        # Nobody logs out of Discord, so a script that does itself would otherwise never end.
+        # Nobody logs out of Discord, so only this count stops a script that gsDo runs again.
         if done >= MOST_QUEUED:
             return
         game.last_typed[me] = channel, done + 1

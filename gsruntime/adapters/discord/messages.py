@@ -22,7 +22,7 @@ _MARKUP = re.compile(r"[\\*_~|`>#\-\[\]<:@]|(?<=[0-9])\.(?= )")
 
 
 def _length(text: str) -> int:
-    """In UTF-16 units, the larger of the ways that Discord counts."""
+    """Measure text in UTF-16 units, the stricter of the two ways in which Discord counts."""
     return len(text.encode("utf-16-le")) // 2
 
 
@@ -35,7 +35,7 @@ def _head(text: str, most: int) -> str:
 
 
 def label(text: str, most: int) -> str:
-    """For a button or an option, which Discord shows as it is but refuses if blank."""
+    """Fit text onto a button or menu option. Discord refuses a blank label."""
     line = " ".join(printable(text).split()) or "(blank)"
     return line if _length(line) <= most else _head(line, most - 1) + "…"
 
@@ -46,7 +46,7 @@ def escaped(text: str) -> str:
 
 
 def parts(text: str, prefix: str = "", most: int = 3) -> list[str]:
-    """Up to `most` messages. `prefix` is markup of our own."""
+    """Escape text and split it into at most `most` messages. `prefix` is not escaped."""
     rest = prefix + escaped(text[: 2 * most * LONGEST_MESSAGE])
     made: list[str] = []
     while not fits(rest):

@@ -33,7 +33,7 @@ Name = app_commands.Range[str, 1, 43]
 
 
 async def _show(interaction: Interaction, lines: list[str], file_name: str = "reply.txt") -> None:
-    """One private message. If it cannot hold the text exactly, that is attached too."""
+    """Reply in one private message. Attach the text as a file too if it had to be altered."""
     text = "\n".join(lines).strip("\n") or "Done."
     if (shown := code_block(text)) == f"```\n{text}\n```":
         await send_ephemeral(interaction, shown)
@@ -60,7 +60,7 @@ def _session(game: GuildState, interaction: Interaction) -> MasterSession:
 
 
 class ScriptingCommands(commands.Cog):
-    """A part of `GSCog`."""
+    """The base class of `GSCog` that holds the /gs commands."""
 
     gs = app_commands.Group(
         name="gs",

@@ -54,11 +54,11 @@ _ALL = 2**31 - 1
 class Outgoing:
     """One Discord message. `content` is escaped, and fits."""
 
-    # Names the script's message and the part of it, and is the same if that is delivered again.
+    # Identifies the script's message and this part of it. A redelivery has the same origin.
     origin: str
     channel: int
     content: str
-    # Who alone may see it if it is `private`, and otherwise whom it pings.
+    # The only user who may see a private message, or the user whom a public one pings.
     user: int | None = None
     private: bool = False
     prompt: str | None = None
@@ -72,7 +72,7 @@ class Outgoing:
     # Discord's id for it, while it is kept so that its controls can be taken away.
     posted: int | None = None
     id: str = Factory(lambda: os.urandom(12).hex())
-    # What caused it, or can show it to its user. This is not stored.
+    # The interaction that caused it, or through which its user can be reached. Not stored.
     interaction: Interaction | None = field(default=None, repr=False)
 
 
@@ -82,14 +82,17 @@ def _letter(item: Outgoing) -> Letter:
 
 
 class Backlog:
-    """Kept as the letters of a world that runs no script. All but `take_new` block."""
+    """The messages that a guild has yet to send, stored in the outbox of a separate world.
+
+    Every method but `take_new` blocks on the database.
+    """
 
     def __init__(self, world: World) -> None:
         self._world, self._lock, self._loaded = world, threading.Lock(), False
         self._new: list[Outgoing] = []
 
     def load(self) -> None:
-        """Take up what an earlier process left, once."""
+        """Load the messages that an earlier process left unsent. Later calls do nothing."""
         with self._lock:
             if self._loaded:
                 return
@@ -111,20 +114,24 @@ class Backlog:
             self._new += items
 
     def update(self, saved: Sequence[Outgoing] = (), removed: Sequence[Outgoing] = ()) -> None:
-        """One that is saved again keeps its place in the order."""
+        """Save and remove messages in one transaction. A saved message keeps its place in order."""
         with self._world.transaction():
             self._world.runs.post([_letter(item) for item in saved])
             self._world.runs.discard([item.id for item in removed])
 
     def take_new(self) -> list[Outgoing]:
-        """For one thread only. Others only append, so it needs no lock."""
+        """Take the newly added messages. It needs no lock, since other threads only append."""
         taken = self._new[:]
         del self._new[: len(taken)]
         return taken
 
 
 class PostedPrompts:
-    """Lives on the event loop. `find_prompt` and the backlog are called in `threads`."""
+    """Removes the controls from prompts that have stopped waiting. It runs on the event loop.
+
+    Any process can answer, cancel or time out a prompt. So its message stays in the backlog, and
+    each tick asks the runtime whether the prompt still waits.
+    """
 
     def __init__(
         self,
@@ -142,7 +149,7 @@ class PostedPrompts:
         self._items[message] = item
 
     def cleared(self, message: int) -> None:
-        """A click on this message has taken its controls away."""
+        """Note that a click has already removed this message's controls."""
         if item := self._items.get(message):
             item.has_controls = False
 
@@ -208,7 +215,7 @@ class _Queue:
 
 
 class Sender:
-    """Lives on the event loop. `find_prompt` and the backlog are called in `threads`."""
+    """Works through a guild's queues on the event loop. Database calls go to `threads`."""
 
     def __init__(
         self,
@@ -223,7 +230,7 @@ class Sender:
         self.posted = PostedPrompts(bot, backlog, find_prompt, threads)
 
     def send_new(self) -> None:
-        """Call it after a script has run, so that its lines are there to be joined."""
+        """Queue the new messages. Call it after a script has run, so its lines can be joined."""
         for item in self._backlog.take_new():
             if item.posted:
                 self.posted.add(item.posted, item)
@@ -246,12 +253,12 @@ class Sender:
         return len(queue.items) if queue else 0
 
     async def wait_for(self, channel: int, seconds: float) -> None:
-        """Until the channel's queue is empty, but no longer than this."""
+        """Wait until the channel's queue is empty, for at most `seconds`."""
         if (queue := self._queues.get(("channel", channel))) and queue.task:
             await asyncio.wait([queue.task], timeout=seconds)
 
     def stop(self) -> list[asyncio.Task[None]]:
-        """Begin no more sends. Gives the tasks, which end once their current one has."""
+        """Stop sending. Return the tasks, each of which ends after its current message."""
         self._stopping = True
         for queue in self._queues.values():
             queue.end_pause.set()
@@ -291,7 +298,10 @@ class Sender:
             del self._queues[address]
 
     async def _send_first(self, address: Address, items: deque[Outgoing]) -> bool:
-        """False if the queue must wait for its user. A temporary failure raises."""
+        """Send the first message. Return False if the queue must wait for its user to act.
+
+        A temporary failure is raised.
+        """
         if not (item := items[0]).tried:
             await self._join(items)
         if item.sent:

@@ -63,7 +63,7 @@ class GSCommand(Command):
             send(self.caller, reply)
 
     def _obey_at_a_pace(self, text: str) -> str | None:
-        """All players wait for a command, so one who has used much time must rest first."""
+        """Run the command, unless its user must first rest. A slow command blocks every player."""
         if not self.is_paced or rights.is_admin(self.caller):
             return self.obey(text)
         accounts, me = get_runtime().accounts, character_of(self.caller)
@@ -81,7 +81,7 @@ _MARKUP = "|{}$<>"
 
 
 class EvenniaServer:
-    """For one command of `typist`. If it `edits`, they can name only what they may edit."""
+    """The `Server` for one command. With `edits`, `typist` can name only what they may edit."""
 
     def __init__(self, typist: Any, *, is_master: bool, edits: bool = False) -> None:
         self._typist, self._is_master, self._edits = typist, is_master, edits

@@ -124,7 +124,7 @@ def save(builder: Any, name: str, text: str) -> tuple[bool, str]:
     versions = with_version(_versions(name), time.time(), builder.key, source.text)[
         -STAFF.versions :
     ]
-    # The author comes first, so that a crash never leaves a builder's code unconfined.
+    # Record the author before the file, so a crash never leaves a builder's code unconfined.
     if not rights.is_admin(builder):
         store.set_author(name, str(builder.id))
     elif (author := store.authors().get(name)) and rights.for_builders():
@@ -284,7 +284,7 @@ class CmdGS(GSCommand):
         return without_paths("\n".join(masters.obey(character_of(self.caller), f"{action} {rest}")))
 
     def _own_log(self, text: str) -> str:
-        """The changes, errors and traces of other scripts may show what a builder may not read."""
+        """Show the log of the builder's own scripts. Other scripts' entries may reveal secrets."""
         server = EvenniaServer(self.caller, is_master=True)
         commands = LogCommands(get_runtime(), server, rights.scripts_of(self.caller))
         lines = commands.log(character_of(self.caller), text)

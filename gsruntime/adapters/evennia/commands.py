@@ -142,7 +142,7 @@ class CmdTouch(GSCommand):
         owner, me = character_of(thing), character_of(self.caller)
         if all(each.on != "touch" for each in runtime.triggers.of(owner)):
             return "Nothing happens."
-        # Or one player could use up the object's waiting runs.
+        # Otherwise one player could use up all the waiting runs that the object may have.
         if any(each.to == me for each in runtime.waiting(owner)):
             return f"{thing.key} still waits for your answer."
         for run in game.fire(thing, "touch", self.caller):

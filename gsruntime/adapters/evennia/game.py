@@ -54,7 +54,7 @@ class ScriptedCommands:
         self.queue.wake = self._waiting.append
 
     def take_turn(self) -> None:
-        """Runs one command for each character. Those whom time leaves out go first next turn."""
+        """Run one gsDo command for each character. Any that miss out go first next turn."""
         stop = time.monotonic() + _TURN_SECONDS
         for _ in range(len(self._waiting)):
             character = self._waiting.popleft()
@@ -226,7 +226,7 @@ def fire(owner: Any, event: str, target: Any, data: object = None) -> list[Run]:
 
 
 def _fire_in(room: Any, event: str, actor: Any, data: object = None) -> None:
-    """For the room and all that is in it. Nothing here may stop a move or a word."""
+    """Fire an event on a room and its contents. Errors are only logged."""
     things = {str(each.id): each for each in (room, *room.contents) if each != actor}
     for owner in store.having_triggers(things):
         try:

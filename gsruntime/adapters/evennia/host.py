@@ -29,7 +29,10 @@ _held: list[list[Callable[[], object]]] = []
 
 @contextmanager
 def holding_triggers() -> Iterator[None]:
-    """What is given to `call_after_commit` meanwhile is called at the end, unless this raises."""
+    """Delay the jobs given to `call_after_commit` until this block ends without an error.
+
+    This keeps the triggers that a teleport fires out of the teleport's own transaction.
+    """
     jobs: list[Callable[[], object]] = []
     _held.append(jobs)
     try:
@@ -48,7 +51,7 @@ def call_after_commit(job: Callable[[], object]) -> None:
 
 
 def send(receiver: Any, text: str) -> None:
-    """Raw, so that no colour code, link or $function in the text is obeyed."""
+    """Send text so that Evennia obeys no colour code, link or $function in it."""
     # The web client would run the lines of one raw message together.
     for line in printable(text).split("\n"):
         forms = [(session, _for_session(session, line)) for session in receiver.sessions.all()]
@@ -61,7 +64,7 @@ def send(receiver: Any, text: str) -> None:
 
 
 def _for_session(session: Any, line: str) -> tuple[str, dict[str, bool]]:
-    """Of the clients that read markup, Evennia escapes raw text only for the websocket one."""
+    """Escape a line for one client. Evennia escapes raw text only for the websocket client."""
     options = {"raw": True}
     if "ajax" in session.protocol_key and html.escape(line) != line:
         # client_raw says that the text is HTML already.
@@ -101,7 +104,7 @@ def _beside(thing: Any) -> list[Any]:
 
 
 def _like(old: object, text: str, name: str) -> object:
-    """The game's own code expects an Attribute to keep its type."""
+    """Convert text to the type of the old value, since the game's own code expects that type."""
     if isinstance(old, str):
         return text
     try:
@@ -158,7 +161,7 @@ class EvenniaHost:
         return next((character_of(x) for x in named if isinstance(x, DefaultCharacter)), None)
 
     def matches(self, name: str, seeker: Any) -> list[Any]:
-        """By Evennia's own search of what is at hand."""
+        """Find the nearby objects that match a name, using Evennia's own search."""
         if not (name.isprintable() and name.strip() and len(name) <= _LONGEST_NAME):
             return []
         # Given as candidates, or #12 would be looked for everywhere.
@@ -266,7 +269,7 @@ class EvenniaHost:
                 send(receiver, text)
 
     def _passes_for_another(self, thing: Any) -> bool:
-        """A builder may give an object any name, such as an admin's or `[dice]`."""
+        """Whether an object's name imitates a player's, or a mark such as `[dice]`."""
         if account_of(thing):
             return False
         first = re.match(r"\w*", thing.key)
@@ -275,7 +278,7 @@ class EvenniaHost:
         return not first[0] or any(map(account_of, ObjectDB.objects.filter(names)))
 
     def on_event(self, event: object) -> None:
-        """Moves whom gsTeleport names. The event's letter goes with the move, so it moves once."""
+        """Carry out a gsTeleport. One transaction moves the character and discards the event."""
         if not isinstance(event, Teleport):
             return
         named = ObjectDB.objects.search_object(event.landmark, use_dbref=False)

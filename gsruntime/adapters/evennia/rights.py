@@ -21,7 +21,7 @@ _CHARACTERS = "_playable_characters"
 
 @cache
 def _account_ids() -> dict[object, int]:
-    """By each character's stored form, so that no account or character has to be loaded."""
+    """Map each character's serialised form to its account's id, without loading either."""
     lists = Attribute.objects.filter(db_key=_CHARACTERS, accountdb__isnull=False)
     return {
         character: account_id
@@ -45,7 +45,7 @@ def account_of(thing: Any) -> Any:
 
 
 def is_npc(thing: Any) -> bool:
-    """Evennia takes a character off the map when its player logs out."""
+    """Whether it is on the map and has no account. Logging out takes a character off the map."""
     return thing.location is not None and not account_of(thing)
 
 
@@ -61,7 +61,7 @@ def privileged_folders() -> list[Path]:
 
 
 def without_paths(report: str) -> str:
-    """An error that names a script or its folder, but not their place on the server."""
+    """Remove the server's directory names from an error's text."""
     own = [script_folder()] if hasattr(settings, "GS_SCRIPTS") else []
     folders = {form for each in (*own, *privileged_folders()) for form in (each, each.resolve())}
     # Longest first, since one folder may be inside another.
@@ -135,7 +135,7 @@ def _written_by(author_id: str | None) -> Confinement | None:
 
 
 def of_builder(builder: Any) -> Confinement | None:
-    """The most that a script may do on this builder's word. None if they are not confined."""
+    """Return the confinement of this builder's scripts, or None if they are not confined."""
     return None if is_admin(builder) else _written_by(str(builder.id))
 
 
@@ -145,7 +145,7 @@ def is_unconfined(thing: Any) -> bool:
 
 
 def of_source(source: Source) -> Confinement | None:
-    """A builder's script is confined whoever starts it, and however."""
+    """Return a script's confinement, which depends on its author and not on who starts it."""
     if not source.folder or source.folder.resolve() != script_folder().resolve():
         return None
     return _written_by(store.authors().get(Path(source.name).stem))

@@ -28,7 +28,7 @@ _AUTHORS, _SECRETS = "gs:confined", "gs:secrets:"
 UNKNOWN_AUTHOR = "?"
 # The category of the Attributes that hold keys.
 CATEGORY = "gs"
-# The runtime's key for an owner's triggers. As an Attribute, a builder could @set it.
+# The key that holds an owner's triggers. It is a row, since a builder could @set an Attribute.
 TRIGGERS_KEY = "gs.triggers"
 # A deadline that never comes must still fit in a name. This one is in the year 4147.
 _LATEST = 16**9 - 1
@@ -180,7 +180,7 @@ class EvenniaRuns:
         rows(_LETTER, db_key__in=[_LETTER + each for each in letter_ids]).delete()
 
     def take_letter(self, letter_id: str) -> bool:
-        """Discard it. False if that was done already."""
+        """Remove a letter from the outbox. Return False if it was already gone."""
         return bool(ServerConfig.objects.filter(db_key=_LETTER + letter_id).delete()[0])
 
 

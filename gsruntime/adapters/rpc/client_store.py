@@ -37,7 +37,7 @@ def _character(method: str, data: Any) -> Character:
 
 
 class ClientHost:
-    """Waiting runs are in this process's memory."""
+    """Asks the client for characters and keys. Waiting runs stay in this process's memory."""
 
     def __init__(self, connection: RpcConnection) -> None:
         self._call = connection.call
@@ -64,7 +64,7 @@ _FORMAT = 1
 
 
 class _Runs:
-    """A `RunStore` that notes its changes in `unwritten`. Each text has a number, for the order."""
+    """A `RunStore` that collects its changes in `unwritten`. Texts are numbered to keep order."""
 
     def __init__(self, read: Callable[[], Any]) -> None:
         self._read, self._number = read, 0

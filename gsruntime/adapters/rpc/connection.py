@@ -32,14 +32,14 @@ _TOO_DEEP = f"nested more than {DEEPEST} deep"
 
 
 class Unreadable(NamedTuple):
-    """`ends` are the line's first and last bytes, where an id usually stands."""
+    """A line that could not be parsed. `ends` holds its first and last bytes, to find its id."""
 
     reason: str
     ends: bytes
 
 
 def read_values(stream: IO[bytes], longest: int) -> Iterator[object]:
-    """Blank lines are skipped. A line that is too long is never held whole."""
+    """Yield the JSON value on each non-blank line. An overlong line is never held in memory."""
     while line := stream.readline(longest + 2):
         if len(line.rstrip(b"\r\n")) > longest:
             start, end = line[:_KEPT_BYTES], line[-_KEPT_BYTES:]
@@ -74,7 +74,7 @@ def _refuse(word: str) -> NoReturn:
 
 
 def excess(value: object) -> str | None:
-    """What is too much in a value that is good JSON."""
+    """Describe how a JSON value is too deep or has too large a number, or return None."""
     level: list[Any] = [value]
     for _ in range(DEEPEST + 1):
         if any(type(each) is float and not math.isfinite(each) for each in level):
@@ -154,7 +154,7 @@ def _replies_to_a_call(item: Any) -> bool:
 
 
 def _is_the_reply(item: Any, call_id: str) -> bool:
-    """A reply that is broken counts too, where waiting on would only run out the time."""
+    """Whether this is the awaited reply. A malformed one counts, so that the call fails at once."""
     if isinstance(item, Unreadable):
         return f'"{call_id}"'.encode() in item.ends
     if _replies_to_a_call(item):
@@ -170,14 +170,17 @@ def _result(reply: Any, call_id: str, method: str) -> Any:
         raise ClientError(f"The client's {method} failed: {shorten(str(said), 500)}")
     if reply.get("id") != call_id:
         raise ClientError(f'The client\'s reply to {method} lacks its id, "{call_id}".')
-    # No result is null: JavaScript leaves out what is undefined, and its commit did happen.
+    # A missing result counts as null, since JavaScript omits members that are undefined.
     if too_much := excess(reply.get("result")):
         raise ClientError(f"The client's reply to {method} has {too_much}.")
     return reply.get("result")
 
 
 class RpcConnection:
-    """`incoming` is what `lines.read_values` gives. A call waits for `patience` seconds."""
+    """Serves requests and calls the client.
+
+    `incoming` comes from `read_values`. A call waits at most `patience` seconds for its reply.
+    """
 
     def __init__(self, incoming: Iterable[object], output: IO[bytes], patience: float) -> None:
         self._incoming, self._output, self._patience = incoming, output, patience
@@ -187,7 +190,7 @@ class RpcConnection:
         self._has_ended = False
 
     def serve(self, dispatch: Dispatch) -> None:
-        """Until the input ends. Raises BrokenPipeError if the client stops reading first."""
+        """Serve until the input ends. Raises BrokenPipeError if the client stops reading first."""
         threading.Thread(target=self._read, daemon=True).start()
         while (item := self._next()) is not _END:
             if type(item) is list and item:
@@ -201,7 +204,7 @@ class RpcConnection:
         self._write(_encoded(method=method, params=params))
 
     def call(self, method: str, params: object) -> Any:
-        """The client's result. Raises ClientError if there is none."""
+        """Call a method of the client and return its result. Raises ClientError on failure."""
         call_id, deadline = f"{_OWN_ID}{next(self._numbers)}", time.monotonic() + self._patience
         if not self._has_ended:
             self._write(_encoded(id=call_id, method=method, params=params))

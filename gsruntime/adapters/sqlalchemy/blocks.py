@@ -97,7 +97,7 @@ class TaskBlocks(_Blocks):
 
 
 async def _released(lock: asyncio.Lock) -> None:
-    """Waits even if it is cancelled, or the connection would be closed while a task uses it."""
+    """Wait for the lock even if cancelled, so the connection is not closed while a task uses it."""
     cancelled = None
     while True:
         try:

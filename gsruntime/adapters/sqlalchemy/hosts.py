@@ -62,7 +62,7 @@ def _apply(db: Connection | Session, kind: type, method: str, *arguments: object
 
 
 class _Store:
-    """The methods of `kind`, each on the connection that is open when it is called."""
+    """Wraps each method of `kind`, so that it runs on the connection that is open at the time."""
 
     def __init__(self, host: Any, kind: type) -> None:
         for name in vars(kind):

@@ -104,7 +104,10 @@ class Setup:
         metadata.create_all(self._connection)
 
     def take_lock(self) -> None:
-        """A write, since SQLite has no FOR UPDATE, and its driver begins only before a write."""
+        """Lock out other writers by updating a row.
+
+        SQLite has no FOR UPDATE, and its driver begins a transaction only before a write.
+        """
         connection = self._connection
         if not connection.execute(lock.update().values(id=1)).rowcount:
             # Another server may be adding the row too.

@@ -49,14 +49,14 @@ def is_player(world: World, character: Character) -> bool:
 
 
 def ban_on(world: World, character: Character) -> str | None:
-    """What to tell them, if they are banned."""
+    """Return the ban's message if the character is banned, and otherwise None."""
     return world.private(character).get("banned")
 
 
 class Logins:
     def __init__(self, world: World) -> None:
         self.world = world
-        # Of its own, so that a rush of logins cannot take the threads that commands need.
+        # A separate pool, so that a rush of logins cannot take the threads that commands need.
         self._hasher = ThreadPoolExecutor(1, "scrypt")
         # For an address and a character: the tries that failed, and when the next may start.
         self._tries: OrderedDict[tuple[str, str], tuple[int, float]] = OrderedDict()
@@ -186,7 +186,7 @@ class Moderation:
             raise InputError(f"You are muted{end}.")
 
     def appoint(self, name: str) -> None:
-        """For the owner. A new name is registered here, or a stranger could take it first."""
+        """Make a player an admin, for `--admin`. Registers a new name before others can."""
         password = None
         with self.world.transaction():
             if not (admin := self.world.find(name=name)):

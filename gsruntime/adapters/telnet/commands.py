@@ -41,7 +41,7 @@ class ScriptDraft:
         return "\n".join(f"{at:>3} {line}" for at, line in enumerate(self._lines, 1))
 
     def take(self, line: str) -> str | None:
-        """Any line but the two that end the draft. Gives the reply, if it has one."""
+        """Add a line or obey a dot command other than `.` and `.quit`. Return any reply."""
         if line.strip() == ".list":
             return self.listing() or "It is empty."
         if line.strip() == ".clear":
@@ -86,8 +86,8 @@ _EXTRAS = {
     "@password": "Change your password",
     "@help": "Scripts of your own, and the admins' commands",
 }
-# These came after operators had named their scripts. So a script wins the bare word, and with an @
-# it is always the command.
+# An operator's script may have one of these names. The bare word then runs the script, and the word
+# with an @ always runs the command.
 _AT_COMMANDS = {"touch", *masters.COMMANDS, *accounts.COMMANDS}
 
 # These decide for the player or use an admin's rights, so gsDo cannot give them.
@@ -131,7 +131,7 @@ class Commands:
         )
         self.masters = masters.Masters(self.runtime, server, player_scripts)
         self.places = Rooms(world, self.runtime)
-        # Of those who are in the middle of typing a script.
+        # The unsaved script of each player who is in the editor.
         self.drafts: dict[Character, ScriptDraft] = {}
         players.prepare(world)
         self.warn_of_hidden_scripts()
@@ -160,7 +160,7 @@ class Commands:
         return players.any_answer(prompt) if given is None else given
 
     def shown(self, message: Message) -> str | None:
-        """Its text at delivery, or None if its speaker is muted."""
+        """Return a message's text, or None if its speaker is muted."""
         if players.is_silenced(message, self.moderation.is_muted):
             return None
         reader = message.to if message.for_staff else None
@@ -178,7 +178,7 @@ class Commands:
         return lines
 
     def obey(self, me: Character, line: str) -> str | None:
-        """The reply, if the command has one besides the messages that it causes."""
+        """Run a typed line. Return its reply, if it has one besides the messages that it causes."""
         if me in self.drafts:
             return self._write(me, line)
         word, _, rest = line.partition(" ")
@@ -210,7 +210,7 @@ class Commands:
         raise InputError(f"There is no command {word[:30]}.")
 
     def tell(self, me: Character, reply: str) -> None:
-        """By mail, since the player may be on another server."""
+        """Send a reply through the world's mail, since the player may be on another server."""
         if is_player(self.world, me):
             lines = reply.split("\n")
             self.world.post([own_message("private", me, x) for x in lines])

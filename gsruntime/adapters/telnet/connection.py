@@ -20,7 +20,7 @@ _ESCAPES = re.compile(r"\x1b(?:\[[0-9;?]*[ -/]*[@-~]|O[A-Z])")
 
 
 def edited(keys: str, *, indented: bool = False) -> str:
-    """The line that the player meant, free of control characters."""
+    """Apply backspace and the other erasing keys, for clients that send every keystroke."""
     line = ""
     for key in _ESCAPES.sub("", keys).replace("\t", " "):
         if key in (ERASE_CHARACTER, _DELETE):
@@ -48,7 +48,7 @@ _CODE_LINES_PER_SECOND = 100
 
 
 class GuardedServer(TelnetServer):
-    """Counts bytes before telnet's own commands are parsed, which is work for the loop."""
+    """Drops a client that floods. It counts raw bytes, since parsing them also costs time."""
 
     _window_start, _window_bytes = 0.0, 0
 
@@ -82,7 +82,7 @@ def _is_clogged(transport: asyncio.WriteTransport) -> bool:
 
 
 class Pace:
-    """When someone's next line may be read. They hold `busy` while a command runs."""
+    """Limits the rate of one character's commands. `busy` is held while a command runs."""
 
     def __init__(self) -> None:
         self.busy = asyncio.Lock()
@@ -95,7 +95,7 @@ class Pace:
         )
 
     def charge_command(self) -> None:
-        """For a command that was not typed."""
+        """Count a command from gsDo as if it had been typed."""
         self.charge(1 / _COMMANDS_PER_SECOND)
 
     async def rest(self) -> None:
@@ -111,7 +111,7 @@ class TelnetClient:
         self.closed = False
 
     def send(self, text: str) -> None:
-        """Never waits. A client that has stopped reading is dropped."""
+        """Send a line without waiting. A client that has stopped reading is dropped."""
         transport = self._writer.transport
         if self.closed or transport is None or transport.is_closing():
             return

@@ -17,7 +17,7 @@ DUEL = Path(__file__).with_name("scripts") / "healing_duel.gs"
 
 
 def _solve_duel() -> "Policy":
-    """Its players are the caller and TARGET, and it reads no key, so any world will do."""
+    """Solve the duel in a scratch world. It reads no keys, so its policy works in any world."""
     world = World()
     player, rival = world.add_character("Player"), world.add_character("Rival")
     best = Runtime(world).best(DUEL, player, max=player, min=rival, variables={"TARGET": rival})
@@ -31,7 +31,7 @@ def skill_from(text: str) -> float:
 
 
 def context(skill: float, is_duel: bool) -> str:
-    """For a run of `spar`. It is stored with the run, so the skill outlasts a restart."""
+    """Make the context of a `spar` run. It is stored with the run, so it survives a restart."""
     return f"spar {'duel' if is_duel else 'script'} {skill}"
 
 
@@ -42,10 +42,10 @@ class Opponent:
         self._solving = Lock()
 
     def duel_policy(self) -> "Policy":
-        """Blocks the first time, while the duel is solved."""
+        """Return the duel's policy. The first call blocks while the duel is solved."""
         with self._solving:
             if self._duel is None:
-                # A player must rest for their own thread's time, and this work is for everyone.
+                # Players are charged for their own thread's time, so solve in another thread.
                 with ThreadPoolExecutor(1, "solver") as solver:
                     self._duel = solver.submit(_solve_duel).result()
             return self._duel

@@ -49,7 +49,10 @@ class Rooms:
         return f"You are in {self._world.place(me) or 'the arena'}. Here: {names}."
 
     def move(self, who: Character, typed: str, notice_id: str = "") -> None:
-        """With a `notice_id`, they are told where they are before anything there greets them."""
+        """Move a character and fire the leave and enter triggers.
+
+        With a `notice_id`, the character is told where they are before any trigger speaks.
+        """
         place = " ".join(typed.casefold().split())
         place = "" if place in ("arena", "the arena") else place
         with self._world.transaction():

@@ -45,7 +45,7 @@ _MOST_THREADS = 32
 
 
 def _taken(jobs: deque[_Job]) -> Iterator[_Job]:
-    """Another thread may be taking them too."""
+    """Pop jobs until none are left. Another thread may be popping them too."""
     with suppress(IndexError):
         while True:
             yield jobs.popleft()
@@ -60,7 +60,8 @@ def _settle(outcomes: list[_Job]) -> None:
 class Turns:
     def __init__(self, world: World) -> None:
         self._world = world
-        # Of its own, since a rush of logins leaves many in the loop's, which take work in rotation.
+        # A separate pool. A rush of logins leaves many threads in the loop's own pool, and they
+        # would take these batches in rotation.
         self._threads = ThreadPoolExecutor(_MOST_THREADS, "commands")
         self._waiting: deque[_Job] = deque()
         self._unflushed: deque[_Job] = deque()
@@ -68,7 +69,7 @@ class Turns:
         self._progress_at = 0.0
 
     async def take(self, command: Callable[[], T]) -> T:
-        """Its result, once what it committed is on disk."""
+        """Run a command, and return its result once its commits are on disk."""
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._waiting.append((command, future))
         self._leader = self._leader or asyncio.create_task(self._lead())
@@ -184,7 +185,7 @@ class Arena:
         await asyncio.sleep(0 if ticked.more else 0.5)
 
     def _collect(self) -> tuple[dict[Character, list[Message]], dict[int, str | None]]:
-        """The new mail, and the text of each message, which a crowd shares."""
+        """Collect the new mail. Each message's text is made once, however many receive it."""
         mail = self.commands.mailroom.collect(0.5)
         unique = {id(each): each for messages in mail.values() for each in messages}
         return mail, {key: self.commands.shown(message) for key, message in unique.items()}
@@ -301,7 +302,7 @@ class Arena:
 
     async def _in_turn(self, me: Character, line: str) -> tuple[str | None, float]:
         if me in self.commands.drafts:
-            # A draft is dropped once it is saved, so it must hear of a failed flush itself.
+            # Saving drops the draft, so it must be flushed at once, and not later with a batch.
             return await asyncio.to_thread(self._obey, me, line)
         try:
             return await self._turns.take(partial(self._obey, me, line))

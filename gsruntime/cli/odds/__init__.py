@@ -32,7 +32,7 @@ from gsruntime.cli.options import (
 from gsruntime.cli.output import progress_bar, refuse, show, show_problems
 from gsruntime.cli.player import load_policy, players_of
 
-# Whoever asks for a bound would sooner wait for it than have an estimate.
+# With --within, the solver gets this many times its usual budget before it estimates.
 _PATIENCE_WITHIN = 10
 
 
@@ -109,7 +109,7 @@ _report_options = with_options(
 
 
 def _method(options: dict[str, Any], *, for_a_program: bool) -> dict[str, Any]:
-    """Takes the options that say how the odds are found, as `odds_series` wants them."""
+    """Pop the options that choose the method, and return them as arguments of `odds_series`."""
     method = {name: options.pop(name) for name in ("fallback", "within", "sample", "margin")}
     exact = options.pop("exact")
     if exact and (other := next((name for name in method if method[name]), None)):

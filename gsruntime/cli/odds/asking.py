@@ -15,7 +15,7 @@ from gsruntime.charts.summary import Cell, Swept
 from gsruntime.cli.odds.tuning import RANGE_ENDS, TuningRange
 from gsruntime.cli.options import RunOptions
 from gsruntime.cli.output import show
-from gsruntime.values.text import quoted
+from gsruntime.values.text import loosely, quoted
 
 MOST_CELLS = 1000
 
@@ -25,7 +25,7 @@ _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|.', re.DOTALL)
 
 
 def _range(name: str, text: str) -> range | None:
-    """Cut short just past the most that a sweep may have."""
+    """Read `1..5`. A longer range than a sweep allows is cut to one past the limit."""
     if not (ends := _RANGE.fullmatch(text)):
         return None
     if int(ends[1]) > int(ends[2]):
@@ -42,7 +42,7 @@ def _decimals(name: str, text: str) -> list[Swept] | None:
 
 
 def split_list(text: str) -> list[str]:
-    """At each comma that is outside brackets and double quotes."""
+    """Split text at each comma that is outside brackets and double quotes."""
     parts, depth = [""], 0
     for token in _TOKEN.findall(text):
         depth += (token in ("[", "{")) - (token in ("]", "}"))
@@ -54,7 +54,7 @@ def split_list(text: str) -> list[str]:
 
 
 def _value(text: str) -> Swept:
-    """A number, if that is spelt the same, so that a String is given the very text."""
+    """Convert text to a number only if that prints the same, so a String gets the exact text."""
     if re.fullmatch(_WHOLE, text) and str(int(text)) == text:
         return int(text)
     if re.fullmatch(rf"{_WHOLE}\.[0-9]+", text) and str(float(text)) == text:
@@ -71,7 +71,7 @@ def _listed(name: str, text: str) -> list[Swept]:
 
 
 class Sweeps:
-    """`is_a_list` says whether a `--set` cannot be one value, but can be several."""
+    """The fixed and swept settings. `is_a_list` tells whether a `--set` is a sweep."""
 
     def __init__(
         self,
@@ -146,7 +146,7 @@ class Asker:
         return found
 
     def is_a_list(self, name: str, text: str) -> bool:
-        """Whether the whole text is refused as a value, where its first part is not."""
+        """Whether `--set NAME=a,b` is a sweep: `a,b` is refused, but not because of `a`."""
         no_work = evolve(self.run_options, limits=Limits(analysis_steps=0))
         probe = Asker(no_work, no_work.runtime(), self.script, {})
 
@@ -205,7 +205,7 @@ class Asker:
         value: int | float,
         rough: bool,
     ) -> Cell:
-        """What `--tune` measures."""
+        """Return the odds at one value of the tuned setting."""
         options = {"margin": _ROUGH_MARGIN} if rough else {}
         cell, *others = cells = self.cells(fixed, {name: value}, progress=progress, **options)
         _stop_if_interrupted(cells)
@@ -222,7 +222,7 @@ class Asker:
 
 
 def _stop_if_interrupted(cells: Sequence[Cell]) -> None:
-    """An estimate takes Ctrl-C as its own end, but it ends the whole command."""
+    """Raise KeyboardInterrupt again if an estimate caught it, so that the whole command stops."""
     if any(cell.odds.interrupted for cell in cells):
         raise KeyboardInterrupt
 
@@ -280,15 +280,11 @@ def _unused_always(
     A flag may also name an option by its number or key, which we cannot recognise here. So nothing
     is reported if an answer is explained neither by a flag's text nor by its series' label.
     """
-
-    def plain(text: str) -> str:
-        return " ".join(text.casefold().split())
-
-    named = {flag: {*map(plain, flag.partition("=")[2].split(","))} for flag in flags}
+    named = {flag: {*map(loosely, flag.partition("=")[2].split(","))} for flag in flags}
     explained, used = Counter(x for each in named.values() for x in each), set[str]()
     for each in series:
-        answers = Counter(map(plain, each.answers[skip:]))
-        if any(answer not in plain(each.label) for answer in answers - explained):
+        answers = Counter(map(loosely, each.answers[skip:]))
+        if any(answer not in loosely(each.label) for answer in answers - explained):
             return []
         used.update(answers)
     return [flag for flag in flags if not named[flag] & used]

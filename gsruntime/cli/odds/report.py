@@ -31,7 +31,7 @@ def show_chart(series: Sequence[Distribution], *, at_least: bool = False) -> Non
 
 
 def say_if_exact(series: Sequence[Distribution]) -> None:
-    """Other kinds of answer head their own charts. A program that reads a chart gets no more."""
+    """At a terminal, say that the odds are exact. Inexact odds have a heading of their own."""
     if sys.stdout.isatty() and not headlines(series):
         show("Exact odds.", dim=True)
 
@@ -192,7 +192,7 @@ def _series_json(series: LineOdds) -> dict[str, object]:
 
 
 def _remarks(line: LineChance) -> str:
-    """The statements on the line that have another chance than the one before them."""
+    """Note each statement on the line whose chance differs from that of the one before it."""
     runs = [(chance, next(parts)) for chance, parts in groupby(line.parts, key=_chance)]
     runs = runs[1:] if runs[0][0] == _chance(line) else runs
     remarks = [f"{chance}: {shorten(x.text.splitlines()[0], 30)}" for chance, x in runs]

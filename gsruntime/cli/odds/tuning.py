@@ -63,7 +63,7 @@ def _without_result(odds: Distribution) -> float:
 
 
 def _coarse_to_fine(size: int) -> Iterator[int]:
-    """Every place but 0, in an order that is spread over the range wherever it is cut short."""
+    """Yield every index but 0, in an order that covers the range evenly if it is stopped early."""
     for power in reversed(range(size.bit_length())):
         yield from range(2**power, size, 2 ** (power + 1))
 
@@ -82,7 +82,7 @@ class Tuner:
         self._searched: set[int] = set()
 
     def search(self, *, roughly: bool = False) -> None:
-        """It is rough only after one value has needed an estimate."""
+        """Search the range. With `roughly`, estimates are cheap ones until the end."""
         try:
             self._narrow(roughly)
             self._try_all(roughly)
@@ -115,7 +115,9 @@ class Tuner:
                 return
 
     def _try_all(self, roughly: bool) -> None:
-        """Gives up early if it cannot finish, unless the aim is still to be reached."""
+        """Try all the other values. Give up early if that is too slow and the aim is already
+        reached.
+        """
         # Processor time does not depend on other programs, but it omits an estimate's workers.
         clock = time.monotonic if self._estimates else time.process_time
         start, left = clock(), self.span.size - len(self.tried)
@@ -165,7 +167,7 @@ class Tuner:
         yield from self._near_best()
 
     def _margin(self, at: int) -> float:
-        """Also covers the rounding of odds that are not exact."""
+        """Return the uncertainty of a mean, from sampling or from the rounding of inexact odds."""
         odds = self.tried[at].odds
         return mean_margin(odds) + 1e-8 * abs(float(odds.mean or 0)) * bool(odds.unresolved)
 
@@ -180,7 +182,10 @@ class Tuner:
 
     @property
     def best(self) -> int:
-        """Of equals, one whose neighbours are tried, so as not to crawl along a flat stretch."""
+        """The index whose mean is nearest the aim.
+
+        Ties go to one whose neighbours were tried, so the search does not crawl along a plateau.
+        """
 
         def rank(at: int) -> tuple[float, int, float]:
             untried = [
@@ -201,7 +206,7 @@ class Tuner:
 
     @property
     def is_monotonic(self) -> bool:
-        """Among the values tried, and leaving out differences that may be chance."""
+        """Whether the means tried move only one way, ignoring differences within their margins."""
         lowest, highest, rises, falls = inf, -inf, False, False
         for at, miss in self._misses.items():
             low, high = miss - self._margin(at), miss + self._margin(at)

@@ -60,7 +60,7 @@ _QUOTED_SHARE = re.compile(r'^"\\\\(?=[\w.-]+\\)')
 
 
 class EntryReader(Protocol):
-    """Both give None at the end of the input."""
+    """A source of entries and answers. Both methods return None at the end of the input."""
 
     def entry(self) -> str | None: ...
 
@@ -146,7 +146,7 @@ class Shell:
         self._all_passed = True
 
     def loop(self, reader: EntryReader) -> bool:
-        """Whether every entry went through."""
+        """Run entries until the input ends. Return whether all of them succeeded."""
         self.run_options = evolve(self.run_options, ask=reader.answer)
         while True:
             try:

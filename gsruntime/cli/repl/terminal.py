@@ -108,7 +108,7 @@ class TerminalReader:
         )
 
     def _enter(self, event: KeyPressEvent) -> None:
-        """An empty line sends the entry however unfinished it is, to show what is wrong."""
+        """Submit a complete entry, or add a line. An empty line always submits."""
         buffer = event.current_buffer
         if buffer.complete_state and buffer.complete_state.current_completion:
             buffer.complete_state = None

@@ -68,7 +68,7 @@ def _read_variables(host: Host, given: dict[str, Any] | None, target: Who | None
 
 
 def _read_script(name: str | None, source: str | None, file: str | None) -> str | Path | Source:
-    """A name may come from a player, so it is never taken for a file."""
+    """Choose the script to run. A name may come from a player, so it is never read as a path."""
     if source is not None and file is None:
         return Source(source, name or "<code>", entry=True)
     if file is not None and name is None and source is None:
@@ -101,7 +101,7 @@ def _read_texts(given: str | list[Any] | None) -> list[str]:
 
 
 def methods(runtime: Runtime, caller: Character | None) -> dict[str, Callable[..., object]]:
-    """`caller` is for a request that names none."""
+    """Return the methods by name. `caller` is the default for a request that names none."""
     groups = (
         _Playing(runtime, caller),
         _Queries(runtime, caller),

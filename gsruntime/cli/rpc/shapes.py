@@ -72,6 +72,6 @@ def run(each: Run) -> dict[str, object]:
 
 
 def _without_keys(data: dict[str, Any]) -> dict[str, Any]:
-    """A live world is too large to send with every result."""
+    """Drop `kv`, since a live world is too large to send with every result."""
     del data["kv"]
     return data
