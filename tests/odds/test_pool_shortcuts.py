@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from gsruntime import ScriptError
+from gsruntime import Limits, Runtime, ScriptError, Source, World
 from gsruntime.odds.network import decks, lists, solver, tracing
 from gsruntime.odds.network.nodes import NotApplicable
 from tests.odds.networks import by_network, by_states, chances
@@ -119,3 +119,38 @@ def test_random_programs(monkeypatch, program, owner, name, was_used):
             assert (chances(found), found.errors) == (chances(expected), expected.errors), text
             solved.add(text)
     assert 8 < len(used & solved) < len(solved)
+
+
+@pytest.mark.parametrize(
+    ("text", "mean"),
+    [
+        (
+            """List l = []; for (Integer i = 0; i < 10; i++) l += gsMax(1d20, 1d20);
+            l = gsSort(l); return l[4] + l[5];""",
+            28.933914678946245,
+        ),
+        (
+            """List l = []; for (Integer i = 0; i < 5; i++) { l += 1d8; l += 1d12; l += 1d20; }
+            Integer hits = 0; for (Integer d in gsSort(l)) if (d >= 6) hits++; return hits;""",
+            5 * (3 / 8 + 7 / 12 + 15 / 20),
+        ),
+        (
+            """List l = []; for (Integer i = 0; i < 10; i++) l += 1d10; Integer total = 0;
+            for (Integer d in l) if (gsCount(l, d) >= 2) total += d; return total;""",
+            55 * (1 - 0.9**9),
+        ),
+        (
+            """Integer hp = 30; Integer rounds = 0;
+            while (hp > 0) {
+              rounds++; for (Integer d in gsPool(12, 10)) if (d >= 8) hp--;
+              if (1d6 == 6) hp = gsMin(30, hp + 2);
+            }
+            return rounds <= 8;""",
+            0.24871738840980118,
+        ),
+    ],
+    ids=["composite dice", "a sum over a sorted list", "a loop by face", "a dealt pool"],
+)
+def test_questions_that_are_too_big_without_one_shortcut(text, mean):
+    runtime = Runtime(World(), limits=Limits(analysis_steps=1_000_000))
+    assert float(runtime.odds(Source(text)).mean) == pytest.approx(mean)

@@ -1,58 +1,57 @@
 """Traces expressions: those with nothing random in them are simply worked out."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from collections.abc import Mapping
 from functools import partial
-from typing import Any
-
-from gsruntime.language.builtins import collections, language, numbers
+from gsruntime.language.builtins import collections
 from gsruntime.language.builtins import collections as items
+from gsruntime.language.builtins import numbers
 from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import expressions_in
 from gsruntime.odds import costs
 from gsruntime.odds.context import OddsContext
-from gsruntime.odds.network import indexing, shapes
+from gsruntime.odds.network import shapes
 from gsruntime.odds.network.indexing import Indexing
-from gsruntime.odds.network.lists import Lists, Removals
-from gsruntime.odds.network.nodes import NOTHING, Node, Symbolic, Term, values_of
-from gsruntime.odds.network.shapes import (
-    Branch,
-    Entries,
-    Items,
-    Lazy,
-    LostText,
-    Sparse,
-    Traced,
-    Unordered,
-)
+from gsruntime.odds.network.indexing import contains
+from gsruntime.odds.network.indexing import has_key
+from gsruntime.odds.network.indexing import listed
+from gsruntime.odds.network.lists import Lists
+from gsruntime.odds.network.lists import Removals
+from gsruntime.odds.network.nodes import NOTHING
+from gsruntime.odds.network.nodes import Node
+from gsruntime.odds.network.nodes import Symbolic
+from gsruntime.odds.network.nodes import Term
+from gsruntime.odds.network.nodes import values_of
+from gsruntime.odds.network.shapes import Branch
+from gsruntime.odds.network.shapes import Entries
+from gsruntime.odds.network.shapes import Items
+from gsruntime.odds.network.shapes import Lazy
+from gsruntime.odds.network.shapes import LostText
+from gsruntime.odds.network.shapes import Sparse
+from gsruntime.odds.network.shapes import Traced
+from gsruntime.odds.network.shapes import Unordered
+from gsruntime.odds.network.shapes import ignoring_order
 from gsruntime.odds.network.shuffles import Taken
 from gsruntime.odds.network.sums import OpenSum
-from gsruntime.odds.network.values import BIT, Values, is_summable_value
+from gsruntime.odds.network.values import BIT
+from gsruntime.odds.network.values import Values
+from gsruntime.odds.network.values import is_summable_value
 from gsruntime.odds.network.variables import TracedVariables
-from gsruntime.odds.passes.demand import fails_itself, may_fail
+from gsruntime.odds.passes.demand import fails_itself
+from gsruntime.odds.passes.demand import may_fail
 from gsruntime.values import operators
 from gsruntime.values.containers import item
 from gsruntime.values.errors import Fault
-from gsruntime.values.kinds import ANY, List, Map, Record, Value
+from gsruntime.values.kinds import ANY
+from gsruntime.values.kinds import List
+from gsruntime.values.kinds import Map
+from gsruntime.values.kinds import Record
+from gsruntime.values.kinds import Value
 from gsruntime.values.types import Type
-
-_ON_LISTS: dict[object, Callable[..., Traced]] = {
-    collections.count: Lists.count,
-    collections.contains: Lists.contains,
-    collections.total: Lists.total,
-    collections.sort: Lists.sort,
-    collections.reverse: Lists.reverse,
-    collections.part: Lists.part,
-    collections.find: Lists.find,
-    collections.remove: Lists.remove,
-    items.insert: Lists.insert,
-    items.sort_by: Lists.sort_by,
-    numbers.least: partial(Lists.extreme, highest=False),
-    numbers.greatest: partial(Lists.extreme, highest=True),
-}
-# A list of constants is still one value for these, though another argument is random.
-_LOOKUPS = collections.count, collections.contains, collections.find
+from typing import Any
+from typing import NamedTuple
 
 
 class NeverHere(Exception):
@@ -88,7 +87,7 @@ class ExpressionTracer:
                 return self.context.caller
             case t.IsSet(operands=[t.Load(variable=variable)]):
                 return int(self.variables.is_set(variable))
-            case t.Apply(operands=[holds, *message]) if node.builtin.function is language.check:
+            case t.Apply(operands=[holds, *message]) if Trait.ASSERTS in node.builtin.traits:
                 # Only a failure needs the message, and that is left to the state solver.
                 if not any(map(may_fail, message)):
                     self.values.require(self.test(holds))
@@ -232,10 +231,9 @@ class ExpressionTracer:
             return self.indexing.field(first, given[1])
         if builtin in (op.CONVERT, op.EXACTLY, op.CONVERT_ADDITION):
             return self._converted(builtin, first, given[1])
-        if builtin.function is items.get:
-            return self.indexing.get(values.used(first), *given[1:])
-        if builtin.function is items.integers and type(first) is int:
-            return self._range(first, given[1])
+        rule = _RULES.get(builtin.function, _Rule())
+        if rule.on_any and (found := rule.on_any(self, *given)) is not None:
+            return found
         if builtin is op.EXPECT and type(first) is LostText and str in given[1]:
             return first
         if builtin is op.EXPECT and isinstance(first, Lazy):
@@ -247,23 +245,30 @@ class ExpressionTracer:
             return self._on_a_map(builtin, first, given[1:])
         if type(first) is Entries:
             return first if builtin is op.EXPECT and Record in given[1] else None
-        if builtin.function is collections.remove:
-            if taken := lists.shuffles.at_random(first, given[1]):
-                return taken.rest
-            if rest := self.removals.remove(*given):
-                return rest
-        if builtin.function is collections.find:
-            if index := lists.shuffles.find_picked(first, given[1]) or self._extreme(*given):
-                return index
-            if index := self.removals.find(*given):
-                return index
-        if type(first) is List and builtin.function in _ON_LISTS:
-            first = first if builtin.function in _LOOKUPS else values.opened(first)
+        if rule.shortcut and (found := rule.shortcut(self, *given)) is not None:
+            return found
+        if type(first) is List and rule.on_list and Trait.SEARCHES not in builtin.traits:
+            # A search for a random value in a constant list is cheaper as a single function.
+            first = values.opened(first)
         return self._on_a_list(builtin, first, given[1:])
+
+    def _get(self, container: Traced, index: Traced, fallback: Traced) -> Traced:
+        return self.indexing.get(self.values.used(container), index, fallback)
+
+    def _remove(self, source: Traced, index: Traced) -> Unordered | None:
+        taken = self.lists.shuffles.at_random(source, index)
+        return taken.rest if taken else self.removals.remove(source, index)
+
+    def _find(self, source: Traced, wanted: Traced) -> Node | None:
+        return (
+            self.lists.shuffles.find_picked(source, wanted)
+            or self._extreme(source, wanted)
+            or self.removals.find(source, wanted)
+        )
 
     def _extreme(self, source: Traced, wanted: Traced) -> Node | None:
         """An index that serves only to remove the greatest or least item."""
-        row = source.items if type(source) is Unordered else source
+        row = ignoring_order(source)
         if type(row) is not Items or not self.lists.shuffles.features.removes:
             return None
         rest = self.lists.without_extreme(row, wanted)
@@ -281,8 +286,12 @@ class ExpressionTracer:
             return None
         return self.values.closed(self.indexing.conform(value, target))
 
-    def _range(self, start: int, end: Traced) -> Items | None:
-        if not is_summable_value(end) or abs(start) > costs.LARGEST_SUPPORT:
+    def _range(self, start: Traced, end: Traced) -> Items | None:
+        if (
+            type(start) is not int
+            or not is_summable_value(end)
+            or abs(start) > costs.LARGEST_SUPPORT
+        ):
             return None
         length = self.values.sums.node(self.values.sums.total([end, -start]))
         if not (lengths := values_of(length)) or max(lengths) > costs.LONGEST_TRACED_LIST:
@@ -291,39 +300,75 @@ class ExpressionTracer:
         return Items.of(enumerate(present, start), packed=True)
 
     def _on_a_list(self, builtin: Any, whole: Traced, rest: list[Traced]) -> Traced:
-        row = whole.items if type(whole) is Unordered else whole
+        row = ignoring_order(whole)
         if type(row) is not Items:
             return None
         if Trait.LENGTH in builtin.traits or builtin is op.TO_INTEGER:
-            return self.lists.length(row)
+            return self.values.length(row)
         if builtin is op.LOOP_ITEMS or (builtin is op.EXPECT and List in rest[0]):
             return whole
         if builtin is op.LOOP_PLACES:
-            length = self.lists.length(row)
+            length = self.values.length(row)
             return self.values.closed(self._range(0, length))
-        if builtin.function in (numbers.least, numbers.greatest) and rest:
+        if builtin.traits & (Trait.LEAST | Trait.GREATEST) and rest:
             return None
         if row is not whole and Trait.BLIND_TO_ORDER not in builtin.traits:
             return None
-        method = _ON_LISTS.get(builtin.function)
+        method = _RULES.get(builtin.function, _Rule()).on_list
         return self.values.closed(method(self.lists, row, *rest)) if method else None
 
     def _on_a_map(self, builtin: Any, entries: Entries | Sparse, rest: list[Traced]) -> Traced:
         values = self.values
         if builtin is op.EXPECT and Map in rest[0]:
             return entries
-        if builtin.function is collections.contains:
-            return indexing.contains(values, entries, self.indexing.index(rest[0]))
         if Trait.LENGTH in builtin.traits:
-            return values.sums.total(
-                indexing.has_key(values, entries, key) for key in entries.parts
-            )
-        keys = builtin in (op.LOOP_ITEMS, op.LOOP_PLACES) or builtin.function is collections.keys
-        if not keys and builtin.function is not items.values:
-            return None
+            return values.sums.total(has_key(values, entries, key) for key in entries.parts)
+        if builtin in (op.LOOP_ITEMS, op.LOOP_PLACES):
+            return self._listed(entries, keys=True)
+        method = _RULES.get(builtin.function, _Rule()).on_map
+        return method(self, entries, *rest) if method else None
+
+    def _has_key(self, entries: Entries | Sparse, key: Traced) -> Term:
+        return contains(self.values, entries, self.indexing.index(key))
+
+    def _listed(self, entries: Entries | Sparse, *, keys: bool) -> Traced:
         if isinstance(entries, Sparse):
-            return indexing.listed(values, entries, keys=keys)
-        return values.closed(Items(list(entries.parts if keys else entries.parts.values())))
+            return listed(self.values, entries, keys=keys)
+        return self.values.closed(Items(list(entries.parts if keys else entries.parts.values())))
+
+
+class _Rule(NamedTuple):
+    """How the network traces one builtin part by part. Each function returns None to decline.
+
+    `on_any` is tried first, whatever the first argument is. `on_map` is for a Map. For a list,
+    `shortcut` is tried and then `on_list`, which is a method of `Lists`. A builtin with no rule
+    is still exact, but it joins all the rolls in its arguments into one node.
+    """
+
+    on_any: Callable[..., Traced] | None = None
+    on_map: Callable[..., Traced] | None = None
+    shortcut: Callable[..., Traced] | None = None
+    on_list: Callable[..., Traced] | None = None
+
+
+_RULES: dict[object, _Rule] = {
+    collections.contains: _Rule(on_list=Lists.contains, on_map=ExpressionTracer._has_key),
+    collections.count: _Rule(on_list=Lists.count),
+    collections.find: _Rule(on_list=Lists.find, shortcut=ExpressionTracer._find),
+    collections.keys: _Rule(on_map=partial(ExpressionTracer._listed, keys=True)),
+    collections.part: _Rule(on_list=Lists.part),
+    collections.remove: _Rule(on_list=Lists.remove, shortcut=ExpressionTracer._remove),
+    collections.reverse: _Rule(on_list=Lists.reverse),
+    collections.sort: _Rule(on_list=Lists.sort),
+    collections.total: _Rule(on_list=Lists.total),
+    items.get: _Rule(on_any=ExpressionTracer._get),
+    items.insert: _Rule(on_list=Lists.insert),
+    items.integers: _Rule(on_any=ExpressionTracer._range),
+    items.sort_by: _Rule(on_list=Lists.sort_by),
+    items.values: _Rule(on_map=partial(ExpressionTracer._listed, keys=False)),
+    numbers.greatest: _Rule(on_list=partial(Lists.extreme, highest=True)),
+    numbers.least: _Rule(on_list=partial(Lists.extreme, highest=False)),
+}
 
 
 def _is_plain(value: Traced) -> bool:

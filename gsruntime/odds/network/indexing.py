@@ -4,14 +4,32 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from gsruntime.language.builtins import collections
+from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.ir import tree as t
 from gsruntime.odds import costs
 from gsruntime.odds.network.lists import Lists
 from gsruntime.odds.network.loop_order import alike
-from gsruntime.odds.network.nodes import NOTHING, Node, NotApplicable, Symbolic, Term, values_of
-from gsruntime.odds.network.shapes import Branch, Entries, Items, Lazy, Sparse, Traced, Unordered
+from gsruntime.odds.network.nodes import (
+    NOTHING,
+    Node,
+    NotApplicable,
+    Symbolic,
+    Term,
+    is_equal,
+    values_of,
+)
+from gsruntime.odds.network.shapes import (
+    Branch,
+    Entries,
+    Items,
+    Lazy,
+    Sparse,
+    Traced,
+    Unordered,
+    ignoring_order,
+)
 from gsruntime.odds.network.values import BIT, Values, constants_of, is_summable_value, traced
+from gsruntime.odds.passes.demand import has_trait
 from gsruntime.values import containers, records
 from gsruntime.values.kinds import ANY, List, Map
 from gsruntime.values.types import Member, Type
@@ -31,7 +49,7 @@ def as_one_write(branch: t.If) -> t.Put | None:
     test, there, absent = branch.operands[0], branch.then, branch.otherwise
     if isinstance(test, t.Logic) and test.symbol == "!":
         test, there, absent = test.operands[0], absent, there
-    if not isinstance(test, t.Apply) or test.builtin.function is not collections.contains:
+    if not has_trait(test, Trait.SEARCHES):
         return None
     if test.operands[0].kind is not Map or len(absent) != 1 or there[1:]:
         return None
@@ -54,11 +72,7 @@ def keys_in(values: Values, key: Traced) -> dict[str, Term]:
     if not all(type(each) is str for each in options):
         raise NotApplicable
     values.budget.pay(costs.TRACED_OPERATION * len(options))
-    return {each: values.network.apply(_is_equal, term, each, support=(0, 1)) for each in options}
-
-
-def _is_equal(one: Any, other: Any) -> int:
-    return int(one == other)
+    return {each: values.network.apply(is_equal, term, each, support=(0, 1)) for each in options}
 
 
 def contains(values: Values, entries: Entries | Sparse, key: Traced) -> Term:
@@ -275,7 +289,7 @@ class Indexing:
             return self.values.lift(convert, value, target, may_fail=True)
 
     def _has_type(self, value: Traced, wanted: Type) -> bool:
-        value = value.items if type(value) is Unordered else value
+        value = ignoring_order(value)
         self.values.budget.pay(1)
         if type(value) is Entries and value.layout:
             return value.layout == wanted.layout

@@ -22,6 +22,7 @@ from gsruntime.odds.network.shapes import (
     Pairs,
     Traced,
     Unordered,
+    ignoring_order,
 )
 from gsruntime.odds.network.shuffles import Shuffles
 from gsruntime.odds.network.sums import Rank
@@ -91,9 +92,6 @@ class Lists:
             leaders = self.network.apply(_leaders, leaders, rival, place, 1 if best.place else -1)
         return self.network.apply(_has_bit, leaders, rivals.index(item), support=(0, 1))
 
-    def length(self, items: Items) -> Traced:
-        return self.values.length(items)
-
     def count(self, items: Items, wanted: Traced) -> Traced:
         if constants_of(wanted)[1:]:
             return self.values.for_each_choice(wanted, partial(self.count, items))
@@ -135,7 +133,7 @@ class Lists:
         if set(map(type, faces)) not in ({int}, {str}):
             return None
         ranks = self.sums.ranked(terms, sorted(faces))
-        length = self.sums.node(self.length(items))
+        length = self.sums.node(self.values.length(items))
         pairs = list(zip(ranks, shapes.presences(self.network, length, len(ranks)), strict=False))
         for rank, present in pairs:
             if isinstance(present, Node) and NOTHING in rank.support:
@@ -148,7 +146,7 @@ class Lists:
         pairs = self._any_order(items)
         if not pairs or not all(is_summable_value(item) for item, _ in pairs):
             return None
-        length = self.sums.node(self.length(items))
+        length = self.sums.node(self.values.length(items))
         self.values.require(self.network.truth(length))
         if not isinstance(length, Node) and (ordered := self.sort(items)):
             return ordered.items[-1 if highest else 0]
@@ -204,7 +202,7 @@ class Lists:
             return made
         if not made.packed and self._are_unseen(made.pairs()) and self.values.assumes("decks"):
             shapes.replace(network, made.pairs(), guard)
-            length, deck = self.sums.node(self.length(made)), made.items[0].deck
+            length, deck = self.sums.node(self.values.length(made)), made.items[0].deck
             new = shapes.new_cards(network, deck, length, len(made.items), guard)
             made = Items.of(new, packed=True)
         if items.makeup:
@@ -232,7 +230,7 @@ class Lists:
         values, network = self.values, self.network
         start, end = values.term(start), values.term(end)
         # A slice to the end, as in gsSlice(deck, 1, gsLength(deck)), needs no test of each place.
-        if end == self.sums.node(self.length(items)):
+        if end == self.sums.node(self.values.length(items)):
             end = len(items.items)
         if items.packed and type(start) is type(end) is int:
             inside = [int(start <= at < end) for at in range(len(items.items))]
@@ -396,7 +394,7 @@ class Removals:
         self._searches: dict[Node, _ValueSearch] = {}
 
     def find(self, source: Traced, wanted: Traced) -> Node | None:
-        values, row = self.values, source.items if type(source) is Unordered else source
+        values, row = self.values, ignoring_order(source)
         if type(row) is not Items or not self.lists.shuffles.features.removes:
             return None
         if not all(map(is_summable_value, (wanted, *row.items))):

@@ -29,7 +29,7 @@ from gsruntime.odds.network import shapes
 from gsruntime.odds.network.elimination import users_of
 from gsruntime.odds.network.lists import Lists
 from gsruntime.odds.network.nodes import Node, NotApplicable, Symbolic, Term, values_of
-from gsruntime.odds.network.shapes import Items, Traced, Unordered
+from gsruntime.odds.network.shapes import Items, Traced, ignoring_order
 from gsruntime.odds.network.sums import OpenSum
 from gsruntime.odds.network.values import is_summable_value
 from gsruntime.odds.passes.demand import has_trait
@@ -174,7 +174,7 @@ def turns_by_face(
 ) -> Iterator[tuple[int, Term]] | None:
     """None unless the loop is over a pool, and `read`s a pool."""
     values, row = lists.values, (dice.unordered or dice).items
-    pools = (x.items if type(x) is Unordered else x for x in read)
+    pools = (ignoring_order(x) for x in read)
     if not any(type(x) is Items and any(isinstance(y, Symbolic) for y in x.items) for x in pools):
         return None
     if not all(isinstance(die, Node) and is_summable_value(die) for die in row):

@@ -303,6 +303,10 @@ def _unless_certain(term: Term) -> Term:
     return term
 
 
+def is_equal(one: object, other: object) -> int:
+    return int(one == other)
+
+
 def _is_true(value: object) -> int:
     return int(value is not NOTHING and value != 0)
 

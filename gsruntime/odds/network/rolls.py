@@ -63,7 +63,7 @@ class Rolls:
             if reorders:
                 return shuffles.shuffle(items)
             items = items.unordered or items
-            last = values.sums.total([self.lists.length(items), -1])
+            last = values.sums.total([self.values.length(items), -1])
             return self.indexing.item(items, self._of_terms(chance.RAND, [0, values.term(last)]))
         terms = [values.term(each) for each in given]
         if Trait.ROLLS_A_POOL in builtin.traits:

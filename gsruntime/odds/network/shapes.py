@@ -81,6 +81,11 @@ class Unordered(Symbolic):
         self.items = items
 
 
+def ignoring_order(value: Traced) -> Traced:
+    """Unwraps an `Unordered` list, for a caller that does not look at the order of its items."""
+    return value.items if type(value) is Unordered else value
+
+
 class Entries(Symbolic):
     """A Map with known keys, or a record."""
 

@@ -18,6 +18,7 @@ from gsruntime.odds.network.nodes import (
     Symbolic,
     Term,
     implies,
+    is_equal,
     values_of,
 )
 from gsruntime.odds.network.shapes import Card, Deck, Items, Lazy, Makeup, Traced, Unordered
@@ -41,10 +42,6 @@ class _Cursor:
         self.last: Term = -1
         self.read: dict[Term, tuple[Term, Card]] = {}
         self.cards: dict[int, tuple[Card, list[Term]]] = {}
-
-
-def _is_equal(one: object, other: object) -> int:
-    return int(one == other)
 
 
 def _goes_back(on: object, index: Any, last: int) -> int:
@@ -90,7 +87,7 @@ class Shuffles:
                 if (faces := values_of(term := values.term(item, present))) is None:
                     raise NotApplicable
                 for face in faces:
-                    is_it = network.apply(_is_equal, term, face, support=(0, 1))
+                    is_it = network.apply(is_equal, term, face, support=(0, 1))
                     found.setdefault(face, ([], []))[side].append(network.both(present, is_it))
         counts = {
             face: self.sums.node(self.sums.total(had, minus=self.sums.total(taken)))
@@ -198,7 +195,7 @@ class Shuffles:
                 shapes.keep_apart(network, card, guard, ())
                 cursor.cards[at], card.is_behind_a_cursor = (card, card.uses()), True
             for other in cursor.cards[at][1]:
-                here = network.both(guard, network.apply(_is_equal, index, at, support=(0, 1)))
+                here = network.both(guard, network.apply(is_equal, index, at, support=(0, 1)))
                 if not network.exclude(here, other):
                     network.check(network.both(here, other))
         values.require_index(items, index)

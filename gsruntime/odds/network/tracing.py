@@ -29,7 +29,7 @@ from gsruntime.odds.network.loop_order import (
 )
 from gsruntime.odds.network.nodes import NOTHING, Node, NotApplicable, Symbolic, Term
 from gsruntime.odds.network.rolls import Rolls
-from gsruntime.odds.network.shapes import Branch, Items, Traced, Unordered
+from gsruntime.odds.network.shapes import Branch, Items, Traced, Unordered, ignoring_order
 from gsruntime.odds.network.values import Values, is_summable_value
 from gsruntime.odds.network.variables import Held, TracedWorld
 from gsruntime.odds.passes.demand import may_fail
@@ -290,7 +290,7 @@ class NetworkTracer:
         (row, counter), assigned = found, assigned_in([loop])
         self.budget.pay(len(read := [x for x in read_in(loop.body) if x not in assigned]))
         start, items = (variables.forced(variables.held.get(x)) for x in (counter, row))
-        items = items.items if type(items) is Unordered else items
+        items = ignoring_order(items)
         others = (variables.forced(variables.held.get(x)) for x in read)
         if start != 0 or type(items) is not Items or not are_tied(self.budget, items, others):
             return False

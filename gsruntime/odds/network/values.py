@@ -29,6 +29,7 @@ from gsruntime.odds.network.shapes import (
     Sparse,
     Traced,
     Unordered,
+    ignoring_order,
 )
 from gsruntime.odds.network.sums import OpenSum, Sums, is_summable
 from gsruntime.odds.tables import box, unbox
@@ -259,7 +260,7 @@ class Values:
                         for x in ones | others
                     }
                 )
-            one, other = (x.items if type(x) is Unordered else x for x in (yes, no))
+            one, other = (ignoring_order(x) for x in (yes, no))
             merged = self._merged_items(branch, one, other)
             return Unordered(merged) if Unordered in kinds else merged
         if kinds == {Entries} and yes.layout == no.layout and list(yes.parts) == list(no.parts):

@@ -28,6 +28,7 @@ from gsruntime.odds.passes.demand import (
 )
 from gsruntime.odds.passes.loops import Bounded, Cyclic, accumulators_of
 from gsruntime.odds.passes.world import WORLD
+from gsruntime.odds.rewrites import reached
 from gsruntime.odds.sparse import components
 from gsruntime.values.kinds import Map, Record, Value
 from gsruntime.values.limits import Meter
@@ -140,8 +141,8 @@ class DeadCode:
         # What is wanted of each variable after a decision, by its site.
         self.demands: dict[str, dict[t.Variable, Demand | None]] = {}
         self._done: dict[tuple[t.Function, Demands], Reduced] = {}
-        functions, calls = [root], []
-        number = {root: 0}
+        functions, calls = reached(root), []
+        number = {function: at for at, function in enumerate(functions)}
         self._writers: set[t.Function] = set()
         for function in functions:
             statements = list(statements_in(function.body))
@@ -149,11 +150,7 @@ class DeadCode:
             self.has_records = self.has_records or any(
                 x.kind is Record or x.kind is Member for x in values
             )
-            called = [each.function for each in statements if isinstance(each, t.Call)]
-            for each in called:
-                if number.setdefault(each, len(functions)) == len(functions):
-                    functions.append(each)
-            calls.append([number[each] for each in called])
+            calls.append([number[each.function] for each in statements if isinstance(each, t.Call)])
             if any(isinstance(each, t.Perform) and WORLD in each.targets for each in statements):
                 self._writers.add(function)
         self._recursive: set[t.Function] = set()

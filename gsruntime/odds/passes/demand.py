@@ -233,7 +233,7 @@ class Trimmer:
         if not value.operands:
             return value
         first, *rest = value.operands
-        if isinstance(value, t.Apply) and Trait.SUMS in value.builtin.traits:
+        if isinstance(value, t.Apply) and has_trait(value, Trait.SUMS):
             if not self.sorts_sums:
                 return evolve(value, operands=self.whole(value.operands))
             value = evolve(value, builtin=evolve(value.builtin, function=_sum_in_any_order))

@@ -22,6 +22,7 @@ from gsruntime.language.ir.walk import statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.passes.dead_code import Attempt
 from gsruntime.odds.passes.demand import ZERO, has_trait
+from gsruntime.odds.rewrites import reached
 from gsruntime.odds.tables import Inexact
 from gsruntime.values.kinds import ANY, List, Map, Record, Value
 from gsruntime.values.limits import Meter
@@ -106,12 +107,7 @@ class Health:
 
     def __init__(self, root: t.Function, meter: Meter) -> None:
         self.root, self.meter = root, meter
-        self._statements: dict[t.Function, list[t.Statement]] = {}
-        queue = [root]
-        for function in queue:
-            if function not in self._statements:
-                self._statements[function] = found = list(statements_in(function.body))
-                queue += (each.function for each in found if isinstance(each, t.Call))
+        self._statements = {each: list(statements_in(each.body)) for each in reached(root)}
         self._origins = self._candidates()
         while self._origins and (refuted := self._refuted()):
             self._origins -= refuted

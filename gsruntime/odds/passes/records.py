@@ -14,6 +14,7 @@ from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import applies, statements_in
 from gsruntime.odds import costs
+from gsruntime.odds.rewrites import reached
 from gsruntime.values.limits import Meter
 from gsruntime.values.source import Span
 from gsruntime.values.types import Layout, Member, Type
@@ -30,12 +31,7 @@ def _layouts(values: Iterable[t.Expression | t.Variable]) -> list[Layout | None]
 
 def split_records(root: t.Function, meter: Meter) -> None:
     """Rewrites the functions under `root` in place, unless a record may be unassigned."""
-    found: dict[t.Function, list[t.Statement]] = {}
-    queue = [root]
-    for function in queue:
-        if function not in found:
-            found[function] = list(statements_in(function.body))
-            queue += (each.function for each in found[function] if isinstance(each, t.Call))
+    found = {each: list(statements_in(each.body)) for each in reached(root)}
     statements = [each for body in found.values() for each in body]
     writes_a_field = any(isinstance(x, t.Put) and _layout(x.targets[0].type) for x in statements)
     if not writes_a_field or any(any(_layouts(function.unset)) for function in found):

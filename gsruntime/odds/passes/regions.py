@@ -12,7 +12,6 @@ from collections.abc import Collection, Iterator, Sequence
 
 from attrs import define, evolve
 
-from gsruntime.language.builtins import BUILTINS
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.ranges import range_counter_of
@@ -76,7 +75,7 @@ def indexed_loops(block: t.Block, determinism: Determinism) -> t.Block:
         )
         if isinstance(loop, t.ForEach):
             span, items, at = loop.span, t.Variable("", List), t.Variable("", int)
-            length = t.Apply(int, span, (t.load(items, span),), BUILTINS["gsLength"])
+            length = t.Apply(int, span, (t.load(items, span),), op.LENGTH)
             index = t.Index(ANY, span, (t.load(items, span), t.load(at, span)))
             item = t.assign(loop.targets[0], index)
             made += [t.assign(items, loop.operands[0]), t.assign(at, t.literal(0, span))]

@@ -17,20 +17,12 @@ from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import loaded, statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.context import OddsContext, Overlay
+from gsruntime.odds.rewrites import reached
 from gsruntime.values.kinds import Value
 from gsruntime.values.limits import Meter
 
 WORLD = t.Variable("the world's keys", frozenset)
 _CHECK_KEY = op.operation(Context.folded_key)
-
-
-def _reached(root: t.Function) -> dict[t.Function, list[t.Statement]]:
-    found, queue = {}, [root]
-    for function in queue:
-        if function not in found:
-            found[function] = statements = list(statements_in(function.body))
-            queue += (each.function for each in statements if isinstance(each, t.Call | t.OddsOf))
-    return found
 
 
 def key_of(statement: t.Perform) -> t.Expression | None:
@@ -61,8 +53,8 @@ def _on_overlay(builtin: Builtin, keeps_writes: bool) -> Builtin:
 class WorldRewrite:
     def __init__(self, root: t.Function, meter: Meter) -> None:
         self.meter = meter
-        reached = _reached(root)
-        statements = [statement for each in reached.values() for statement in each]
+        functions = reached(root, (t.Call, t.OddsOf))
+        statements = [statement for each in functions for statement in statements_in(each.body)]
         meter.pay(costs.REWRITE_STATEMENT * len(statements))
         used = set(loaded(operand for each in statements for operand in each.operands))
         self._reads: list[t.Expression] = []
@@ -73,7 +65,7 @@ class WorldRewrite:
                     self._adds.append(key)
                 elif Trait.SETS_KEY not in each.builtin.traits:
                     self._reads.append(key)
-        self._rewritten = {function: evolve(function, body=[]) for function in reached}
+        self._rewritten = {function: evolve(function, body=[]) for function in functions}
         for function, made in self._rewritten.items():
             made.parameters += (WORLD,)
             made.body = self._block(function.body)
