@@ -1,4 +1,14 @@
-"""What a designer can see of the states at one prompt: named numbers, and the options' worth."""
+"""Describes the best play at one prompt in terms that a designer can use.
+
+`PromptStates` shows the states at a prompt as named numbers, called *features*, such as `hp` or
+`scores[0]`. `fitted` fits a short rule to them, which is a decision tree with a few leaves. Each of
+its tests is of one feature, or of the sum or difference of two.
+
+A state is weighted by how often play reaches it, and an option by how much it loses there. The
+split that saves the most is made first. A second tree is grown with a smooth measure of the loss,
+which also finds splits that pay off only together with the next one. The smallest tree that does
+nearly as well as the best is kept.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -22,12 +32,12 @@ from gsruntime.values.plain import as_literal
 
 _MOST_PARTS, _MOST_FEATURES = 12, 40
 _WALKERS, _LONGEST_WALK = 2_000, 1_500
-# Walkers stray this often, so that a rule is also fitted to where its own slips lead.
+# Simulated plays take a random option this often, so a rule also covers states after a mistake.
 _STRAYING = 0.05
 
 
 class Feature(NamedTuple):
-    """A number for each state, or NaN. With `texts` it is a place among those, and has no order."""
+    """A number for each state, or NaN. If there are `texts`, the number is an index into them."""
 
     name: str
     values: Array
@@ -53,7 +63,7 @@ def _parts(name: str, value: Value) -> Iterator[tuple[str, Value]]:
 
 
 def visits(graph: Graph, strategy: Strategy) -> Array:
-    """How often some seeded walks, which mostly keep to the strategy, came to each node."""
+    """Counts the visits to each node in seeded plays that mostly follow the strategy."""
     chance = np.random.default_rng(0)
     chains = graph.played(strategy), graph.played(strategy, SIDES)
     ends = [np.cumsum(chain.floats[chain.chances]) for chain in chains]
@@ -114,12 +124,12 @@ class PromptStates:
                 yield Feature(part, np.array(values, float)[which], tuple(texts))
 
     def places(self, pick: Callable[[Offer], int]) -> Array:
-        """For each state, the place that this gives in its offer."""
+        """Applies `pick` to each state's offer, and returns the option indexes that it gives."""
         found: Array = np.array([*map(pick, self.offers)])[self.offered]
         return found
 
     def chosen(self) -> Array:
-        """Each state's best option, as a place among the `options`."""
+        """Returns each state's best option, as an index into `options`."""
         return self._numbers(slice(None), self.game.solution.strategy.choices[self.nodes])
 
     def _numbers(self, rows: Array | slice, places: Array) -> Array:
@@ -130,7 +140,7 @@ class PromptStates:
         return found
 
     def losses(self, places: Array, rows: Array | slice = slice(None)) -> Array:
-        """What taking these options costs. Only for a side that moves alone."""
+        """Returns the value lost by taking these options. The side must move alone."""
         graph, values, nodes = self.game.graph, self.game.solution.values, self.nodes[rows]
         edges = graph.starts[nodes] + places
         worths = graph.floats[graph.rewards[edges]] + values[graph.targets[edges]]
@@ -138,7 +148,7 @@ class PromptStates:
         return found
 
     def never_best(self) -> list[str]:
-        """The options that some other beats, wherever the choice makes any difference."""
+        """Returns the options that are never best in a state where the choice matters."""
         game, best = self.game, set[str]()
         is_secret = game.graph.owners[self.nodes] == BOTH
         for row in np.flatnonzero(is_secret).tolist():
@@ -152,7 +162,7 @@ class PromptStates:
         matters = np.bincount(rows, ~is_best, len(self.nodes)) > 0
         taken = np.unique(self._numbers(rows, places)[is_best & matters[rows]])
         best.update(self.options[at] for at in taken.tolist())
-        # Where waiting ties with every way out, it still matters that one is taken.
+        # If an option that loops ties with every way out, it still matters that a way out is taken.
         if len(tied_rows := alone[~matters[alone]]):
             could_wait = np.isin(self.nodes[tied_rows], game.graph.sources()[game.looping])
             best.update(self.options[at] for at in np.unique(self.chosen()[tied_rows[could_wait]]))
@@ -162,7 +172,7 @@ class PromptStates:
     def commonest(
         self, axes: Sequence[Array], visits: Array, most: int
     ) -> dict[tuple[float, float], str]:
-        """For each pair of values, the best option that play meets most there."""
+        """Returns, for each pair of values, the best option that play meets most often."""
         (xs, x), (ys, y) = (np.unique(each, return_inverse=True) for each in axes)
         count = len(self.options)
         found, which = np.unique((x * len(ys) + y) * count + self.chosen(), return_inverse=True)
@@ -205,16 +215,9 @@ def decisions_of(game: SolvedGame) -> list[PromptStates]:
     return [PromptStates(game, stop, side, rows) for stop, side, rows in found if len(rows)]
 
 
-# MERGED Fits a short rule to the best play at one prompt: a decision tree with a few leaves.
-# MERGED
-# MERGED Each state counts by how often play comes there, and each option by what it loses there. The split
-# MERGED that saves the most is made first. A second tree is grown by a smooth measure of the loss, which
-# MERGED also finds splits that pay only with the next one. The smallest that does nearly as well is kept. A
-# MERGED test is of one feature, or of the sum or difference of two.
-
-
 _MOST_LEAVES, _MOST_OPTIONS, _MOST_STATES, _MOST_PAIRED = 5, 24, 4_000, 8
-# A split must save this share of what is lost with none, and one of two features a fifth more.
+# A split must save this share of the loss with no split. The saving of a test on two features is
+# multiplied by the handicap, since it is harder to read.
 _LEAST_SAVING, _PAIR_HANDICAP = 0.06, 0.7
 
 
@@ -246,7 +249,7 @@ class _Leaf(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    """`places` has the option that it takes in each state. `features` are those that it tests."""
+    """A rule. `places` has the option that it takes in each state; `features`, what it tests."""
 
     text: str
     places: Array
@@ -254,7 +257,7 @@ class Fitted(NamedTuple):
 
 
 def _moves(decision: PromptStates) -> dict[str, Callable[[Offer], int]]:
-    """Where an option is not on offer, a rule that names it takes the default."""
+    """Returns the moves that a rule may name. An option that is not on offer means the default."""
 
     def named(option: str) -> Callable[[Offer], int]:
         return lambda x: x.options.index(option) if option in x.options else x.default
@@ -305,7 +308,7 @@ def _smooth(losses: Array) -> Array:
 def _trees(
     decision: PromptStates, sample: Array, losses: Array, measure: Callable[[Array], Array]
 ) -> Iterator[list[_Leaf]]:
-    """The leaves before each split, and after the last."""
+    """Grows a tree, and yields its leaves before each split and after the last."""
 
     def with_split(tests: tuple[_Test, ...], rows: Array) -> tuple[_Leaf, float, _Test | None]:
         split = _best_split(decision.features, sample[rows], losses[rows], measure)
@@ -351,7 +354,7 @@ def fitted(decision: PromptStates, visits: Array) -> Fitted:
 
 
 def _qualified(decision: PromptStates, option: str, rows: Array) -> str:
-    """Says what is taken in its place, if some of these states do not offer it."""
+    """Adds a note of what is taken instead, if some of these states do not offer the option."""
     offers = (decision.offers[at] for at in np.unique(decision.offered[rows]).tolist())
     others = {x.options[x.default] for x in offers if x.options[1:] and option not in x.options}
     if not others or option not in decision.options:

@@ -1,7 +1,7 @@
-"""Lists a game's states breadth first, and gives them as a graph.
+"""Lists a game's states breadth first, and builds its graph.
 
 There is a node for each state at a decision or a draw. The edges of many nodes are followed
-together, through the places that only compute, until they come to nodes again or end.
+together, through the places that only compute, until they reach nodes again or end.
 """
 
 from collections import deque
@@ -46,23 +46,23 @@ from gsruntime.values.limits import breach
 from gsruntime.values.plain import as_literal
 from gsruntime.values.text import quoted, shorten
 
-# The nodes that every graph starts with, after `END`. The first two lead only to themselves.
+# Every graph starts with `END` and these nodes. `ENDLESS` and `FAILED` lead only to themselves.
 ENDLESS, FAILED, UNRESOLVED, START = 1, 2, 3, 4
 
-# A state here is a row of numbers, and far smaller than one of odds.
+# A state here is a row of numbers, far smaller than a state of odds, so more are allowed.
 _NODES_PER_STATE, _EDGES_PER_STATE = 1.5, 8
 _NODES_AT_ONCE, _EDGES_AT_ONCE = 10_000, 60_000
-# After this many places, a loop that draws nothing gets nodes, so that it can close.
+# A loop that draws nothing gets nodes after this many places, so that a cycle in it is found.
 _LONGEST_PASSAGE = 200
 _STEPS_PER_NODES, _STEPS_PER_TABLE = 600, 30
-# Play that goes ever deeper is nearly always a counter with no bound, and is refused sooner.
+# Very deep play nearly always means a counter with no bound, so late rounds cost more steps.
 _FREE_ROUNDS, _STEPS_PER_LATE_ROUND = 1_500, 20_000
 _STATES_BLAMED = 5_000
 
 
 @define(eq=False)
 class Stop:
-    """The states of one place, and each one's node."""
+    """The states that were found at one place, and the node of each."""
 
     step: Step
     index: RowIndex
@@ -76,7 +76,7 @@ class Stop:
 
     @property
     def menu_codes(self) -> Array:
-        """At a decision: the code of each state's menu."""
+        """The code of each state's menu. Only a decision has these."""
         draw: Any = self.step.place.draw
         return self.column(draw.operands[0].variable)
 
@@ -103,7 +103,7 @@ class Explorer:
         self._targets = [np.array([ENDLESS, FAILED, END], np.int32)]
 
     def graph(self, arguments: Sequence[Value], *, may_fail: bool) -> Graph:
-        """Unless play `may_fail`, the graph is left unfinished once there is a `first_failure`."""
+        """Builds the graph. Unless `may_fail`, it stops unfinished at the `first_failure`."""
         self._number(self.stops[0], [np.array([self.codes.code(x)]) for x in arguments], 1)
         try:
             rounds = 0
@@ -148,7 +148,7 @@ class Explorer:
         return found
 
     def _follow(self) -> None:
-        """Nodes are taken in the order of their numbers, so their edges are in that order too."""
+        """Follows the edges of the next nodes in the queue, in the order of their numbers."""
         started, edges = [], 0
         while self._queue and edges < _EDGES_AT_ONCE:
             self.budget.pay(_STEPS_PER_NODES)
@@ -263,7 +263,11 @@ class Explorer:
         )
 
     def _table(self, stop: Stop, read: Sequence[t.Variable], *values: Value) -> Sequence[int]:
-        """Where its edges start, how many there are, who picks one, and the width of a matrix."""
+        """Adds the edges of a draw or decision with these arguments.
+
+        Returns where they start, how many there are, who picks one, and the width of the matrix if
+        both sides pick at once.
+        """
         step, first = stop.step, stop.edges.size
         if isinstance(step.place.draw, Decision):
             menu: Menu = values[0]
@@ -304,14 +308,14 @@ def _drained(parts: list[Array]) -> Array:
     return whole
 
 
-# MERGED The error for a game in which some play fails, with the answers that lead there.
-
-
 _MOST_ANSWERS_SHOWN = 12
 
 
 def failing_play(explorer: Explorer, graph: Graph) -> Problem:
-    """The graph may be unfinished, since the search stops at the first failure."""
+    """Returns the first failure, with a hint that lists the answers that lead to it.
+
+    The graph may be unfinished, since the search stops at that failure.
+    """
     assert explorer.first_failure
     edge, problem = explorer.first_failure
     # The search is breadth first, so the first edge into a node comes from an earlier node.

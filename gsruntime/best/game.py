@@ -1,9 +1,10 @@
-"""A script as a solved game: its graph, and what each node stands for.
+"""Solves a script as a game, and keeps its graph and what each node stands for.
 
-A counter that becomes a reward is counted even on a path that fails or never ends, although such a
-path should score `never` alone. So counters stay rewards only where that changes no value: if every
-play ends, or if only one side plays, the rewards can only make endless play look better to it, and
-its best play still ends from every state.
+`plan` turns a counter into rewards on the edges. Those rewards are collected even on a path that
+fails or never ends, although such a path should score only `never`. So the rewards are kept only
+where they change no value. That is so if every play ends. It is also so if only one side plays, the
+rewards can only make endless play look better to it, and its best play still ends from every state.
+Otherwise the game is solved again with the counters in the state.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -55,6 +56,8 @@ _HUGE = 2**300
 
 
 class _Historian(Referee):
+    """A referee that records what each side has seen, for reports."""
+
     def remember(self, seen: str, before: str, event: str) -> None:
         self.histories[seen] = before, event
 
@@ -64,7 +67,11 @@ class _Historian(Referee):
 
 
 class SolvedGame:
-    """`analyse` gives a context with a new budget. With no `never`, no play may fail."""
+    """A game's graph and its solution, which `solve` fills in.
+
+    `analyse` returns a context with a fresh budget. If `never` is None, a play that fails is an
+    error.
+    """
 
     explorer: Explorer
     graph: Graph
@@ -132,7 +139,7 @@ class SolvedGame:
             raise Inexact("rewards")
 
     def _counts_on_a_stalled_path(self) -> bool:
-        """Options that best play avoids matter too, since their values are reported."""
+        """Whether best play may stall, from any state whose value is reported."""
         if self.is_unbounded:
             # Beside an infinite score, a counter changes nothing in such an option's value.
             return bool(chance_of_stalling(self.chain, self.context.pay))
@@ -179,7 +186,7 @@ class SolvedGame:
 
     @cached_property
     def chain(self) -> Graph:
-        """Best play, with only the nodes that it reaches."""
+        """The Markov chain of best play, with only the nodes that it reaches."""
         return self.graph.played(self.solution.strategy).trimmed()
 
     def decisions(self) -> Iterator[Stop]:
@@ -188,7 +195,7 @@ class SolvedGame:
                 yield stop
 
     def rows_of(self, stop: Stop, side: int) -> Array:
-        """Those of its states in which this side is asked."""
+        """Returns the rows of the stop's states in which this side is asked."""
         return np.flatnonzero(np.isin(self.graph.owners[stop.nodes.rows], (side, BOTH)))
 
     @cached_property
@@ -203,7 +210,7 @@ class SolvedGame:
         return menu
 
     def worths(self, number: int, side: int) -> list[Number]:
-        """What each of the side's options there is worth, if play is then at its best."""
+        """Returns the value of each of the side's options at a node, with best play after it."""
         node, exact = self.graph.node(number), self.solution.exact_values
         values: Mapping[int, Number] = {
             to: exact[to] if exact else exactly(self.solution.values[to]) for _, _, to in node.edges
@@ -239,5 +246,5 @@ class SolvedGame:
 
     @property
     def sides_asked(self) -> list[int]:
-        """Those that are ever asked."""
+        """The sides that are ever given a choice."""
         return [side for side in (MAX, MIN) if self.names(side)]

@@ -1,11 +1,12 @@
-"""Copies each function that asks into its caller, so that a game's whole state is one frame.
+"""Inlines each function that asks, so that a game's whole state is in one stack frame.
 
-A `return` sets the call's results and a flag, which skips the rest of the copy. Where the caller
-only goes on to return, that code is repeated at each `return` and no flag is needed. Functions
-that call each other last become one loop. Other recursion, and commands, stay calls.
+In an inlined copy, a `return` sets the call's results and a flag that skips the rest of the copy.
+If the caller does nothing afterwards but compute and return, that code is repeated at each
+`return`, and no flag is needed. Functions that recurse by tail calls become one loop. Other
+recursion, and commands, stay calls.
 
-Each variable and prompt gets a label from its place in the source and the calls that lead there. A
-label does not depend on the code that is run after the script, so a policy can name them.
+Each variable and prompt gets a label from its position in the source and the calls that lead to it.
+A saved policy uses these labels, so they do not depend on any `--of` expression.
 """
 
 from collections import Counter
@@ -31,6 +32,8 @@ _RETURNED, _CALLED_AGAIN = 1, 2
 
 
 class Inlined(NamedTuple):
+    """The inlined program, with the label of each variable and of each prompt."""
+
     main: t.Function
     labels: dict[t.Variable, str]
     sites: dict[t.Statement, str]
@@ -41,7 +44,7 @@ def asks(statement: t.Statement) -> bool:
 
 
 def inlined(main: t.Function, has_ending: bool, meter: Meter) -> Inlined:
-    """If it `has_ending`, `main` starts by calling the script."""
+    """If `has_ending`, `main` calls the script first and then computes an `--of` expression."""
     return _Inliner(rewritten(main, lambda statement: [statement]), meter).inline(has_ending)
 
 
@@ -76,7 +79,7 @@ def _tail_calls(function: t.Function) -> Iterator[t.Statement]:
 
 
 class _PromptFinder(Determinism):
-    """To this, a statement draws if it leads to a prompt."""
+    """Finds the code that leads to no prompt, by counting prompts as the only draws."""
 
     def is_draw(self, statement: t.Statement) -> bool:
         return asks(statement) or (
@@ -86,7 +89,10 @@ class _PromptFinder(Determinism):
 
 @define
 class _Copy:
-    """One copy of a function. With no `flag`, what `leave` gives ends the script."""
+    """One inlined copy of a function. `leave` gives the code for a `return`.
+
+    If there is no `flag`, that code ends the script.
+    """
 
     function: t.Function
     path: str
@@ -167,7 +173,7 @@ class _Inliner:
         )
 
     def _group(self, call: t.Statement) -> list[t.Function] | None:
-        """The functions that recurse with the one called. None unless it is to be inlined."""
+        """Returns the functions that recurse with the callee, or None if it is not inlined."""
         if not isinstance(call, t.Call) or call.catches or call.function not in self.asking:
             return None
         group = [x for x in self.below[call.function] if call.function in self.below[x]]
@@ -237,6 +243,8 @@ class _Inliner:
         targets: Sequence[t.Variable],
         rest: t.Block,
     ) -> t.Block:
+        """Inlines a call after which the caller only runs `rest` and returns."""
+
         def leave(results: Values, _: Span) -> t.Block:
             return [*map(t.assign, targets, results), *self._block(caller, rest, in_loop=False)]
 
@@ -251,6 +259,7 @@ class _Inliner:
         targets: Sequence[t.Variable],
         group: Sequence[t.Function],
     ) -> t.Block:
+        """Inlines a call, or a group of tail calls, with a flag that says it has returned."""
         span, flag = call.span, self._new(f"{path}!", t.Variable("", int))
         results = [
             self._new(f"{path}={at}", t.Variable("", x.type)) for at, x in enumerate(targets)
@@ -283,7 +292,7 @@ class _Inliner:
         return made + [t.assign(x, t.load(y, span)) for x, y in zip(targets, results, strict=True)]
 
     def _idle(self, group: dict[t.Function, _Copy], running: t.Function, span: Span) -> t.Block:
-        """The others' parameters would keep old values in the state."""
+        """Clears the other functions' parameters, whose old values would add states."""
         idle = (copy for function, copy in group.items() if function is not running)
         return _cleared([self._variable(x, y) for x in idle for y in x.function.parameters], span)
 

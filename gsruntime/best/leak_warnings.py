@@ -1,4 +1,8 @@
-"""Warnings about what the players know: a hidden variable that shows, or a roll that does not."""
+"""Warns when the solver's players know more, or less, than the designer may think.
+
+`shown_secrets` finds a hidden variable that leaks into a message or prompt. `unseen_rolls` finds
+best play that depends on something that the player was never shown.
+"""
 
 import random
 from collections.abc import Collection, Iterator
@@ -26,7 +30,7 @@ _PLAYS, _PLAY_STEPS = 300, 30_000
 
 
 def shown_secrets(main: t.Function, names: Collection[str]) -> list[Problem]:
-    """Raises InputError for a name that no variable has."""
+    """Warns of each text that depends on a hidden variable. An unknown name is an InputError."""
     functions = reached(main)
     statements = [each for function in functions for each in statements_in(function.body)]
     variables = {*main.parameters, *(x for each in statements for x in each.targets)}
@@ -52,7 +56,7 @@ def shown_secrets(main: t.Function, names: Collection[str]) -> list[Problem]:
 
 
 class _Taint:
-    """Follows a secret through assignments, calls and the tests around them, until none is new."""
+    """Follows a secret through assignments, calls and enclosing tests, to a fixed point."""
 
     def __init__(self, functions: list[t.Function], secrets: set[t.Variable]) -> None:
         self.secrets: set[object] = {*secrets}
@@ -98,7 +102,7 @@ class _Watcher(PolicyReferee):
 
 
 def unseen_rolls(game: SolvedGame) -> Iterator[Problem]:
-    """Where two plays showed a side the same, yet no option is best in both."""
+    """Warns where two plays look the same to a side, but no option is best in both."""
     tabulator, script = Tabulator(game), game.program.loaded
     watcher = _Watcher(tabulator.contents(None), game.sides, game.inlined, watches=True)
     watcher.alike, watcher.chance = {}, random.Random(0)

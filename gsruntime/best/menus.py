@@ -1,8 +1,8 @@
-"""Rewrites each prompt as a menu, a `Decision` that picks from it, and the result of that pick.
+"""Rewrites each prompt in three steps: make a menu, pick from it, and look up the result.
 
-With hidden facts each side also has a variable for what it has seen: a digest of the events that
-`sight.py` describes. Events wait in the overlay until the next menu, so that functions which only
-speak need not be inlined.
+The pick is a `Decision`. With hidden facts, each side also has a variable for what it has seen,
+which is a digest of the events that `sides.py` describes. New events wait in the world's overlay
+until the next menu, so that functions which only speak need not be inlined.
 """
 
 import hashlib
@@ -34,7 +34,7 @@ _STEPS_PER_PICK = 5
 
 
 class Offer(NamedTuple):
-    """What one side is asked. If several of it are, an option has an answer for each.
+    """What one side is asked. If several members are asked, an option has an answer for each.
 
     `options` are what the script gets. With hidden facts, `labels` are what the side is shown.
     """
@@ -47,7 +47,11 @@ class Offer(NamedTuple):
 
 
 class Menu(NamedTuple):
-    """Each pair has `MAX`'s and then `MIN`'s. `results` has a row for each option of `MAX`."""
+    """The choices at one prompt. `offers` and `news` have MAX's entry and then MIN's.
+
+    `results` is a flattened matrix, with a row for each of MAX's options and a column for each of
+    MIN's. `news` has the events that each side was shown since the last menu.
+    """
 
     results: tuple[Value, ...]
     offers: tuple[Offer | None, Offer | None] = (None, None)
@@ -103,7 +107,7 @@ class Referee:
         raise NotImplementedError
 
     def weights(self, site: str, run: Any, menu: Menu, *values: Value) -> dict[int, int]:
-        """How likely `decide` is to give each pick."""
+        """Returns the weight of each pick that `decide` may give."""
         raise NotImplementedError
 
     def answers(self, run: Any, questions: Sequence[Question]) -> list[Sequence[Any]]:
@@ -111,7 +115,7 @@ class Referee:
         return [possible_answers(x) if self.side(x) else [run.ask(x)] for x in questions]
 
     def offered(self, offer: Offer) -> Offer:
-        """The offer as it goes on the menu."""
+        """Lets a subclass change an offer before it goes on the menu."""
         return offer
 
     def side(self, question: Question) -> int:
@@ -177,7 +181,7 @@ class Referee:
     def _learn(self, seen: str, news: str) -> str:
         if not news:
             return seen
-        # Event by event, so that nobody learns when the other side was asked.
+        # Events are hashed one by one, so the digest does not reveal when the other side was asked.
         for event in news.split("\0")[:-1]:
             text = (seen + self.sides.impersonal(event)).encode(errors="surrogatepass")
             before, seen = seen, hashlib.blake2b(text, digest_size=12).hexdigest()
@@ -304,6 +308,9 @@ def _news(run: Any, side: int) -> str:
 
 
 def _with_text(builtin: Builtin, function: Callable[..., Value], role: str | None) -> Builtin:
-    """Odds drop a text whose `role` is speech."""
+    """Copies a builtin with a new function, and a new role for its `text` parameter.
+
+    Odds do not compute a text whose role is "speech".
+    """
     parameters = (x._replace(role=role) if x.name == "text" else x for x in builtin.parameters)
     return evolve(builtin, function=function, parameters=tuple(parameters))

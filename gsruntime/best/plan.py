@@ -1,9 +1,12 @@
-"""Takes a counter that only adds to the score out of the state, and makes it a reward on the edges.
+"""Adapts the state solver's plan to a game, and takes the score out of the state.
 
-Working backward, the result is kept as a sum of variables, each with a factor. An assignment to
-one of them is dropped: its other terms become `Gain`s, and the variables that it copies join the
-sum. A variable stays in the state if anything else reads it, or if two paths that meet give it
-different factors; the search then starts again without it.
+Decisions and rewards stay in the top function, where `exploring` can see them.
+
+A counter that only adds to the score becomes a reward on the graph's edges. To find such counters,
+the code is walked backward, and the result is kept as a sum of variables, each with a factor. An
+assignment to one of them is dropped: the variables that it copies join the sum, and its other terms
+become `Gain`s. A variable must stay in the state if anything else reads it, or if two paths that
+meet give it different factors. The search then starts again without it.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -24,7 +27,7 @@ from gsruntime.odds.tables import State
 from gsruntime.values.kinds import ANY, Value
 from gsruntime.values.limits import Meter
 
-# None where no path that is known so far leads to a result.
+# The factor of each variable in the result. None if no path seen so far leads to a result.
 Sum = dict[t.Variable, int] | None
 
 _GAIN = op.operation(abs, name="gain", effect=Effect.ROLLS)
@@ -38,7 +41,7 @@ class Gain(t.Perform):
 
 
 def with_rewards(body: t.Block) -> tuple[t.Block, list[t.Variable]]:
-    """Also gives the counters that were taken out."""
+    """Returns the body with `Gain`s in place of its counters, and those counters."""
     statements = list(statements_in(body))
     summed = {x for each in statements for x in each.targets if x.kind in (int, ANY)}
     summed -= {x for each in statements if type(each) is not t.Assign for x in each.targets}
@@ -79,7 +82,7 @@ class _CounterSearch:
         return one
 
     def _gains(self, value: t.Expression, factor: int, total: dict[t.Variable, int]) -> t.Block:
-        """Adds the value's own variables to the `total`."""
+        """Adds the value's summed variables to `total`, and returns `Gain`s for the rest."""
         made: t.Block = []
         for term, times in _terms(value, factor):
             if isinstance(term, t.Load) and term.variable in self.summed:
@@ -138,9 +141,6 @@ class _CounterSearch:
             head = self._heads[loop] = entering
 
 
-# MERGED The odds engine's plan for a game: its decisions and rewards stay in the one top function.
-
-
 def _must_stay(statement: t.Statement) -> bool:
     return any(isinstance(each, Decision | Gain) for each in statements_in([statement]))
 
@@ -151,13 +151,13 @@ class _Outliner(Outliner):
         return super()._region_at(block[:free]) if free else []
 
     def _outlined(self, region: t.Block, loop: t.Statement | None) -> t.Block | None:
-        # The odds engine can follow a loop that adds without end, and a graph cannot.
+        # The state solver can follow a loop that adds for ever, but a graph cannot.
         adding = (x for x in statements_in(region) if isinstance(x, Cyclic) and x.accumulators)
         return super()._outlined(region, next(adding, loop))
 
 
 class GamePlan(Plan):
-    """`counters` have become rewards, unless that shortcut is off."""
+    """A game's plan. `counters` lists the variables that became rewards."""
 
     def __init__(
         self,
@@ -179,7 +179,7 @@ class GamePlan(Plan):
     def compiled(
         self, variables: tuple[t.Variable, ...], code: t.Block, context: Any
     ) -> Callable[[State, State], State]:
-        """Code that draws nothing, as a step from a state with these variables."""
+        """Compiles code that draws nothing into a step from a state with these variables."""
         place = Place(code[0].span, variables, t.literal(0, code[0].span))
         step, _ = self._writer(self.root, code, context).step("step", place, code, ())
         if any(isinstance(each, t.Call) for each in statements_in(code)):

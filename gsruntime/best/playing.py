@@ -1,7 +1,8 @@
-"""A policy at work: in odds, and for a live run's prompt.
+"""Makes a policy's moves, both in odds and at a live run's prompt.
 
-Both use the inlined script, in which each decision is given the variables that the policy looks at.
-A live run's journal is replayed on that copy up to the prompt, which changes nothing.
+Both use the inlined script, in which each decision is given the variables that the policy reads.
+For a live run, the journal is replayed on that copy as far as the prompt. The replay changes
+nothing in the world.
 """
 
 import os
@@ -52,7 +53,7 @@ def _drawn(weights: Weights, below: Any) -> int:
 
 
 class PolicyReferee(Referee):
-    """Gives each decision its state, as the policy's `contents` name it."""
+    """Looks each decision up in a policy, by the variables and keys that the policy names."""
 
     def __init__(
         self, contents: PolicyData, sides: Sides, program: Inlined, *, watches: bool = False
@@ -71,7 +72,7 @@ class PolicyReferee(Referee):
             )
         variables, code = [self._variables[label] for label in labels], t.Block()
         for role, key in keys:
-            # As a `key`, it makes odds keep the writes to it.
+            # The role "key" tells odds that this key is read, so writes to it are kept.
             named = (Parameter("key", (str,), role="key"),)
             read = Builtin(
                 "key", partial(self._key, role), named, (ANY,), Effect.READS, fails=False
@@ -239,7 +240,7 @@ class Policy:
 
     @property
     def players(self) -> list[str]:
-        """Whom it has moves for: a name, `<CALLER>`, or a variable such as `<TARGET>`."""
+        """The characters it has moves for: a name, `<CALLER>`, or a variable such as `<TARGET>`."""
         return list(self._contents.sides)
 
     @property
@@ -248,10 +249,11 @@ class Policy:
         return self._contents.is_hidden
 
     def npc(self, *characters: Character, skill: float = 1) -> Answerer:
-        """An `npc` hook that plays for these characters or, with none, for all but the caller.
+        """Return an `npc` hook that plays for these characters, or by default for all but the
+        caller.
 
-        `skill` is the chance of the best move and not a random one. The hook gives None for another
-        script's prompt, and for a state that the solved game never came to.
+        `skill` is the chance that it makes the best move and not a random one. The hook returns
+        None for another script's prompt, and for a state that the solved game never reached.
         """
         _check_skill(skill)
 

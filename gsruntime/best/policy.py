@@ -1,8 +1,9 @@
-"""A policy as data: for each prompt and side, a table from states to mixes of options.
+"""The data of a policy, and its file format.
 
-A state is a row of texts: the menu, each variable that matters there, and each key that the game
-writes. Only the part of a value that the solver looked at is in its text. With hidden facts the
-row is just the digest of what the side has seen.
+For each prompt and side, a policy has a table from states to *mixes*, which are weighted choices of
+options. A state is a row of texts: the menu, each variable that matters there, and each key that
+the game writes. A value's text has only the part that the solver read. With hidden facts, the row
+is just the digest of what the side has seen.
 """
 
 import json
@@ -23,7 +24,7 @@ from gsruntime.values.kinds import Character, List, Map, Record, Value
 from gsruntime.values.plain import as_literal
 from gsruntime.values.text import listed, printable
 
-# The indexes and keys that are read; "unordered" for all of a List's items; None for all there is.
+# The indexes and keys that are read; "unordered" for a List's items in any order; None for all.
 Wanted: TypeAlias = Sequence[int | str] | str | None
 # Each option's place and its weight.
 Weights: TypeAlias = Sequence[Sequence[int]]
@@ -39,7 +40,7 @@ def fingerprint(loaded: LoadedProgram) -> str:
 
 
 def state_text(value: Value, wanted: Wanted, fields: Collection[str], sides: Sides) -> str:
-    """`fields` are those of records that are read, as `Fighter.hp`."""
+    """Writes the part of a value that is read. `fields` has names like `Fighter.hp`."""
 
     def text(each: Value, part: Wanted = None) -> str:
         if isinstance(each, Record):
@@ -66,7 +67,11 @@ def state_text(value: Value, wanted: Wanted, fields: Collection[str], sides: Sid
 
 @define(slots=False)
 class MoveTable:
-    """`rows` has, for each column, each state's place among its `values`; nothing if it has one."""
+    """Maps the states at one prompt to the numbers of mixes, stored by column.
+
+    For each column, `values` has its distinct texts, and `rows` has each state's index into those.
+    A column with only one text has no `rows`. `moves` has each state's mix.
+    """
 
     values: Sequence[Sequence[str]]
     rows: Sequence[Sequence[int]]
@@ -88,7 +93,7 @@ class MoveTable:
 
 
 class Site(NamedTuple):
-    """One prompt. `variables` go by the labels of `inlining`; `keys` pair a role and a key."""
+    """One prompt. `variables` is keyed by the labels of `inlining`. Each key is a role and a name."""
 
     variables: Mapping[str, Wanted]
     keys: Sequence[Sequence[str]]
@@ -96,7 +101,7 @@ class Site(NamedTuple):
 
 
 class PolicyData(NamedTuple):
-    """`sides` goes by role."""
+    """All that a policy file holds. `script` is a fingerprint, and `sides` is keyed by role."""
 
     script: str
     settings: Mapping[str, str]

@@ -1,4 +1,4 @@
-"""From the options of `Runtime.best` to a `Best`, or to an error that says what to change."""
+"""Checks the options of `Runtime.best`, and gives a `Best` or an error that says what to change."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction

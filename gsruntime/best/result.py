@@ -1,4 +1,4 @@
-"""`Best`: a solved game, and the answers that a designer wants of it."""
+"""`Best`, the public view of a solved game."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -33,7 +33,10 @@ _MOST_FAILURES, _MOST_SITUATIONS, _MOST_CELLS = 5, 24, 250_000
 
 
 class Option(NamedTuple):
-    """An option of the first prompt: the game's value if `to` takes it, and how often they do."""
+    """An option of the first prompt.
+
+    `value` is the game's value if the player `to` takes it. `chance` is how often best play does.
+    """
 
     to: str
     option: str
@@ -44,9 +47,10 @@ class Option(NamedTuple):
 class Advice(NamedTuple):
     """What to do at one prompt, whose `place` is a file and line.
 
-    A `rule` gives up `loss` of the value against best play, measured on the whole game; that is
-    None if it cannot be. Where moves are secret or facts hidden there is no rule, but `situations`:
-    the commonest, each with the chances of its options. `never_best` is empty with hidden facts.
+    `rule` is a short rule of thumb. `loss` is how much of the game's value it gives up against best
+    play, or None if that cannot be measured. Where moves are secret or facts are hidden, there is
+    no rule. `situations` then lists the commonest situations, each with the chances of its options.
+    `never_best` lists the options that are never best, and is empty with hidden facts.
     """
 
     to: str
@@ -58,7 +62,10 @@ class Advice(NamedTuple):
 
 
 class ChoiceGrid(NamedTuple):
-    """The best option for each pair of values. Where others matter too, it is the commonest."""
+    """The best option for each pair of values of two variables.
+
+    Where other variables matter too, a cell has the option that is most often best.
+    """
 
     to: str
     place: str
@@ -75,11 +82,11 @@ def _rounded(number: Fraction, way: Callable[[Fraction], int] = round) -> Fracti
 
 
 class Best:
-    """The mean result when both sides play as well as they can.
+    """A solved game. `value` is the mean result when both sides play as well as they can.
 
-    The policy makes sure of `low` for the one side and `high` for the other. If they are equal the
-    `value` is `exact`. `states` counts those at which someone chooses. Every member that is not
-    listed here is worked out when it is first read.
+    The policy guarantees at least `low` for the maximizing side and at most `high` for the
+    minimizing side. If those are equal, `exact` is true. `states` counts the states in which
+    someone chooses. The other members are computed when they are first read.
     """
 
     value: Fraction
@@ -115,13 +122,13 @@ class Best:
 
     @cached_property
     def policy(self) -> Policy:
-        """To save, to play against, or to take odds under."""
+        """The best moves. Save it, play against it, or pass it to `odds`."""
         tabulator = Tabulator(self._game)
         return Policy(tabulator.contents(tabulator.mix_numbers))
 
     @cached_property
     def warnings(self) -> tuple[Problem, ...]:
-        """Of failures, stalling, and what the players do or do not know."""
+        """Warnings about failures, stalling, and what the players do or do not know."""
         return (*self._warnings, *self._own_warnings())
 
     def _own_warnings(self) -> Iterator[Problem]:
@@ -215,12 +222,12 @@ class Best:
 
     @cached_property
     def at_random(self) -> Fraction | None:
-        """The mean if everyone takes any option alike."""
+        """The mean result if everyone picks among their options at random."""
         return self._value_of(self._game.graph.played(self._game.solution.strategy, SIDES))
 
     @cached_property
     def one_at_random(self) -> dict[str, Fraction | None]:
-        """With two sides: the mean if this one plays at random against the other's policy."""
+        """For each of two sides, the mean if it plays at random against the other's policy."""
         game, sides = self._game, self._game.sides_asked
         played = ((x, game.graph.played(game.solution.strategy, [x])) for x in sides if sides[1:])
         return {game.names(side): self._value_of(chain) for side, chain in played}
@@ -255,7 +262,7 @@ class Best:
 
     @cached_property
     def advice(self) -> tuple[Advice, ...]:
-        """For each prompt in the source, and each side that is asked there."""
+        """Advice for each prompt in the source, and each side that is asked there."""
         return tuple(self._advice(each) for each in self._decisions if each.options[1:])
 
     def _advice(self, decision: PromptStates) -> Advice:
@@ -282,7 +289,7 @@ class Best:
         return tuple(found.items())
 
     def grid(self, *names: str) -> ChoiceGrid:
-        """The choice over two variables: those named, or else the ones that its rule rests on."""
+        """The best option over two variables: those named, or else those that its rule tests."""
         if len(names) > 2:
             raise InputError("A picture of the policy is over two variables.")
         known: list[str] = []

@@ -1,4 +1,9 @@
-"""Who is on which side, in terms that still hold when other characters play the game."""
+"""Says who is on which side, and what live play shows each side.
+
+Each message, prompt and answer that a side is shown is described by a text, called an *event*. Two
+plays look the same to a side exactly if they give it the same events in the same order. An event
+starts with words for a report. Anything else that tells it from other events follows a separator.
+"""
 
 import re
 from collections import Counter
@@ -10,7 +15,10 @@ from gsruntime.values.kinds import Character, Value
 
 
 class Sides:
-    """A character's *role* is `CALLER`, the variable that the host gave them in, or their name."""
+    """Maps characters to sides by *role*, so that a policy also works for other characters.
+
+    A character's role is `<CALLER>`, or the variable that the host passed them in, or their name.
+    """
 
     def __init__(
         self,
@@ -31,27 +39,22 @@ class Sides:
         return self.roles.get(character, character.name)
 
     def side(self, character: Character | None) -> int:
-        """0 for someone who is on neither."""
+        """Returns MAX or MIN, or 0 for a character who is on neither side."""
         return self.by_role.get(self.role(character), 0) if character else 0
 
     def among(self, characters: Collection[Character]) -> set[int]:
         return {*map(self.side, characters)} - {0}
 
     def impersonal(self, text: str) -> str:
-        """With roles in place of names."""
+        """Replaces the characters' names in a text with their roles."""
         return self._names.sub(lambda name: self._by_name[name[0]], text)
-
-
-# MERGED What live play shows a player: messages, prompts and their own answers, each as a text.
-# MERGED
-# MERGED Two plays look the same to a side exactly if they give it the same texts in the same order. A text
-# MERGED starts with the words for a report. Whatever else tells it from others follows a separator.
 
 
 _SEPARATOR = "\x1f"
 
 
 def in_words(event: str) -> str:
+    """Returns the part of an event that a report shows."""
     return event.partition(_SEPARATOR)[0]
 
 
@@ -75,6 +78,8 @@ def _options(question: Question) -> Sequence[object]:
 
 
 class Sight:
+    """Writes the events that a side is shown."""
+
     def __init__(self, sides: Sides) -> None:
         self.sides = sides
 
@@ -89,7 +94,7 @@ class Sight:
         return _SEPARATOR.join([f"{text} <{url}>", str(to)])
 
     def prompt(self, question: Question) -> str | None:
-        """Everything that a `Prompt` has. The results behind a Map's labels are not among it."""
+        """Describes all that a `Prompt` shows. The results behind a Map's labels are not shown."""
         default = question.shown_default
         words = question.text if default is None else f"{question.text} (Enter: {default})"
         form = question.kind, question.bounds, question.anyone, question.together, question.seconds
@@ -100,7 +105,7 @@ class Sight:
 
 
 class Format1Sight(Sight):
-    """The texts that a policy file of format 1 was keyed by."""
+    """Writes the events that a policy file of format 1 is keyed by."""
 
     def message(
         self, kind: str, speaker: Character, text: str, hearers: Collection[Character]

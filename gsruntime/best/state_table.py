@@ -1,4 +1,12 @@
-"""Many states at once: a column of whole numbers for each variable."""
+"""Stores many states as NumPy columns, and runs a place's code on them in batches.
+
+Each variable is a column of whole numbers. A small Integer stands for itself, and any other value
+has a code from `Codes`. `RowIndex` gives each distinct row a number.
+
+`Evaluator` follows assignments and `if`s on whole columns. Each expression is compiled as for odds,
+and is called once for each combination of the variables that it reads. Its results are cached, so
+most rows cost only a lookup.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -19,10 +27,10 @@ from gsruntime.odds.tables import FAILED, RETURNED, box, unbox
 from gsruntime.values.errors import Fault, Problem
 from gsruntime.values.kinds import Container, Value, size_of
 
-# An Integer under this stands for itself, so the product of two fits in a column.
+# An Integer smaller than this stands for itself, so the product of two fits in a column.
 SMALL = 2**31
 _ITEMS_PER_STATE = 16
-# A new value is copied, hashed and kept, so values that grow without end soon use up the steps.
+# A new value is copied, hashed and kept. Charging for that stops values that grow for ever.
 _STEPS_PER_ITEM, _CHARACTERS_PER_STEP = 20, 2
 _WORD_BITS = 62
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -33,7 +41,7 @@ def is_small(column: Array) -> bool:
 
 
 class Codes:
-    """Gives every other value a number from `SMALL` up."""
+    """Gives each value that is not a small Integer a number, from `SMALL` up."""
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
@@ -61,7 +69,7 @@ class Codes:
 
 
 class GrowingArray:
-    """An array of rows that is added to."""
+    """An array that rows can be appended to."""
 
     def __init__(self, width: int | None = None) -> None:
         self._shape = () if width is None else (width,)
@@ -80,7 +88,7 @@ class GrowingArray:
 
 
 class _Field(NamedTuple):
-    """Where a column lies in a packed row: its values are `low` and `bits` bits more."""
+    """Where a column lies in a packed row. It is stored in `bits` bits, as an offset from `low`."""
 
     low: int
     bits: int
@@ -91,17 +99,17 @@ class _Field(NamedTuple):
         return self.low <= low and high < self.low + (1 << self.bits)
 
     def widened(self, low: int, high: int) -> "_Field":
-        """With room to spare on the side that grew."""
+        """Returns a field that holds this range too, with room to spare on the side that grew."""
         least, most = min(low, self.low), max(high, self.low + (1 << self.bits) - 1)
         bits = (most - least).bit_length() + 1
         return _Field(least if low >= self.low else most + 1 - (1 << bits), bits)
 
 
 class RowIndex:
-    """Numbers rows as they are first met. It is a hash table in which all probe at once.
+    """Numbers distinct rows. It is an open-addressing hash table that probes a batch at once.
 
-    A row is packed into as few words as its columns' ranges allow, and all are packed again when
-    a range is outgrown.
+    A row is packed into as few words as its columns' ranges allow. All rows are packed again when a
+    column outgrows its range.
     """
 
     def __init__(self, width: int) -> None:
@@ -119,7 +127,7 @@ class RowIndex:
         return [self.column(at, rows) for at in range(len(self._fields))]
 
     def numbers(self, columns: Sequence[Array], count: int) -> Array:
-        """New rows get the numbers from the old `size` up."""
+        """Returns each row's number. New rows are numbered from the old `size` up."""
         if not count:
             return np.zeros(0, np.int32)
         self._make_room([(int(each.min()), int(each.max())) for each in columns], count)
@@ -188,19 +196,13 @@ class RowIndex:
             held.add(packed)
 
 
-# MERGED Runs the code of a place on many states at once.
-# MERGED
-# MERGED Arithmetic and tests on small Integers are done by NumPy. Anything else is compiled as for odds, and
-# MERGED called once for each combination of the variables that it reads; the results are remembered.
-
-
 # A column for each variable. `EDGE` says which edge each row is, and `GAINED` has its reward.
 Batch: TypeAlias = dict[t.Variable, Array]
 EDGE, GAINED = t.Variable("edge", int), t.Variable("gained", int)
-# Is given a place's number or a way to end, the rows that go there, and the columns that they take.
+# Takes the number of a place or of an ending, the rows that go there, and their new columns.
 Arrive: TypeAlias = Callable[[int, Batch, Sequence[Array]], None]
 
-# A failure is a code from here down.
+# The codes of failures count down from here.
 _FAILURES = -SMALL
 _STEPS_PER_CALL, _STEPS_PER_BATCH, _ROWS_PER_STEP = 20, 60, 25
 
@@ -220,7 +222,10 @@ def joined(batches: Sequence[Batch]) -> Batch:
 
 
 class MemoizedColumns:
-    """A function from a row of values to a row of codes."""
+    """Applies a function to columns, and calls it only once for each distinct row.
+
+    The function takes a row of values, and returns a row of codes.
+    """
 
     def __init__(
         self, codes: Codes, function: Callable[..., Sequence[int]], inputs: int, outputs: int
@@ -229,7 +234,7 @@ class MemoizedColumns:
         self.index, self.results = RowIndex(inputs), GrowingArray(outputs)
 
     def __call__(self, columns: Sequence[Array], rows: int) -> Callable[[int], Array]:
-        """Gives each column of the results, by its place."""
+        """Returns a function that gives each column of the results, by its index."""
         index, known, budget = self.index, self.index.size, self.codes.budget
         numbers = index.numbers(columns, rows)
         budget.pay(
@@ -243,6 +248,8 @@ class MemoizedColumns:
 
 
 class Evaluator:
+    """Runs the code of places on batches. It calls `arrive` with the rows that leave a place."""
+
     def __init__(self, plan: GamePlan, context: Analysis, arrive: Arrive) -> None:
         self.plan, self.context, self.arrive = plan, context, arrive
         self.codes = Codes(context.budget)
@@ -259,7 +266,7 @@ class Evaluator:
         return self.failures.setdefault(problem, _FAILURES - len(self.failures))
 
     def without_failed(self, batch: Batch, *columns: Array) -> tuple[Batch, Sequence[Array]]:
-        """Rows in which one of the columns is a failure end there."""
+        """Ends the rows in which one of the columns is a failure, and returns the rest."""
         for at in range(len(columns)) if self.failures else ():
             if (failed := columns[at] <= _FAILURES).any():
                 self.arrive(FAILED, selected(batch, failed), [columns[at][failed]])
@@ -267,7 +274,7 @@ class Evaluator:
         return batch, columns
 
     def _block(self, block: t.Block, batch: Batch, live: Liveness) -> Batch | None:
-        """Gives the rows that come to its end."""
+        """Runs a block, and returns the rows that reach its end."""
         for statement in block:
             self.context.pay(_STEPS_PER_BATCH + count(batch) // _ROWS_PER_STEP)
             wanted = [

@@ -1,4 +1,4 @@
-"""Writes out a solved game's strategy as a policy's tables."""
+"""Writes a solved game's strategy as a policy's tables."""
 
 from collections.abc import Callable
 from math import lcm
@@ -58,7 +58,7 @@ def written_keys(game: SolvedGame) -> list[tuple[Character, str]]:
 
 
 def key_in(game: SolvedGame, owner: Character, key: str) -> Callable[[Value], str | None]:
-    """The key's text under an overlay."""
+    """Returns a function that reads this key's text from an overlay."""
     unwritten = game.context.world.reader.current(owner, key)
     return lambda overlay: dict(overlay).get((owner.id, key), unwritten)
 
@@ -106,7 +106,7 @@ class Tabulator:
         return found
 
     def _keys_at(self, stop: Stop) -> list[tuple[Character, str]]:
-        """None of them, where the rest of the game reads no key."""
+        """Returns the keys that are part of the state here: none, if no later code reads one."""
         return self.keys if OVERLAY in stop.step.place.variables else []
 
     def _columns(self, stop: Stop, side: int, variables: dict[t.Variable, Wanted]) -> list[Column]:
@@ -135,6 +135,6 @@ class Tabulator:
                 for x in self.game.explorer.codes.values(codes)
             ]
             values.append(list(texts))
-            # The same few objects again and again, where `tolist` would make a million.
+            # An object array shares a few int objects, where `tolist` would make one for each row.
             places.append(np.array(found, object)[which].tolist() if len(texts) > 1 else [])
         return MoveTable(values, places, moves.tolist())

@@ -1,1 +1,1 @@
-"""The table of a single roll."""
+"""Computes the table of outcomes of a single roll."""

@@ -1,4 +1,4 @@
-"""Distributions of dice, by convolution and order statistics, never by listing the rolls."""
+"""Distributions of dice, computed by convolution and order statistics without listing the rolls."""
 
 from collections.abc import Callable, Sequence
 from math import comb, gcd, prod
@@ -28,13 +28,16 @@ def pay_for(budget: Budget, entries: int, work_each: int, total: int, power: int
 
 
 def pay_for_reducing(budget: Budget, total: int, power: int) -> None:
-    """A table over this power of the total is put in its lowest terms."""
+    """Pays for putting a table whose total is `total ** power` in lowest terms."""
     bits = (total - 1).bit_length() * power
     budget.pay(costs.of_product(bits, bits))
 
 
 def sum_of(budget: Budget, die: Die, count: int) -> Die:
-    """The die's polynomial to a power, each coefficient from those before it (Miller's rule)."""
+    """Returns the sum of `count` dice, as a power of the die's polynomial.
+
+    Each coefficient is computed from the earlier ones, by J. C. P. Miller's recurrence.
+    """
     weights, total = die
     if count <= 1:
         return die if count else ({0: 1}, 1)
@@ -67,7 +70,7 @@ def _sum_of_sparse(budget: Budget, die: Die, count: int) -> Die:
 
 
 def repeated(budget: Budget, table: Table, count: int) -> Table:
-    """The sum of `count` draws from a table of (0, amount). The first that ends, ends it all."""
+    """Sums `count` draws from a table of (0, amount). A draw that fails ends the whole sum."""
     if count < 1:
         return Table({(0, 0): 1}, 1)
     amounts = {amount: weight for (_, amount), weight in table.outcome_weights().items()}
@@ -128,13 +131,6 @@ def best_of(
     return finished, total**count
 
 
-# MERGED The sum of those dice whose rank is in a window, when the dice are of several kinds.
-# MERGED
-# MERGED Faces are dealt from one end. A state is how many dice of each kind have no face yet, which gives
-# MERGED the rank of the next die. A deal is finished once it has passed the window, since the dice that are
-# MERGED left may then show any face that is still to come.
-
-
 # The weights of a kind of die, and how many there are of it.
 Kind: TypeAlias = tuple[dict[Any, int], int]
 
@@ -142,7 +138,14 @@ Kind: TypeAlias = tuple[dict[Any, int], int]
 def ranked_sum(
     budget: Budget, kinds: Sequence[Kind], window: slice, score: Callable[[Any], Any]
 ) -> dict[Any, int]:
-    """`window` counts from the lowest. The weights are products of one weight for each die."""
+    """Sums the scores of the dice whose rank is in `window`, for dice of several kinds.
+
+    Ranks count from the lowest die. Each weight is a product of one weight for each die.
+
+    Faces are dealt from one end. A state is how many dice of each kind have no face yet, which
+    gives the rank of the next die. A deal is finished once it has passed the window, since the dice
+    that are left may then show any face that is still to come.
+    """
     kinds = [kind for kind in kinds if kind[1]]
     counts, to_come = tuple(n for _, n in kinds), [sum(weights.values()) for weights, _ in kinds]
     if not all(to_come):

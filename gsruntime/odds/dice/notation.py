@@ -1,4 +1,4 @@
-"""The table of dice notation, part by part. A failure in a part ends the roll there."""
+"""Computes the table of dice notation, part by part. A failure in one part ends the roll."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -54,7 +54,7 @@ def notation_table(budget: Budget, notation: d.Notation, part: d.Part) -> Table:
 
 
 def _first_roll(budget: Budget, dice: d.Dice) -> Die:
-    """A die after its rerolls."""
+    """Returns the distribution of one die after its rerolls."""
     faces, sides = uniform(budget, dice.faces)
     if not (reroll := dice.modifiers.reroll):
         return faces, sides
@@ -67,7 +67,7 @@ def _first_roll(budget: Budget, dice: d.Dice) -> Die:
 
 
 def _exploded(budget: Budget, dice: d.Dice, worth: Callable[[int], int]) -> Die:
-    """The sum of the `worth` of one die's roll and of those that it sets off."""
+    """Returns the total `worth` of one die and of the dice that its explosions add."""
     weights, total = _first_roll(budget, dice)
     explode = dice.modifiers.explode or d.TOP_FACE
     settled = summed((worth(face), w) for face, w in weights.items() if not explode.has(face))
@@ -105,10 +105,12 @@ def _dice(budget: Budget, dice: d.Dice) -> Die:
 
 
 def _kept_of_added(budget: Budget, dice: d.Dice, score: Callable[[int], int]) -> Die:
-    """Takes each number of added dice in turn, until what is left is under the tolerance.
+    """Handles keeping some dice when explosions add new dice to the pool.
 
-    That many dice show a face that explodes, and `number` do not. Only the first dice are rerolled,
-    so with rerolls it also matters how many of those `began` a run of explosions.
+    It takes each number of added dice in turn, until the chance that is left is under the
+    tolerance. That many dice show a face that explodes, and `number` dice do not. Only the first
+    dice are rerolled, so with rerolls it also matters how many of those `began` a run of
+    explosions.
     """
     rules, number, explode = dice.modifiers, dice.number, dice.modifiers.explode
     assert explode
@@ -157,7 +159,7 @@ def _within_range(budget: Budget, table: Table) -> Table:
 
 
 def _mixed(budget: Budget, sizes: Table) -> Table:
-    """The table of dice that are themselves drawn from a table."""
+    """Returns the table of dice whose number or sides are themselves rolled."""
     outcomes, ends = Weights({}, sizes.total), Weights(sizes.end_weights(), sizes.total)
     for (dice,), weight in sizes.outcome_weights().items():
         table = _dice_table(budget, dice)
@@ -185,7 +187,7 @@ def _group(budget: Budget, rules: d.Modifiers, tables: list[Table]) -> Table:
         for other in tables:
             table = _combined(budget, lambda x, y: x + rules.score(y), table, other)
         return _within_range(budget, table)
-    # This has the chance that no part fails, and the ways in which one does.
+    # `whole` has the chance that no part fails, and the ways in which one does.
     whole = _ZERO
     for table in tables:
         whole = _combined(budget, lambda _, __: 0, whole, table)
@@ -213,7 +215,7 @@ def _combined(
     right: Table,
     slow: bool = False,
 ) -> Table:
-    """A `slow` operation costs as much as one on fractions."""
+    """Applies an operation to each pair of outcomes. If `slow`, it is priced as for fractions."""
     total = left.total * right.total
     each = costs.of_weights(total)
     each += costs.of_product(left.total.bit_length(), right.total.bit_length())

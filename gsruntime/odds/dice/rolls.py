@@ -1,7 +1,6 @@
-"""The table of any function that rolls, by calling it for every way that its rolls can fall.
+"""Computes the table of a builtin that rolls, cut down to the part that the script reads.
 
-A call is given the first few results, and is stopped when it asks for one more; it is then made
-again for each value of that one. Fewest rolls go first, so what is left of an endless roll shrinks.
+Most such builtins declare what they draw, and have a formula. The others are `enumerated`.
 """
 
 from collections import Counter
@@ -34,7 +33,13 @@ class _NextRoll(Exception):
 def enumerated(
     run: OddsContext, budget: Budget, call: Callable[[], Iterable[Value]], whole_up_to: float = 256
 ) -> Table:
-    """With more than `whole_up_to` ways, a tail that is under the tolerance is left unresolved."""
+    """Finds the table of any function that rolls, by calling it for each way the rolls can fall.
+
+    Each call is given its first few results, and is stopped when it asks for one more. It is then
+    made again for each value of that roll. Calls with the fewest rolls go first, so the chance that
+    is left of an endless roll shrinks. After `whole_up_to` calls, a remainder that is under the
+    tolerance is left unresolved.
+    """
     found: dict[bool, list[tuple[State, int]]] = {True: [], False: []}
     starts: list[tuple[tuple[int, ...], int]] = [((), 1)]
     unfinished, given = Fraction(1), list[int]()
@@ -66,25 +71,25 @@ def enumerated(
     return Table(outcomes, total, ends)
 
 
-# MERGED The table of a builtin that rolls, cut down to what the script goes on to look at.
-
-
 _UNREAD = Table({(0,): 1}, 1)
 
 
 def tabulator(builtin: Builtin, demand: Demand | None) -> Callable[..., Table]:
-    """A function of the context, the budget and the arguments. None demands only its failures."""
+    """Returns a function from the context, the budget and the arguments to the roll's table.
+
+    If `demand` is None, only the roll's failures are wanted.
+    """
     return _shared(builtin.table, demand) if builtin.table else partial(_undeclared, builtin)
 
 
 @lru_cache(maxsize=256)
 def _shared(declared: Callable[..., object], demand: Demand | None) -> Callable[..., Table]:
-    """Rolls with the same function share their tables."""
+    """Is cached so that equal rolls get the same function, and so share their tables."""
     return lambda run, budget, *xs: _table(run, budget, declared(run, *map(unbox, xs)), demand)
 
 
 def _undeclared(builtin: Builtin, run: OddsContext, budget: Budget, *given: Value) -> Table:
-    """The pass `world` has made it take the overlay, and give that with its result."""
+    """Enumerates a builtin, which `passes.world` has made take and return the overlay."""
     return enumerated(run, budget, lambda: builtin.function(run, *map(unbox, given)))
 
 
@@ -171,7 +176,7 @@ def _shuffle(looked_at: int | None, budget: Budget, items: List) -> Table:
 
 
 def _deal(budget: Budget, pool: tuple[int, int, int]) -> Table:
-    """The highest die left, and the pool after it."""
+    """Returns the table of the highest die left in a pool, together with the pool after it."""
     left, top, known = pool
 
     def after(face: int, copies: int) -> State:

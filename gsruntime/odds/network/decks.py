@@ -1,9 +1,16 @@
 """Deals the cards of a shuffle that the script looks at, and no others.
 
-Every order is as likely as any other, so the cards may be drawn in whatever order they are needed,
-each from what the earlier ones have left, and one that no path looks at is never drawn. Cards that
-nothing in the network can tell apart are one kind. A hand that only folds look at is dealt as a
-count of each kind, one kind at a time.
+All orders are equally likely, so cards may be drawn in whatever order they are needed, each from
+what the earlier ones left. A card that no path reads is never drawn. Cards that nothing in the
+network can tell apart are one *kind*. A hand that only folds read is dealt as a count of each kind,
+one kind at a time.
+
+`deal_by_suit` is for one hand from a deck whose cards have two independent sides, such as rank and
+suit. ("Rank" is whichever side has more values.) It deals a count of each rank first, and works out
+everything that depends on ranks alone. Ranks that come in the same suits are interchangeable after
+that, so only the hand's shape is kept, such as a pair and three single cards. The suits are then
+dealt for that shape. If one card's suit is also read on its own, that card is picked from the hand
+afterwards, which is the same by symmetry.
 """
 
 from collections import Counter
@@ -30,7 +37,7 @@ from gsruntime.odds.network.sums import Fold
 
 # How many cards of each kind are left.
 Left = tuple[int, ...]
-# Cards that folds treat alike, or with None the views of one card.
+# Cards that folds treat alike, with their usage; or None, with the views of a single card.
 Hand = tuple[Usage | None, list[View]]
 _FIRST, _SECOND, _THIRD = itemgetter(0), itemgetter(1), itemgetter(2)
 
@@ -87,7 +94,7 @@ def _kinds(folds: Folds, views: Sequence[View], faces: int) -> list[list[int]]:
 
 
 def _hands(folds: Folds, views: Sequence[View]) -> list[Hand]:
-    """Cards that are treated alike, or the views of one card, in an order in which to draw them."""
+    """Groups the views into hands, in an order in which they can be drawn."""
     by_card: dict[Card, list[View]] = {}
     for view in views:
         by_card.setdefault(view.card, []).append(view)
@@ -112,7 +119,7 @@ def _one_card(
 
 
 def _together(hands: list[Hand]) -> list[list[Hand]]:
-    """Hands in a row whose sizes do not depend on each other's cards."""
+    """Groups consecutive hands whose sizes do not depend on each other's cards."""
     groups: list[list[Hand]] = []
     for usage, views in hands:
         first = groups[-1][0] if groups else None
@@ -128,7 +135,7 @@ def _together(hands: list[Hand]) -> list[list[Hand]]:
 def _deal_hands(
     folds: Folds, hands: list[Hand], kinds: list[list[int]], left: Term, *, is_last: bool
 ) -> Term:
-    """Each kind is dealt to all of the hands before the next, so few counts are held at once."""
+    """Deals each kind to all the hands before the next kind, so few counts are held at once."""
     network, usages = folds.network, [usage or () for usage, _ in hands]
     wanted = [folds.number_drawn(hand) for _, hand in hands]
     place = {face: at for at, kind in enumerate(kinds_of_face(sum(usages, ()))) for face in kind}
@@ -149,7 +156,11 @@ def _deal_hands(
 def _of_a_kind(
     budget: Budget, at: int, later: list[int], forgets: bool, cards: Left, *wanted: int
 ) -> Chances:
-    """For the last hand that is `wanted`. Those before it have first call on the later kinds."""
+    """Returns the chances of how many cards of kind `at` go to the last hand in `wanted`.
+
+    `wanted` has the number of cards that each hand still needs. The earlier hands have had their
+    share of this kind, so enough cards of the `later` kinds must be left for them.
+    """
     if not cards:
         return {(0, 0, cards): 1}, 1
     *earlier, n = wanted
@@ -164,22 +175,12 @@ def _of_a_kind(
     return ways, comb(copies + rest, n)
 
 
-# MERGED Deals one hand from a deck whose cards have two independent sides, such as rank and suit.
-# MERGED
-# MERGED The ranks are dealt first, as a count of each, and all that depends on them alone is worked out.
-# MERGED Ranks that come in the same suits are interchangeable from then on, so only the hand's shape is
-# MERGED kept: a pair and three single cards, say. The suits are dealt for that shape. A card whose suit is
-# MERGED also looked at on its own is picked from the hand afterwards, which is the same by symmetry.
-# MERGED
-# MERGED "Rank" is whichever side has more values.
-
-
-# What something sees of each face of the deck.
+# The value that one reader gets from each face of the deck.
 Column = Sequence[Any]
 
 
 def deal_by_suit(folds: Folds, deck: Deck, hand: Sequence[View]) -> bool:
-    """False if the deck or the hand is not of this kind."""
+    """Deals the hand by rank and then by suit. Returns False if that does not apply."""
     faces, copies = list(deck.copies), list(deck.copies.values())
     if not folds.by_faces or len({view.card for view in hand}) != len(hand) or not hand[1:]:
         return False
@@ -234,7 +235,7 @@ def _in_folds(folds: Folds, view: View) -> Usage | None:
 
 
 def _on_its_own(folds: Folds, view: View) -> list[Column]:
-    """What all but the folds see of the card."""
+    """Returns what the card's readers other than folds get from each face."""
     seen: list[Column] = []
     for node in (view, *(x for x in folds.users[view] if isinstance(x, Mapped))):
         if node in folds.roots or not all(isinstance(x, Fold | Mapped) for x in folds.users[node]):
@@ -243,13 +244,16 @@ def _on_its_own(folds: Folds, view: View) -> list[Column]:
 
 
 def _first_alike(columns: Sequence[Column], faces: int) -> list[int]:
-    """For each face, the first that these cannot tell from it."""
+    """Maps each face to the first face that has the same value in all these columns."""
     first: dict[tuple[Any, ...], int] = {}
     return [first.setdefault(tuple(x[face] for x in columns), face) for face in range(faces)]
 
 
 def _largest_side(usage: Usage) -> Usage:
-    """A fold belongs to a side if it splits at most one of that side's values."""
+    """Groups the folds by the side of the card that they read, and returns the ranks' group.
+
+    A fold belongs to a side if it tells apart at most one more value than that side does.
+    """
     sides: list[tuple[list[int], Usage]] = []
     for each in sorted(usage, key=lambda each: -len(set(each[1]))):
         column = each[1]
@@ -290,7 +294,7 @@ def _with_count(shapes: tuple[tuple[int, ...], ...], group: int, count: int) -> 
 def _suits(
     budget: Budget, copies: list[int], group: int, at: int, shapes: Sequence[Sequence[int]]
 ) -> Chances:
-    """How many of each suit there are among the cards of one rank."""
+    """Returns the chances of how many of each suit there are among the cards of one rank."""
     count = shapes[group][at] if at < len(shapes[group]) else 0
     ways: dict[tuple[int, ...], int] = {(): 1}
     rest = sum(copies)

@@ -1,4 +1,16 @@
-"""The tables that variable elimination works on, and what they cost to hold."""
+"""Computes the chances of one node of a network, by variable elimination.
+
+A *factor* is a table with a column for each of some nodes and a weight for each row. Different
+factors are independent. Nodes are taken in the order of the script, and these rules keep the tables
+small:
+
+- A draw is made only when a node needs it.
+- Two factors are joined only when a node needs both.
+- A function whose inputs are all in one factor is computed at once, since that adds no rows.
+- A column is dropped after its last use, and equal rows are merged before the table grows.
+
+Memory is counted in *cells*, and is charged to the budget before it is used.
+"""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from itertools import chain, islice, repeat
@@ -18,7 +30,7 @@ _CELLS_BETWEEN_CHECKS = 5000
 
 
 def cells_in(value: Any) -> int:
-    """Only the last part of a tuple is looked into, which is where the others are kept."""
+    """Estimates a value's size. The network's tuples keep any nested tuple last."""
     if type(value) is tuple:
         return len(value) + (cells_in(value[-1]) if value else 0)
     if type(value) is Outcomes:
@@ -33,9 +45,9 @@ class Outcomes(NamedTuple):
 
 
 class Memo(dict[Any, Any]):
-    """Most rows share their inputs with others, and a dict is looked up without leaving C.
+    """Caches a node's function. Most rows share their inputs, and a dict lookup stays in C.
 
-    `hold` is told of the `cells` inside the results, which may be far more than the rows.
+    It reports the `cells` inside its results to `hold`, since they may far outnumber the rows.
     """
 
     def __init__(
@@ -67,7 +79,7 @@ class Factor:
     def __init__(self) -> None:
         self.columns: dict[Node, Sequence[Any]] = {}
         self.weights, self.total, self.counted = [1], 1, 0
-        # Operations since a column went, or None if no two rows can be equal.
+        # Operations since a column was dropped, or None if no two rows can be equal.
         self.unmerged: int | None = None
         # How many operations to go without a merge. It grows while merges gain little.
         self.patience = OPERATIONS_BETWEEN_MERGES
@@ -76,17 +88,8 @@ class Factor:
         return rows * (len(self.columns) + 2 * costs.of_weights(self.total))
 
 
-# MERGED Works out the chances of one node of a network, by variable elimination.
-# MERGED
-# MERGED A factor is a table with a column for each of some nodes and a weight for each row. Different
-# MERGED factors are independent. Nodes are taken in the order of the script. A draw is made only when a node
-# MERGED needs it, and factors are joined only when a node needs both. Every function whose inputs stand in
-# MERGED one factor is worked out at once, since that adds no rows, and a column goes after its last use.
-# MERGED Rows that have become equal are merged before a table grows.
-
-
 def users_of(roots: Iterable[Node]) -> dict[Node, list[Node]]:
-    """For each node that the roots depend on, those that take it, as often as they do."""
+    """Maps each node that the roots depend on to the nodes that read it, once for each read."""
     users: dict[Node, list[Node]] = {root: [] for root in roots}
     stack = list(users)
     while stack:
@@ -104,10 +107,9 @@ def _repeated(column: Iterable[Any], times: Iterable[int]) -> list[Any]:
 
 
 class Elimination:
-    """`traced` is the number of the last node that the script itself made.
+    """One run of the algorithm. `traced` is the id of the last node that the trace made.
 
-    A check is a node that is 1 where the trace does not hold, as when a play fails. Any node can be
-    a check, even a bare draw. If one can be 1, the script is `NotApplicable` to the network.
+    Any node may be a check, even a bare draw. If a check can be 1, this raises `NotApplicable`.
     """
 
     def __init__(self, budget: Budget, result: Node, checks: Sequence[Node], traced: int) -> None:
@@ -117,7 +119,8 @@ class Elimination:
         self.unused = {node: len(users) + (node is result) for node, users in self.users.items()}
         self.factors: dict[Node, Factor] = {}
         self.done: set[Node] = set()
-        # The cells inside each column's values; and those with the cells of all the factors.
+        # `contents` counts the cells inside each column's values. `held` is the sum of those and of
+        # the cells of all the factors.
         self.contents: dict[Node, int] = {}
         self.held = 0
 
@@ -160,7 +163,7 @@ class Elimination:
         )
 
     def _combine(self, node: Node, factor: Factor, other: Factor) -> Generator[int, None, None]:
-        """Joins, applies and merges in one go, so the table of pairs is never held."""
+        """Joins, applies and merges in one pass, so the table of pairs is never stored."""
         assert node.function
         self._merge(factor)
         self._merge(other)
@@ -218,7 +221,7 @@ class Elimination:
                 self._merge(factor)
 
     def _are_flat(self, nodes: Iterable[Node]) -> bool:
-        """Whether their values hold no cells, which a result would keep alive uncounted."""
+        """Whether the nodes' values hold no cells. A copy would keep those alive uncounted."""
         return not any(map(self.contents.get, nodes))
 
     def _results(self, node: Node, factor: Factor, memo: Memo) -> list[Any]:
@@ -312,7 +315,7 @@ class Elimination:
         self._store(node, factor, list(chain.from_iterable([table[0] for table in tables])))
 
     def _outcomes(self, node: Node, given: Sequence[Any]) -> Outcomes:
-        """One outcome stands for all that its users cannot tell from it."""
+        """Returns a draw's outcomes, merging those that its readers cannot tell apart."""
         assert node.draw
         weights, total = node.draw(*given)
         users = self.users[node]

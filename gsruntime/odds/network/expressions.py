@@ -1,4 +1,9 @@
-"""Traces expressions: those with nothing random in them are simply worked out."""
+"""Traces expressions.
+
+An expression with nothing random in it is simply evaluated. Otherwise it is traced part by part if
+there is a rule for that, and else it becomes one function of its whole operands. `_RULES` has the
+network's rules for builtins.
+"""
 
 from collections.abc import Callable
 from collections.abc import Mapping
@@ -135,7 +140,10 @@ class ExpressionTracer:
     def _under(
         self, test: Term, node: t.Expression, work: Callable[[t.Expression], Traced]
     ) -> Traced:
-        """Only what can fail, or draws a card, needs to know its guard."""
+        """Traces an operand that runs only where `test` holds.
+
+        The guard is narrowed only if the operand may fail, which includes drawing a card.
+        """
         values, outer = self.values, self.values.guard
         if may_fail(node):
             values.guard = self.network.both(outer, test)
@@ -164,7 +172,7 @@ class ExpressionTracer:
         values, (asked, yes, no) = self.values, node.operands
         values.zero_unless.clear()
         test = self.test(asked)
-        # A test with branches may have looked under narrower guards.
+        # A test with branches may have run under narrower guards, so its notes do not hold.
         is_plain = not any(isinstance(x, t.Logic | t.Choose) for x in expressions_in([asked]))
         zero = values.zero_unless.get(test) if is_plain else None
         if not isinstance(test, Node):
@@ -179,7 +187,7 @@ class ExpressionTracer:
         return values.select(Branch(test, test), *arms)
 
     def _on_parts(self, node: t.Expression, given: list[Traced]) -> Traced:
-        """None if the operands are to be treated as whole values."""
+        """Traces an operation part by part. Returns None if it needs whole values."""
         values, lists, first = self.values, self.lists, given[0]
         match node:
             case t.Arithmetic(symbol="+" | "-" as symbol):
@@ -267,7 +275,7 @@ class ExpressionTracer:
         )
 
     def _extreme(self, source: Traced, wanted: Traced) -> Node | None:
-        """An index that serves only to remove the greatest or least item."""
+        """Returns an index that can only remove the greatest or least item, or None."""
         row = ignoring_order(source)
         if type(row) is not Items or not self.lists.shuffles.features.removes:
             return None
@@ -376,7 +384,7 @@ def _is_plain(value: Traced) -> bool:
 
 
 def _is_shaped(value: Traced) -> bool:
-    """Whether it is known to be no List, or is one whose items are known."""
+    """Whether the value is known to be a List on every path, or on none."""
     if not isinstance(value, Node | Lazy):
         return value is not NOTHING
     options = value.faces if isinstance(value, Lazy) else values_of(value)

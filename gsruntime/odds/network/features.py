@@ -1,4 +1,4 @@
-"""What a function and all that it calls do, as far as that decides how to solve it."""
+"""Summarizes what a function and its callees do, so that a solver can be chosen for it."""
 
 from typing import NamedTuple
 
@@ -20,10 +20,13 @@ from gsruntime.values.limits import Meter
 
 
 class Features(NamedTuple):
-    """It `loops_freely` if it recurses, or has a loop that does not count.
+    """What some code may do.
 
-    It `uses_the_world` if it writes or asks, and `draws` if it takes an item out at random.
-    `shuffles` stands for all that is too much for the state solver even in a free loop.
+    - `shuffles`: it shuffles, draws, or collects rolls in a free loop. The state solver would need
+      a state for each order.
+    - `loops_freely`: it recurses, or has a loop that does not count.
+    - `uses_the_world`: it writes a key or asks a question.
+    - `draws`: it takes an item out of a list at random.
     """
 
     rolls: bool = False
@@ -53,7 +56,7 @@ def _counts(loop: t.Loop) -> bool:
 
 
 def _draws(block: t.Block) -> bool:
-    """Whether it makes a random choice, and is then sure to remove an item."""
+    """Whether the block makes a random choice, and is then sure to remove an item."""
     has_chosen = False
     for statement in block:
         if isinstance(statement, t.Perform):
@@ -70,7 +73,7 @@ def _removes(statement: t.Statement) -> bool:
 
 
 def _collects_rolls(loop: t.Loop) -> bool:
-    """Whether it adds dice to a list, which is a new state for each order that they come in."""
+    """Whether the loop appends dice to a list, which makes a state for each order."""
     turn = list(statements_in(loop.body))
     rolled = {
         x.targets[0] for x in turn if isinstance(x, t.Perform) and x.builtin.effect is Effect.ROLLS
@@ -108,13 +111,15 @@ def _of_statement(statement: t.Statement) -> Features:
 
 
 class Survey:
+    """Finds the features of functions, and caches them."""
+
     def __init__(self, meter: Meter) -> None:
         self.meter = meter
         self._own: dict[t.Function, tuple[Features, list[t.Function]]] = {}
         self._known: dict[t.Function, Features] = {}
 
     def own(self, function: t.Function) -> tuple[Features, list[t.Function]]:
-        """Of its own statements; and the functions that they call."""
+        """Returns the features of the function's own statements, and a list of its callees."""
         if function not in self._own:
             found, called = Features(draws=_draws(function.body)), []
             for statement in statements_in(function.body):
@@ -125,7 +130,7 @@ class Survey:
         return self._own[function]
 
     def loops_among_lists(self, function: t.Function) -> bool:
-        """Whether it loops freely, other than in a helper that only rolls a die of its own."""
+        """Whether the function loops freely, not counting helpers that only roll a die."""
         features, calls = self.own(function)
         called = (self.of(each) for each in set(calls))
         return features.loops_freely or any(
@@ -133,6 +138,7 @@ class Survey:
         )
 
     def of(self, function: t.Function) -> Features:
+        """Returns the features of the function together with everything that it calls."""
         if function not in self._known:
             found, is_open = self.own(function)[0], {function: True}
             stack = [(function, iter(self.own(function)[1]))]

@@ -1,4 +1,9 @@
-"""Maps whose keys are added by rolls, as in a tally of faces."""
+"""Traces reads and writes of one item, key or field, and conversions to a variable's type.
+
+A random index is tried at each value that it can have, under a guard for that value. A Map that
+gains keys at random, such as a tally of faces, becomes `Sparse`: it has a part for every key that
+it might hold.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -45,7 +50,10 @@ def has_key(values: Values, entries: Entries | Sparse, key: str) -> Term:
 
 
 def as_one_write(branch: t.If) -> t.Put | None:
-    """`if (gsContains(m, k)) m[k] = a; else m[k] = b;` writes the key whichever way it goes."""
+    """Rewrites `if (gsContains(m, k)) m[k] = a; else m[k] = b;` as one write to `m[k]`.
+
+    That shows that the key is present afterwards on both paths. Returns None for any other `if`.
+    """
     test, there, absent = branch.operands[0], branch.then, branch.otherwise
     if isinstance(test, t.Logic) and test.symbol == "!":
         test, there, absent = test.operands[0], absent, there
@@ -64,7 +72,7 @@ def as_one_write(branch: t.If) -> t.Put | None:
 
 
 def keys_in(values: Values, key: Traced) -> dict[str, Term]:
-    """For each text that a key may be, a guard that says that it is."""
+    """Returns each text that the key may be, with a guard that holds where it is that text."""
     term = values.term(key)
     options = values_of(term)
     if options is None or len(options) > costs.MOST_COMBINATIONS:
@@ -95,7 +103,7 @@ def get(values: Values, entries: Entries | Sparse, key: Traced, fallback: Traced
 
 
 def written(values: Values, entries: Sparse, new: dict[str, tuple[Term, Traced]]) -> Sparse:
-    """`new` has for each key where it is written, and with what."""
+    """Returns the Map after some writes. `new` has a guard and a value for each key."""
     parts, writes = dict(entries.parts), dict(entries.writes)
     values.budget.pay_items(len(parts))
     zeroed = entries.zeroed and all(is_summable_value(value) for _, value in new.values())
@@ -114,11 +122,8 @@ def listed(values: Values, entries: Sparse, *, keys: bool) -> Unordered:
     return Unordered(Items.of(pairs))
 
 
-# MERGED Reads and writes of one item or field, and conversions to the type of a variable.
-
-
 class Indexing:
-    """`assumed` has the value of each index that is being tried in turn."""
+    """While a random index is tried at one of its values, `assumed` holds that value."""
 
     def __init__(self, lists: Lists) -> None:
         self.lists, self.values, self.network = lists, lists.values, lists.network
@@ -194,7 +199,7 @@ class Indexing:
         return self.values.used(record.parts[name])
 
     def put(self, container: Traced, path: list[Traced], value: Callable[[], Traced]) -> Traced:
-        """The container after a write. `value` is asked for again for each index that is tried."""
+        """Returns the container after a write. `value` is called for each index that is tried."""
         if not path:
             return value()
         values, step = self.values, path[0] if type(path[0]) is Member else self.index(path[0])
@@ -266,7 +271,7 @@ class Indexing:
             values.guard, self.assumed = outer
 
     def conform(self, value: Traced, target: Type) -> Traced:
-        """None if it is to be converted as one value."""
+        """Converts part by part. Returns None if the value must be converted as a whole."""
         if self._has_type(value, target):
             return value
         if type(value) is Entries and not value.layout and target.layout:

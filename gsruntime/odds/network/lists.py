@@ -1,6 +1,6 @@
-"""What GS does with lists, item by item, so that the rolls in them stay apart.
+"""Traces operations on lists item by item, so that the rolls in a list stay independent.
 
-A method gives None where it has nothing better than to treat the whole container as one value.
+A method returns None if it has no better way than to treat the whole list as one value.
 """
 
 from collections.abc import Iterator, Sequence
@@ -36,7 +36,7 @@ def _same(one: Any, other: Any) -> int:
 
 
 def _leaders(so_far: tuple[Any, int], item: Any, place: int, sign: int) -> tuple[Any, int]:
-    """The best value so far, and a bit for each place that has it."""
+    """Folds in one item. The state is the best value, and a bit for each place that has it."""
     best, places = so_far
     if item is NOTHING or (places and (item < best if sign > 0 else item > best)):
         return so_far
@@ -56,14 +56,14 @@ class Lists:
         return [(self.values.used(x, p), p) for x, p in (items.unordered or items).pairs()]
 
     def _places(self, items: Items) -> Iterator[Traced]:
-        """The index that each item has, if it is there."""
+        """Yields the index that each item has where it is present."""
         place: Traced = 0
         for present in items.present:
             yield place
             place = self.sums.total([place, 1 if items.packed else present])
 
     def equal(self, one: Traced, other: Traced) -> Term:
-        """A guard."""
+        """Returns a guard that holds where the two values are equal."""
         values = self.values
         if Items in (type(one), type(other)):
             a, b = values.opened(one), values.opened(other)
@@ -80,7 +80,7 @@ class Lists:
         return self.network.truth(values.lift(_same, traced(one), traced(other), support=BIT))
 
     def _is_best(self, item: Term, best: Term) -> Term:
-        """Whether one of several unlike values is their extreme needs only the leaders so far."""
+        """Traces `item == gsMax(items)` by tracking only the leaders so far, or returns None."""
         if type(best) is not Rank or item not in (rivals := best.inputs[0].inputs):
             return None
         if best.place not in (0, len(rivals) - 1) or NOTHING in (best.support or ()):
@@ -100,7 +100,7 @@ class Lists:
             return self.sums.copies(wanted)
         faces = values_of(wanted) if isinstance(wanted, Node) else None
         if faces and len(faces) <= costs.MOST_FACES_TO_COUNT:
-            # One count for each face treats the items alike, which comparing each with it does not.
+            # Counting each face treats the items alike. Comparing each item with `wanted` does not.
             total: Term = 0
             for face in faces:
                 found = self.sums.node(self.count(items, traced(face)))
@@ -158,7 +158,7 @@ class Lists:
         return best
 
     def sort_by(self, items: Items, field: Traced, descending: Traced = 0) -> Items | None:
-        """Each field of each place is a search of its own, so only what is read is worked out."""
+        """Makes a separate node for each field of each place, so unread ones cost nothing."""
         values, count = self.values, len(items.items)
         if type(field) is not str or type(descending) is not int or items.sure < count:
             return None
@@ -194,7 +194,11 @@ class Lists:
         return made
 
     def _some_of(self, items: Items, stays: list[Term], *, packed: bool) -> Items:
-        """What is left of a deck is closed up, so that its next card is at a known place."""
+        """Keeps the items whose guard in `stays` holds.
+
+        The rest of a deck is replaced by a row with no gaps, so that its next card has a known
+        index.
+        """
         network, guard, pairs = self.network, self.values.guard, items.pairs()
         network.hold(costs.CELLS_PER_ENTRY * len(pairs))
         made = self._where(pairs, stays, packed=packed)
@@ -262,7 +266,7 @@ class Lists:
         return made
 
     def without_extreme(self, items: Items, wanted: Traced) -> Unordered | None:
-        """The other items, if this is known to be the greatest or the least."""
+        """Returns the other items, if `wanted` is known to be the greatest or the least."""
         if type(wanted) is not Rank or items.sure < len(items.items) or shapes.has_cards(items):
             return None
         ordered = self.sort(items) if all(map(is_summable_value, items.items)) else None
@@ -284,7 +288,7 @@ class Lists:
         return found
 
     def matches(self, items: Items, index: Traced) -> list[Term]:
-        """For each item, a guard that says that it is the one at this index."""
+        """Returns a guard for each item, which holds where that item is at this index."""
         if not (type(index) is int or is_summable_value(index)):
             raise NotApplicable
         self.values.require_index(items, index)
@@ -322,7 +326,7 @@ class Lists:
         return Items([value])
 
     def is_list(self, value: Traced) -> bool:
-        """Raises NotApplicable if it is one on only some paths, or that cannot be known."""
+        """Whether the value is a List. Raises NotApplicable if that varies or is not known."""
         if not isinstance(value, Node | Lazy):
             return type(value) in (Items, Unordered, List)
         options = list(value.faces) if isinstance(value, Lazy) else values_of(value)
@@ -332,7 +336,7 @@ class Lists:
 
 
 def _is_bag_of(rank: Rank, items: Items) -> bool:
-    """Whether it is a place among exactly these items, which are dice that are always rolled."""
+    """Whether the rank sorts exactly these items, and they are dice that are always rolled."""
     dice = rank.inputs[0].inputs
     is_plain = all(x.draw and not x.inputs for x in dice) and NOTHING not in (rank.support or ())
     return is_plain and items.sure == len(dice) and tuple(items.items) == dice
@@ -349,7 +353,7 @@ def _better(best: Any, item: Any, highest: int) -> Any:
 
 
 def _a_row_of_ranks(terms: list[Term]) -> list[Term] | None:
-    """The terms in ascending order, if they are of one bag and so that order is known."""
+    """Sorts terms that are all ranks of one bag. Returns None for any others."""
     if not all(type(x) is Rank and NOTHING not in (x.support or ()) for x in terms):
         return None
     return sorted(terms, key=lambda x: x.place) if len({x.inputs for x in terms}) == 1 else None
@@ -364,7 +368,7 @@ def _is_at_least(one: Any, other: Any) -> int:
 
 
 def _first(so_far: Any, key: Any, value: Any, count: int, descending: int) -> Any:
-    """The first so many keys with their values. Ties keep their order."""
+    """Folds in one pair, and keeps the first `count` pairs by key. Ties keep their order."""
     if so_far is NOTHING or key is NOTHING:
         return NOTHING
     ordered = sorted([*so_far, (key, value)], key=itemgetter(0), reverse=bool(descending))
@@ -375,13 +379,6 @@ def _last_value(first: Any) -> Any:
     return NOTHING if first is NOTHING else first[-1][1]
 
 
-# MERGED Removes a die by its value, as when one pool cancels another.
-# MERGED
-# MERGED `gsRemove(dice, gsListFind(dice, x))` takes one off the count of x, whichever die it was. So the
-# MERGED list becomes a count of each face, and its order is lost. The index has no value either: a script
-# MERGED may ask only whether it is negative. This is a hope, given up if the script looks at more.
-
-
 class _ValueSearch(NamedTuple):
     source: Items | Unordered
     wanted: Term
@@ -389,6 +386,13 @@ class _ValueSearch(NamedTuple):
 
 
 class Removals:
+    """Traces the removal of a die by its value, as when one pool cancels another.
+
+    `gsRemove(dice, gsListFind(dice, x))` lowers the count of x by one, whichever die it was. So the
+    list becomes a count of each face, and its order is lost. The index is lost too. This assumes
+    that the script reads no more of the index than its sign.
+    """
+
     def __init__(self, lists: Lists) -> None:
         self.lists, self.values, self.network = lists, lists.values, lists.network
         self._searches: dict[Node, _ValueSearch] = {}
@@ -432,7 +436,7 @@ class Removals:
         return self.values.counted(left)
 
     def settle(self, roots: Sequence[Node]) -> None:
-        """Gives a value to each index of which only the sign is read."""
+        """After the trace, gives 0 or -1 to each index of which only the sign is read."""
         users = users_of(roots) if self._searches else {}
         for index, search in self._searches.items():
             seen = users.get(index, ())

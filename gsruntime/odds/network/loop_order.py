@@ -1,8 +1,17 @@
-"""Finds the variables that a loop leaves the same in whatever order it takes its items.
+"""Recognizes loops whose result does not depend on the order of their items.
 
-Such a variable is only added to, or only raised, or only lowered, and is read for nothing else.
-The amounts may depend on other variables of the loop: the tracer forgets those between turns. It
-also makes sure that a sum of values whose types are not declared is one of Integers.
+The tracer may take such a loop's turns in a cheaper order, or run it on a list whose order is lost.
+There are three patterns:
+
+- *Accumulators* are variables that the loop only adds to, only raises or only lowers, and reads for
+  nothing else. *Collectors* are lists that it only appends to. The tracer forgets the loop's other
+  variables between turns, and checks that the sums are of Integers.
+- `changed_list` finds a loop that changes each item by itself, such as `for (Integer i = 0; i < 5;
+  i++) if (dice[i] != keep) dice[i] = 1d6;`. If `keep` depends on all the dice, sorting them first
+  leaves 252 hands in place of 7,776.
+- `turns_by_face` handles a loop that looks each die up in a pool, such as `for (Integer die in
+  dice) if (gsCount(dice, die) == 1) total += die;`. It takes all the ones, then all the twos, and
+  so on. Each die is then a constant, and only one face's count is needed at a time.
 """
 
 from collections import Counter
@@ -37,6 +46,7 @@ from gsruntime.values.kinds import List
 
 
 def alike(one: t.Expression, other: t.Expression) -> bool:
+    """Whether two expressions are written the same."""
     facts = ("variable", "value", "symbol", "builtin", "at", "function")
     return (
         type(one) is type(other)
@@ -52,7 +62,7 @@ def _unconverted(value: t.Expression) -> t.Expression:
 
 
 def _update(statement: t.Statement) -> tuple[t.Variable, str] | None:
-    """The variable that it reads once and assigns once, and how it moves it."""
+    """Recognizes an update of an accumulator, and returns the variable and "+", "<" or ">"."""
     if increments(statement):
         return statement.targets[0], "+"
     match statement:
@@ -76,7 +86,7 @@ def _update(statement: t.Statement) -> tuple[t.Variable, str] | None:
 
 
 def accumulators(loop: t.ForEach) -> set[t.Variable] | None:
-    """None if the loop may be left early, which depends on the order."""
+    """Returns None if the loop may be left early, since that depends on the order."""
     statements = list(statements_in(loop.body))
     if any(isinstance(x, t.Break) for x in own_jumps(loop.body)):
         return None
@@ -95,7 +105,7 @@ def accumulators(loop: t.ForEach) -> set[t.Variable] | None:
 
 
 def collectors(loop: t.ForEach) -> list[t.Variable]:
-    """The lists that are only added to, and so hold the same items in some order."""
+    """Returns the lists that are only appended to, and so get the same items in any order."""
     if accumulators(loop) is None:
         return []
     statements = list(statements_in(loop.body))
@@ -109,15 +119,8 @@ def collectors(loop: t.ForEach) -> list[t.Variable]:
     return [x for x, count in grown.items() if reads.count(x) == writes.count(x) == count]
 
 
-# MERGED Finds a loop that changes each item of a list by itself, such as rolling some dice again.
-# MERGED
-# MERGED `for (Integer i = 0; i < 5; i++) if (dice[i] != keep) dice[i] = 1d6;` leaves the same items whatever
-# MERGED order they start in. If `keep` depends on all the dice, they have to be held together. Sorting them
-# MERGED first then leaves 252 hands in place of 7,776, and loses only the order of the result.
-
-
 def changed_list(loop: t.Loop) -> tuple[t.Variable, t.Variable] | None:
-    """A list and a counter, if a turn uses them only together, as `list[counter]`."""
+    """Returns a list and a counter, if the loop's body uses them only as `list[counter]`."""
     turn = list(statements_in(loop.body))
     puts = [x for x in turn if isinstance(x, t.Put)]
     if not puts or len(loop.step) != 1 or constant_increment(loop.step[0]) != 1:
@@ -158,13 +161,6 @@ def _nodes(values: Iterable[Traced]) -> Iterable[Node]:
             yield value
 
 
-# MERGED Runs a loop over dice face by face, where each die is looked up in a pool.
-# MERGED
-# MERGED `for (Integer die in dice) if (gsCount(dice, die) == 1) total += die;` ties every die to every
-# MERGED other. If the order of the turns does not matter, they can be taken as so many ones, then so many
-# MERGED twos. Each die is then a constant, and only the count of one face is needed at a time.
-
-
 # With fewer rolls than this, it is as quick to try them all.
 _FEWEST_ROLLS = 50
 
@@ -172,7 +168,10 @@ _FEWEST_ROLLS = 50
 def turns_by_face(
     lists: Lists, dice: Items, read: Iterable[Traced]
 ) -> Iterator[tuple[int, Term]] | None:
-    """None unless the loop is over a pool, and `read`s a pool."""
+    """Returns each turn's face and guard, or None if this shortcut does not suit the loop.
+
+    `read` has the lists that the body reads. One of them must depend on rolls.
+    """
     values, row = lists.values, (dice.unordered or dice).items
     pools = (ignoring_order(x) for x in read)
     if not any(type(x) is Items and any(isinstance(y, Symbolic) for y in x.items) for x in pools):
@@ -186,7 +185,7 @@ def turns_by_face(
 
 
 def _turns(lists: Lists, dice: Items, faces: list[int]) -> Iterator[tuple[int, Term]]:
-    """Each count is made just before its turns, which is the order that they are worked out in."""
+    """Makes each count just before its turns, since nodes are eliminated in the order made."""
     for face in faces:
         if values_of(count := lists.sums.node(lists.count(dice, face))) is None:
             raise NotApplicable

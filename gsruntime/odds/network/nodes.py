@@ -1,11 +1,15 @@
-"""The network: draws, and functions of earlier nodes.
+"""The network's nodes. Each is a random draw, or a function of earlier nodes.
 
-A node's `support` holds every value that it can have, and perhaps more. Functions of one node are
-composed as they are made, by tabulating them over its support, so each is a single step from its
-`base` and equal ones are the same node.
+A node's *support* holds every value that it can have, and perhaps more. A function of a single node
+is tabulated over that node's support when it is made. So a chain such as `(die + 1) * 2 > 7` is one
+step from its *base*, the die, and functions with equal tables are the same node.
 
-A guard is 1 on the paths that reach some code, and else 0. Off those paths the code's values mean
-nothing, and may be `NOTHING`. A draw under a guard is `NOTHING` exactly when the guard is 0.
+A *guard* is a node that is 1 on the paths that reach some code, and 0 on the others. Where its
+guard is 0, the code's values mean nothing and may be `NOTHING`. A draw under a guard is `NOTHING`
+exactly when the guard is 0.
+
+A *check* is a node that is 1 on the paths where the trace is not valid, as when the script fails.
+If a check can be 1, the network does not apply.
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -21,24 +25,24 @@ from gsruntime.odds.tables import box
 from gsruntime.values.errors import Fault
 
 NOTHING: Any = type("Nothing", (), {"__repr__": lambda _: "NOTHING"})()
-# Weights by value, and what they are to be divided by.
+# A weight for each value, and the total that the weights are divided by.
 Chances: TypeAlias = tuple[dict[Any, int], int]
 # A node, or a value that is the same on every path. Floats are boxed.
 Term: TypeAlias = Any
 
 
 class NotApplicable(Exception):
-    """The script is not one for the network."""
+    """The network cannot solve this script exactly."""
 
 
 class Symbolic:
-    """What stands for a value that depends on a roll."""
+    """The base class of the stand-ins for values that depend on a roll."""
 
     __slots__ = ()
 
 
 class Node(Symbolic):
-    """It is `function` of its `inputs`, or is drawn from the chances that `draw` gives for them."""
+    """A random variable: either `function` of its `inputs`, or drawn from `draw` of its inputs."""
 
     __slots__ = (
         "base",
@@ -59,7 +63,8 @@ class Node(Symbolic):
         self.draw: Callable[..., Chances] | None = None
         # The function as it was given, with the nodes and constants that it takes.
         self.call: tuple[Callable[..., Any], Sequence[Term]] | None = None
-        # The guard of a draw; and for a guard, the others that are sure to hold when it does.
+        # For a draw, `guard` says where it is made. For a guard, `within` lists the other guards
+        # that hold whenever this one does.
         self.guard: Term = 1
         self.within: tuple[Node, ...] = ()
         self.holds_at: int | None = None
@@ -73,7 +78,7 @@ class Mapped(Node):
 
 
 def unboxed(term: Term) -> Any:
-    """Other pairs than boxes are among the constants that operations take."""
+    """Returns the Float inside a box. Any other term, even another tuple, is returned as it is."""
     return term[0] if type(term) is tuple and term and type(term[0]) is float else term
 
 
@@ -94,7 +99,7 @@ _COMPARISONS = {symbol: _comparison(holds) for symbol, holds in _SYMBOLS.items()
 _WHOLE_OR_NOTHING = {int, type(NOTHING)}
 
 
-# These are quicker on whole columns than looking their results up would be.
+# Applying these to whole columns is quicker than memoizing their results.
 ON_COLUMNS: dict[object, Callable[..., list[Any]]] = {
     _both: lambda xs, ys: [1 if x == 1 == y else 0 for x, y in zip(xs, ys, strict=True)],
     _selected: lambda ts, xs, ys: [x if t == 1 else y for t, x, y in zip(ts, xs, ys, strict=True)],
@@ -102,10 +107,11 @@ ON_COLUMNS: dict[object, Callable[..., list[Any]]] = {
 
 
 class Network:
-    """`checks` are nodes that are 1 on a path that fails.
+    """Makes the nodes of one trace, and reuses equal ones.
 
-    `shares` has the chance that is resolved of each roll with no largest outcome. The values
-    of the `unknown` nodes have been lost, so the result must not depend on them.
+    `checks` are the nodes that are 1 on a path that fails. A roll with no largest outcome is cut
+    off, and `shares` has the part of its chance that was kept. The `unknown` nodes stand for values
+    that a shortcut has lost, so the result must not depend on them.
     """
 
     def __init__(self, budget: Budget) -> None:
@@ -117,6 +123,7 @@ class Network:
         self._exclusive: dict[tuple[Node, Node], bool] = {}
 
     def number(self) -> int:
+        """Pays for a new node, and returns its id."""
         self.budget.pay(costs.NETWORK_NODE)
         self.hold(costs.CELLS_PER_NODE)
         self.count += 1
@@ -143,9 +150,10 @@ class Network:
         support: Sequence[Any] | None = None,
         price: int = 1,
     ) -> Term:
-        """`function` takes any values, `NOTHING` too. An empty `support` is not worth finding.
+        """Returns the term for `function(*given)`. The function must also accept `NOTHING`.
 
-        `price` is that of calling it once.
+        With no `support`, it is computed if that is cheap. An empty one means that it is not worth
+        computing. `price` is the cost of one call.
         """
         nodes = [each for each in given if isinstance(each, Node)]
         if not nodes:
@@ -190,7 +198,10 @@ class Network:
         guard: Callable[[], Term] | None,
         support: Sequence[Any] | None = None,
     ) -> Term:
-        """An operation of GS. One that may fail comes with the means to find its guard."""
+        """Applies a GS operation to terms, and adds a check for the values on which it fails.
+
+        `guard` returns the current guard. It is None for an operation that cannot fail.
+        """
         faults: set[tuple[Any, ...]] = set()
         is_checked = True
 
@@ -224,7 +235,7 @@ class Network:
         return _unless_certain(result)
 
     def compared(self, symbol: str, one: Term, other: Term) -> Term:
-        """None unless both are Integers, which cannot fail and need no boxes."""
+        """Compares two Integer terms, which cannot fail. Returns None for other types."""
         for support in map(support_of, (one, other)):
             if support is None or len(support) > costs.LARGEST_SUPPORT:
                 return None
@@ -241,7 +252,7 @@ class Network:
             raise NotApplicable
 
     def truth(self, value: Term) -> Term:
-        """1 where an Integer is not 0, and else 0."""
+        """Turns an Integer into a guard, which is 1 where the Integer is not 0."""
         if isinstance(value, Node) and value.support and {*value.support} <= {0, 1}:
             return value
         return self.apply(_is_true, value, support=(0, 1))
@@ -297,7 +308,7 @@ class Network:
 
 def _unless_certain(term: Term) -> Term:
     if isinstance(term, Node) and term.support is not None and len(term.support) == 2:
-        # Where it is NOTHING, nobody looks.
+        # The value is never read where it is NOTHING, so the node is in effect a constant.
         values = [value for value in term.support if value is not NOTHING]
         return values[0] if len(values) == 1 else term
     return term
@@ -345,7 +356,7 @@ def implies(one: Term, other: Term) -> bool:
 
 
 def _holds_at(guard: Node) -> int:
-    """A byte for each value of its base, which is 1 where it holds."""
+    """Returns a mask with a byte for each value of the guard's base: 1 where the guard holds."""
     if guard.holds_at is None:
         bits = bytes(value == 1 for value in _column(guard, guard.base))
         guard.holds_at = int.from_bytes(bits, "little")
@@ -353,7 +364,7 @@ def _holds_at(guard: Node) -> int:
 
 
 def _implied(guard: Node) -> dict[Node, list[Node]]:
-    """The guards that are known to hold wherever this one does, by their bases."""
+    """Returns the guards that are known to hold wherever this one does, grouped by base."""
     found: dict[Node, list[Node]] = {}
     stack, seen = [guard], {guard}
     while stack:
@@ -372,7 +383,7 @@ def _common_base(nodes: Sequence[Node]) -> Node | None:
 
 
 def _column(term: Term, base: Node) -> Sequence[Any]:
-    """The term's value for each in the base's support."""
+    """Returns the term's value for each value in the base's support."""
     assert base.support
     if term is base:
         return base.support
@@ -386,7 +397,7 @@ def _column(term: Term, base: Node) -> Sequence[Any]:
 def _bound(
     function: Callable[..., Any], given: Sequence[Term]
 ) -> tuple[list[Node], Callable[..., Any]]:
-    """The different nodes among the arguments, and the function of those alone."""
+    """Returns the distinct nodes among the arguments, and `function` with the constants bound."""
     inputs = list(dict.fromkeys(each for each in given if isinstance(each, Node)))
     if len(inputs) == len(given):
         return inputs, function

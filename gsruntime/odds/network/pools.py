@@ -1,13 +1,15 @@
-"""Replaces dice that the script treats alike by how many of them show each face.
+"""Replaces dice that the script treats alike with a count of how many show each face.
 
-Dice are alike if they have the same chances, nothing but folds look at them, and each fold sees
-them all in the same way. Swapping two then changes nothing, so only the counts matter, and faces
-that no fold can tell apart count as one. The counts are dealt one face at a time, each a binomial
-of the dice that are left (Liu, "Icepool: Efficient Computation of Dice Pool Probabilities", AIIDE
-2022). Two simpler cases come first: one sum is a power of the die, and one sorted list is dealt a
-die at a time from the end that is read.
+Dice are alike if they have the same chances, only folds (sums and sorted bags) read them, and each
+fold reads them all in the same way. Swapping two such dice changes nothing, so only the counts
+matter. Faces that no fold can tell apart count as one. The counts are dealt one face at a time,
+each from a binomial over the dice that are left (Liu, "Icepool: Efficient Computation of Dice Pool
+Probabilities", AIIDE 2022). Two simpler cases are tried first. A single sum is a power of the die's
+polynomial. A single sorted list is dealt one die at a time, from the end that the script reads.
 
-The weights of a deal are left undivided until its last draw, so they need no common denominator.
+A deal's weights are whole numbers over one total, so its draws need no common denominator.
+
+`unsort` and `composite_dice` run first, and rewrite the network so that more dice are alike.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -37,14 +39,17 @@ _FIRST, _SECOND = itemgetter(0), itemgetter(1)
 
 
 class Share(NamedTuple):
-    """What a fold takes: the `values` of one face, so many `times`."""
+    """What a fold gets from one face: its `values`, repeated `times` times."""
 
     values: tuple[Any, ...]
     times: Term
 
 
 def usage_of(draw: Node, users: Users) -> Usage | None:
-    """None if anything but a fold looks at the draw, or a fold counts it when it is not drawn."""
+    """Describes how folds read a draw.
+
+    Returns None if anything but a fold reads it, or if a fold counts it where it is not drawn.
+    """
     assert draw.support
     taken: dict[Fold, list[Sequence[Any]]] = {}
     for user in users[draw]:
@@ -69,7 +74,7 @@ def _by_face(fold: Fold, columns: list[Sequence[Any]]) -> tuple[tuple[Any, ...],
 
 
 def kinds_of_face(usage: Usage) -> list[list[int]]:
-    """The numbers of the faces that the folds cannot tell apart, in the order first looked at."""
+    """Groups the faces that the folds cannot tell apart, in the order that folds read them."""
     kinds: dict[tuple[Any, ...], list[int]] = {}
     for face, taken in enumerate(zip(*(faces for _, faces in usage), strict=True)):
         kinds.setdefault(taken, []).append(face)
@@ -82,7 +87,7 @@ def is_ignored(usage: Usage, face: int) -> bool:
 
 
 class Folds:
-    """Collects what each fold takes, and then makes it a chain of steps."""
+    """Collects the shares that each fold gets, and then turns each fold into a chain of steps."""
 
     def __init__(self, network: Network, users: Users, roots: set[Node], *, by_faces: bool) -> None:
         self.network, self.users, self.roots, self.by_faces = network, users, roots, by_faces
@@ -137,7 +142,7 @@ class Folds:
         become(fold, made)
 
     def _kept(self, bag: Fold) -> tuple[int, int]:
-        """How many of its lowest items are kept, or else how many of its highest."""
+        """Returns how many lowest and highest items of the bag are needed. One of the two is 0."""
         places = [user.place for user in self.users[bag] if isinstance(user, Rank)]
         is_all_read = not places or any(isinstance(user, Copies) for user in self.users[bag])
         if is_all_read or any(NOTHING in (term.support or ()) for term in bag.inputs):
@@ -152,7 +157,7 @@ class Folds:
 
 
 def become(node: Node, other: Term, function: Any = None) -> None:
-    """Makes a node the same as another, or a function of it."""
+    """Redefines a node as equal to another term, or as a function of it."""
     function = function or (lambda value: value)
     node.draw = node.call = None
     node.inputs = (other,) if isinstance(other, Node) else ()
@@ -227,9 +232,10 @@ def _deal_by_face(
 
 
 def _deal_in_order(folds: Folds, bag: Fold, weights: dict[Any, int], guard: Term) -> None:
-    """A state is the face in hand, how many more dice show it, and how many show a later one.
+    """Deals a sorted pool one die at a time.
 
-    Last comes how many show it in all, if that is read.
+    A state has four parts: the current face, how many more dice show it, how many show a later
+    face, and how many show it in all. The last is 0 unless the script reads it.
     """
     network, count = folds.network, len(bag.inputs)
     ranks = {user.place: user for user in folds.users[bag] if isinstance(user, Rank)}
@@ -275,13 +281,12 @@ def _first_use(node: Node, users: Users) -> int:
     return min(later, default=node.id)
 
 
-# MERGED Takes a sum over a sorted list from the items as they were rolled.
-# MERGED
-# MERGED A sum of one function of every item is the same in any order. So a script that sorts its pool and
-# MERGED then counts in a loop does not need the sorted list at all.
-
-
 def unsort(network: Network, roots: Sequence[Node]) -> None:
+    """Rewrites each sum over a sorted list as a sum over the items before they were sorted.
+
+    A sum of one function of every item is the same in any order. So a script that sorts its pool
+    and then counts hits does not need the sorted list.
+    """
     for fold in users_of(roots):
         if not isinstance(fold, Fold):
             continue
@@ -299,19 +304,18 @@ def unsort(network: Network, roots: Sequence[Node]) -> None:
                     fold.inputs = (*(x for x in fold.inputs if x not in terms), *rolled)
 
 
-# MERGED Makes one die of several rolls that are seen only through one value.
-# MERGED
-# MERGED A die that is rolled again on a 1, or the better of two, is then a die like any other, and a list of
-# MERGED them is a pool. Nothing else depends on the rolls behind it, so only its own chances matter.
-
-
 _MOST_NODES = 60
 
 
 def composite_dice(
     network: Network, roots: Sequence[Node], solve: Callable[[Node], Chances]
 ) -> dict[Node, Chances]:
-    """Turns such values into draws, where a sorted list or several sums take them."""
+    """Makes a single die of several rolls that are seen only through one value.
+
+    A die that is rolled again on a 1, or the better of two dice, is then a die like any other, and
+    a list of them is a pool. This is done only for values that feed a sorted list or several sums.
+    Returns the chances of each new die.
+    """
     users, found = users_of(roots), dict[Node, Chances]()
     shared: dict[object, Chances] = {}
     for node in sorted(users, key=lambda x: -x.id):
@@ -336,7 +340,10 @@ def composite_dice(
 
 
 def _private_ancestors(node: Node, users: Users, roots: Sequence[Node]) -> set[Node] | None:
-    """None if there are many, or something else depends on one, as a deck does on its cards."""
+    """Returns the nodes behind this one, if they are few and nothing else depends on them.
+
+    A card never qualifies, since the rest of its deck depends on it.
+    """
     behind, stack = set[Node](), list(node.inputs)
     while stack:
         if (each := stack.pop()) not in behind:

@@ -1,4 +1,4 @@
-"""Makes the node of each roll. A pool is separate dice, sorted, and a shuffle is a deck."""
+"""Traces the builtins that roll. A pool becomes separate dice, and a shuffle becomes a deck."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -34,7 +34,7 @@ _NOT_DRAWN: Chances = {NOTHING: 1}, 1
 
 
 class Die(Node):
-    """A draw that depends on nothing but its guard. Its `chances` leave out what is unresolved."""
+    """A draw that depends only on its guard. `resolved` is the share that its `chances` cover."""
 
     __slots__ = ("chances", "resolved")
     chances: Chances
@@ -86,7 +86,10 @@ class Rolls:
         return self.drawn(table)
 
     def _detail(self, text: str) -> Entries | None:
-        """Plain notation is separate dice. Its text is lost, and the order of kept dice."""
+        """Traces `gsRollDetail` on plain notation as separate dice, or returns None.
+
+        This assumes that the script reads neither the text nor the order of the kept dice.
+        """
         values = self.values
         if (plain := self.context.notation(text).plain) is None or not values.assumes("details"):
             return None
@@ -110,7 +113,7 @@ class Rolls:
         )
 
     def _table(self, builtin: Builtin, *given: Any) -> Table | None:
-        """None if the roll fails."""
+        """Returns the table of a roll with constant arguments, or None if the roll fails."""
         if (key := (builtin, *given)) not in self._tables:
             try:
                 self._tables[key] = tabulator(builtin, WHOLE)(
@@ -168,6 +171,7 @@ class Rolls:
         return self.values.closed(self.lists.reverse(ordered))
 
     def _dependent(self, builtin: Builtin, terms: Sequence[Term]) -> Node:
+        """Traces a roll whose arguments depend on other rolls, such as `gsRand(1, 1d6)`."""
         options = [values_of(term) for term in terms]
         if None in options or prod(len(each or ()) for each in options) > costs.MOST_COMBINATIONS:
             raise NotApplicable

@@ -1,7 +1,13 @@
-"""What stands for a list, map, record or card whose parts depend on rolls.
+"""Symbolic lists, maps, records and cards, whose parts depend on rolls.
 
-A list has a guard for each item that says whether it is there, so a list of unknown length is
-still a row of separate items. A shuffled list holds `Card`s, which are drawn only when used.
+Each item of a list has a guard that says whether it is present. So a list of unknown length is
+still a row of separate items.
+
+A shuffled list holds `Card`s, which are drawn only when they are used. Unseen cards of one shuffle
+can be swapped without changing any chance. So when two paths have taken different numbers of cards
+off a deck, the rest of the deck on both is replaced by one row of new cards, and the next card is
+the same node on both. That is sound only if no path both sees a card and replaces it, or replaces
+it twice. Where the guards do not prove this, a check is added.
 """
 
 from collections import Counter
@@ -29,17 +35,18 @@ Pairs = list[tuple[Traced, Term]]
 
 
 class Makeup(NamedTuple):
-    """What a list holds, in no order: all of `had` but what was `taken`."""
+    """The contents of a list in no order: everything in `had`, less everything in `taken`."""
 
     had: Pairs
     taken: Pairs
 
 
 class Items(Symbolic):
-    """`unordered` has the same items in some other order, where that is simpler.
+    """A list whose items, or whose length, depend on rolls.
 
-    In a `packed` list no item is there without those before it, so each has a known index.
-    What is left of a deck has a `makeup`, so that it can be counted without being drawn.
+    `unordered` holds the same items in another order, such as before a sort, if that is simpler. In
+    a `packed` list, an item is present only if all before it are, so each has a known index. The
+    rest of a deck has a `makeup`, so that it can be counted without being drawn.
     """
 
     __slots__ = ("items", "makeup", "packed", "present", "sure", "unordered")
@@ -55,7 +62,7 @@ class Items(Symbolic):
         if len(items) > costs.LONGEST_TRACED_LIST:
             raise NotApplicable
         self.items, self.present, self.unordered = items, present or [1] * len(items), unordered
-        # How many items at the start are there on every path.
+        # The number of leading items that are present on every path.
         self.sure = next((at for at, x in enumerate(present or ()) if x != 1), len(items))
         self.packed = packed or self.sure >= len(items) - 1
         self.makeup: Makeup | None = None
@@ -73,7 +80,7 @@ class Items(Symbolic):
 
 
 class Unordered(Symbolic):
-    """A list whose order has been lost. Whatever would show it is `NotApplicable`."""
+    """A list whose order has been lost. Reading its order raises `NotApplicable`."""
 
     __slots__ = ("items",)
 
@@ -98,8 +105,8 @@ class Entries(Symbolic):
 class Sparse(Symbolic):
     """A Map whose keys depend on rolls, and whose order has been lost.
 
-    A key is there where its count of `writes` is not 0. If it is `zeroed`, the parts are Integers
-    and are 0 where their keys are not there.
+    A key is present where its count in `writes` is not 0. If `zeroed`, every part is an Integer
+    that is 0 where its key is absent.
     """
 
     __slots__ = ("parts", "writes", "zeroed")
@@ -115,14 +122,14 @@ class LostText(Node):
 
 
 class Deck(NamedTuple):
-    """One shuffle: how many copies it has of each value."""
+    """One shuffle, with the number of copies that it has of each value."""
 
     number: int
     copies: dict[Any, Term]
 
 
 class Branch(NamedTuple):
-    """A test, and the same within the guard that it was made under."""
+    """An `if`'s `test`. `whole` is that test combined with the guard of the `if` itself."""
 
     test: Term
     whole: Term
@@ -136,14 +143,17 @@ class View(Node):
 
 
 class Lazy(Symbolic):
-    """It will be one of `faces`, once it is used."""
+    """A value that is drawn only when it is used. It will be one of `faces`."""
 
     __slots__ = ("faces",)
     faces: Collection[Any]
 
 
 class Card(Lazy):
-    """It exists where all that it `needs` holds. Where it is `replaced`, another stands for it."""
+    """One card of a deck. It exists where all the guards in `needs` hold.
+
+    `views` are its draws so far. `replaced` has the guards under which a new card stands for it.
+    """
 
     __slots__ = ("deck", "is_behind_a_cursor", "needs", "replaced", "views")
 
@@ -157,7 +167,7 @@ class Card(Lazy):
 
 
 class Either(Lazy):
-    """One of two cards. `drawn` has its value under each guard that it was used under."""
+    """One of two cards, picked by `test`. `drawn` has its value under each guard that used it."""
 
     __slots__ = ("drawn", "no", "test", "yes")
 
@@ -167,15 +177,8 @@ class Either(Lazy):
         self.drawn: dict[Term, Traced] = {}
 
 
-# MERGED Draws the cards that the script uses, and keeps the rest of a deck a plain row of cards.
-# MERGED
-# MERGED Cards of one shuffle that nobody has looked at can be swapped without changing any chance. So when
-# MERGED paths have taken different numbers off a deck, what is left on each is replaced by one row of new
-# MERGED cards, and the next card is the same one on all of them. That is sound only if, on each path, a
-# MERGED card is either looked at or replaced once. Where the guards do not show it, a check is added.
-
-
 def view_of(network: Network, card: Card, guard: Term) -> Term:
+    """Draws the card under this guard, or reuses an earlier draw that covers the guard."""
     for needed in card.needs:
         guard = network.both(guard, needed)
     if guard == 0:
@@ -195,6 +198,7 @@ def view_of(network: Network, card: Card, guard: Term) -> Term:
 
 
 def keep_apart(network: Network, card: Card, guard: Term, others: Sequence[Term]) -> None:
+    """Adds checks that no path uses the card both under `guard` and under one of `others`."""
     if card.is_behind_a_cursor:
         raise NotApplicable
     for other in others:
@@ -211,7 +215,7 @@ def is_unseen(network: Network, item: object, guard: Term) -> bool:
 
 
 def unseen_run(network: Network, items: Items, guard: Term) -> slice:
-    """The last row of cards of one deck that are not looked at under this guard."""
+    """Finds the last run of cards of one deck that have not been seen under this guard."""
     row, end = items.items, len(items.items)
     network.budget.pay(end)
 
@@ -239,7 +243,7 @@ def replace(network: Network, pairs: Pairs, guard: Term) -> None:
 
 
 def presences(network: Network, length: Term, most: int) -> list[Term]:
-    """For each place that a list of this length may have, whether it has it."""
+    """Returns a guard for each index below `most`, which holds where the list is that long."""
     lengths = values_of(length) or [0, most]
     least = min(lengths)
     return [

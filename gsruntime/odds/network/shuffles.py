@@ -1,8 +1,9 @@
-"""Shuffles, and the other ways in which a script deals from a list.
+"""Traces shuffles, and other code that deals from a list in the same way.
 
-Taking items at random out of a list is dealing from a shuffle of it, so long as nothing else sees
-the index or the order of the rest. Reading a shuffled list at an index that only grows is dealing
-a new card each time. Both are hopes: they are given up if the script turns out to break them.
+Taking items out of a list at random is the same as dealing from a shuffle of it, as long as nothing
+else sees the index or the order of the rest. Reading a shuffled list at an index that only grows (a
+*cursor*) is the same as dealing a new card each time. Both are assumptions, and the script is
+traced again without one if it breaks it.
 """
 
 from collections import Counter
@@ -36,7 +37,7 @@ class Taken(NamedTuple):
 
 
 class _Cursor:
-    """`last` is the greatest index read so far, and `read` has the guard and card of each."""
+    """`last` is the greatest index read so far. `read` has the guard and card of each read."""
 
     def __init__(self) -> None:
         self.last: Term = -1
@@ -53,7 +54,11 @@ def _moved(on: object, index: Any, last: int) -> int:
 
 
 class Shuffles:
-    """`uniform` has the top and the guard of each roll from 0. `features` are the function's."""
+    """The decks of one trace.
+
+    `uniform` has the upper bound and the guard of each `gsRand(0, n)`, which may turn out to be an
+    index. `features` describes the function that is being traced.
+    """
 
     def __init__(self, values: Values) -> None:
         self.values, self.network, self.sums = values, values.network, values.sums
@@ -61,12 +66,12 @@ class Shuffles:
         self.taken: dict[Node, Taken] = {}
         self.picked: dict[Node, Taken] = {}
         self.features = Features()
-        # The shuffles that the script did not make, and whose order it cannot see.
+        # The decks that `take` made. The script did not shuffle them, and cannot see their order.
         self._hidden: set[int] = set()
         self._cursors: dict[Items, _Cursor] = {}
 
     def simplest(self, items: Items) -> Makeup:
-        """The way of telling what a list holds that draws the fewest cards."""
+        """Returns the description of a list's contents that draws the fewest cards."""
         self.values.budget.pay(len(items.items))
         own = Makeup((items.unordered or items).pairs(), [])
         return min(
@@ -76,7 +81,7 @@ class Shuffles:
         )
 
     def shuffle(self, items: Items) -> Items:
-        """Every order is as likely, so only how many there are of each item matters."""
+        """Makes a deck. All orders are equally likely, so only each item's count matters."""
         values, network, makeup = self.values, self.network, self.simplest(items)
         found: dict[Any, tuple[list[Term], list[Term]]] = {}
         for side, pairs in enumerate(makeup):
@@ -98,7 +103,7 @@ class Shuffles:
         if any(isinstance(count, Node) for count in counts.values()):
             length = self.sums.so_far(values.length(items))
         else:
-            # Such a deck is whole on the paths that never reach its shuffle, too.
+            # A deck of constants can be treated as whole even on paths that never shuffle it.
             length, guard = sum(counts.values()), 1
             makeup = Makeup([(traced(face), 1) for face in Counter(counts).elements()], [])
         shuffled = Items.of(shapes.new_cards(network, deck, length, len(items.items), guard))
@@ -107,11 +112,12 @@ class Shuffles:
         return shuffled
 
     def take(self, source: Traced) -> Taken:
+        """Takes one item at random, by dealing the top card of a hidden shuffle."""
         values, items = self.values, source.items if type(source) is Unordered else None
         top = items.items[0] if items and items.items else None
         is_dealt = type(top) is Card and top.deck.number in self._hidden
         if is_dealt and not shapes.is_unseen(self.network, top, values.guard):
-            # Items are put back, and a shuffle for each draw is dearer than an index.
+            # The script puts items back, and a shuffle for each draw costs more than an index.
             raise NotApplicable
         run = shapes.unseen_run(self.network, items, values.guard) if items and is_dealt else None
         if not items or not items.packed or run != slice(0, len(items.items)):
@@ -136,7 +142,7 @@ class Shuffles:
         )
 
     def at_random(self, source: Traced, index: Traced) -> Taken | None:
-        """If the index was rolled over the whole of this list."""
+        """Takes an item, if the index was rolled over the whole list. Else returns None."""
         if not isinstance(index, Node):
             return None
         if index not in self.taken and index in self.uniform:
@@ -160,7 +166,10 @@ class Shuffles:
         return taken.item
 
     def find_picked(self, source: Traced, item: Traced) -> Node | None:
-        """An index at which to remove it. Which of several equal items goes does not matter."""
+        """Returns an index that can only remove an item that `pick` gave, or None.
+
+        It does not matter which of several equal items is removed.
+        """
         taken = self.picked.get(item) if isinstance(item, Node) else None
         if not taken or taken.source is not source:
             return None
@@ -172,7 +181,7 @@ class Shuffles:
         return index
 
     def next_card(self, items: Items, index: Term) -> Traced:
-        """None unless the list is a deck that is read through a cursor."""
+        """Deals the next card, if the list is a deck read by a cursor. Else returns None."""
         values, network, row = self.values, self.network, items.items
         places = values_of(index)
         if not places or not all(type(at) is int for at in places) or not items.packed:

@@ -1,4 +1,4 @@
-"""From a function and its arguments to a table, by way of a network."""
+"""Runs the network's stages, to get from a function and its arguments to a table of outcomes."""
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from functools import partial
@@ -37,7 +37,7 @@ def _chances_of(network: Network, node: Node) -> Chances:
 def _deal(
     network: Network, roots: Sequence[Node], composites: Mapping[Node, Chances], *, by_faces: bool
 ) -> None:
-    """Gives every fold and card of the network its way of being worked out."""
+    """Defines how each fold and card is computed, counting alike dice and cards where it can."""
     users = users_of(roots)
     folds, nodes = (
         Folds(network, users, set(roots), by_faces=by_faces),
@@ -85,7 +85,11 @@ class NetworkSolver:
         self._tables: dict[tuple[object, ...], Table | None] = {}
 
     def attempt(self, function: t.Function, arguments: Sequence[Value], depth: int) -> Attempt:
-        """Raises NotApplicable, at the start or later."""
+        """Solves a call, or raises NotApplicable at any point.
+
+        If a trace that made assumptions fails, one of them is rejected and the call is traced
+        again.
+        """
         rejected: list[str] = []
         while True:
             tracer = NetworkTracer(
@@ -133,7 +137,8 @@ class NetworkSolver:
             raise NotApplicable
         if weights.pop(UNRESOLVED, 0) > total * self.budget.most_unresolved:
             raise NotApplicable
-        # Each chance is a lower bound if all the rolls that have no largest outcome are resolved.
+        # Rolls with no largest outcome were cut off. Scaling by the share that was kept makes each
+        # chance a lower bound.
         share = prod(network.shares)
         scaled = {value: weight * share.numerator for value, weight in weights.items()}
         return Table.of_values(scaled, total * share.denominator)
@@ -141,6 +146,7 @@ class NetworkSolver:
     def _of_a_call(
         self, function: t.Function, arguments: Sequence[Value], depth: int
     ) -> Table | None:
+        """Returns the table of a callee, or None if it should be traced in place."""
         traits = self.survey.of(function)
         is_open = traits.loops_freely and not traits.shuffles
         if traits.uses_the_world or not traits.rolls:

@@ -1,9 +1,10 @@
-"""Sums and sorted bags, which are the same in any order.
+"""Represents sums and sorted lists so that the order of their terms does not matter.
 
-A sum stays a constant and a term for each base until something other than a sum needs it. So
-`gsCount`, a loop with `if (die >= 5) hits++` and a row of `counts[die]++` all give one `Fold`, in
-which `pools` can see that the dice are treated alike. Sums are kept far from overflow, where their
-order could show.
+A sum is kept open, as a constant plus one term for each base node, until something other than
+another sum needs it. So `gsCount`, a loop with `if (die >= 5) hits++`, and a tally with
+`counts[die]++` all become a `Fold`, in which `pools` can see that the dice are treated alike. Only
+values far from overflow are summed this way, since the order of additions could decide whether a
+sum overflows.
 """
 
 from collections.abc import Iterable, Sequence
@@ -24,7 +25,7 @@ _FAR_FROM_OVERFLOW = 2**40
 
 
 class Fold(Node):
-    """The sum of its inputs, or if it `is_bag` their sorted tuple. `NOTHING` is left out."""
+    """The sum of its inputs or, if `is_bag`, their sorted tuple. `NOTHING` is left out."""
 
     __slots__ = ("is_bag", "ranks")
     is_bag: bool
@@ -46,9 +47,10 @@ class Copies(Node):
 
 
 class OpenSum(Symbolic):
-    """Once it has been needed as a `node`, that stands for it.
+    """A `constant` plus `terms`, which are keyed by their base nodes.
 
-    One that tests have chosen among constants has those tests as its `choice`.
+    `node` is set once the sum is needed as a single node, and stands for it from then on. If the
+    sum is one of several constants, picked by tests, `choice` holds those tests.
     """
 
     __slots__ = ("choice", "constant", "node", "terms")
@@ -80,6 +82,7 @@ def _extent(term: Node) -> tuple[int, int]:
 
 
 def is_summable(value: Any) -> bool:
+    """Whether the value is known to be an Integer that is far from overflow."""
     if type(value) is OpenSum:
         return value.node is None or is_summable(value.node)
     if isinstance(value, Node) and type(value.support) is range:
@@ -94,6 +97,8 @@ def is_summable(value: Any) -> bool:
 
 
 class Sums:
+    """Builds the sums and sorted bags of one network, and reuses equal ones."""
+
     def __init__(self, network: Network) -> None:
         self.network = network
         self._folds: dict[object, Fold] = {}
@@ -113,7 +118,7 @@ class Sums:
         return OpenSum(constant, terms) if terms else constant
 
     def total(self, values: Iterable[Any], *, minus: Any = 0) -> Any:
-        """Of values that are all summable."""
+        """Adds the values and subtracts `minus`. All of them must be summable."""
         constant, terms, apply = 0, dict[Node, Node](), self.network.apply
         less, taken = self._parts(minus)
         negated = OpenSum(-less, {}), *(apply(_minus, term) for term in taken.values())
@@ -141,7 +146,10 @@ class Sums:
         return self._made(constant, terms)
 
     def select(self, test: Term, whole_test: Term, yes: Any, no: Any) -> Any:
-        """What the two have in common stays a sum. `whole_test` is the test within its guard."""
+        """Picks one of two sums by a test. The terms that they share stay an open sum.
+
+        `whole_test` is the test combined with the guard that it was made under.
+        """
         (more, ones), (constant, others) = self._parts(yes), self._parts(no)
         self.network.budget.pay(len(ones) // costs.CHEAP_ITEMS_PER_STEP)
         common = {base: term for base, term in ones.items() if others.get(base) is term}
@@ -159,6 +167,7 @@ class Sums:
         return self.total([OpenSum(constant, common), chosen])
 
     def node(self, value: Any) -> Term:
+        """Closes an open sum into a single term. Any other value is returned as it is."""
         if type(value) is not OpenSum:
             return value
         if value.node is None:
@@ -168,7 +177,7 @@ class Sums:
         return value.node
 
     def so_far(self, value: Any) -> Term:
-        """The node, for a sum that is to stay one when more is added."""
+        """Returns a term for the sum's present value, and leaves the sum open for more terms."""
         is_open = type(value) is OpenSum and value.node is None
         return self.node(OpenSum(value.constant, value.terms) if is_open else value)
 
@@ -184,7 +193,7 @@ class Sums:
         return self._folds[key]
 
     def ranked(self, terms: Sequence[Term], values: Sequence[Any]) -> list[Term]:
-        """The terms in ascending order, with `NOTHING` last. `values` are all that they can be."""
+        """Sorts the terms, with `NOTHING` last. `values` lists every value that they can have."""
         nodes = [term if isinstance(term, Node) else self._certain(term) for term in terms]
         bag = self._fold(nodes, is_bag=True)
         support = (*values, NOTHING) if any(NOTHING in (x.support or ()) for x in nodes) else values
@@ -196,7 +205,7 @@ class Sums:
         return list(bag.ranks.values())
 
     def copies(self, rank: Rank) -> Copies:
-        """For a bag that has every one of its items on every path."""
+        """Counts the items that equal this rank's. The bag must be full on every path."""
         if rank not in self._copies:
             most = len(rank.inputs[0].inputs)
             made = Copies(self.network.number(), rank.inputs, range(1, most + 1))

@@ -1,8 +1,11 @@
-"""Runs a function once, on values that stand for rolls.
+"""Builds the network by running a function once, with symbolic values in place of rolls.
 
-Both arms of a random `if` are run, each under its own guard, and their variables are merged. A loop
-is run for as long as its guard could be 1. A call with nothing random in its arguments is one draw
-from its own table, so a helper that rolls a die is as good as one. Others are traced in place.
+Both arms of a random `if` are run, each under its own guard, and their variables are then merged.
+`break`, `continue` and `return` set the current paths aside as an *exit*, which is merged back
+where those paths go on. A loop is unrolled for as long as its guard could be 1.
+
+A call with nothing random in its arguments becomes one draw from the callee's own table, so a
+helper that rolls a die is as cheap as a die. Other calls are traced in place.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -36,7 +39,7 @@ from gsruntime.odds.passes.demand import may_fail
 from gsruntime.odds.tables import Table
 from gsruntime.values.kinds import List, Value
 
-# The table of a call at this depth, or None if it is to be traced in place.
+# Returns the table of a call at this depth, or None if the call must be traced in place.
 Tabulate = Callable[[t.Function, Sequence[Value], int], Table | None]
 _DEEPEST_CALL = 16
 FEW_TURNS, LOOPS_END, SHORT_TAILS = "few turns", "loops end", "short tails"
@@ -44,7 +47,10 @@ SORTED_TURNS = "sorted turns"
 
 
 class _Exit(NamedTuple):
-    """Paths left here: those where the test holds, or fails if it marks those that `stayed`."""
+    """Paths that were set aside, with their variables.
+
+    They are the paths where the test holds or, if `stayed`, those where it fails.
+    """
 
     branch: Branch
     stayed: bool
@@ -52,6 +58,8 @@ class _Exit(NamedTuple):
 
 
 class NetworkTracer:
+    """Traces statements. `cut` is a guard for the paths that were left unresolved in a loop."""
+
     def __init__(
         self,
         context: OddsContext,
@@ -78,7 +86,7 @@ class NetworkTracer:
         self._changed_lists: dict[t.Loop, tuple[t.Variable, t.Variable] | None] = {}
 
     def call(self, function: t.Function, arguments: Sequence[Traced], depth: int) -> list[Traced]:
-        """What the function returns. The guard is the same afterwards, as no path may fail."""
+        """Traces a call, and returns its results. No path may fail, so the guard is kept."""
         if depth > min(self.budget.limits.call_depth, _DEEPEST_CALL):
             raise NotApplicable
         values, variables = self.values, self.variables
@@ -154,7 +162,7 @@ class NetworkTracer:
                 raise NotApplicable
 
     def _passed(self, operand: t.Expression) -> Traced:
-        """A script takes and returns variables that may have no value."""
+        """Traces an argument or result, which is None for a variable with no value."""
         if isinstance(operand, t.Load) and not operand.checked:
             if operand.variable in self._unset and not self.variables.is_set(operand.variable):
                 return None
@@ -169,7 +177,7 @@ class NetworkTracer:
         return sum(map(len, self._exits.values()))
 
     def _rejoin(self, kind: type, whole: Term) -> None:
-        """Takes up the paths that left. `whole` is the guard if no path has left in another way."""
+        """Merges the exits of this kind back in. `whole` is the guard after that."""
         values, variables, exits = self.values, self.variables, self._exits[kind]
         has_paths = values.guard != 0
         last = [variables.held] * has_paths
@@ -193,7 +201,7 @@ class NetworkTracer:
         values.guard = whole if has_paths else 0
 
     def _remaining(self, before: Term, counts: Mapping[type, int]) -> Term:
-        """The guard without the paths that have left since there were so many exits."""
+        """Narrows a guard by the exits that were added since `counts` was taken."""
         network, guard = self.network, before
         for kind, start in counts.items():
             for each in self._exits[kind][start:]:
@@ -280,7 +288,7 @@ class NetworkTracer:
         self._in_a_loop(turns)
 
     def _item_by_item(self, loop: t.Loop) -> bool:
-        """Runs the loop on the sorted list, if it is one for `each_item`."""
+        """Runs a loop that `changed_list` matches on the sorted list. Else gives False."""
         values, variables, overlay = self.values, self.variables, self.world.overlay
         if loop not in self._changed_lists:
             self.budget.pay(costs.TRACED_STATEMENT * len(read_in([loop])))
@@ -315,14 +323,14 @@ class NetworkTracer:
         return True
 
     def _ends_early(self, loop: t.Loop) -> bool:
-        """Hopes, and checks, that no path is still in a loop that does not count."""
+        """Assumes that no path is still in this uncounted loop, and adds a check for it."""
         if counter_of(loop) or not self.values.assumes(FEW_TURNS):
             return False
         self.network.check(self.values.guard)
         return True
 
     def _cuts(self, loop: t.Loop, uncertain: int) -> bool:
-        """A loop that has no last turn is left here, and the paths still in it are unresolved."""
+        """Whether to stop unrolling here, and leave the paths still in the loop unresolved."""
         values, is_long = self.values, uncertain > costs.MOST_UNCERTAIN_TURNS
         if counter_of(loop) or values.assumes(LOOPS_END):
             if is_long or (uncertain > costs.LONGEST_DECK and not counter_of(loop)):
@@ -353,7 +361,11 @@ class NetworkTracer:
         return turns_by_face(self.expressions.lists, items, held)
 
     def _in_any_order(self, loop: t.ForEach, pairs: Iterable[tuple[Traced, Term]]) -> None:
-        """What might depend on the order is forgotten, before each turn and after the last."""
+        """Runs a `for` loop on items whose true order is not known.
+
+        Every variable that might depend on the order is made unknown before each turn and at the
+        end.
+        """
         values, variables, overlay = self.values, self.variables, self.world.overlay
         self.budget.pay(costs.TRACED_STATEMENT * len(assigned := assigned_in([loop])))
         other_sums = self.expressions.other_sums

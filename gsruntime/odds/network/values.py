@@ -1,4 +1,9 @@
-"""Turns traced values into nodes and back, and merges the values of two paths."""
+"""Converts between traced values and nodes, and merges the values of two paths.
+
+A *traced* value is a plain GS value, a node, an open sum, or one of the containers in `shapes`. A
+*term* is a single node or constant. Turning a container into a term ties all its rolls together, so
+the code here works part by part wherever it can.
+"""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -42,7 +47,7 @@ _CONTAINERS = Items, Entries, Sparse, Unordered, List, Map, Record
 
 
 class Choice(NamedTuple):
-    """How a sum was chosen among `constants`."""
+    """The test that picked an Integer from among `constants`, and the two sides of that test."""
 
     branch: Branch
     yes: Traced
@@ -51,28 +56,31 @@ class Choice(NamedTuple):
 
 
 class Values:
-    """`guard` is that of the code being traced.
+    """The state that all parts of one trace share. `guard` is the guard of the current code.
 
-    Some shortcuts hold only if the rest of the script keeps to them, and make it `NotApplicable` if it
-    does not. `assumptions` lists those that were taken, so that it can be traced again without one.
+    Some shortcuts are valid only if the rest of the script behaves in a certain way, and raise
+    `NotApplicable` later if it does not. `assumptions` lists those that were taken. The solver then
+    traces again, with one more of them `rejected`.
     """
 
     def __init__(self, budget: Budget, rejected: Collection[str] = ()) -> None:
         self.budget, self.network = budget, Network(budget)
         self.sums = Sums(self.network)
         self.guard: Term = 1
-        # What the test in hand has shown to be 0 wherever a guard does not hold.
+        # For each guard made by the current test, a value that is 0 where the guard fails.
         self.zero_unless: dict[Term, Traced] = {}
         self.rejected, self.assumptions = rejected, list[str]()
-        # How many of each face there are, in the lists that are known by that.
+        # The count of each face, for the lists that are represented by such counts.
         self.counts: dict[Items | Unordered, dict[int, Term]] = {}
 
     def assumes(self, shortcut: str) -> bool:
+        """Records that the trace relies on this shortcut. Returns False if it is rejected."""
         if shortcut not in self.rejected and shortcut not in self.assumptions:
             self.assumptions.append(shortcut)
         return shortcut not in self.rejected
 
     def unknown(self, kind: type[Node] = Node) -> Node:
+        """Makes a node for a lost value. The network does not apply if the result needs it."""
         self.network.unknown.add(node := kind(self.network.number(), (), None))
         return node
 
@@ -86,7 +94,7 @@ class Values:
             self.guard = outer
 
     def used(self, value: Traced, present: Term = 1) -> Traced:
-        """A card is drawn, on the paths that look at it."""
+        """Draws a card on the paths that use it. Any other value is returned as it is."""
         if not isinstance(value, Lazy):
             return value
         network = self.network
@@ -113,7 +121,7 @@ class Values:
         self.require(self.network.truth(inside))
 
     def term(self, value: Traced, present: Term = 1) -> Term:
-        """The value as one node or constant."""
+        """Returns the value as a single node or constant."""
         if type(value) is Items:
             made: Term = ()
             self.budget.pay(costs.NETWORK_NODE * len(value.items))
@@ -153,12 +161,12 @@ class Values:
         return traced(self.network.lift(function, terms, guard, support))
 
     def require(self, holds: Term) -> None:
-        """Play fails here unless this holds."""
+        """Records that the script fails at this point unless the guard `holds`."""
         if not implies(self.guard, holds):
             self.network.check(self.network.both(self.guard, self.network.negation(holds)))
 
     def opened(self, value: Traced) -> Traced:
-        """A container as `Items` or `Entries`, where its shape can be known."""
+        """Returns a container as `Items` or `Entries`, if its shape can be known."""
         kind = type(value := self.used(value))
         if kind is List:
             self.budget.pay_items(len(value.items))
@@ -182,6 +190,7 @@ class Values:
         return value
 
     def counted(self, counts: dict[int, Term]) -> Unordered:
+        """Makes a list with no order from a count of each face."""
         pairs = []
         for face, count in counts.items():
             if (options := values_of(count)) is None:
@@ -198,7 +207,7 @@ class Values:
         return Sparse(entries.parts, dict.fromkeys(entries.parts, 1), zeroed)
 
     def closed(self, value: Traced) -> Traced:
-        """A container with nothing random in it, as a plain value again."""
+        """Turns a container with nothing random in it back into a plain value."""
         if type(value) is Items and not any(
             isinstance(x, Symbolic) for x in (*value.items, *value.present)
         ):
@@ -212,6 +221,7 @@ class Values:
         return value
 
     def select(self, branch: Branch, yes: Traced, no: Traced) -> Traced:
+        """Merges two paths: the result is `yes` where the test holds, and `no` elsewhere."""
         if not isinstance(branch.test, Node):
             return yes if branch.test == 1 else no
         if yes is no or no is NOTHING:
@@ -243,7 +253,10 @@ class Values:
         return chosen
 
     def for_each_choice(self, value: Traced, work: Callable[[int], Traced]) -> Traced:
-        """The same tests choose among the results, so no result is kept for long."""
+        """Applies `work` to each constant that the value may be, and picks among the results.
+
+        The value's own tests do the picking, so elimination need not hold all the results at once.
+        """
         if type(value) is int:
             return work(value)
         branch, yes, no, _ = value.choice
@@ -291,7 +304,7 @@ class Values:
         return made
 
     def _merged_decks(self, branch: Branch, yes: Items, no: Items) -> Items | None:
-        """For what two paths have left of one deck."""
+        """Merges what two paths have left of one deck. Returns None for other lists."""
         if not (cards.has_cards(yes) and cards.has_cards(no)):
             return None
         network, sides = self.network, (yes.pairs(), no.pairs())
@@ -337,7 +350,7 @@ class Values:
 
 
 def constants_of(value: Traced) -> tuple[int, ...]:
-    """Those that it was chosen among, or none."""
+    """Returns the constants that the value was picked from, or () if it is not such a value."""
     if type(value) is OpenSum and value.choice:
         return tuple(value.choice.constants)
     return (value,) if type(value) is int else ()
@@ -356,7 +369,7 @@ def _appended(items: tuple[Any, ...], present: object, item: object) -> tuple[An
 
 
 def _has_item(value: Any, at: int) -> int:
-    # Where there is no List nobody looks, and calling the item present keeps it simple.
+    # Nothing is read where there is no List, so the item may as well be present.
     return int(value is NOTHING or at < len(value.items))
 
 

@@ -1,4 +1,8 @@
-"""The variables of the code being traced. After a join, a value is merged when it is next read."""
+"""The variables and the world's keys, as the trace sees them.
+
+Where two paths join, a variable that differs between them is merged only when it is next read, so
+dead variables add no nodes. The keys written so far are one more value in the network.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -19,7 +23,7 @@ Held = dict[t.Variable, Traced]
 
 
 class _Choice:
-    """One of two values. `guard` is that of the code after the join."""
+    """A merge of two values that has not been made yet. `guard` is the guard after the join."""
 
     __slots__ = ("branch", "exits", "guard", "may_be_unset", "no", "value", "yes")
 
@@ -57,7 +61,7 @@ class TracedVariables:
         }
 
     def may_be_unset(self, variable: t.Variable) -> bool:
-        """Whether it has a value on only some paths."""
+        """Whether the variable has a value on only some paths."""
         value = self.held.get(variable)
         return value is not None and _may_be_unset(value)
 
@@ -73,13 +77,14 @@ class TracedVariables:
         return self.forced(value) if type(value) is _Choice else value
 
     def note_exits(self, exits: Sequence[tuple[Term, Held]]) -> None:
-        """The variables have just been merged from these, each with the guard that reaches it."""
+        """Records the exits that were just merged, each with the guard that reaches it."""
         for variable, value in self.held.items():
             if type(value) is _Choice and all(held.get(variable) is not value for _, held in exits):
                 self.values.budget.pay_items(len(exits))
                 value.exits = [(guard, held.get(variable)) for guard, held in exits]
 
     def forced(self, value: Traced) -> Traced:
+        """Carries out any pending merges, and returns the value."""
         stack, outer = [value] * (type(value) is _Choice), self.values.guard
         while stack:
             choice = stack[-1]
@@ -101,7 +106,7 @@ class TracedVariables:
         return self.values.select(choice.branch, yes, no)
 
     def _in_order(self, choice: _Choice) -> Traced:
-        """The first exit is merged first, so that each turn can be forgotten when it is over."""
+        """Merges the earliest exit first, so elimination can forget each turn in order."""
         merged = last = None
         for guard, held in choice.exits:
             if (value := _settled(held)) is not None and value is not last:
@@ -110,9 +115,6 @@ class TracedVariables:
                     value if is_first else self.values.select(Branch(guard, guard), value, merged)
                 )
         return merged
-
-
-# MERGED Builtins that use the world. The keys written so far are one more value of the network.
 
 
 def _no_roll(*_: int) -> int:
@@ -128,14 +130,21 @@ def _after(on: object, done: Any, before: Overlay) -> Any:
 
 
 class TracedWorld:
-    """A write changes `overlay` only under its guard, so paths need no merging."""
+    """Traces the builtins that use the world.
+
+    `overlay` holds the keys written so far. A write changes it only under its own guard, so it
+    needs no merging where paths join.
+    """
 
     def __init__(self, context: OddsContext, values: Values) -> None:
         self.context, self.values = context, values
         self.overlay: Term = context.world.overlay
 
     def within(self, overlay: Overlay, work: Callable[[], Any]) -> tuple[Overlay, Any]:
-        """It may run long after the trace, between turns of the state solver."""
+        """Runs `work` on this overlay, and returns the new overlay and the result.
+
+        Elimination may call this between turns of the state solver, so the context is restored.
+        """
         context = self.context
         outer = context.world.overlay, getattr(context, "choose", _no_roll)
         context.world.overlay, context.choose = overlay, _no_roll
@@ -148,9 +157,9 @@ class TracedWorld:
     def perform(self, statement: t.Perform, given: list[Traced]) -> Traced:
         builtin, values, apply = statement.builtin, self.values, self.values.network.apply
         if builtin.effect is Effect.ACTS and not builtin.fails:
-            # Only whether someone is online could matter, and that is the same on every path.
+            # The result can depend only on who is online, which is the same on every path.
             return values.lift(partial(builtin.function, self.context), *given)
-        # A policy notes each prompt that it sees, so it must see none that cannot happen.
+        # An answer plan records each prompt that it sees, so it must see no impossible one.
         is_random = any(isinstance(x, Symbolic) for x in (values.guard, self.overlay, *given))
         if builtin.effect is Effect.ASKS and is_random:
             raise NotApplicable

@@ -1,1 +1,10 @@
-"""Rewrites of the tree, in the order `world`, `pools`, `dead_code`, `regions`, `flow`."""
+"""Rewrites of the IR that prepare a program for the state solver, in this order:
+
+1. `world` makes the world's keys an ordinary variable.
+2. `records` splits record variables into their fields.
+3. `dead_code` drops what cannot reach the result, with the help of `demand` and `loops`.
+4. `health` finds health values, for the health solver only.
+5. `late_returns` moves code that reports a counter out of its loop.
+6. `regions` turns stretches of code into functions, whose tables can be reused.
+7. `flow` cuts each function into the places at which states are merged.
+"""

@@ -1,4 +1,14 @@
-"""The statement at which `best/` lets the players choose."""
+"""Drops every variable, statement and argument that cannot reach the result.
+
+This is a backward liveness analysis. The live set holds (variable, aspect) pairs, stored as bits. A
+statement stays if it sets something live. Otherwise only the parts of it that could fail stay. A
+loop is analysed again until its live set stops growing, so a counter that feeds only itself is
+dropped too. A function is reduced once for each combination of results that its callers want, and
+then takes only the arguments that it still needs. A recursive function takes them all.
+
+The same walk marks each loop as `Bounded` or `Cyclic`, and gives each roll a table that is cut down
+to the part that is read.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -37,7 +47,10 @@ from gsruntime.values.types import Member
 
 @define(eq=False, repr=False)
 class Decision(t.Perform):
-    """No roll may be moved past it, since the players choose by what has been rolled."""
+    """A choice by the players, which `best/` puts in place of a prompt.
+
+    No roll may be moved past it, since the players choose by what has been rolled.
+    """
 
     site: str
 
@@ -46,13 +59,8 @@ def decides(statement: t.Statement) -> bool:
     return any(isinstance(each, Decision) for each in statements_in([statement]))
 
 
-# MERGED Deals a pool a die at a time when the script only loops over it.
-# MERGED
-# MERGED Ten d10 sort into 92,378 pools, but a loop that has seen the top dice needs to know only how many
-# MERGED are left and what they are below.
-
-
-# A pool is the dice left, their highest face, and how many are known to show it; or 0 when empty.
+# A pool is a tuple: the number of dice left, the highest face that they may show, and how many are
+# known to show it. An empty pool is 0.
 _DEAL = op.operation(next, effect=Effect.ROLLS, table=lambda _, pool: ("deal", pool))
 _POOL = Trait.ROLLS_A_POOL
 
@@ -63,6 +71,11 @@ def _start(declared: Callable[..., Any], meter: Meter, *arguments: Value) -> obj
 
 
 def deal_pools(body: t.Block) -> t.Block:
+    """Rewrites each pool that is only looped over, so that it is dealt one die at a time.
+
+    Ten d10 sort into 92,378 pools. A loop that has seen the highest dice needs to know only how
+    many are left, and the face that they cannot exceed.
+    """
     reads, writes = Counter(read_in(body)), Counter(assigned_in(body))
 
     def rewritten(block: t.Block) -> t.Block:
@@ -102,28 +115,23 @@ def _dealt(loop: t.ForEach, made: t.Block, sources: list[int]) -> t.Statement:
     return Bounded(loop.span, (), (left,), [deal, *loop.body], [])
 
 
-# MERGED Drops every variable, statement and argument that cannot reach the result.
-# MERGED
-# MERGED It works backward with a set of live (variable, aspect) pairs, kept as bits. A statement stays
-# MERGED only if it sets something live, or for the parts of it that could fail. A loop is repeated until
-# MERGED its live set stops growing, so a counter that feeds only itself is dropped too. A function is
-# MERGED reduced once for each combination of results that its callers want, and then takes only the
-# MERGED arguments that it still needs. A recursive one takes them all.
-
-
 # None stands for a value that is not wanted at all.
 Demands = tuple[Demand | None, ...]
 
 
 @define(eq=False, repr=False)
 class Attempt(t.Call):
-    """A call that catches. Its last target is the error; its last operands, one for each other
-    target, are what those get if it fails.
+    """A call that catches failures. Its last target gets the error.
+
+    Its last operands are the values that the other targets get if the call fails.
     """
 
 
 class Reduced(NamedTuple):
-    """`wants` is the demand on each of the original's parameters. The body may just end."""
+    """A function without its dead code. Its body may end with no `Return`.
+
+    `wants` has the demand on each parameter of the original function.
+    """
 
     function: t.Function
     wants: Demands
@@ -167,7 +175,7 @@ class DeadCode:
             for callee in calls[at]:
                 depths[callee] = max(depths[callee], depths[at] + 1)
         self._deep = {each for each, depth in zip(functions, depths, strict=True) if depth > most}
-        # Of the reduced functions: those that recurse, and those whose call may pass call_depth.
+        # The reduced functions that recurse, and those whose call may exceed call_depth.
         self.recursive: set[t.Function] = set()
         self.deep: set[t.Function] = set()
 
@@ -175,7 +183,7 @@ class DeadCode:
         return function in self._writers
 
     def reduced_root(self) -> Reduced:
-        """Only its result is wanted, and not the world that it leaves."""
+        """Reduces the program for its result alone, and not for the keys that it writes."""
         while True:
             found = self.reduced(self.root, (WHOLE, None))
             if not self.has_records or (read := fields_read(found.function)) <= self.fields:
@@ -201,6 +209,8 @@ class DeadCode:
 
 
 class _Body:
+    """Reduces one function's body, walking it backward."""
+
     def __init__(self, dead_code: DeadCode, results: Demands) -> None:
         self.dead_code, self.results, self.meter = dead_code, results, dead_code.meter
         self.live = self._at_break = self._at_continue = self._count = 0
@@ -222,7 +232,7 @@ class _Body:
         return WHOLE if Aspect.WHOLE in aspects else frozenset(aspects - {Aspect.SHAPE})
 
     def _set(self, targets: Sequence[t.Variable]) -> Demands:
-        """Step back over an assignment, and give what was wanted of it."""
+        """Steps back over an assignment, and returns the demands that were on its targets."""
         wanted = tuple(map(self.demand, targets))
         for target in targets:
             self.live &= ~sum(self._bits.get(target, {}).values())
@@ -235,7 +245,11 @@ class _Body:
     def _wanted(
         self, values: Sequence[t.Expression], demands: Demands
     ) -> tuple[t.Block, tuple[t.Expression, ...]]:
-        """The values that are wanted, after statements that keep all failures in their order."""
+        """Drops the operands that are not wanted.
+
+        Returns statements to run first, which keep any failures in their order, and the other
+        operands.
+        """
         pairs = list(zip(values, demands, strict=True))
         checks = [self._checks([value]) if demand is None else [] for value, demand in pairs]
         before: t.Block = []

@@ -1,9 +1,14 @@
-"""Finds the fields of records that a program reads, so that dead code can drop the others.
+"""Finds how much of each value is read, and trims expressions down to that.
 
-It goes by type. A field is read if any record of its kind has it read, or if such a record is
-seen whole: compared, shown, returned as the result, or put where its type is no longer known.
-Dead code starts by assuming that none is read, and goes again until the code that it keeps reads no
-more than was assumed. So a log or a counter that feeds only itself is dropped.
+A *demand* is a set. It is `WHOLE`, or `UNORDERED` (a list's items but not their order), or the
+indexes and keys that are read. The empty set, `SHAPE`, asks only for a list's length or a map's
+keys.
+
+The fields of records are tracked by type instead. A field counts as read if it is read in any
+record of its type, or if such a record is seen whole: compared, shown, returned as the result, or
+stored where its type is not known. `dead_code` first assumes that no field is read, and repeats
+until the code that it keeps reads no more than it assumed. So a field that feeds only itself, such
+as a log, is dropped.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -39,7 +44,7 @@ def written_field(put: t.Statement) -> tuple[Layout, int] | None:
 
 
 def read_along(root: t.Expression, path: Iterable[t.Expression]) -> t.Expression:
-    """What a `Put` reads on its way down this path."""
+    """Returns the expression that a `Put` reads on its way down this path."""
     for step in path:
         if not (isinstance(step, t.Literal) and step.kind is Member):
             root = t.Index(root.type.item or object, step.span, (root, step))
@@ -122,6 +127,7 @@ def _in_statement(statement: t.Statement) -> Iterator[tuple[Layout, int]]:
 
 
 def fields_read(root: t.Function) -> Fields:
+    """Returns the record fields that this function and its callees read."""
     found: Fields = set()
     # What each function's results are stored as. The root's are seen whole.
     results: dict[t.Function, list[Type]] = {root: []}
@@ -141,12 +147,6 @@ def fields_read(root: t.Function) -> Fields:
     return found
 
 
-# MERGED How much of a value is looked at, and expressions cut down to that.
-# MERGED
-# MERGED A demand is a set: `WHOLE`, `UNORDERED` (a list's items but not their order), or the indexes and
-# MERGED keys that are read. The empty set asks only for the shape: a list's length, a map's keys.
-
-
 class Aspect(Enum):
     SHAPE = 0
     WHOLE = 1
@@ -161,7 +161,7 @@ UNORDERED: Demand = frozenset([Aspect.UNORDERED])
 
 
 def highest_index(demand: Demand) -> int | None:
-    """How many leading items are looked at; None if all may be."""
+    """Returns how many leading items are read, or None if any item may be."""
     indexes = [key for key in demand if isinstance(key, int)]
     return max(indexes, default=-1) + 1 if len(indexes) == len(demand) else None
 
@@ -217,7 +217,10 @@ def may_fail(value: t.Expression) -> bool:
 
 
 class Trimmer:
-    """`use` is told of each variable that is still read, and how much of it."""
+    """Replaces the unread parts of expressions with 0.
+
+    It calls `use` with each variable that is still read, and the demand on it.
+    """
 
     def __init__(
         self, use: Callable[[t.Variable, Demand], None], sorts_sums: bool, fields: Fields
@@ -301,6 +304,6 @@ class Trimmer:
         return [part for operand in value.operands for part in self.failures(operand)]
 
     def blank(self, value: t.Expression) -> t.Expression:
-        """0, after whatever in the value could fail."""
+        """Returns an expression that evaluates the parts of this one that may fail, and gives 0."""
         parts = self.failures(value)
         return t.Apply(int, value.span, tuple(parts), ZERO) if parts else t.literal(0, value.span)

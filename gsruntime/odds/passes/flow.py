@@ -1,4 +1,10 @@
-"""Which variables are live around each statement, and which statements are deterministic."""
+"""Cuts a function into *places*: the points at which its states are collected and merged.
+
+There is a place at each draw, at each loop's head, and where branches join. A state holds the
+variables that are live at its place. A place's code is deterministic, and each path through it
+returns the next state. Places are numbered in source order, except that a loop's head comes after
+its body. Running the lowest number first then merges the most states.
+"""
 
 from attrs import Factory, define
 
@@ -25,7 +31,10 @@ Live = frozenset[t.Variable]
 
 
 class Liveness:
-    """A loop's `before` is what is live at its head."""
+    """Finds the variables that are live before and after each statement.
+
+    For a loop, `before` is what is live at its head.
+    """
 
     def __init__(self, body: t.Block, meter: Meter) -> None:
         self.meter = meter
@@ -61,10 +70,10 @@ class Liveness:
 
 
 class Determinism:
-    """Code that draws nothing and is sure to end runs as ordinary compiled code."""
+    """Finds the code that draws nothing and is sure to end. It runs as plain compiled code."""
 
     def __init__(self, deep: set[t.Function]) -> None:
-        """A call of one of the `deep` functions may pass the limit on depth."""
+        """The `deep` functions may exceed the limit on call depth, so they count as draws."""
         self._known: dict[t.Function | t.Statement, bool] = dict.fromkeys(deep, False)
 
     def is_draw(self, statement: t.Statement) -> bool:
@@ -85,13 +94,6 @@ class Determinism:
         return self._known[statement]
 
 
-# MERGED Cuts a function into places: the points at which its states are collected and merged.
-# MERGED
-# MERGED There is a place at each draw, at each loop's head, and where branches join. A place's code is
-# MERGED deterministic, and each path through it returns the next state. Places are numbered so that running
-# MERGED the lowest first merges the most: in source order, with a loop's head after its body.
-
-
 _BOX, _UNBOX = (op.operation(function, metered=False) for function in (box, unbox))
 
 
@@ -106,9 +108,10 @@ def unboxing(variables: tuple[t.Variable, ...], span: Span) -> t.Block:
 
 @define(eq=False)
 class Place:
-    """With a `draw`, the code runs once for each outcome, with the draw's targets set.
+    """A point where states are merged. If it has a `draw`, its code runs for each outcome.
 
-    The head of a loop has the lowest number in that loop as `first`, and what `loops` found in it.
+    The fields from `first` on are for the head of a loop. `first` is the lowest number of a place
+    in the loop, and the others are what `loops` found out about it.
     """
 
     span: Span
@@ -125,7 +128,7 @@ class Place:
 
 
 class Flow:
-    """Built backward, so that the code which follows a statement is known when it is reached."""
+    """Builds a function's places. It works backward, so the code after a statement is known."""
 
     def __init__(
         self, function: t.Function, body: t.Block, determinism: Determinism, meter: Meter
@@ -162,7 +165,10 @@ class Flow:
         return [t.Return(statement.span, (), (label, *map(boxed, statement.operands)))]
 
     def _joined(self, code: t.Block, live: Live, span: Span, *, anew: bool = False) -> t.Block:
-        """Code that several paths can end with: a jump to a place, unless it is one already."""
+        """Returns a jump to a new place with this code, so that several paths can share it.
+
+        Code that is already a jump is returned as it is, unless `anew`.
+        """
         if len(code) == 1 and isinstance(code[0], t.Return) and not anew:
             return code
         place = self._place(span, live)
@@ -170,7 +176,7 @@ class Flow:
         return self._going_to(place)
 
     def _block(self, block: t.Block, then: t.Block, jumps: tuple[t.Block, t.Block]) -> t.Block:
-        """`then` is the code after the block, and `jumps` that of a break and of a continue."""
+        """`then` is the code after the block. `jumps` has the code for `break` and `continue`."""
         backward = then[::-1]
         for statement in reversed(block):
             if self.determinism.holds(statement):

@@ -1,10 +1,12 @@
-"""Finds health: Integers that are only copied, lowered, and compared with zero.
+"""Finds *health* values: Integers that are only copied, lowered, and compared with zero.
 
-Each subtraction is supposed to give health, and its result is followed to every variable, item and
-field that it may reach, whatever the order of the statements. The supposition stands if the result
-comes back to be lowered by the same subtraction, and nothing on the way reads more than its sign.
-Any positive number can then stand for a living health, as `odds.health` needs: the script cannot
-tell them apart. Each such subtraction becomes a `Lower` statement.
+Assume at first that every subtraction lowers a health value. Follow its result to each variable,
+item and field that it may reach, ignoring the order of statements. The assumption stands if the
+result comes back to the same subtraction, and nothing on the way reads more than its sign. The
+subtractions that fail this test are dropped, and the search is repeated with the rest.
+
+The script cannot tell one positive health from another, which `odds.health` relies on. Each
+subtraction that is left becomes a `Lower` statement.
 """
 
 from collections.abc import Iterable, Sequence
@@ -39,11 +41,14 @@ _CONVERSIONS = op.CONVERT, op.CONVERT_ADDITION, op.EXACTLY, op.EXPECT, op.TO_INT
 
 @define(eq=False, repr=False)
 class Lower(t.Perform):
-    """Sets its target to the first operand, a health, less the second; at most any third."""
+    """Sets its target to a health less an amount. A third operand is the most that it may be."""
 
 
 class HealthMark(NamedTuple):
-    """At `path` may lie the result of `origin`; or, unless it `is_copy`, a number of that sign."""
+    """Says that a value may hold, at `path`, the result of the subtraction `origin`.
+
+    Unless `is_copy`, it holds only some number with the same sign.
+    """
 
     origin: t.Expression
     path: Path = ()
@@ -54,7 +59,7 @@ HealthMarks = set[HealthMark]
 
 
 def _sum_of_signs(meter: Meter, items: List) -> Value:
-    """Its sign is that of the true sum, so long as nothing can cancel."""
+    """Sums health values. The sign is right only if none is negative, so that is checked."""
     if any(type(item) is not int or item < 0 for item in items.items):
         raise Inexact("health")
     return total(meter, items)
@@ -91,7 +96,7 @@ def _keeps_integer(kind: Type, path: Path) -> bool:
 
 
 def _subtractions(values: Iterable[t.Expression]) -> Iterable[t.Expression]:
-    """Those that are evaluated whenever the values are."""
+    """Yields the subtractions that are always evaluated when these values are."""
     for value in values:
         if isinstance(value, t.Arithmetic) and value.symbol == "-" and value.kind in (int, ANY):
             yield value
@@ -102,7 +107,8 @@ def _subtractions(values: Iterable[t.Expression]) -> Iterable[t.Expression]:
 class Health:
     """Rewrites the functions under `root` in place. Raises `Inexact` if they have no health.
 
-    `paths` says where each variable may hold it. If it `tells_zero`, 0 differs from less.
+    `paths` says where each variable may hold a health. `tells_zero` is true if the script can tell
+    a health of 0 from a negative one.
     """
 
     def __init__(self, root: t.Function, meter: Meter) -> None:
@@ -111,7 +117,7 @@ class Health:
         self._origins = self._candidates()
         while self._origins and (refuted := self._refuted()):
             self._origins -= refuted
-        # Counting down by one has as many hits as values, so alone it would gain nothing.
+        # A countdown by one takes as many hits as it has values, so alone it gains nothing.
         amounts = (origin.operands[1] for origin in self._origins)
         if all(isinstance(amount, t.Literal) and amount.value == 1 for amount in amounts):
             raise Inexact("health")
@@ -134,6 +140,7 @@ class Health:
         }
 
     def _refuted(self) -> set[t.Expression]:
+        """Propagates marks to a fixed point, and returns the subtractions that are not health."""
         self._held: dict[t.Variable | tuple[t.Function, int], HealthMarks] = {}
         self._read: set[t.Expression] = set()
         self._sums: set[t.Expression] = set()
@@ -152,6 +159,7 @@ class Health:
             self._has_grown = True
 
     def _reads(self, *marks: HealthMarks) -> HealthMarks:
+        """Records that the script reads these values in full, so they are not health."""
         self._read.update(mark.origin for each in marks for mark in each)
         return set()
 
@@ -160,6 +168,7 @@ class Health:
         return {mark._replace(path=path + mark.path) for mark in marks}
 
     def _signs(self, marks: HealthMarks, *, tells_zero: bool) -> HealthMarks:
+        """Records that the script reads only the sign of a value."""
         self.tells_zero |= tells_zero and bool(marks)
         return self._reads({mark for mark in marks if mark.path})
 
@@ -286,7 +295,7 @@ class Health:
         return {mark for key, marks in pairs for mark in self._under((key,), marks)}
 
     def _moved(self, builtin: Builtin, given: list[HealthMarks]) -> HealthMarks:
-        """The result of a builtin that takes a List or Map first, and may not look at its items."""
+        """Returns the marks on the result of a builtin that takes a List or Map first."""
         first = given[0]
         self._reads({mark for mark in first if not mark.path}, *given[1:])
         if builtin.traits & (Trait.LENGTH | Trait.LISTS_KEYS) or builtin is op.LOOP_PLACES:

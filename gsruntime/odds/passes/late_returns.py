@@ -1,9 +1,9 @@
-"""Moves code that reports a loop's counter, and then returns, to after the loop.
+"""Moves code that reads a loop's counter and then returns to after the loop.
 
 `if (won) return turns;` becomes `if (won) { way = 1; break; }`, and `if (way == 1) return turns;`
-follows the loop. Nothing runs in between, so it does the same, and the loop is left only adding to
-its counter. Whatever else that code needs from the loop is handed over in new variables, so that
-none is live in the loop for longer than it was.
+follows the loop. The script does the same, but the loop itself only adds to its counter, so the
+counter need not be part of its states. Any other variable that the moved code needs is copied at
+the `break`, so that it is not live in the loop for longer than it was.
 """
 
 from gsruntime.language.ir import tree as t

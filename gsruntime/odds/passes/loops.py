@@ -1,4 +1,14 @@
-"""The two kinds of loop that odds tell apart, and the roles of their variables."""
+"""Classifies loops, and finds the variables in them that need not multiply the states.
+
+- An *accumulator* grows, but never affects which way the loop goes.
+- A *counter* is only added to, and is not read in the loop.
+- A *walker* moves in the same way wherever it stands, as in a random walk.
+
+A *position* is a walker plus amounts that do not depend on it. Positions may be added to, chosen
+between, assigned, and passed through functions. The walker itself may be compared with numbers that
+the loop does not change. If nothing else reads a position, then shifting the walker shifts every
+position equally, and changes nothing else until a comparison comes out differently.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -29,7 +39,7 @@ class Bounded(t.Loop):
 
 @define(eq=False, repr=False)
 class Cyclic(t.Loop):
-    """Any other loop. Its `accumulators` may grow, but never affect which way it goes."""
+    """A loop that may come back to a state. Its `accumulators` never affect which way it goes."""
 
     accumulators: frozenset[t.Variable]
 
@@ -56,7 +66,7 @@ def accumulators_of(loop: t.Loop) -> frozenset[t.Variable]:
             sources.setdefault(target, []).extend(loaded(statement.operands))
     for variable in steering:
         steering += sources.pop(variable, ())
-    # One that is also worked out from itself in another way, as by gsMin, may well be bounded.
+    # A variable that is also updated in another way, as by gsMin, is probably bounded.
     others = (each for each in statements if each.targets and not _grows(each))
     steering += (each.targets[0] for each in others if each.targets[0] in loaded(each.operands))
     return frozenset(each.targets[0] for each in statements if _grows(each)) - set(steering)
@@ -76,7 +86,7 @@ def _other_operands(statement: t.Statement) -> list[t.Expression]:
 
 
 def other_reads(block: t.Block) -> list[t.Variable]:
-    """Each read that is not of a variable in order to add to it."""
+    """Returns each read of a variable, except the read of `x` in `x += amount`."""
     return loaded(x for statement in statements_in(block) for x in _other_operands(statement))
 
 
@@ -95,19 +105,14 @@ def counting_test(loop: t.Loop) -> t.Compare | None:
     return test if isinstance(test.operands[1], t.Literal | t.Load) and not has_cycle else None
 
 
-# MERGED Finds a loop's walkers: the variables that move in the same way wherever they stand.
-# MERGED
-# MERGED A *position* is a walker plus amounts that do not depend on it. Positions may be added to, chosen
-# MERGED between, assigned, and passed through functions. The walker itself may be compared with numbers
-# MERGED that the loop does not change. If nothing else reads a position, then moving the walker moves every
-# MERGED position equally, and changes nothing else until a comparison comes out differently.
-
-
 _MOST_TRIED, _DEEPEST = 4, 3
 
 
 class Walker(NamedTuple):
-    """When compared with `bounds`, it is within `margin` of its value at the last or next place."""
+    """A walker, and the `bounds` that it is compared with.
+
+    At a comparison, it is within `margin` of its value at the previous place or at the next.
+    """
 
     variable: t.Variable
     bounds: list[t.Expression]
@@ -115,7 +120,7 @@ class Walker(NamedTuple):
 
 
 def _amounts(value: t.Expression, positions: Collection[t.Variable]) -> list[t.Expression] | None:
-    """The other parts of a position; None if this is not one."""
+    """Returns the parts of a position other than the walker, or None if this is no position."""
     if isinstance(value, t.Load):
         return [] if value.variable in positions else None
     if isinstance(value, t.Choose):
@@ -129,9 +134,10 @@ def _amounts(value: t.Expression, positions: Collection[t.Variable]) -> list[t.E
 
 
 class _Positions:
-    """Those that come from the `first`, in a block. `others` is all else that the block works out.
+    """Finds the variables in a block that hold positions, starting from those in `first`.
 
-    It `is_sound` unless a variable holds a position at one time and something else at another.
+    `others` has every other expression that the block evaluates. `is_sound` is false if a variable
+    holds a position at one time and something else at another.
     """
 
     def __init__(self, block: t.Block, first: set[t.Variable], meter: Meter, depth: int) -> None:
@@ -154,7 +160,7 @@ class _Positions:
         return {at for at, amounts in enumerate(found) if amounts is not None}
 
     def _moved_by(self, statement: t.Statement) -> set[t.Variable]:
-        """Its targets that get positions."""
+        """Returns the statement's targets that are given positions."""
         if type(statement) is t.Assign:
             return set(statement.targets if self._places(statement.operands) else ())
         if type(statement) is t.Call and (given := self._places(statement.operands)):
@@ -182,7 +188,7 @@ class _Positions:
 def walkers_of(
     loop: t.Loop, codes: list[t.Block], carried: set[t.Variable], meter: Meter
 ) -> list[Walker]:
-    """`codes` has what each of the loop's places does, and `carried` all their variables."""
+    """`codes` has the code of each of the loop's places, and `carried` has their variables."""
     assigned = set(assigned_in([loop]))
     bounds: dict[t.Variable, list[t.Expression]] = {}
     staying = (each for each in statements_in([loop]) if not isinstance(each, t.Return))
@@ -205,7 +211,7 @@ def walkers_of(
 
 
 def _margin(variable: t.Variable, code: t.Block) -> int:
-    """How much may be added after a comparison that follows a move; -1 if that is unknown."""
+    """Returns how far the walker may still move after a move and a comparison; -1 if unknown."""
     margin, has_moved, has_compared = 0, False, False
     for statement in statements_in(code):
         if isinstance(statement, t.Loop | t.ForEach) and variable in read_in([statement]):

@@ -1,9 +1,9 @@
-"""Splits each record variable, parameter and result into one for each of its fields.
+"""Splits each record variable, parameter and result into one variable for each field.
 
-Records are values, so a variable is no more than its fields: reading one is a load, writing one an
-assignment, and any other use builds the record again. The later passes then see each field apart,
-so a call is remembered by the fields that it reads, and a field that is only added to is a sum.
-Records inside Lists, Maps and other records stay whole.
+Records are values, so a record variable is no more than its fields. Reading a field becomes a load,
+writing one becomes an assignment, and any other use builds the record again. The later passes then
+see each field separately: a call is cached by only the fields that it reads, and a field that is
+only added to can be a counter. Records inside Lists, Maps and other records stay whole.
 """
 
 from collections.abc import Iterable, Sequence
@@ -46,7 +46,7 @@ def split_records(root: t.Function, meter: Meter) -> None:
             wanted = _layouts(call.targets)
             if call.catches or any(each != wanted for each in results[call.function]):
                 return
-            # The root's parameters and results stay whole, for whoever asked.
+            # The root's parameters and results stay whole, since its caller expects records.
             if call.function is root or _layouts(call.operands) != _layouts(
                 call.function.parameters
             ):
@@ -104,7 +104,7 @@ class _Splitter:
         return evolve(value, operands=tuple(map(self._value, value.operands)))
 
     def _spread(self, values: Sequence[t.Expression], made: t.Block) -> tuple[t.Expression, ...]:
-        """The values with fields in place of records, after statements that evaluate them."""
+        """Replaces each record with its fields. Statements to run first are added to `made`."""
 
         def held(value: t.Expression) -> t.Expression:
             if not value.operands and not (isinstance(value, t.Load) and value.checked):
@@ -160,7 +160,7 @@ class _Splitter:
             made += [evolve(statement, operands=given).with_blocks(blocks), *after]
 
     def _put(self, statement: t.Put, layout: Layout) -> t.Statement | None:
-        """The same write to one part, unless the record might have to convert the value."""
+        """Rewrites a write to one field. Returns None if the value may need converting."""
         _, step, *rest = statement.operands
         if not (
             isinstance(step, t.Literal) and step.kind is Member and step.value.layout == layout

@@ -1,10 +1,10 @@
-"""Turns stretches of code into functions of their own, so that their tables are remembered.
+"""Turns stretches of code into functions of their own, so that their tables are reused.
 
-A region starts at a statement that draws, and ends where every variable that it made is dead
-again. `if (1d20 + 5 >= 15) ogre -= 1d8 + 2;` is one. It reads nothing, because a variable that is
-only added to is passed in as 0 and its sum added afterwards. So its nine outcomes are worked out
-once, and not its 160 rolls for each state. A region is made only if some live variable stays
-outside it; otherwise no table would be used twice.
+A *region* starts at a statement that draws, and ends where every variable that it made is dead
+again. `if (1d20 + 5 >= 15) ogre -= 1d8 + 2;` is one. A variable that a region only adds to starts
+at 0 inside it, and the amount is added afterwards. So this region takes no arguments, and its nine
+outcomes are worked out once, in place of 160 rolls for every state. A region is made only if some
+live variable stays outside it, since otherwise no table would be used twice.
 """
 
 from collections import Counter
@@ -38,7 +38,7 @@ _TURNS = op.operation(lambda start, bound, more: max(0, bound - start + more), m
 
 @define(eq=False, repr=False)
 class Repeat(t.Call):
-    """Calls a region as many times as its last operand says, and gives the sum of its sums."""
+    """Calls a region as many times as its last operand says, and adds up the amounts."""
 
 
 def _added(variable: t.Variable, amount: t.Expression) -> t.Statement:
@@ -47,7 +47,7 @@ def _added(variable: t.Variable, amount: t.Expression) -> t.Statement:
 
 
 def _regrouped(block: t.Block, sums: Collection[t.Variable]) -> t.Block:
-    """The block, with each addition to one of the sums marked."""
+    """Marks each addition to one of the `sums` as done out of order, in case it overflows."""
 
     def marked(value: t.Expression) -> t.Expression:
         if not isinstance(value, t.Arithmetic):
@@ -64,7 +64,7 @@ def _regrouped(block: t.Block, sums: Collection[t.Variable]) -> t.Block:
 
 
 def indexed_loops(block: t.Block, determinism: Determinism) -> t.Block:
-    """Give each `for ... in` that draws an index, which can be part of a state."""
+    """Rewrites each `for ... in` that draws to use an index, which can be part of a state."""
     made: t.Block = []
     for original in block:
         if determinism.holds(original):
@@ -124,7 +124,7 @@ class Outliner:
     def _block(
         self, block: t.Block, loop: t.Statement | None, *, has_first: bool = False
     ) -> t.Block:
-        """If `has_first`, the first statement that draws must stay, or a region would be itself."""
+        """If `has_first`, the first drawing statement stays, so no region just calls itself."""
         made: t.Block = []
         at = 0
         while at < len(block):
@@ -148,7 +148,7 @@ class Outliner:
         return made
 
     def _as_repeat(self, loop: Bounded) -> t.Block | None:
-        """A counted loop that only adds one region's sum, the same way each turn, as one draw."""
+        """Rewrites a counted loop as one `Repeat`, if each turn only adds the same region."""
         (test,), span = loop.operands, loop.span
         match [*loop.body, *loop.step]:
             case [t.Call(targets=(_, amount)) as call, add, _] if call.function in self.regions:
@@ -167,7 +167,7 @@ class Outliner:
         return [t.assign(turns, left), repeat, add, _added(counter, count)]
 
     def _region_at(self, block: t.Block) -> t.Block:
-        # A temporary that the first statement sets is new, even if that only finishes an `&&`.
+        # A temporary that the first statement sets counts as new, even if it only ends an `&&`.
         before = self.live.before[block[0]] - {x for x in assigned_in(block[:1]) if not x.name}
         for length, last in enumerate(block, 1):
             if self.live.after[last] <= before:
@@ -175,7 +175,7 @@ class Outliner:
         return block[:1] if block[0].blocks else []
 
     def _hoisted(self, region: t.Block) -> tuple[t.Block, t.Block]:
-        """Work out draws' arguments first: `gsMin(3, armies)` has fewer values than `armies`."""
+        """Moves draws' arguments out first: `gsMin(3, armies)` has fewer values than `armies`."""
         first: t.Block = []
         rest: t.Block = []
         assigned: set[t.Variable] = set()
@@ -205,7 +205,8 @@ class Outliner:
             isinstance(each, t.Loop) and not self.determinism.holds(each)
             for each in statements_in(region)
         )
-        # Outside any loop, one run of a loop for all states merges more than a run for each input.
+        # A loop that is not inside another is best run once for all states, since running it for
+        # each input merges fewer.
         gains = not live_before <= reads and not (has_loop and reads and not loop)
         if not gains and not (has_loop and isinstance(loop, Cyclic)):
             return None
@@ -218,7 +219,11 @@ class Outliner:
 
 
 class _RegionExits:
-    """Makes every way out of a region a `Return` of its number, the outputs and any result."""
+    """Turns each way out of a region into a `Return`.
+
+    It returns a number that says which way was taken, the region's outputs, and any result of the
+    enclosing function.
+    """
 
     def __init__(
         self,

@@ -1,8 +1,8 @@
-"""Makes the world a variable, so that later passes need know nothing of it.
+"""Turns the world's keys into a variable, so that later passes need no special case for them.
 
-A function that reaches the world gets one more parameter, and one more result: the overlay of
-keys written so far. A write that no read in the program can see leaves the overlay alone, so a
-log or a counter that is kept in a key costs nothing.
+Each function gets one more parameter and one more result: the *overlay*, which holds the keys
+written so far. A write that no read in the program can see leaves the overlay alone. So a log or a
+counter that is kept in a key adds no states.
 """
 
 from collections.abc import Iterator
@@ -36,6 +36,7 @@ def _known_start(key: t.Expression) -> str:
 
 
 def may_match(one: t.Expression, other: t.Expression) -> bool:
+    """Whether two key expressions may name the same key, judging by their constant prefixes."""
     a, b = _known_start(one), _known_start(other)
     is_whole = isinstance(one, t.Literal), isinstance(other, t.Literal)
     return a == b or (not is_whole[0] and b.startswith(a)) or (not is_whole[1] and a.startswith(b))
@@ -72,7 +73,7 @@ class WorldRewrite:
         self.root = self._rewritten[root]
 
     def may_read(self, key: str) -> bool:
-        """If not, the overlay may lack some of the writes to it."""
+        """Whether the program may read this key. If not, the overlay may lack writes to it."""
         return any(may_match(t.literal(key, read.span), read) for read in self._reads)
 
     def _block(self, block: t.Block) -> t.Block:
