@@ -93,7 +93,7 @@ class MoveTable:
 
 
 class Site(NamedTuple):
-    """One prompt. `variables` is keyed by the labels of `inlining`. Each key is a role and a name."""
+    """One prompt. `variables` is keyed by labels from `inlining`. A key is a role and a name."""
 
     variables: Mapping[str, Wanted]
     keys: Sequence[Sequence[str]]

@@ -5,12 +5,12 @@ there is a rule for that, and else it becomes one function of its whole operands
 network's rules for builtins.
 """
 
-from collections.abc import Callable
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
-from gsruntime.language.builtins import collections
+from typing import Any, NamedTuple
+
+from gsruntime.language.builtins import collections, numbers
 from gsruntime.language.builtins import collections as items
-from gsruntime.language.builtins import numbers
 from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
@@ -18,45 +18,30 @@ from gsruntime.language.ir.walk import expressions_in
 from gsruntime.odds import costs
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.network import shapes
-from gsruntime.odds.network.indexing import Indexing
-from gsruntime.odds.network.indexing import contains
-from gsruntime.odds.network.indexing import has_key
-from gsruntime.odds.network.indexing import listed
-from gsruntime.odds.network.lists import Lists
-from gsruntime.odds.network.lists import Removals
-from gsruntime.odds.network.nodes import NOTHING
-from gsruntime.odds.network.nodes import Node
-from gsruntime.odds.network.nodes import Symbolic
-from gsruntime.odds.network.nodes import Term
-from gsruntime.odds.network.nodes import values_of
-from gsruntime.odds.network.shapes import Branch
-from gsruntime.odds.network.shapes import Entries
-from gsruntime.odds.network.shapes import Items
-from gsruntime.odds.network.shapes import Lazy
-from gsruntime.odds.network.shapes import LostText
-from gsruntime.odds.network.shapes import Sparse
-from gsruntime.odds.network.shapes import Traced
-from gsruntime.odds.network.shapes import Unordered
-from gsruntime.odds.network.shapes import ignoring_order
+from gsruntime.odds.network.indexing import Indexing, contains, has_key, listed
+from gsruntime.odds.network.lists import Lists, Removals
+from gsruntime.odds.network.nodes import NOTHING, Node, Symbolic, Term, values_of
+from gsruntime.odds.network.shapes import (
+    Branch,
+    Entries,
+    Items,
+    Lazy,
+    LostText,
+    Sparse,
+    Traced,
+    Unordered,
+    ignoring_order,
+)
 from gsruntime.odds.network.shuffles import Taken
 from gsruntime.odds.network.sums import OpenSum
-from gsruntime.odds.network.values import BIT
-from gsruntime.odds.network.values import Values
-from gsruntime.odds.network.values import is_summable_value
+from gsruntime.odds.network.values import BIT, Values, is_summable_value
 from gsruntime.odds.network.variables import TracedVariables
-from gsruntime.odds.passes.demand import fails_itself
-from gsruntime.odds.passes.demand import may_fail
+from gsruntime.odds.passes.demand import fails_itself, may_fail
 from gsruntime.values import operators
 from gsruntime.values.containers import item
 from gsruntime.values.errors import Fault
-from gsruntime.values.kinds import ANY
-from gsruntime.values.kinds import List
-from gsruntime.values.kinds import Map
-from gsruntime.values.kinds import Record
-from gsruntime.values.kinds import Value
+from gsruntime.values.kinds import ANY, List, Map, Record, Value
 from gsruntime.values.types import Type
-from typing import Any
-from typing import NamedTuple
 
 
 class NeverHere(Exception):
