@@ -6,10 +6,16 @@ from contextlib import contextmanager
 from fractions import Fraction
 from math import log2
 
-from gsruntime.odds import costs
 from gsruntime.values.errors import Problem
 from gsruntime.values.limits import Limits, Meter
 from gsruntime.values.source import Span
+
+# A script can choose values whose hashes collide, and steps do not see that. So processor time is
+# charged when it comes to more: at about half the usual speed, but a budget always lasts at least
+# two seconds.
+SLOWEST_STEPS_PER_SECOND, SHORTEST_BUDGET_SECONDS = 750_000, 2
+# Reading the processor's clock is a system call, so it is done seldom.
+STEPS_BETWEEN_CHECKS, CHECKS_BETWEEN_REPORTS = 5_000, 20
 
 Progress = Callable[[float], object]
 
@@ -57,7 +63,7 @@ class Budget(Meter):
         self._started = time.thread_time()
         # A part of a budget is charged for time as the whole is, so the parts' times add up to its.
         whole = max(steps, min(limits.odds_steps, limits.analysis_steps))
-        self._rate = min(costs.SLOWEST_STEPS_PER_SECOND, whole / costs.SHORTEST_BUDGET_SECONDS)
+        self._rate = min(SLOWEST_STEPS_PER_SECOND, whole / SHORTEST_BUDGET_SECONDS)
 
     @property
     def spent(self) -> int:
@@ -76,10 +82,10 @@ class Budget(Meter):
         spent = self.spent
         if self.charged() > self.most_steps or spent > self.last_step:
             raise TooBig("steps")
-        self._granted = min(spent + costs.STEPS_BETWEEN_CHECKS, self.last_step)
+        self._granted = min(spent + STEPS_BETWEEN_CHECKS, self.last_step)
         self.steps.cell_contents = self._granted - spent
         self._checks += 1
-        if self.progress and self._checks % costs.CHECKS_BETWEEN_REPORTS == 1:
+        if self.progress and self._checks % CHECKS_BETWEEN_REPORTS == 1:
             self.progress(spent / max(1, self.most_steps))
         if self.on_check:
             self.on_check()

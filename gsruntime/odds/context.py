@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Literal, Protocol, TypeAlias
 
 from gsruntime.language.builtins.context import Context, Question
-from gsruntime.odds import costs
 from gsruntime.values.containers import snapshot
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, Value, size_of
@@ -12,6 +11,11 @@ from gsruntime.values.limits import Limits, Meter
 from gsruntime.values.plain import from_python
 from gsruntime.world.host import HostAdapter
 from gsruntime.world.keys import EFFECTS, GROUPS
+
+# The steps charged for a call of the host, and for answering a prompt.
+HOST_CALL, PROMPT = 50, 4
+# The steps charged for looking up a key, or for rebuilding the overlay.
+WORLD_ACCESS = 2
 
 # MERGED The world as one path of a script sees it: the real one, under the keys that the path wrote.
 
@@ -57,7 +61,7 @@ class WorldView:
 
     def write(self, key: tuple[str, str], value: str | None, unwritten: str | None) -> None:
         """A key that is back at its old value leaves the overlay, so that states merge."""
-        self.meter.pay(costs.WORLD_ACCESS + len(self.overlay))
+        self.meter.pay(WORLD_ACCESS + len(self.overlay))
         others = [entry for entry in self.overlay if entry[0] != key]
         self.overlay = frozenset(others if value == unwritten else [*others, (key, value)])
 
@@ -72,9 +76,9 @@ class WorldView:
     ) -> Value:
         """The host is asked once, so every path sees the same world and starts at the same time."""
         meter = self.meter
-        meter.pay(costs.WORLD_ACCESS)
+        meter.pay(WORLD_ACCESS)
         if (key := (name, *map(self._kept, arguments))) not in self._observed:
-            meter.pay(costs.HOST_CALL)
+            meter.pay(HOST_CALL)
             found = self.reader.look(name, read, arguments, steady)
             self._observed[key] = from_python(meter, found)
         meter.pay_items(size_of(self._observed[key]))
@@ -108,7 +112,7 @@ class OddsContext(Context):
 
     def own_key(self, character: Character, key: str) -> str | None:
         world, folded = self.world, self.folded_key(key)
-        self.pay(costs.WORLD_ACCESS)
+        self.pay(WORLD_ACCESS)
         return world.written((character.id, folded), world.reader.current(character, folded))
 
     def default_key(self, key: str) -> str | None:
@@ -162,5 +166,5 @@ class OddsContext(Context):
             line = f" on line {self.site.line}" if self.site else ""
             hint = "Ask first, and pass the answer in."
             raise Fault(f"gsOdds cannot answer the prompt to {question.to}{line}.", hint)
-        self.pay(costs.PROMPT + len(question.options))
+        self.pay(PROMPT + len(question.options))
         return self.answer(self, question)

@@ -14,6 +14,9 @@ from gsruntime.odds import costs
 from gsruntime.values.errors import Problem
 from gsruntime.values.kinds import Container, Value
 
+# How many characters take the memory of one item. Text that is not ASCII takes up to 4 bytes each.
+ASCII_PER_ITEM, CHARACTERS_PER_ITEM = 16, 4
+
 State: TypeAlias = tuple[Any, ...]
 
 RETURNED, FAILED = -1, -2
@@ -64,7 +67,7 @@ def state_size(states: Reversible[State]) -> int:
         if isinstance(value, Container):
             items += value.size
         elif isinstance(value, str):
-            per_item = costs.ASCII_PER_ITEM if value.isascii() else costs.CHARACTERS_PER_ITEM
+            per_item = ASCII_PER_ITEM if value.isascii() else CHARACTERS_PER_ITEM
             items += len(value) // per_item
         elif isinstance(value, frozenset):
             items += costs.ITEMS_PER_WRITE * len(value)

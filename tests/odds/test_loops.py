@@ -13,7 +13,7 @@ import pytest
 from gsruntime import Limits, Runtime, ScriptError, Source, World
 from gsruntime.odds import costs, query
 from gsruntime.odds.analysis import Analysis
-from gsruntime.odds.states import floats, loops
+from gsruntime.odds.states import floats, loops, rounding
 from gsruntime.odds.states.floats import Levels
 
 ALL = ("floats", "counter", "pruning", "runaway")
@@ -70,10 +70,10 @@ def board(seed):
 
 @pytest.mark.parametrize("method", ["in order", "elimination", "sweeps", "gmres"])
 def test_floats_bound_the_exact_odds_of_cycles(method, monkeypatch):
-    monkeypatch.setattr(costs, "EXACT_GRAPH", 0)
-    monkeypatch.setattr(costs, "SMALL_FLOAT_COMPONENT", 10**6 if method == "in order" else 0)
-    monkeypatch.setattr(costs, "ITERATIONS_EXPECTED", 10**6 if method == "elimination" else -1)
-    monkeypatch.setattr(costs, "PLAIN_SWEEPS", 0 if method == "gmres" else 250)
+    monkeypatch.setattr(loops, "EXACT_GRAPH", 0)
+    monkeypatch.setattr(floats, "SMALL_FLOAT_COMPONENT", 10**6 if method == "in order" else 0)
+    monkeypatch.setattr(floats, "ITERATIONS_EXPECTED", 10**6 if method == "elimination" else -1)
+    monkeypatch.setattr(floats, "PLAIN_SWEEPS", 0 if method == "gmres" else 250)
     rounded = 0
     for code in map(board, range(12)):
         found = odds(code, within=WITHIN)
@@ -83,7 +83,7 @@ def test_floats_bound_the_exact_odds_of_cycles(method, monkeypatch):
 
 
 def test_a_wrong_solve_is_caught_by_its_check(monkeypatch):
-    monkeypatch.setattr(costs, "EXACT_GRAPH", 0)
+    monkeypatch.setattr(loops, "EXACT_GRAPH", 0)
     monkeypatch.setattr(floats, "_factored", lambda *_: lambda known: known * 1.5)
     assert chances(odds(board(1), within=WITHIN)) == chances(odds(board(1), *ALL))
 
@@ -146,7 +146,7 @@ def test_a_graph_with_no_end_is_cut_where_little_leaves_it(repeats, monkeypatch)
     codes = [code for code in codes if "while (true)" not in code and "m +=" not in code]
     plain = [odds(code, *ALL) for code in codes]
     monkeypatch.setattr(costs, "FIRST_LOOK", 30)
-    monkeypatch.setattr(costs, "REPEATS_OF_STEPPING", repeats)
+    monkeypatch.setattr(rounding, "REPEATS_OF_STEPPING", repeats)
     with spy(loops, "stepped") as stepped:
         for code, exact in zip(codes, plain, strict=True):
             check(odds(code, "counter", within=WITHIN), exact, WITHIN, code)

@@ -20,6 +20,9 @@ from gsruntime.values.kinds import Character, Value
 from gsruntime.values.limits import Meter, breach
 from gsruntime.values.text import counted
 
+# The steps charged for a gsOdds. Its arguments are copied, even if its table is known.
+ODDS_IN_A_SAMPLE = 100
+
 
 class Plays(NamedTuple):
     results: dict[State, int]
@@ -76,7 +79,7 @@ class Sampler(OddsContext):
         return Plays(counts[True], counts[False], played, spent)
 
     def odds(self, function: t.Function, arguments: Sequence[Value]) -> Value:
-        self.pay(costs.ODDS_IN_A_SAMPLE)
+        self.pay(ODDS_IN_A_SAMPLE)
         return self.analysis.odds(function, (*arguments, self.world.overlay))
 
     def attempt(self, command: Callable[..., Value], *arguments: Value) -> tuple[Value, str]:

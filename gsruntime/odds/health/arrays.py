@@ -25,6 +25,13 @@ from gsruntime.odds.states.accuracy import numbers_in
 from gsruntime.odds.tables import RETURNED, UNRESOLVED, Inexact, State, Table
 from gsruntime.values.kinds import MAX_INTEGER
 
+# A loop that still holds weight after this many turns may never end.
+MOST_TURNS_OF_ARRAYS = 3_000
+# NumPy allows an array 32 axes.
+MOST_AXES = 30
+# The steps charged for a call of NumPy, and how much work its loops do in a step.
+ARRAY_OPERATION, FLOATS_PER_STEP, PRODUCTS_PER_FLOAT = 20, 300, 16
+
 Array = np.ndarray[Any, np.dtype[np.float64]]
 
 _TOTAL = 10**60
@@ -67,7 +74,7 @@ class Arrays:
             weights, roundings = self._waiting.pop(node := heappop(self._queue)[1])
             self._cells -= weights.size
             visits[node] += 1
-            if visits[node] > costs.MOST_TURNS_OF_ARRAYS:
+            if visits[node] > MOST_TURNS_OF_ARRAYS:
                 raise Inexact("health")
             self._pay(weights.size)
             if (weight := float(weights.sum())) <= self.budget.tolerance:
@@ -111,8 +118,8 @@ class Arrays:
 
     def _pay(self, cells: int, products: int = 0) -> None:
         self.budget.check_room((self._cells + 4 * cells) // costs.FLOATS_PER_STATE)
-        work = cells + products // costs.PRODUCTS_PER_FLOAT
-        self.budget.pay(costs.ARRAY_OPERATION + work // costs.FLOATS_PER_STEP)
+        work = cells + products // PRODUCTS_PER_FLOAT
+        self.budget.pay(ARRAY_OPERATION + work // FLOATS_PER_STEP)
 
     def _move(self, edge: Edge, weights: Array, tokens: list[int], roundings: int) -> None:
         weights = weights * float(edge.chance)
@@ -123,7 +130,7 @@ class Arrays:
         for token, start in edge.starts:
             position = self.control.axes[token].starts.index(start)
             self._pay(weights.size * (position + 1))
-            if len(tokens) == costs.MOST_AXES:
+            if len(tokens) == MOST_AXES:
                 raise Inexact("health")
             at = sum(each < token for each in tokens)
             wider = np.zeros((*weights.shape[:at], position + 1, *weights.shape[at:]))
@@ -142,7 +149,7 @@ class Arrays:
         for band in bands:
             chances, width = band.chances * chance, max(1, _ONE_THREAD // band.chances.size)
             for first in range(0, count, width):
-                self.budget.pay(costs.ARRAY_OPERATION)
+                self.budget.pay(ARRAY_OPERATION)
                 some = slice(first, first + width)
                 np.matmul(chances, columns[band.sources, some], out=moved[band.targets, some])
         shaped = moved.reshape(reached + 2, *weights.shape[:at], *weights.shape[at + 1 :])

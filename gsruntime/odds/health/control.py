@@ -24,6 +24,15 @@ from gsruntime.odds.tables import FAILED, RETURNED, UNRESOLVED, Inexact, State, 
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import MAX_INTEGER, size_of
 
+# The steps charged for a node, whose values are searched for health.
+HEALTH_NODE = 40
+# Larger health is not followed, since an axis needs a square matrix for each kind of damage.
+MOST_HEALTH = 2_000
+# If the graph has more nodes than these allow, then health is not what makes the states many.
+FIRST_HEALTH_NODES, NODES_PER_HEALTH, MOST_HEALTH_NODES = 3_000, 20, 100_000
+# Listing more nodes than this to bound a mean costs more than following the tail.
+UNLIKELY_NODES = 100
+
 Stack: TypeAlias = tuple[tuple[t.Function, State], ...]
 
 
@@ -87,7 +96,7 @@ class Control:
         self._kinds: dict[int, dict[Amounts, None]] = {}
         self._read_later: dict[int, set[t.Variable]] = {}
         self._lowering = self._lowering_functions()
-        self._most_nodes = costs.FIRST_HEALTH_NODES
+        self._most_nodes = FIRST_HEALTH_NODES
         self.first = self._node(((plan.root, (0, *arguments)),))
 
     def _lowering_functions(self) -> set[t.Function]:
@@ -131,7 +140,7 @@ class Control:
 
     def all_ends(self) -> list[State] | None:
         """Every way in which the script can end, unless there is much more of the graph to list."""
-        found, most = [self.first], len(self._edges) + costs.UNLIKELY_NODES
+        found, most = [self.first], len(self._edges) + UNLIKELY_NODES
         seen = set(found)
         for node in found:
             if len(self._edges) > most:
@@ -147,8 +156,8 @@ class Control:
     def _allow_nodes(self) -> None:
         """In proportion to the states that a node stands for. A countdown saves none."""
         hit = (token for token, kinds in self._kinds.items() if list(kinds) != [((1, 1),)])
-        more = costs.NODES_PER_HEALTH * prod(self.axes[token].most for token in hit)
-        self._most_nodes = min(costs.FIRST_HEALTH_NODES + more, costs.MOST_HEALTH_NODES)
+        more = NODES_PER_HEALTH * prod(self.axes[token].most for token in hit)
+        self._most_nodes = min(FIRST_HEALTH_NODES + more, MOST_HEALTH_NODES)
 
     def _renumbers(self, token: int) -> bool:
         old, starts = self.axes.get(token), self._starts[token]
@@ -160,7 +169,7 @@ class Control:
     def _node(self, stack: Stack) -> Node:
         if (node := self._nodes.get(stack)) is None:
             size = sum(size_of(value) for _, state in stack for value in state)
-            self.budget.pay(costs.HEALTH_NODE + size // costs.CHEAP_ITEMS_PER_STEP)
+            self.budget.pay(HEALTH_NODE + size // costs.CHEAP_ITEMS_PER_STEP)
             self.budget.held_states += 2 + size // costs.ITEMS_PER_STATE
             self.budget.check_room(0)
             if len(self._nodes) > self._most_nodes:
@@ -180,7 +189,7 @@ class Control:
         starts: dict[int, Amounts] = {}
 
         def start(value: int, at: Path) -> int:
-            if not 0 < value <= costs.MOST_HEALTH:
+            if not 0 < value <= MOST_HEALTH:
                 return value
             key: object = variable, at
             while (token := self._token(key)) in starts or token in node.tokens:
@@ -281,7 +290,7 @@ class Control:
             (function, tuple([replaced(value, None, stale) for value in state]))
             for function, state in stack
         )
-        self.budget.pay(costs.HEALTH_NODE)
+        self.budget.pay(HEALTH_NODE)
         alive, zero = self._settled(stack, token), self._settled(stack, 0)
         return alive, zero, self._settled(stack, -1) if self.health.tells_zero else zero
 

@@ -14,6 +14,11 @@ from gsruntime.odds.states.plan import Plan
 from gsruntime.odds.states.solver import Solver, finish
 from gsruntime.odds.tables import FAILED, RETURNED, TOO_DEEP, Inexact, State, Table
 
+# An edge costs this many times the usual steps, as it has a position for each health.
+HEALTH_EDGE = 2
+# If this many edges without a hit all lead to new nodes, the script is counting its turns.
+LONGEST_RUN_OF_MISSES = 100
+
 # MERGED Solves the control graph in fractions, as a chain of nodes and positions on the axes.
 # MERGED
 # MERGED A hit is a state of its own, so the cycles in which everyone misses look alike at every position,
@@ -59,7 +64,7 @@ class Chain:
         if not any(place.accumulators.intersection(place.variables) for place in places):
             return False
         latest, seen = [self.control.first], set[Node]()
-        for _ in range(costs.LONGEST_RUN_OF_MISSES):
+        for _ in range(LONGEST_RUN_OF_MISSES):
             edges = (x for node in latest if node.end is None for x in self.control.edges(node))
             found = dict.fromkeys(x.to for x in edges if isinstance(x, Edge) and x.to not in seen)
             seen.update(latest := list(found))
@@ -96,7 +101,7 @@ class Chain:
                 else (_AT_HIT, node, at, positions)
                 for at, edge in enumerate(edges)
             ]
-        self.budget.pay(costs.HEALTH_EDGE * (costs.NEW_NODE + len(following)))
+        self.budget.pay(HEALTH_EDGE * (costs.NEW_NODE + len(following)))
         return following, table
 
     def _along(self, edge: Edge, tokens: list[int], positions: tuple[int, ...]) -> State:

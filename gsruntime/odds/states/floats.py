@@ -21,6 +21,17 @@ from gsruntime.odds.states.counters import CounterGraph
 from gsruntime.odds.states.graph import StateGraph, Work
 from gsruntime.odds.tables import NEVER_ENDS, ROUNDED, UNRESOLVED, State, Table, Weights, summed
 
+# The steps charged for starting a solve, whatever its size.
+FLOAT_SOLVE = 2_000
+# How many edges of a matrix cost one step to make, and one state to hold.
+FLOAT_EDGES_PER_STEP, FLOAT_EDGES_PER_STATE = 3, 5
+# If no component is larger than this, elimination in their own order adds few terms.
+SMALL_FLOAT_COMPONENT = 40
+# A system that has not converged after this many Gauss-Seidel sweeps is left to GMRES.
+PLAIN_SWEEPS = 250
+# If elimination would cost more than this many iterations, iteration is tried first.
+ITERATIONS_EXPECTED = 150
+
 Array = Any
 Solve = Callable[[Array], Array]
 Visits = tuple[Array, bool]  # Lower bounds, and whether each is at least half the truth.
@@ -72,7 +83,7 @@ def _iterative(budget: Budget, system: Any) -> Solve:
     def solve(known: Array) -> Array:
         # Plain sweeps are enough for a short game. GMRES's long products wait on BLAS's threads.
         found, rest, enough = np.zeros_like(known), known, np.abs(known).sum() * 1e-9
-        for _ in range(costs.PLAIN_SWEEPS):
+        for _ in range(PLAIN_SWEEPS):
             budget.pay(3 * costs.of_sweep(len(known), system.nnz))
             found += sweep.matvec(rest)
             if np.abs(rest := known - system @ found).sum() <= enough:
@@ -132,11 +143,11 @@ def _visits(budget: Budget, flow: Any, inflow: Array, groups: Array) -> Visits |
     size = len(inflow)
     system = (sparse.identity(size) - flow.astype(float)).tocsc()
     try:
-        if np.bincount(groups).max() <= costs.SMALL_FLOAT_COMPONENT:
+        if np.bincount(groups).max() <= SMALL_FLOAT_COMPONENT:
             return _proven(flow, inflow, _factored(system, "NATURAL"), _DIRECT_SLACK)
         products, entries = _elimination_cost(system, groups)
         steps = products // costs.FLOAT_PRODUCTS_PER_STEP
-        if steps > costs.ITERATIONS_EXPECTED * costs.of_iteration(size, system.nnz):
+        if steps > ITERATIONS_EXPECTED * costs.of_iteration(size, system.nnz):
             found = _proven(flow, inflow, _iterative(budget, system), _ITERATIVE_SLACK)
             if found is not None:
                 return found
@@ -155,8 +166,8 @@ def exits(
     None if none could be proven, or if over `most_cut` comes to states that were not expanded.
     """
     count = sum(map(len, graph.edges))
-    budget.check_room(count // costs.FLOAT_EDGES_PER_STATE)
-    budget.pay(costs.FLOAT_SOLVE + len(graph.edges) + count // costs.FLOAT_EDGES_PER_STEP)
+    budget.check_room(count // FLOAT_EDGES_PER_STATE)
+    budget.pay(FLOAT_SOLVE + len(graph.edges) + count // FLOAT_EDGES_PER_STEP)
     matrix = _matrix(graph)
     pattern = sparse.csr_array((np.ones(count), matrix.indices, matrix.indptr), shape=matrix.shape)
     pattern = pattern.tocsc()
@@ -265,7 +276,7 @@ class _Flow:
         self._kept = 1 - (self._counts + 5) * _DOUBLE_EPSILON
         where = self._targets, self._sources
         self._matrix = sparse.coo_array((self._chances, where), shape=(size, size))
-        graph.budget.check_room(size + len(self._chances) // costs.FLOAT_EDGES_PER_STATE)
+        graph.budget.check_room(size + len(self._chances) // FLOAT_EDGES_PER_STATE)
         graph.budget.pay(costs.FLOAT_GROWTH + costs.of_sweep(size, len(self._chances)))
 
     def padded(self, weights: Array) -> Array:
@@ -291,7 +302,7 @@ class Levels:
     def exits(self, entering: Weights, last: int | None = None) -> Work[Weights]:
         """The weights with which the loop is left, or that have come to the `last` level."""
         graph, in_all = self.graph, sum(entering.of.values())
-        self.budget.pay(costs.FLOAT_SOLVE)
+        self.budget.pay(FLOAT_SOLVE)
         graph.levels_are_set = last is not None
         most = 0 if last else min(costs.FIRST_LOOK, self.budget.most_states // 8)
         levels, _ = yield from graph.enter(entering, most)

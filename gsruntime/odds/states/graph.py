@@ -15,6 +15,11 @@ from gsruntime.odds.passes.flow import Place
 from gsruntime.odds.sparse import Rows, components, solved
 from gsruntime.odds.tables import NEVER_ENDS, UNRESOLVED, State, Table, Weights, state_size, summed
 
+# Measuring the size of a state is slow, so it is done seldom.
+NODES_PER_LOOK_AT_MEMORY = 256
+# Larger components seldom come again, so their inverses are not worth keeping.
+SMALL_COMPONENT = 8
+
 T = TypeVar("T")
 # Yields each piece of work that it needs done first, so that calls can nest without recursion.
 Work: TypeAlias = Generator[Any, Any, T]
@@ -77,7 +82,7 @@ class StateGraph:
                 self.adjusted += [(node, number(new)) for old, new in changed if new != old]
                 following = [new for _, new in changed]
             self.edges[node] = [known(state) or number(state) for state in following]
-            if not len(self.tables) % costs.NODES_PER_LOOK_AT_MEMORY:
+            if not len(self.tables) % NODES_PER_LOOK_AT_MEMORY:
                 self._state_size = state_size(self.states)
             if len(self.numbers) * self._state_size > room:
                 raise TooBig("states")
@@ -202,7 +207,7 @@ class Absorption:
         inflow = [self.weights.pop(node, 0) for node in group]
         local = {node: at for at, node in enumerate(group)}.get
         layout = tuple([(tables[node], *map(local, edges[node])) for node in group])
-        if len(group) > costs.SMALL_COMPONENT:
+        if len(group) > SMALL_COMPONENT:
             passing = len(group) - sum(map(self.graph.starts_a_turn, group))
             (shares,), divisor = self._solved(_shape(layout), [inflow], passing)
             self._scale(divisor)
@@ -210,7 +215,7 @@ class Absorption:
         if (inverse := self._inverse_by_layout.get(layout)) is None:
             inverse = self._inverse_by_layout[layout] = self._inverse(_shape(layout))
         columns, divisor = inverse
-        self.budget.pay(costs.SMALL_COMPONENT_NODE * len(group))
+        self.budget.pay(costs.TABLE * len(group))
         return self._divided([sum(map(mul, inflow, column)) for column in columns], divisor)
 
     def _inverse(self, shape: Shape) -> Inverse:

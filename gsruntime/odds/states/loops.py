@@ -25,9 +25,18 @@ from gsruntime.odds.passes.loops import Walker
 from gsruntime.odds.sparse import components
 from gsruntime.odds.states.counters import CounterGraph, exact_levels, slots_of
 from gsruntime.odds.states.graph import Absorption, Expand, Expansion, StateGraph, Work
-from gsruntime.odds.states.stepping import stepped
+from gsruntime.odds.states.rounding import stepped
 from gsruntime.odds.tables import NEVER_ENDS, UNRESOLVED, State, Table, Weights, summed, with_value
 from gsruntime.values.kinds import List
+
+# A loop with more states than this is solved in floats, where they are allowed.
+EXACT_GRAPH = 150
+# A growing graph is solved each time that it is this much larger, to see if it is large enough.
+GRAPH_GROWTH = 4
+# With fewer turns left than this, a counted loop's states do not repeat enough to keep their edges.
+MANY_TURNS = 12
+# Most walks are short or come back, so little work goes into proving that one runs away.
+SHORTEST_RUNAWAY, WALKS_TRIED, MOST_PHASES = 50, 8, 400
 
 # MERGED Cuts off a walk that has drifted so far that it will almost surely never come back.
 # MERGED
@@ -66,18 +75,18 @@ class Runaway:
         self._counters = [slots_of(counter, places) for counter in head.counters]
         self._low, self._high = min(bounds) - walker.margin, max(bounds) + walker.margin
         self._distances: dict[State, float] = {}
-        self._failures = 0 if max(self._high, -self._low) < _LONGEST_STEP else costs.WALKS_TRIED
+        self._failures = 0 if max(self._high, -self._low) < _LONGEST_STEP else WALKS_TRIED
         whole = ceil(1 / budget.tolerance)
         self._escape = Table({}, whole, {NEVER_ENDS: whole - 1, UNRESOLVED: 1})
 
     def expand(self, state: State) -> Expansion:
         at = self._slots.get(state[0])
-        if not at or self._failures >= costs.WALKS_TRIED or state[0] == self._head:
+        if not at or self._failures >= WALKS_TRIED or state[0] == self._head:
             return self._expand(state)
         if type(value := state[at]) is not int:
             return self._expand(state)
         distance = max(value - self._high, self._low - value)
-        if distance < costs.SHORTEST_RUNAWAY:
+        if distance < SHORTEST_RUNAWAY:
             return self._expand(state)
         side = 1 if value > self._high else -1
         phase = self._phase(state, side)
@@ -112,7 +121,7 @@ class Runaway:
             following, table = found if isinstance(found, tuple) else (yield found)
             for state, weight in zip(following, table.weights, strict=True):
                 at = self._slots.get(state[0])
-                if not at or len(phases) > costs.MOST_PHASES:
+                if not at or len(phases) > MOST_PHASES:
                     return None
                 if abs(step := state[at] * side - _FAR) > _LONGEST_STEP:
                     return None
@@ -199,7 +208,7 @@ def solve_loop(
         kept = yield from graph.likely(shares)
     if kept is not None:
         graph.edges = [edges if node in kept else () for node, edges in enumerate(graph.edges)]
-    if in_floats and len(graph.tables if kept is None else kept) > costs.EXACT_GRAPH:
+    if in_floats and len(graph.tables if kept is None else kept) > EXACT_GRAPH:
         from gsruntime.odds.states import floats
 
         if found := floats.exits(budget, graph, start, entering.total):
@@ -215,7 +224,7 @@ def _grown_in_floats(graph: StateGraph, start: dict[int, int], total: int) -> Wo
     while most < budget.most_states // 4:
         if found := floats.exits(budget, graph, start, total, budget.tail):
             return found
-        most = min(most * costs.GRAPH_GROWTH, budget.most_states // 4)
+        most = min(most * GRAPH_GROWTH, budget.most_states // 4)
         if (yield from graph.explore(most)):
             return None
     if found := floats.exits(budget, graph, start, total, budget.tolerance):
@@ -232,7 +241,7 @@ def turns_left(head: Place, entering: Weights) -> tuple[int, int] | None:
     if len(indexes) != 1 or len(bounds) != 1:
         return None
     turns = bounds[0] - indexes[0] + (head.counting.symbol == "<=")
-    return (indexes[0], turns) if turns >= costs.MANY_TURNS else None
+    return (indexes[0], turns) if turns >= MANY_TURNS else None
 
 
 def solve_turns(

@@ -11,7 +11,6 @@ from gsruntime.language.compiler.statements import StatementWriter
 from gsruntime.language.compiler.unit import Binder, Unit
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import increments, is_load_of, loaded, read_in, statements_in
-from gsruntime.odds import costs
 from gsruntime.odds.passes.dead_code import DeadCode
 from gsruntime.odds.passes.flow import Determinism, Flow, Liveness, Place, boxed, unboxing
 from gsruntime.odds.passes.health import Health
@@ -22,6 +21,15 @@ from gsruntime.odds.passes.world import WorldRewrite
 from gsruntime.odds.tables import State, Table, box, partial_sum
 from gsruntime.values.kinds import ANY, MAX_INTEGER, Container, Value
 from gsruntime.values.limits import Meter
+
+# The steps charged for compiling a statement.
+COMPILE_STATEMENT = 150
+# The price of an edge covers this many steps of its place's own code.
+PLACE_STEPS_PER_EDGE = 8
+# The further steps for an edge that makes a List, Map or record, which must be hashed.
+NEW_CONTAINER = 6
+# With fewer values than this on either side, adding pair by pair is as quick as packing them.
+WIDE_SUM = 12
 
 # MERGED Adds a wide draw to a wide total in one multiplication, and not pair by pair.
 # MERGED
@@ -50,7 +58,7 @@ def addition_at(place: Place) -> Addition | None:
 
 def _is_wide(weights: Mapping[int, int]) -> bool:
     """And has few gaps, and cannot overflow."""
-    if len(weights) < costs.WIDE_SUM or None in weights:
+    if len(weights) < WIDE_SUM or None in weights:
         return False
     low, high = min(weights), max(weights)
     return high - low < 4 * len(weights) and max(-low, high) < MAX_INTEGER // 2
@@ -81,7 +89,7 @@ def added(
     addition: Addition, table: Table, items: list[tuple[State, int]]
 ) -> tuple[Table, list[tuple[State, int]]] | None:
     """The states with the amounts already added, and a table that adds 0. None if no quicker."""
-    if table.ends or min(len(items), len(table.outcomes)) < costs.WIDE_SUM:
+    if table.ends or min(len(items), len(table.outcomes)) < WIDE_SUM:
         return None
     outcomes, at = _grouped(table.outcome_weights(), addition.amount), addition.total
     (nothing, amounts), *others = outcomes.items()
@@ -218,7 +226,7 @@ class Plan:
         return self.unit.name(function)
 
     def _writer(self, function: t.Function, code: t.Block, meter: Meter) -> _Writer:
-        meter.pay(costs.COMPILE_STATEMENT * sum(1 for _ in statements_in(code)))
+        meter.pay(COMPILE_STATEMENT * sum(1 for _ in statements_in(code)))
         return _Writer(self.unit, function.name, code, self._link)
 
     def _write_function(self, function: t.Function, meter: Meter) -> None:
@@ -249,8 +257,8 @@ class Plan:
         if type(draw) is t.Call:
             source = draw.function
         is_fixed = not loaded(operands)
-        price = 1 + price // costs.PLACE_STEPS_PER_EDGE
+        price = 1 + price // PLACE_STEPS_PER_EDGE
         made = (each for statement in statements_in(place.code) for each in statement.targets)
         if any(issubclass(each.kind, Container) for each in made):
-            price += costs.NEW_CONTAINER
+            price += NEW_CONTAINER
         return Step(place, code, arguments, price, source, is_fixed, addition_at(place))

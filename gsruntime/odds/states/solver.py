@@ -24,7 +24,7 @@ from gsruntime.odds.passes.regions import Repeat
 from gsruntime.odds.states.graph import Work
 from gsruntime.odds.states.loops import solve_loop, solve_turns, turns_left
 from gsruntime.odds.states.plan import Plan, Step, added
-from gsruntime.odds.states.pruning import pruned
+from gsruntime.odds.states.rounding import pruned
 from gsruntime.odds.tables import (
     CERTAIN,
     FAILED,
@@ -40,6 +40,13 @@ from gsruntime.odds.tables import (
 )
 from gsruntime.values.errors import Fault, Problem
 from gsruntime.values.text import listed
+
+# The steps charged for a failure, and for one whose hint searches for a similar name.
+FAILURE, FAILURE_WITH_SEARCH = 40, 2_000
+# The solver pays ahead for this many edges at once, and measures its memory after this many.
+EDGES_PER_BATCH, EDGES_PER_LOOK_AT_MEMORY = 2_000, 500
+# A call that repeats itself is given this many more levels of recursion at a time.
+FEW_LEVELS = 8
 
 # MERGED Says what made a problem too big.
 
@@ -143,7 +150,7 @@ class Solver:
         if (key := (function, arguments)) in self._tried:
             return None
         self._tried.add(key)
-        levels = costs.FEW_LEVELS
+        levels = FEW_LEVELS
         for deeper in range(self.budget.limits.call_depth - levels, depth, -levels):
             table: Table = yield self.call(function, arguments, deeper)
             if TOO_DEEP not in table.ends:
@@ -252,13 +259,13 @@ class Solver:
                 self.budget.pay(pairs * unit_cost // costs.CHEAP_ITEMS_PER_STEP)
                 table, items = at_once
             shares = [weight * factor for weight in table.weights]
-            batch = 1 + costs.EDGES_PER_BATCH // len(shares)
+            batch = 1 + EDGES_PER_BATCH // len(shares)
             for start in range(0, len(items), batch):
                 some = items[start : start + batch]
                 self.budget.pay((len(shares) + 1) * len(some) * step.price * unit_cost)
                 self._distribute(step, table, shares, some, moved)
                 unchecked += len(shares) * len(some)
-                if unchecked > costs.EDGES_PER_LOOK_AT_MEMORY:
+                if unchecked > EDGES_PER_LOOK_AT_MEMORY:
                     unchecked = 0
                     self.budget.check_room(len(moved) * (unit_cost + state_size(moved) - 1))
         return Weights(moved, weights.total * scale)
@@ -306,7 +313,7 @@ class Solver:
             return self._failed(fault)
 
     def _failed(self, fault: Fault) -> State:
-        self.budget.pay(costs.FAILURE_WITH_SEARCH if callable(fault.hint) else costs.FAILURE)
+        self.budget.pay(FAILURE_WITH_SEARCH if callable(fault.hint) else FAILURE)
         return failure(evolve(self.plan.unit.problem(fault), stack=()))
 
     def _placed(self, end: State, step: Step) -> State:
