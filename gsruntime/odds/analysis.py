@@ -1,4 +1,4 @@
-"""One question of odds, from a function and its arguments to a table; and `gsOdds` on top."""
+"""Works out the table of one function for given arguments, and the value of a `gsOdds`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -209,7 +209,7 @@ def odds_in_a_run(
     arguments: Sequence[Value],
     spent: int,
 ) -> tuple[Odds | Fault, int]:
-    """The value of a gsOdds in play, or why it has none; and the steps that it took."""
+    """Works out a gsOdds during play. Returns its value or its fault, and the steps taken."""
     limits = reader.limits
     analysis = Analysis(reader, constants, plans, limits.odds_steps - spent, limits.odds_states)
     result: Odds | Fault

@@ -1,10 +1,11 @@
-"""Answers a script's prompts while its odds are worked out, and finds a series for each choice.
+"""Answers a script's prompts while its odds are worked out.
 
-A policy has one option for each prompt in the source and each addressee. The script is first run
-with none; at each prompt that the policy lacks, it starts again with each option in turn.
+An `AnswerPlan` fixes one option for each prompt in the source and each character who is asked. Each
+plan gives one series of odds. The plans are found by trial: the script is first run with an empty
+plan, and whenever it meets a prompt that the plan lacks, it starts again once for each option.
 
-The questions of a group are answered one by one, each with no sight of the others' answers.
-With `choose`, no prompt makes a series: it takes its default, or an option is drawn.
+The prompts of a group are answered one by one, and none sees the others' answers. With `choose`, a
+prompt takes its default or a random option, and so makes no further series.
 """
 
 import re
@@ -40,7 +41,7 @@ def _possible_answers(question: Question) -> Sequence[Option]:
 
 
 def _default(question: Question) -> Option:
-    """Without one: the first option, the least number, or no text."""
+    """The prompt's default. If it has none: the first option, the least number, or empty text."""
     if question.default is not None:
         return question.default
     return str(question.bounds[0]) if question.bounds else next(iter(question.results), "")
@@ -58,13 +59,16 @@ def _shown(option: Option, question: Question) -> str:
 
 
 class _Undecided(Exception):
+    """The script met a prompt for which the plan has no option."""
+
     pass
 
 
 class Answers(NamedTuple):
-    """`in_order` go to each path's first prompts. `always` is by the name of who is asked.
+    """The answers that the user supplied, from the highest priority down.
 
-    Before either, `words` go to the caller's prompts. `choose` answers what all those leave.
+    `words` answer the caller's prompts. `in_order` answer the first prompts of each path. `always`
+    lists preferred options by the name of who is asked. `choose` answers all the remaining prompts.
     """
 
     in_order: Sequence[str]
@@ -85,6 +89,8 @@ def _always_flag(to: Character | None, options: Sequence[str]) -> str:
 
 
 class AnswerPlan:
+    """One way of answering every prompt. It also records which options were offered and given."""
+
     def __init__(self, answers: Answers, choices: Choices) -> None:
         self.answers, self.choices = answers, dict(choices)
         self.always = {loosely(name): wanted for name, wanted in answers.always.items()}
@@ -98,7 +104,7 @@ class AnswerPlan:
 
     @property
     def progress(self) -> int:
-        """It grows whenever the policy learns something of the script's prompts."""
+        """A number that grows whenever the plan learns something new about the prompts."""
         return len(self.given) + len(self.refused) + sum(map(len, self.offered.values()))
 
     def __call__(self, run: OddsContext, question: Question) -> Option:
@@ -109,7 +115,7 @@ class AnswerPlan:
         return self._series_option(run, question)
 
     def _race(self, run: OddsContext, questions: Sequence[Question]) -> list[str]:
-        """Where the first answer wins, those who choose at random do so in a random order."""
+        """Answers a group. If the first answer wins, the random choosers answer in a random order."""
         if run.answer is None or questions[0].together != "first":
             return Context.ask_together(run, questions)
         answers, undecided = [""] * len(questions), []
@@ -196,6 +202,7 @@ class AnswerPlan:
 def each_answer_plan(
     answers: Answers, most: int, work: Callable[[AnswerPlan], T]
 ) -> Iterator[tuple[AnswerPlan, T]]:
+    """Yields each complete plan with the result of `work`. More than `most` plans is an error."""
     untried: list[Choices] = [()]
     seen, found = set(untried), 0
     while untried:

@@ -21,7 +21,10 @@ Progress = Callable[[float], object]
 
 
 class TooBig(Exception):
-    """The budget of `what` ran out. Each call in progress adds a note, innermost first."""
+    """The budget ran out. `what` is "steps" or "states".
+
+    Each call in progress adds a note of its place and variables, innermost first, for the message.
+    """
 
     def __init__(self, what: str) -> None:
         self.what = what
@@ -39,15 +42,16 @@ class TooBig(Exception):
 
 
 class Budget(Meter):
-    """`tolerance` is the weight that one endless loop or roll may leave unresolved.
+    """Counts steps and states, and holds the accuracy that the solvers must reach.
 
-    With `within`, floats and dropped tails are allowed, and may leave that much in all. `tail` is
-    then the weight that one loop may drop, and `is_coarse` says that some weight may have been
-    rounded to under half of itself.
+    `tolerance` is the chance that one endless loop or roll may leave unresolved. If `within` is
+    set, the solvers may use floats and drop unlikely states, and leave that much unresolved in all.
+    `tail` is then the chance that one loop may drop. `is_coarse` records that some weight may have
+    been rounded down to under half of its true value.
     """
 
     within: float | None = None
-    # All that exact odds may leave unresolved.
+    # The total chance that exact odds may leave unresolved.
     most_unresolved = Fraction(1, 10**12)
     tail, is_coarse = 1e-14, False
     # The most states that were ever held at once.
@@ -61,7 +65,7 @@ class Budget(Meter):
         self.tolerance, self.last_step = 1e-14, steps
         self.held_states = self._granted = self.steps.cell_contents = self._checks = 0
         self._started = time.thread_time()
-        # A part of a budget is charged for time as the whole is, so the parts' times add up to its.
+        # A part of a budget pays for time at the rate of the whole, so that the parts add up.
         whole = max(steps, min(limits.odds_steps, limits.analysis_steps))
         self._rate = min(SLOWEST_STEPS_PER_SECOND, whole / SHORTEST_BUDGET_SECONDS)
 
@@ -71,11 +75,11 @@ class Budget(Meter):
 
     @property
     def tail_bits(self) -> int:
-        """Weights of this length lose far less than the `tail` when they are rounded."""
+        """The length to which weights can be rounded while losing far less than `tail`."""
         return 80 - int(log2(self.tail))
 
     def charged(self) -> int:
-        """The steps spent, or the time taken as a share of the budget, if that is more."""
+        """The steps spent, or the processor time converted to steps if that is more."""
         return max(self.spent, int((time.thread_time() - self._started) * self._rate))
 
     def out_of_steps(self) -> None:
@@ -92,7 +96,7 @@ class Budget(Meter):
 
     @contextmanager
     def allowance(self, steps: int | None) -> Iterator[None]:
-        """The work inside is `TooBig` if it takes more than these steps."""
+        """The work inside raises TooBig after this many steps. None adds no limit."""
         outer = self.last_step
         self.last_step = outer if steps is None else min(outer, self.spent + steps)
         try:
@@ -102,7 +106,7 @@ class Budget(Meter):
 
     @contextmanager
     def part(self, steps: int) -> Iterator[None]:
-        """As `allowance`, but the solvers inside take these steps for the whole budget."""
+        """As `allowance`, but the solvers inside plan as if these steps were the whole budget."""
         most, self.most_steps = self.most_steps, min(self.most_steps, self.charged() + steps)
         try:
             with self.allowance(steps):

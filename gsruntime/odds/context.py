@@ -1,4 +1,8 @@
-"""What builtins see while odds are worked out: a meter and a view of the world, put together."""
+"""The world as builtins see it while odds are worked out.
+
+Odds never change the real world. Each path of the script keeps its writes in an overlay, which is
+part of its state, and reads the real world underneath. Messages and actions are dropped.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Literal, Protocol, TypeAlias
@@ -17,20 +21,18 @@ HOST_CALL, PROMPT = 50, 4
 # The steps charged for looking up a key, or for rebuilding the overlay.
 WORLD_ACCESS = 2
 
-# MERGED The world as one path of a script sees it: the real one, under the keys that the path wrote.
-
 
 # The writes on one path: a set of ((character id, folded key), value).
 Overlay: TypeAlias = frozenset[tuple[tuple[str, str], str | None]]
 UNCHANGED: Overlay = frozenset()
 # The overlay holds the seconds that a path has waited under this key, which is no character's.
 _WAITED = ("", "")
-# Under this one it holds the number of calls that a confined path has made of trusted code.
+# Under this key it holds how many times a confined path has called trusted code.
 TRUSTED_CALLS = ("", "trusted calls")
 
 
 class Reader(Protocol):
-    """The world as it is now."""
+    """Read access to the real world."""
 
     limits: Limits
     adapter: HostAdapter
@@ -49,7 +51,7 @@ class Reader(Protocol):
 
 
 class WorldView:
-    """`overlay` is set before each builtin is called, from the state that calls it."""
+    """The real world under one path's writes. The solver sets `overlay` before each builtin."""
 
     def __init__(self, reader: Reader, meter: Meter) -> None:
         self.reader, self.meter, self.overlay = reader, meter, UNCHANGED
@@ -60,7 +62,7 @@ class WorldView:
         return next((value for each, value in self.overlay if each == key), otherwise)
 
     def write(self, key: tuple[str, str], value: str | None, unwritten: str | None) -> None:
-        """A key that is back at its old value leaves the overlay, so that states merge."""
+        """Records a write. A key that is back at its old value is removed, so that states merge."""
         self.meter.pay(WORLD_ACCESS + len(self.overlay))
         others = [entry for entry in self.overlay if entry[0] != key]
         self.overlay = frozenset(others if value == unwritten else [*others, (key, value)])
@@ -89,10 +91,12 @@ class WorldView:
 
 
 class OddsContext(Context):
-    """`choose` gives the result of each roll."""
+    """What a builtin is given as its run. `choose` gives the result of each roll, and `answer`
+    gives the answer to each prompt.
+    """
 
     answer: Callable[["OddsContext", Question], Value] | None = None
-    # For a policy that must see a group whole. Otherwise `answer` is given each question.
+    # If set, this answers a group of prompts at once. Otherwise `answer` is given each in turn.
     answer_together: Callable[["OddsContext", Sequence[Question]], list[str]] | None = None
     choose: Callable[[int, int], int]
 

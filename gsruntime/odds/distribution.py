@@ -1,4 +1,4 @@
-"""The odds of a script, for Python."""
+"""The odds of a script as Python objects, and the HTML chart that a notebook shows for them."""
 
 import math
 from bisect import bisect_left
@@ -28,10 +28,11 @@ class Outcome(NamedTuple):
 
 
 class LineChance(NamedTuple):
-    """The chance that a line runs at all. Its `parts` are the same for each statement on it.
+    """The chance that a line runs at least once. `parts` has the same for each statement on it.
 
-    It may be up to `unresolved` more. If it `is_estimate`, it is a share of the plays. A line that
-    only a gsOdds leads to is `in_odds`, and has no chance.
+    The true chance may be higher by up to `unresolved`. If `is_estimate` is true, the chance is a
+    share of the plays. `in_odds` is true for a line that only a gsOdds reaches, which has no
+    chance.
     """
 
     source: Source
@@ -46,12 +47,12 @@ class LineChance(NamedTuple):
 
     @property
     def never(self) -> bool:
-        """Whether it is certain that it cannot run."""
+        """Whether the line is certain never to run."""
         return not (self.chance or self.unresolved or self.is_estimate or self.in_odds)
 
 
 class LineOdds(NamedTuple):
-    """The lines of one series. Those that are estimates come from `samples` plays."""
+    """The chance of each line, for one series. Any estimates come from `samples` plays."""
 
     lines: tuple[LineChance, ...]
     samples: int | None
@@ -60,18 +61,23 @@ class LineOdds(NamedTuple):
 
 
 class Distribution:
-    """The chances of `outcomes`, of `errors`, of `never_ends` and what is `unresolved` sum to 1.
+    """The odds of one question, for one way of answering the script's prompts.
 
-    With `samples`, they are frequencies in that many plays and not exact. The mean, deviation and
-    quantiles are over the outcomes alone, and None unless those are all numbers. `errors` pairs
-    each `Problem` with its chance. `label` and `answers` say which series this is.
+    The chances of `outcomes`, `errors`, `never_ends` and `unresolved` sum to 1. `errors` pairs each
+    `Problem` with its chance. The mean, deviation and quantiles are over the outcomes alone, and
+    are None unless those are all numbers.
 
-    `question` is the expression that was asked about, and None for the script's result. `why` says
-    why the `method` is not the one that was tried first, or why an estimate stopped short, as one
-    that was `interrupted` did. With a `given_chance`, the paths on which the condition is false are
-    left out, also from `samples`; if that is all of them, there is nothing to sum. `triggers` is a
-    note, if the script may start triggers: odds do not follow those. `limits` is a note on an
-    estimate, if real plays would fail at a limit that the estimate ignores.
+    `question` is the expression that was asked about, or None for the script's result. `label` and
+    `answers` say how the prompts were answered. If a condition was given, `given_chance` is its
+    chance, and the paths on which it is false are left out. If it is never true, there are no
+    chances at all.
+
+    `method` is "exact", "within" or "estimate". An estimate's chances are frequencies in `samples`
+    plays, not counting those that fail the condition. `why` explains a fallback to another method,
+    or why an estimate stopped early. `interrupted` is true if Ctrl-C stopped it.
+
+    `triggers` is a note if the script may start triggers, which odds do not follow. `limits` is a
+    note if real plays would fail at a limit that an estimate ignores.
     """
 
     outcomes: tuple[Outcome, ...]
@@ -122,7 +128,7 @@ class Distribution:
 
     @cached_property
     def _weights(self) -> tuple[list[int], int]:
-        """Sums of whole numbers are far quicker than sums of fractions."""
+        """The chances over one denominator, since whole numbers add far quicker than fractions."""
         total = math.lcm(*{each.chance.denominator for each in self.outcomes})
         return [
             each.chance.numerator * (total // each.chance.denominator) for each in self.outcomes
@@ -159,7 +165,9 @@ class Distribution:
 
     @cached_property
     def mean(self) -> Fraction | None:
-        """None if what is unresolved could move it by more than 1e-9 of itself, or by `within`."""
+        """The mean, or None if the unresolved chance could move it by more than 1e-9 of itself (or
+        by `within`, if that was given).
+        """
         if not (self.is_numeric and self._moments):
             return None
         return self._sum(self._numbers()) / self.resolved
@@ -245,14 +253,13 @@ class Distribution:
         return f"<Distribution {self.label!r}: {len(self.outcomes)} outcomes{mean}>"
 
 
-# MERGED A distribution's chart as HTML, which a notebook shows with no plotting library.
-
-
 _MOST_ROWS = 40
 
 
 def _grouped(rows: list[tuple[object, str, float]], is_numeric: bool) -> list[tuple[str, float]]:
-    """Numbers go in bands of equal width. Of other outcomes, the least likely go together."""
+    """Fits the outcomes into the chart: numbers go in equal bands, and other rare outcomes in one
+    row.
+    """
     if len(rows) <= _MOST_ROWS:
         return [(text, chance) for _, text, chance in rows]
     if not is_numeric:
@@ -273,14 +280,14 @@ def _grouped(rows: list[tuple[object, str, float]], is_numeric: bool) -> list[tu
 
 
 def _text(text: str, most: int) -> str:
-    """Each $ is in an element of its own, or a notebook would set text between two as maths."""
+    """Escapes text. Each $ gets its own element, or a notebook would typeset $...$ as maths."""
     return escape(shorten(one_line(text), most)).replace("$", "<span>$</span>")
 
 
 def html_chart(
     rows: list[tuple[object, str, float]], is_numeric: bool, caption: Sequence[str]
 ) -> str:
-    """`rows` are each outcome's value, text and chance."""
+    """A bar chart as an HTML table. Each row is an outcome's value, text and chance."""
     shown = _grouped(rows, is_numeric)
     peak = max((chance for _, chance in shown), default=0) or 1
     body = "".join(

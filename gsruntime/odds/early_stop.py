@@ -1,10 +1,10 @@
-"""Gives up early on odds that would be refused in the end, so that an estimate can start.
+"""Gives up early on exact odds that would be refused in the end, so that an estimate can start.
 
-Growth alone proves little, since a pool of dice has many states too. What tells a battle from a
-pool is how far those states still have to go: each needs about the steps of one play. So once the
-solver has had a moment, a few plays are timed in steps. If the states are many, are still growing,
-and times that length are far past the budget, the refusal is foreseen. Whatever is not foreseen
-still has only a few seconds of the processor. A wrong guess costs exactness, never correctness.
+Having many states proves little, since a pool of dice has many too. A battle differs in that each
+state still has far to go, about as far as one whole play. So after a moment we measure the steps of
+a few plays. We give up if the states are many, are still growing, and their number times those
+steps is far past the budget. We also give up after a few seconds of processor time. A wrong guess
+means an estimate where exact odds were possible, and never a wrong number.
 """
 
 import time
@@ -15,7 +15,9 @@ from gsruntime.odds.budget import Budget
 
 
 class _Terms(NamedTuple):
-    """At a patience of 1. States merge and end on the way, so a forecast is too high."""
+    """When to give up, at a patience of 1. The forecast must be `budgets_forecast` times the
+    budget, because states merge and end on the way.
+    """
 
     least_seconds: float
     most_seconds: float
@@ -30,7 +32,7 @@ _LONG_PLAY, _SECONDS_IF_SHORT = 4_000, 2.5
 
 
 class TooSlow(Exception):
-    """It is not a `TooBig`, which would only make the analysis try its other solver."""
+    """The odds were given up early. This is not a `TooBig`, which would only start another solver."""
 
 
 def stop_early(budget: Budget, patience: float, play_steps: Callable[[], int]) -> None:

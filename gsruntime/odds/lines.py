@@ -1,12 +1,13 @@
-"""The chance that each line of a script runs at all.
+"""Finds the chance that each line of a script runs at least once.
 
-The script is lowered with a mark before each statement. The chance of a mark is that of the failure
-in a copy that fails there. So a path counts even if it later fails or never ends, and a line that
-only speaks is not dropped. Along a block the chance can only fall, so where its first and last
-statements agree, those between are not asked about; otherwise the block is halved. Nothing is asked
-about what no call leads to, or what a statement that never runs guards.
+The script is compiled with a mark before each statement. To find a mark's chance, we solve a copy
+that fails at that mark, and take the chance of that failure. So a path counts even if it later
+fails or never ends, and a line that only speaks is not optimised away.
 
-Once a question is too big, the rest are estimated together, from plays that note each mark.
+The chance can only fall along a block. If the first and last statements have the same chance, so do
+all those between. Otherwise the block is halved. Statements that are known never to run are not
+asked about. Once one question is too big, the rest are estimated together, from plays that record
+each mark.
 """
 
 import math
@@ -48,7 +49,7 @@ Bounds = tuple[Fraction, Fraction]
 
 _NEVER: Bounds = Fraction(0), Fraction(0)
 _HINT = "Make a number smaller with --set, or estimate it with --sample 10000."
-# With a fallback: the processor's time for all exact questions, and the steps of a series' plays.
+# With a fallback: the seconds for all the exact questions, and the steps for each series' plays.
 _EXACT_SECONDS, _ESTIMATE_STEPS = 4, 12_000_000
 # There are many questions, so each is given up sooner than one alone would be.
 _PATIENCE = 0.3
@@ -56,7 +57,7 @@ _STEPS_PER_PLAY = 40
 
 
 class LineQuery(Query):
-    """Its `load` gives a marked program."""
+    """A query for the chances of lines. Its `load` must give a program with marks."""
 
     def line_series(self) -> list[LineOdds]:
         method = self.method
@@ -93,7 +94,7 @@ class LineQuery(Query):
         on_line: dict[tuple[Source, int], list[Span]] = defaultdict(list)
         for span in sorted(filter(None, before), key=lambda x: (sources.index(x.source), x.start)):
             on_line[span.source, span.line].append(span)
-        # Each line's statements, under those of them that can be the first to run.
+        # Each line's statements. The key is those that can be the first on the line to run.
         self._lines = {
             tuple(x for x in spans if before[x] not in spans): spans for spans in on_line.values()
         }
@@ -130,6 +131,7 @@ class LineQuery(Query):
     def _along(
         self, answer_plan: AnswerPlan, statements: Sequence[Span], exact: dict[Marks, Bounds]
     ) -> None:
+        """Finds the chances of a block's statements, by halving it until its two ends agree."""
         first, above = self._solved_for(answer_plan, (statements[0],), exact)
         if first + above:
             last, more = self._solved_for(answer_plan, (statements[-1],), exact)
@@ -146,7 +148,7 @@ class LineQuery(Query):
     def _solved_for(
         self, answer_plan: AnswerPlan, marks: Marks, exact: dict[Marks, Bounds]
     ) -> Bounds:
-        """Raises TooSlow if it must be estimated."""
+        """The chance that any of the marks is reached. Raises TooSlow if it must be estimated."""
         method = self.method
         while marks not in exact:
             if not self._ways or (method.fallback and time.thread_time() > self._deadline):
@@ -179,7 +181,7 @@ class LineQuery(Query):
     def _counted(
         self, answer_plan: AnswerPlan, questions: set[Marks]
     ) -> tuple[Counter[Marks], int]:
-        """In how many plays each ran, and how many there were."""
+        """For each question, the number of plays that reached it; and the number of plays."""
         counts: Counter[Marks] = Counter()
         if not questions:
             return counts, 0

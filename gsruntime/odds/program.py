@@ -22,13 +22,14 @@ class Program(NamedTuple):
     inputs: Sequence[Value]
 
     def changed(self, rewrite: Callable[[t.Function], t.Function]) -> "Program":
-        """The copy is kept, since plans are filed under their function."""
+        """A copy with `main` rewritten. The rewrite is cached, since plans are cached by function."""
         kept = self.loaded.odds_plans
         if (key := (rewrite, self.main)) not in kept:
             kept[key] = rewrite(self.main)
         return self._replace(main=kept[key])
 
     def compiled(self, *, quiet: bool = True) -> Compiled:
+        """The program compiled for playing. If `quiet` is true, its messages are stripped."""
         loaded, main = self.loaded, self.changed(without_messages).main if quiet else self.main
         if (key := (Compiled, main)) not in loaded.odds_plans:
             program = evolve(loaded.program, main=main)
@@ -42,13 +43,13 @@ class Program(NamedTuple):
         return compiled
 
     def has_effects(self) -> bool:
-        """Whether it may speak, ask or write, each of which a run has a limit on."""
+        """Whether the script may speak, ask or write. A real run has a limit on each of those."""
         statements = (x for function in reached(self.main) for x in statements_in(function.body))
         effects = Effect.ACTS, Effect.ASKS, Effect.WRITES
         return any(isinstance(x, t.Perform) and x.builtin.effect in effects for x in statements)
 
     def calls_the_host(self) -> bool:
-        """Whether it has a host's function that is called at each use, with nothing remembered."""
+        """Whether the script uses a host's function whose results cannot be remembered."""
         functions = reached(self.main, (t.Call, t.OddsOf))
         statements = [each for function in functions for each in statements_in(function.body)]
         values = expressions_in(x for each in statements for x in each.operands)

@@ -1,9 +1,12 @@
-"""The odds of a whole script: a distribution for each question and each way of answering prompts.
+"""Finds the odds of a whole script: a distribution for each question and each answer plan.
 
-A question is solved alone, since the solver then drops all that only the others read. If that was
-slow, the rest are tried as one, for a little more than that work. With `fallback`, one that is too
-big is tried within a bound, and then it and the rest are estimated together, from the same plays.
-Under a player's limits, all those tries and all their series divide one budget among them.
+Each question is first solved alone, since the solver can then drop all that only the other
+questions read. If that was slow, the remaining questions are tried together, with a little more
+work than the one took.
+
+With `fallback`, a question that is too big for exact odds is tried within a bound. If that fails
+too, it and the remaining questions are estimated from the same plays. Under a player's limits, all
+these tries share one budget.
 """
 
 import os
@@ -38,7 +41,7 @@ _HINT = (
     " or estimate it with --sample 10000."
 )
 FALLBACK_WITHIN, FALLBACK_MARGIN = 1e-9, 0.01
-# An estimate that nobody sized goes on for about half a second, even if it is close enough.
+# A fallback estimate plays for at least this long, half a second, even if it is close enough.
 _FALLBACK_STEPS = 5_000_000
 # How far a rare condition may lower the tolerance: at each try, and in all.
 _FINER, _FINEST = 1e-15, 1e-50
@@ -100,7 +103,9 @@ def _cores() -> int:
 
 
 class Query:
-    """`load` gives the script with an ending, and its inputs. `played` puts a policy into it."""
+    """One request for odds. `load` compiles the script with a result expression, and gives its
+    inputs. `played` rewrites the program to follow a policy of best play.
+    """
 
     def __init__(
         self,
@@ -125,6 +130,7 @@ class Query:
         self._play_steps_left = int(costs.PLAY_STEPS_PER_STEP * steps * _ESTIMATE_SHARE)
 
     def series(self, of: str | Sequence[str] | None) -> list[Distribution]:
+        """The distributions for each question in `of`, or for the script's own result."""
         questions = list[str | None]([of] if isinstance(of, str) else of or ()) or [None]
         programs = [self._program(question) for question in questions]
         self.loaded = programs[0].loaded
@@ -150,7 +156,7 @@ class Query:
         try:
             loaded, inputs = self.load(result_expression.ending(question, self.given, self.limits))
         except ScriptError:
-            # Alone, each shows its mistake in the words that were typed.
+            # Compile the condition and the question apart, so the error shows what was typed.
             if self.given is not None:
                 self.load(Source(self.given, "<given>", entry=True))
                 self.load(Source(f"!({self.given})", "<given>", entry=True))
@@ -172,14 +178,14 @@ class Query:
         budget = steps, limits.analysis_states
         analysis = Analysis(self.world, *plans, *budget, self.method.progress, within=within)
         if self.played:
-            # A policy looks at the whole state, which those two take apart.
+            # A policy looks at the whole state, and these two solvers never hold a whole state.
             analysis.schedule.shortcuts_off = frozenset(("network", "health"))
         if share:
             share.spend_on(analysis.budget)
         return analysis
 
     def _solved_somehow(self, program: Program, question: str | None) -> list[Distribution] | str:
-        """The series; or, with `fallback`, why there must be an estimate."""
+        """The question's series. With `fallback`, it may instead return why an estimate is needed."""
         method = self.method
         if not method.fallback:
             return self._solved(program, question, method.within, None)
@@ -192,7 +198,7 @@ class Query:
                 why = "There are too many cases for exact odds."
                 continue
             for each in found if within != method.within else ():
-                # Lower bounds that leave nothing over are the chances themselves.
+                # If nothing is unresolved, the lower bounds are the exact chances.
                 each.method, each.why = ("within", why) if each.unresolved else ("exact", None)
             return found
         return why
@@ -214,7 +220,7 @@ class Query:
             answer_plan.attach(analysis)
             found = self._from_table(analysis, program, question)
             self._latest_steps = analysis.budget.spent
-            # Leaving paths out makes what is unresolved a larger share.
+            # A rare condition magnifies the unresolved chance, so it may need a finer solve.
             if self.given and within and bound and found.unresolved > within and bound > 1e-30:
                 return solve(answer_plan, bound * within / float(found.unresolved) / 2)
             if self.given and not within and found.unresolved > MOST_UNRESOLVED:
@@ -228,7 +234,9 @@ class Query:
         return [_labelled(found, answer_plan, question) for answer_plan, found in each]
 
     def _solved_together(self, questions: list[str | None]) -> list[Distribution] | None:
-        """None if that is not cheaper, or if any path lacks a result, which may be one's fault."""
+        """Solves the questions as one. Returns None if that costs more than solving them apart.
+        Also returns None if a path fails, since we cannot tell which question failed.
+        """
         steps, self._latest_steps = self._latest_steps, 0
         if steps < _WORTH_JOINING or self.method.within or not (program := self._joined(questions)):
             return None
@@ -255,7 +263,7 @@ class Query:
         return found
 
     def _joined(self, questions: list[str | None]) -> Program | None:
-        """None if they are not all values."""
+        """A program that returns all the answers as a List, or None if one is not an expression."""
         try:
             together = result_expression.joined(questions, self.limits)
             return self._program(together) if together else None
@@ -300,7 +308,9 @@ class Query:
     def _estimated_together(
         self, questions: list[str | None], why: str | None
     ) -> list[Distribution] | None:
-        """None if they are not all values, or if one may have failed and so hidden the others."""
+        """Estimates the questions from the same plays. Returns None if they cannot be joined, or if
+        a play failed, since one question's failure would hide the others' answers.
+        """
         program = self._joined(questions)
         found = self._played(program, questions, why) if program else None
         is_spoilt = found and any(each.errors for each in found) and not found[-1].interrupted
@@ -318,9 +328,9 @@ class Query:
             goal = Goal(method.sample, method.margin, budget)
         workers = 1 if method.workers == 1 or program.calls_the_host() else method.workers
         compiled, is_divided = program.compiled(), self._is_divided and bool(why)
-        # A gsOdds in the plays has what it would have in a run, once for all of them.
+        # All the gsOdds in all the plays share the budget that one run would have.
         nested = _Share(self.limits.analysis_steps) if is_divided else None
-        # The series still to be played. Where that is not known, half is kept for others.
+        # The number of series still to be played, or 0 if unknown. Then each takes half.
         untried = 1 if self.answers.choose else 0
 
         def play(answer_plan: AnswerPlan) -> tuple[Estimate, str | None]:

@@ -1,4 +1,4 @@
-"""The code that runs where a script ends, to answer `of` and `given`."""
+"""Builds the code that runs after a script ends, to answer the options `of` and `given`."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ NAME = "<of>"
 
 
 def expression_in(text: str, limits: Limits, name: str = NAME) -> str | None:
-    """The text in brackets and without comments around it, if it is one expression."""
+    """The text in brackets and without surrounding comments, or None unless it is one expression."""
     statements = parse(Source(text, name, entry=True), limits)
     if len(statements) != 1 or not isinstance(only := statements[0], n.Evaluate):
         return None
@@ -23,7 +23,7 @@ def expression_in(text: str, limits: Limits, name: str = NAME) -> str | None:
 
 
 def ending(of: str | None, given: str | None, limits: Limits) -> Source | None:
-    """`of` is evaluated only where `given` holds. With no `of`, it then just ends."""
+    """Code that returns UNMET unless `given` holds, and then evaluates `of` if there is one."""
     if given is None:
         return None if of is None else Source(of, NAME, entry=True)
     if (condition := expression_in(given, limits, "<given>")) is None:
@@ -34,6 +34,6 @@ def ending(of: str | None, given: str | None, limits: Limits) -> Source | None:
 
 
 def joined(questions: Sequence[str | None], limits: Limits) -> str | None:
-    """A List of all their values, if each is one expression."""
+    """A List expression of all the questions, or None unless each is one expression."""
     parts = [text and expression_in(text, limits) for text in questions]
     return f"[{', '.join(map(str, parts))}]" if all(parts) else None

@@ -1,4 +1,9 @@
-"""Copies of a lowered program, changed to suit a question."""
+"""Makes copies of a lowered program that are changed to suit a question.
+
+Several work on a program with a mark before each statement, which the chances of lines and test
+coverage use. One copy records the marks that it passes, one fails at chosen marks, and one has
+none.
+"""
 
 from collections.abc import Callable, Collection, Iterator
 
@@ -15,7 +20,7 @@ from gsruntime.values.source import Span
 
 
 def reached(main: t.Function, through: tuple[type, ...] = (t.Call,)) -> list[t.Function]:
-    """The function, and then all that statements of these kinds lead to."""
+    """The function, followed by every function that it reaches through these kinds of statement."""
     found, seen = [main], {main}
     for function in found:
         for each in statements_in(function.body):
@@ -43,7 +48,7 @@ def rewritten(main: t.Function, change: Callable[[t.Statement], t.Block]) -> t.F
 
 
 def with_drawn_answers(main: t.Function) -> t.Function:
-    """Each prompt is a roll, so the solver tries every way in which its policy can draw."""
+    """Treats each prompt as a roll, so that the solver follows every random answer."""
 
     def change(statement: t.Statement) -> t.Block:
         if not isinstance(statement, t.Perform) or statement.builtin.effect is not Effect.ASKS:
@@ -61,14 +66,11 @@ def with_drawn_answers(main: t.Function) -> t.Function:
 
 
 def with_script_result(main: t.Function) -> t.Function:
-    """`main` calls a script and then runs an ending. If that just ends, give the script's value."""
+    """For a `main` that calls a script and then tests a condition: returns the script's value."""
     call, *_, last = main.body
     assert isinstance(call, t.Call) and isinstance(last, t.Return)
     result = t.load(call.targets[0], last.span)
     return evolve(main, body=[*main.body[:-1], evolve(last, operands=(result,))])
-
-
-# MERGED Copies of a marked program: one that notes its marks, one that stops at some, one with none.
 
 
 # The message of the failure at a mark. It starts with a noncharacter of Unicode.
@@ -89,7 +91,7 @@ def marks_in(main: t.Function, through: tuple[type, ...] = (t.Call,)) -> set[Spa
 
 
 def stopping_at(main: t.Function, marks: Collection[Span]) -> t.Function:
-    """It fails with `REACHED` at these marks, and has no others."""
+    """A copy that fails with `REACHED` at these marks, and has no other marks."""
 
     def change(statement: t.Statement) -> t.Block:
         if not isinstance(statement, t.Mark):
@@ -102,7 +104,7 @@ def stopping_at(main: t.Function, marks: Collection[Span]) -> t.Function:
 
 
 def up_to(main: t.Function, marks: Collection[Span]) -> t.Function:
-    """It returns after the last statement of its top level that can lead to one of the marks."""
+    """A copy that returns after the last top-level statement that can lead to one of the marks."""
     body = list(main.body)
     while body and marks_in(evolve(main, body=body[-1:])).isdisjoint(marks):
         body.pop()
@@ -114,7 +116,7 @@ def unmarked(main: t.Function) -> t.Function:
 
 
 def without_result(main: t.Function) -> t.Function:
-    """It returns 0, so that odds drop all that only its result reads."""
+    """A copy that returns 0, so that the solver drops all that only the result reads."""
 
     def block(statements: t.Block) -> t.Block:
         return [
@@ -128,7 +130,7 @@ def without_result(main: t.Function) -> t.Function:
 
 
 class Seen:
-    """The marks that were passed, in the programs that it has made."""
+    """Records which marks are passed by the programs that `noting` makes."""
 
     def __init__(self) -> None:
         # Numbers, since a play passes many marks and a span is slow to hash.

@@ -1,7 +1,8 @@
-"""States and their weights.
+"""States, weights and tables, which all the solvers use.
 
-A state is a tuple: the number of a place in the code, then the variables that are live there.
-Negative numbers are the ways to end. Weights are whole numbers over a shared total.
+A state is a tuple: the number of a place in the code, and then the variables that are live there. A
+negative number in first position is a way to end, such as returning or failing. A weight is a whole
+number, and its chance is that number over a shared total.
 """
 
 from collections.abc import Iterable, Mapping, Reversible
@@ -23,7 +24,7 @@ RETURNED, FAILED = -1, -2
 NEVER_ENDS: State = (-3,)
 UNRESOLVED: State = (-4,)
 TOO_DEEP: State = (-5,)
-ROUNDED: State = (-6,)  # Lost by floats from states that were kept. It ends up unresolved.
+ROUNDED: State = (-6,)  # Weight that was lost to rounding. It is reported as unresolved.
 
 
 def failure(problem: Problem) -> State:
@@ -35,7 +36,9 @@ def with_value(state: State, at: int, value: Value) -> State:
 
 
 def box(value: Value) -> Value:
-    """Python finds 1 equal to 1.0, and 0.0 to -0.0. GS prints them apart, so states must."""
+    """Wraps a Float for use in a state. Python finds 1 equal to 1.0, and 0.0 equal to -0.0, but GS
+    prints them differently, so their states must not merge.
+    """
     return (value, copysign(1, value)) if type(value) is float else value
 
 
@@ -44,21 +47,21 @@ def unbox(value: Value) -> Value:
 
 
 class Inexact(Exception):
-    """A shortcut met values for which it does not hold, so the question starts again without it."""
+    """A shortcut met values for which it does not hold. The question is solved again without it."""
 
     def __init__(self, shortcut: str) -> None:
         self.shortcut = shortcut
 
 
 def partial_sum(number: int) -> int:
-    """Sums may be regrouped only while they are so small that no grouping could overflow."""
+    """Checks a regrouped sum. Regrouping is safe only while no grouping could overflow."""
     if abs(number) >= 2**52:
         raise Inexact("sums")
     return number
 
 
 def state_size(states: Reversible[State]) -> int:
-    """How many short states one of these is worth in memory, judged by the latest two."""
+    """The memory of one of these states, in short states, judged by the latest two."""
     last, before = (*islice(reversed(states), 2), (), ())[:2]
     items = 0
     for value, other in zip(last, before, strict=False):
@@ -75,10 +78,12 @@ def state_size(states: Reversible[State]) -> int:
 
 
 class Table:
-    """What a roll or a call can give. `weights` has those of the `outcomes`, then of the `ends`.
+    """What a roll or a call can give: its `outcomes`, and its other `ends`, such as failures.
 
-    `has_mean` is False if what is unresolved could move the mean by more than was allowed, and None
-    until that has been judged. `has_deviation` is False if it was seen to move the deviation.
+    `weights` has the weights of the outcomes and then those of the ends. Any weight that is missing
+    from the total is unresolved. `has_mean` is False if the unresolved weight could move the mean
+    too far, and None until that has been checked. `has_deviation` is False if it moves the
+    deviation.
     """
 
     __slots__ = ("ends", "has_deviation", "has_mean", "outcomes", "total", "weights")
@@ -114,7 +119,7 @@ class Table:
         return dict(zip(self.outcomes, self.weights, strict=False))
 
     def values(self) -> list[tuple[Value, int]]:
-        """Of a table whose outcomes have one value each."""
+        """The outcomes with their weights, for a table whose outcomes have one value each."""
         return [(unbox(value), weight) for (value,), weight in self.outcome_weights().items()]
 
     def chance_of(self, *ends: State) -> Fraction:
@@ -129,6 +134,8 @@ CERTAIN = Table({(): 1}, 1)
 
 
 class Weights:
+    """The weight of each state, over one total."""
+
     __slots__ = ("of", "total")
 
     def __init__(self, of: dict[State, int], total: int) -> None:
@@ -145,6 +152,7 @@ class Weights:
 
 
 def summed(pairs: Iterable[tuple[Any, int]]) -> dict[Any, int]:
+    """Adds up the weights of equal keys."""
     sums: dict[Any, int] = {}
     for key, weight in pairs:
         sums[key] = sums.get(key, 0) + weight

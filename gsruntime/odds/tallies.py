@@ -1,4 +1,4 @@
-"""Results with their weights, as a table or a batch of plays gives them; and their distribution."""
+"""Counts the results from a table or from plays, and turns them into a `Distribution`."""
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
@@ -32,7 +32,9 @@ def column(values: list[tuple[Value, int]], at: int, width: int) -> list[tuple[V
 
 
 class Tally:
-    """Holds plain Python values, so that a worker can send one. `unmet` is left out of `total`."""
+    """Results with their weights, as plain Python values that a worker process can send. `unmet` is
+    the weight on which the condition was false, and is not part of `total`.
+    """
 
     def __init__(
         self, values: Iterable[tuple[Value, int]] = (), ends: dict[State, int] | None = None
@@ -79,7 +81,7 @@ class Tally:
         return sorted(pairs, key=lambda pair: pair[0].order)
 
     def margin(self) -> float:
-        """Of plays: the longest reach of any chance's interval, "this or more" included."""
+        """For plays: the largest error of any chance, including the chances of "this or more"."""
         counts = [*self._weights.values(), *self.ends.values()]
         pairs = self._in_order(True)
         if all(type(result.value) in (int, float) for result, _ in pairs):
@@ -87,7 +89,7 @@ class Tally:
         return max((intervals.reach(count, self.total) for count in set(counts)), default=1)
 
     def distribution(self, reads_numbers: bool, *, is_estimate: bool = False) -> Distribution:
-        """If it `reads_numbers`, texts that are all whole numbers count as those."""
+        """If `reads_numbers` is true and every text spells a whole number, they count as numbers."""
         by_text: dict[str, tuple[Value, int]] = {}
         for (_, text, value, _), weight in self._in_order(reads_numbers):
             earlier = by_text.get(text, (value, 0))

@@ -1,11 +1,11 @@
-"""An estimate, as batches of plays that any process may do.
+"""Makes an estimate from batches of plays, which any worker may do.
 
-Each batch has its own stream of chance, made from the seed and its number, and batches are added
-in order until the goal is met. So the result is the same whoever plays which. The first batch is
-played here, and its steps fix the size of the others.
+Each batch has its own random stream, made from the seed and the batch's number. Batches are added
+in order until the goal is met, so the result does not depend on which worker plays which. The first
+batch is played in this process, and its steps fix the size of the others.
 
-A worker never reaches the host. It knows what this process had read when it was forked; a batch
-that needs more, or that meets a prompt or option new to the answer_plan, is played here instead.
+A worker never calls the host. It knows only what this process had read when it was forked. A batch
+that needs more, or that meets a new prompt or option, is played in this process instead.
 """
 
 import math
@@ -33,9 +33,9 @@ _LEAST_PLAYS_BY_MARGIN = 10
 
 
 class Goal(NamedTuple):
-    """It is met at so many `plays` or else at the `margin`, and given up after so many `steps`.
+    """When an estimate stops: after `plays` plays if that is set, and otherwise at the `margin`.
 
-    A margin is not taken for enough until `least_steps` are spent.
+    It is given up after `steps` steps. It goes on for `least_steps` even if the margin is met.
     """
 
     plays: int | None
@@ -63,7 +63,9 @@ class _NoHost:
 
 
 class Estimate:
-    """With a `width` above 1, each play gives a List of so many values, and each has a tally."""
+    """One estimate in progress. If `width` is above 1, each play returns a List with that many
+    answers, and each answer has its own tally.
+    """
 
     def __init__(
         self,
@@ -88,7 +90,7 @@ class Estimate:
         return self.tallies[0].total + self.tallies[0].unmet
 
     def run(self, seed: int | None, workers: int, progress: Progress | None) -> None:
-        """After KeyboardInterrupt it keeps the batches that it has, if there are any."""
+        """Plays until the goal is met. Ctrl-C keeps the batches so far, if there are any."""
         self._seed = secrets.randbits(64) if seed is None else seed
         try:
             if self._add(self._batch(0, self.goal.plays), progress):
@@ -126,6 +128,7 @@ class Estimate:
         return _Batch(tallies, found.steps)
 
     def _in_worker(self) -> Callable[[int], _Batch]:
+        """Cuts a forked worker off from the host, and returns its way of playing a batch."""
         sampler, known = self.sampler, self.answer_plan.progress
         reader: Any = sampler.world.reader
         no_host: Any = _NoHost()
@@ -143,7 +146,7 @@ class Estimate:
             add()
 
     def _add(self, batch: _Batch, progress: Progress | None) -> bool:
-        """Whether that is the end."""
+        """Adds a batch to the tallies, and returns whether to stop."""
         goal = self.goal
         self._additions = [*map(Tally.adding, self.tallies, batch.tallies)]
         self._finish_adding()
@@ -160,7 +163,7 @@ class Estimate:
         return is_spent or (self.is_met and work >= goal.least_steps)
 
     def _is_close(self) -> bool:
-        """The tallies are looked at each time that the plays have grown by a fiftieth."""
+        """Whether the margin is met. It is worked out only when the plays have grown by 2%."""
         assert self.goal.margin
         if self.plays < self._next_look:
             return self.is_met

@@ -7,7 +7,7 @@ _Z = 1.959964
 
 
 def wilson(count: int, plays: int) -> tuple[float, float]:
-    """The chances from which this count would be no surprise. It is never a single point."""
+    """Wilson's interval for a chance, from how many of the plays had the outcome."""
     if not plays:
         return 0.0, 1.0
     centre = (count + _Z**2 / 2) / (plays + _Z**2)
@@ -22,11 +22,11 @@ def reach(count: int, plays: int) -> float:
 
 
 def of_mean(counts: Sequence[tuple[float, int]]) -> tuple[float, float]:
-    """For two or more numbers in rising order, each with how often it came.
+    """The interval of a mean, from two or more numbers in rising order, each with its count.
 
-    Two numbers are a chance in other units, and have its interval. More have the normal interval,
-    widened to hold the one with about two more plays at each extreme, as Agresti and Coull do for
-    a chance: the normal one alone is too short where a rare outcome lies far out.
+    With two numbers, the mean is a chance in other units, so Wilson's interval applies. With more,
+    the normal interval is too short if a rare outcome lies far out. So it is widened to cover about
+    two more plays at each extreme, as Agresti and Coull do for a chance.
     """
     least, most, plays = counts[0][0], counts[-1][0], sum(count for _, count in counts)
     if len(counts) == 2:

@@ -1,4 +1,4 @@
-"""Estimates odds by playing the compiled script many times, on a world that is never changed."""
+"""Plays the compiled script many times, on a world that is never changed."""
 
 import random
 from collections import Counter
@@ -32,7 +32,7 @@ class Plays(NamedTuple):
 
 
 class Sampler(OddsContext):
-    """Each play has the limits of a run. `analysis` does the gsOdds within them."""
+    """Each play has the limits of a run. `analysis` works out any gsOdds in the plays."""
 
     def __init__(self, analysis: Analysis, compiled: Compiled, seed: int | None) -> None:
         super().__init__(analysis.world.reader, Meter(analysis.limits))
@@ -41,7 +41,7 @@ class Sampler(OddsContext):
         self._bits = self.generator.getrandbits
 
     def roll(self, low: int, high: int) -> int:
-        """A game comes here more than anywhere, so `pay` and `randrange` are written out."""
+        """This is the hottest path of an estimate, so `pay` and `randrange` are inlined."""
         steps = self.steps
         steps.cell_contents = left = steps.cell_contents - 1
         if left < 0:
@@ -52,12 +52,12 @@ class Sampler(OddsContext):
         return low + drawn
 
     def table(self, inputs: Sequence[Value], plays: int) -> tuple[Table, int]:
-        """Also gives how many plays there were: fewer, if they use up the budget."""
+        """The results, and the number of plays. There are fewer plays if the budget runs out."""
         found = self.play(inputs, plays, costs.PLAY_STEPS_PER_STEP * self.limits.analysis_steps)
         return Table(found.results, found.played, found.ends), found.played
 
     def usual_steps(self, inputs: Sequence[Value]) -> int:
-        """The median of a few plays. It is 0 if they have a gsOdds that takes long."""
+        """The median steps of a few plays, or 0 if they have a slow gsOdds."""
         try:
             with self.analysis.budget.allowance(costs.FIRST_ALLOWANCE):
                 return sorted(self.play(inputs, 1, 0).steps for _ in range(7))[3]
@@ -93,20 +93,20 @@ class Sampler(OddsContext):
             return "", fault.message
 
 
-# MERGED Finds the limits of a real run that an estimate would not notice.
-# MERGED
-# MERGED An estimate plays a copy of the script that sends no messages, and it counts neither prompts nor
-# MERGED keys. So a few plays of the whole script are made beside it, which count all three.
-
-
 _PLAYS = 10
 
 
 class TrialPlays(Sampler):
-    """Its compiled program must be the whole script, with its messages."""
+    """Finds the limits of a real run that an estimate would not notice.
+
+    An estimate plays a copy that sends no messages, and it counts neither prompts nor keys. These
+    few plays count all three, so their program must be the whole script.
+    """
 
     def note(self, inputs: Sequence[Value], steps: int, known: Sequence[State]) -> str | None:
-        """Names the limit that plays fail at, unless it is among the estimate's `known` ends."""
+        """A note that names a limit at which plays fail, unless the estimate's `known` ends have
+        it.
+        """
         self._used: Counter[str] = Counter()
         self._keys: set[tuple[str, str]] = set()
         seen = {end[1].message for end in known}

@@ -1,10 +1,11 @@
-"""Takes out of a program what an estimate never sees: its messages, and the work behind them.
+"""Removes a program's messages and the work behind them, which an estimate never sees.
 
-Text that only people read is replaced by none. Then, until nothing changes, these go: a message
-whose result is not read, a value that is stored and never read, a call of a function that is left
-empty, and a test with nothing behind it. An argument that its function never reads is left blank.
-Whatever in them could fail is still evaluated, in order, so a play ends as it would have. As in
-exact odds, a limit or an overflow that only the dropped work would have met is not met.
+Text that only people read is replaced by empty text. Then these are removed, until nothing changes:
+a message whose result is unused, a value that is stored and never read, a call of a function that
+has become empty, and an `if` with empty branches. A text argument that is never read is blanked.
+
+Any part that could fail is still evaluated, in order, so a play ends as it would have. As in exact
+odds, a limit or an overflow that only the removed work would have met is not met.
 """
 
 from collections.abc import Iterable
@@ -27,6 +28,7 @@ def without_messages(main: t.Function) -> t.Function:
 
 
 def _checks(values: Iterable[t.Expression]) -> t.Block:
+    """Statements that evaluate only the parts of these values that could fail."""
     found: t.Block = []
     for value in filter(may_fail, values):
         is_whole = fails_itself(value) or isinstance(value, t.Choose | t.Logic)

@@ -1,9 +1,9 @@
 """Does numbered jobs in forked processes, and gives their results in order.
 
-A worker is a copy of this process, so it needs nothing sent to it but numbers. It does only what
-it can do alone: if a job raises, or its result cannot be sent, or the worker dies, the job is done
-here instead. That may teach this process something, such as an answer of the host's, so the
-workers are then forked anew. If that keeps happening, the rest is done here.
+A worker is a copy of this process, so only job numbers are sent to it. If a job raises an
+exception, or its result cannot be sent, or the worker dies, the job is done in this process
+instead. This process may learn something from that, such as an answer from the host, so the workers
+are then forked again. If that keeps happening, all the remaining jobs are done in this process.
 """
 
 import gc

@@ -1,11 +1,11 @@
 """Moves weight through the control graph as arrays of floats, with an axis for each token.
 
-Nothing is subtracted, so a weight that has been rounded n times is within n / 2**52 of itself.
-Each array carries its n, and the result is lowered by that much. An array too light to matter is
-dropped, which ends the loops. What the result lacks of 1 is therefore all that it can be wrong by.
+Nothing is subtracted, so a weight that has been rounded n times is off by at most n / 2**52 of
+itself. Each array carries its n, and the result is lowered by that much. An array that is too light
+to matter is dropped, which ends the loops. So every chance is a lower bound.
 
-An axis of an array stops at the last position that can have been reached, so a fighter whom nobody
-has struck takes no room.
+An array's axis stops at the last position that can have been reached, so a fighter whom nobody has
+struck takes no room.
 """
 
 from collections import Counter

@@ -1,9 +1,11 @@
-"""The positions that one living health can be in, and how damage moves it between them.
+"""Follows one living health: the token that stands for it, and the positions that it can be in.
 
-The first positions are the starts, each a table of values. The rest are either single values, from
-the highest down, or a start and how many hits of each kind it has survived. Damage is positive, so
-a health that is alive after its hits was alive between them: their order does not matter, and its
-value is the start less their sum, given that this is positive.
+A token is a huge Integer that takes the health's place inside the script's values.
+
+An axis lists a health's positions. The first are its starts, each a table of values. The rest are
+of whichever kind is fewer: single values from the highest down, or a start with a count of the hits
+survived for each kind of damage. Counts are enough because damage is positive. A health that is
+alive after its hits was alive between them, so their order does not matter.
 """
 
 import secrets
@@ -107,11 +109,8 @@ class Axis:
         return Row(left, zero, below)
 
 
-# MERGED Numbers that stand for living healths inside a script's values.
-
-
-# A copy of a health that has since been lowered: its sign still holds, but it cannot be lowered.
-# The tokens follow it. A script cannot read a token, so it cannot learn where they lie.
+# STALE stands for an old copy of a health that has since been lowered. It is known to be positive,
+# but cannot be lowered itself. The numbers are secret, so that a script cannot forge a token.
 STALE = 2**51 + secrets.randbits(50)
 TOKENS = range(STALE + 1, STALE + 1_000)
 
@@ -135,7 +134,7 @@ def tokens_in(values: Iterable[Value]) -> Iterator[int]:
 def replaced(
     value: Value, paths: Iterable[Path] | None, change: Callable[[int, Path], int], at: Path = ()
 ) -> Value:
-    """The value with each Integer on these paths changed, or each of all if they are None."""
+    """A copy of the value with each Integer on these paths changed. None means every Integer."""
     if type(value) is int:
         return change(value, at) if paths is None or () in paths else value
     if not isinstance(value, Container):

@@ -1,9 +1,11 @@
-"""The graph of a script's states without its health, listed as it is needed.
+"""Lists the graph of a script's states without its health, as far as it is needed.
 
-A node is a stack of states, since a call that lowers health cannot have a table of its own. Edges
-run from one stop to the next: a loop's head, the moment after a hit, or a new health. On the way
-all other rolls are summed out, and hits on one token that lead to the same nodes become one table
-of damage. If the script goes on to read the amount, the nodes differ, so nothing is lost.
+A node is a stack of states, because a call that lowers health cannot have a table of its own. An
+edge runs from one *stop* to the next. A stop is a loop's head, the moment after a hit, or the
+moment at which a new health appears. All other rolls on the way are summed out.
+
+Hits on one token that lead to the same nodes become one table of damage. If the script goes on to
+read the amount of damage, the nodes differ, so nothing is lost.
 """
 
 from collections.abc import Iterator
@@ -60,7 +62,7 @@ class Edge(NamedTuple):
 
 
 class Hit(NamedTuple):
-    """It leads to one of three nodes, as the token's health is left above, at or below 0."""
+    """An edge that deals damage. It leads to one of three nodes: health above, at or below 0."""
 
     chance: Fraction
     token: int
@@ -154,7 +156,7 @@ class Control:
         return [node.end for node in found if node.end]
 
     def _allow_nodes(self) -> None:
-        """In proportion to the states that a node stands for. A countdown saves none."""
+        """Allows nodes in proportion to the states that each stands for. A countdown allows none."""
         hit = (token for token, kinds in self._kinds.items() if list(kinds) != [((1, 1),)])
         more = NODES_PER_HEALTH * prod(self.axes[token].most for token in hit)
         self._most_nodes = min(FIRST_HEALTH_NODES + more, MOST_HEALTH_NODES)
@@ -270,7 +272,7 @@ class Control:
         return edges
 
     def _known_result(self, health: int, amount: int, most: int = MAX_INTEGER) -> int | None:
-        """What a `Lower` gives, unless that is up to chance. Every number below 0 is -1."""
+        """The health after a subtraction, or None if chance decides. All negative results are -1."""
         if {type(health), type(amount), type(most)} != {int} or health == STALE:
             raise Inexact("health")
         if not 0 <= amount < 2**31 or health < -(2**31):
@@ -303,7 +305,7 @@ class Control:
         return node
 
     def _trimmed(self, stack: Stack) -> Stack:
-        """Without the variables that only the arguments of the last state's draw read."""
+        """The stack without the variables that only the arguments of its last draw read."""
         step, (function, state) = self._step(stack), stack[-1]
         if step.code not in self._read_later:
             assert step.place.draw

@@ -1,4 +1,9 @@
-"""Tries a question with lazy health, once the state solver has shown it not to be small."""
+"""Solves a fight's control graph: exactly here, or with `arrays` if floats are allowed.
+
+The exact method is a Markov chain whose states are a node and a position on each axis. A hit is a
+state of its own. So the cycles in which everyone misses have the same shape at every position, and
+are solved only once.
+"""
 
 from contextlib import suppress
 from math import lcm
@@ -18,11 +23,6 @@ from gsruntime.odds.tables import FAILED, RETURNED, TOO_DEEP, Inexact, State, Ta
 HEALTH_EDGE = 2
 # If this many edges without a hit all lead to new nodes, the script is counting its turns.
 LONGEST_RUN_OF_MISSES = 100
-
-# MERGED Solves the control graph in fractions, as a chain of nodes and positions on the axes.
-# MERGED
-# MERGED A hit is a state of its own, so the cycles in which everyone misses look alike at every position,
-# MERGED and are solved once.
 
 
 # A state is one of these two, then the node and the number of its hit, then the positions.
@@ -119,14 +119,15 @@ class Chain:
         return list(row.alive), [node for node, _ in fallen], table
 
 
-# Shares of `within`. The first can be dropped a million times; the second, times any Integer.
+# Shares of `within` that may be dropped at a time. The first can be dropped a million times. The
+# second is negligible even when multiplied by the largest Integer.
 _NEGLIGIBLE, _NEGLIGIBLE_IN_A_MEAN = 1e-7, 1e-25
 # An endless roll is cut off at every hit, and there is no second try.
 _EXACT_TOLERANCE = 1e-15
 
 
 def lazy_table(plan: Plan, context: OddsContext, budget: Budget, arguments: State) -> Table:
-    """For a plan with `health`. Raises `Inexact` if the script turns out not to suit."""
+    """The table of a plan that has `health`. Raises Inexact if the script turns out not to suit."""
 
     def new_control() -> Control:
         assert plan.health

@@ -1,4 +1,14 @@
-"""Solves a function again, more finely, until little enough of its table is unresolved."""
+"""Solves again until little enough is unresolved, and decides whether a mean can be trusted.
+
+A mean is given only if it is right to a given share of itself. Two kinds of lost weight can move
+it. `ROUNDED` weight belongs to outcomes that the table has, so it moves the mean by at most that
+weight times their range. `UNRESOLVED` weight may belong to any result up to the largest Integer,
+which is why a numeric tail is followed so far. We count it several times over, because part of it
+may have been rounded off before it was dropped. If the budget `is_coarse`, that part has no bound.
+
+Exact odds stop long before the tail is that small. So if they leave anything unresolved, `Analysis`
+solves them again with a much smaller tail, and `judged` compares the two tables.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,18 +23,6 @@ from gsruntime.odds.result_expression import UNMET
 from gsruntime.odds.tables import ROUNDED, UNRESOLVED, Inexact, Table, summed, unbox
 from gsruntime.values.convert import parse_integer
 from gsruntime.values.kinds import ANY, MAX_INTEGER, Value
-
-# MERGED Decides whether the mean of a table of lower bounds is right to a given share of itself.
-# MERGED
-# MERGED Weight that was `ROUNDED` off belongs to outcomes that the table has, so it moves the mean by at
-# MERGED most itself times their span. Weight that is `UNRESOLVED` may belong to any result, which is taken
-# MERGED to be no larger than an Integer can be; that is why a numeric tail is followed so far. It is counted
-# MERGED several times over, for the part of it that was rounded off before it was dropped. That part has no
-# MERGED such bound after a solve that was `is_coarse`.
-# MERGED
-# MERGED Exact odds stop long before such a tail is small enough. So where they leave something unresolved,
-# MERGED they are solved a second time with a much smaller tail, and that table judges the first.
-
 
 # The share of itself to which the mean of exact odds is right.
 WITHIN = 1e-9
@@ -52,6 +50,7 @@ def is_numeric(table: Table) -> bool:
 
 
 def is_mean_in_doubt(table: Table, within: float, *, is_coarse: bool) -> bool:
+    """Whether the lost weight could move the mean by more than `within` of itself."""
     ends = table.end_weights()
     rounded, dropped = ends.get(ROUNDED, 0), ends.get(UNRESOLVED, 0)
     if not (rounded or dropped):
@@ -97,7 +96,9 @@ def _moments(table: Table) -> tuple[Fraction, Fraction]:
 
 
 def judged(table: Table, finer: Table | None, within: float) -> Table:
-    """A copy of the table that says if it has a mean, or of `finer` if only its mean is right."""
+    """A copy of the table with `has_mean` and `has_deviation` set, by comparing it with `finer`. If
+    only `finer` has the right mean, it is a copy of `finer`.
+    """
     has_mean = has_deviation = False
     if finer and is_numeric(finer):
         is_judged = finer.has_mean is not None
@@ -120,12 +121,12 @@ MOST_UNRESOLVED = Budget.most_unresolved
 # The `tail`, as a share of `within`. A mean needs it small enough to hold the largest Integer.
 _TAIL, _TAIL_FOR_A_MEAN = 1e-4, 1e-24
 
-# Gives the table. If told to start afresh, it uses none that were worked out before.
+# Solves the function. If its argument is True, it uses no table that was worked out before.
 Solve = Callable[[bool], Table]
 
 
 def exact(budget: Budget, solve: Solve) -> Table:
-    """Many small cut-offs can add up, so it tries again with a finer tolerance if they do."""
+    """Exact odds. Many small cut-offs can add up, and then it tries again with a finer tolerance."""
     table = solve(False)
     while table.chance_of(UNRESOLVED) > budget.most_unresolved:
         budget.tolerance /= 1000
@@ -134,7 +135,7 @@ def exact(budget: Budget, solve: Solve) -> Table:
 
 
 def bounded(budget: Budget, solve: Solve, function: t.Function, within: float) -> Table:
-    """Lower bounds, with at most `within` unresolved."""
+    """A table of lower bounds, with at most `within` unresolved."""
     returns = (each for each in statements_in(function.body) if isinstance(each, t.Return))
     may_be_numeric = any(x.kind in (int, float, ANY) for each in returns for x in each.operands[:1])
     tail = max(within * (_TAIL_FOR_A_MEAN if may_be_numeric else _TAIL), 1e-200)

@@ -1,12 +1,15 @@
-"""Keeps a counter out of a loop's graph.
+"""Keeps a counter, such as the number of rounds, out of a loop's graph.
 
-A counter is only added to, so what a state does next is the same whatever it holds. The graph has
-each state with the counter at its base. An edge that adds to it leads to a *shift*: a node whose
-one edge goes to the same state at the base. Weight then moves through the graph once for each
-*level*, the amount that has been added so far, and a shift hands it to a later level. A state that
-leaves the loop has its level added back, so the code after it may do anything with the counter.
+A counter is only added to, so what a state does next does not depend on it. The graph therefore has
+each state just once, with the counter at a base value. An edge that adds to the counter leads to a
+*shift*: a node whose one edge goes to the same state at the base.
 
-This module does that exactly, until all but a tolerance has left; `float_levels` does it in floats.
+A *level* is the amount added so far. Weight moves through the graph once for each level, and a
+shift hands it to a later level. When a state leaves the loop, its level is added back to the
+counter.
+
+This module does that exactly, until all but a tolerance has left. `floats.Levels` does it in
+floats.
 """
 
 from collections.abc import Sequence
@@ -51,7 +54,7 @@ class CounterGraph(StateGraph):
         self.expand_node = self._shift_or_expand
 
     def split(self, state: State) -> tuple[State, int]:
-        """The state at the base, and how far from that it was."""
+        """The state with its counter at the base, and how far from the base the counter was."""
         if (at := self.slots.get(state[0])) is None:
             return state, 0
         if type(state[at]) is not int or abs(state[at]) > _LARGEST:
@@ -100,7 +103,7 @@ class CounterGraph(StateGraph):
 
 
 def slots_of(variable: t.Variable, places: Sequence[Place]) -> dict[int, int]:
-    """Where it stands in the states of each place that has it."""
+    """The variable's position in the states of each place that has it."""
     return {
         place.label.value: 1 + place.variables.index(variable)
         for place in places
@@ -109,9 +112,8 @@ def slots_of(variable: t.Variable, places: Sequence[Place]) -> dict[int, int]:
 
 
 def _in_order(graph: CounterGraph) -> tuple[list[int], int] | None:
-    """The nodes as one level passes them, and a number that every division on the way divides.
-
-    None if a level can come back to a state.
+    """The nodes in topological order within a level, and a common denominator for all paths.
+    Returns None if there is a cycle within a level.
     """
     edges = [() if node in graph.shifts else each for node, each in enumerate(graph.edges)]
     order, divisors = [], [1] * len(edges)

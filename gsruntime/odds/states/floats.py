@@ -1,9 +1,16 @@
-"""Lets weight flow through a loop's graph in floats, and proves each result a lower bound.
+"""Solves large loops in floats, and proves that each result is a lower bound.
 
-The visits to the states are the solution of x = b + xP. Once the states with no way out are set
-aside, any y with y <= b + yP is at most x, since putting the inequality into itself again and again
-sums the series for x. So the system is solved by whatever is quickest, with a little taken off b,
-and the inequality is then checked with room for its own rounding. Nothing rests on the solve.
+`exits` solves a whole graph. The expected visits to its states are the solution of x = b + xP. Once
+the states with no way out are set aside, any y with y <= b + yP is at most x. (Substituting the
+inequality into itself again and again sums the series for x.) So we solve by the quickest method
+with b slightly lowered, and then check the inequality, allowing for rounding in the check itself.
+The proof does not depend on the solve being accurate.
+
+`Levels` moves weight through a counter's graph level by level (see `counters`). It only adds and
+multiplies positive numbers, so each result is off by a known small share, which is subtracted. A
+state is expanded only when its weight matters, so the graph may be infinite. Weight that is too
+small to follow is unresolved. A counted loop whose index nothing else reads is solved in the same
+way, with the index as the counter, so each state's edges are worked out once for all turns.
 """
 
 from collections.abc import Callable
@@ -43,7 +50,7 @@ _DIRECT_SLACK, _ITERATIVE_SLACK = 1e-200, 1e-24
 
 
 def _chances(table: Table) -> Array:
-    """Each is rounded down, to as many digits as a wide float has."""
+    """The table's chances as long doubles, each rounded down."""
     digits = min(np.finfo(_WIDE).nmant, 62)
     shifts = [digits + table.total.bit_length() - w.bit_length() for w in table.weights]
     tops = [(w << shift) // table.total for w, shift in zip(table.weights, shifts, strict=True)]
@@ -51,7 +58,7 @@ def _chances(table: Table) -> Array:
 
 
 def _matrix(graph: StateGraph) -> Any:
-    """A row for each state. Two edges with the same ends stay two entries."""
+    """The matrix P, with a row for each state. Parallel edges stay separate entries."""
     size, edges = len(graph.edges), graph.edges
     starts = np.cumsum([0, *map(len, edges)])
     targets = np.fromiter(chain.from_iterable(edges), np.intc, starts[-1])
@@ -65,7 +72,7 @@ def _in_order(graph: StateGraph) -> list[tuple[int, Table]]:
 
 
 def _factored(system: Any, ordering: str) -> Solve:
-    """The diagonal dominates, so no pivoting is needed."""
+    """Solves by LU factorisation. The diagonal dominates, so no pivoting is needed."""
     options = {"SymmetricMode": True}
     factors = linalg.splu(system, ordering, diag_pivot_thresh=0, panel_size=1, options=options)
     solve: Solve = factors.solve
@@ -98,7 +105,7 @@ def _iterative(budget: Budget, system: Any) -> Solve:
 
 
 def _elimination_cost(system: Any, groups: Array) -> tuple[int, int]:
-    """An estimate of its products and entries, from the band that each component fits in."""
+    """Estimates the products and entries of an elimination, from each component's bandwidth."""
     entries = system.tocoo()
     inner = groups[entries.row] == groups[entries.col]
     rows, columns = entries.row[inner], entries.col[inner]
@@ -121,7 +128,7 @@ def _is_close(flow: Any, inflow: Array, solve: Solve, lower: Array, rounding: Ar
 
 
 def _proven(flow: Any, inflow: Array, solve: Solve, floor: float) -> Visits | None:
-    """Visits that pass the check. `flow` has a row of the edges into each state."""
+    """Lower bounds on the visits, or None if the check fails. `flow` is P transposed."""
     rounding = (np.diff(flow.indptr) + 4) * _EPSILON
     visits = np.zeros_like(inflow)
     for _ in range(_REFINEMENTS):
@@ -222,17 +229,6 @@ def _as_weights(
     return Weights({state: w * in_all for state, w in found.items() if w}, total * whole)
 
 
-# MERGED Moves weight through a counter's graph in floats, level by level (see `counters`).
-# MERGED
-# MERGED Only sums and products of positive numbers are taken, so each is off by a known small share of
-# MERGED itself. That share is taken off again, which keeps every weight a lower bound. A state is expanded
-# MERGED only once it holds a weight that matters, so the graph need not be finite, and what is too small to
-# MERGED follow is unresolved.
-# MERGED
-# MERGED A counted loop whose index nothing else reads is the same: the index is its counter, and the weight
-# MERGED is handed back at the level of its last turn. So a state's edges are worked out once for all turns.
-
-
 _DOUBLE_EPSILON = 2.0**-53
 # Shares of the budget's `tail`: for a state to be expanded, and for a level to go round again.
 _STATE_SHARE, _LEVEL_SHARE = 1e-7, 1e-5
@@ -289,7 +285,7 @@ class _Flow:
 
 
 class Levels:
-    """Weights are shares of all that enters."""
+    """Solves a counter's graph in floats. Its weights are shares of all the weight that enters."""
 
     def __init__(self, graph: CounterGraph) -> None:
         self.graph, self.budget, self.tail = graph, graph.budget, graph.budget.tail

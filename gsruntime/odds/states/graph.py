@@ -1,6 +1,12 @@
-"""The states that a loop can reach, with their edges.
+"""Lists the states that a loop can reach, and finds exactly where their weight leaves it.
 
-The loop's head draws nothing, so a state there shares the node of the one state that it leads to.
+`StateGraph` numbers the states and their edges. A loop's head rolls nothing, so a state at the head
+shares the node of the one state that it leads to.
+
+`Absorption` takes the graph's strongly connected components in topological order, and solves a
+linear system for the flow within each. Weight in a component with no way out never ends. Small
+components repeat (every round in which both sides miss has the same shape), so their solutions are
+remembered.
 """
 
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -28,7 +34,9 @@ Expand: TypeAlias = Callable[[State], Expansion]
 
 
 class StateGraph:
-    """The states met so far. One with no edges is outside the loop, or not yet expanded."""
+    """The states met so far. A state with no edges is outside the loop, or not yet expanded.
+    `adjust` may replace each state that is met by another.
+    """
 
     def __init__(
         self, budget: Budget, head: Place, expand: Expand, adjust: Callable[[State], State] | None
@@ -88,7 +96,7 @@ class StateGraph:
                 raise TooBig("states")
 
     def explore(self, most: int) -> Work[bool]:
-        """Whether every state was found before there were `most`."""
+        """Expands states until there are `most`. Returns whether all of them were found."""
         while self._next < len(self.states) and len(self.numbers) < most:
             batch = range(self._next, min(len(self.states), self._next + 1000))
             yield from self.grow(batch)
@@ -118,13 +126,6 @@ class StateGraph:
         return kept
 
 
-# MERGED Lets weight flow through a loop's graph until all of it has left.
-# MERGED
-# MERGED The strongly connected components are taken in order. Within one, the flow is solved for exactly;
-# MERGED one with no way out never ends. Small components repeat (every round in which both sides miss has
-# MERGED the same shape), so their solutions are remembered.
-
-
 # For each state of a component: its table, then the member that each edge leads to, or None.
 Layout: TypeAlias = tuple[tuple[Any, ...], ...]
 Shape: TypeAlias = tuple[tuple[Any, ...], ...]
@@ -140,7 +141,9 @@ def _shape(layout: Layout) -> Shape:
 
 
 class Absorption:
-    """Weights stay whole numbers: when a division would not come out, all are scaled up."""
+    """Moves weight through a graph until it has left. Weights stay whole numbers: if a division
+    would leave a remainder, all the weights and their total are scaled up first.
+    """
 
     def __init__(
         self, budget: Budget, graph: StateGraph, start: dict[int, int], total: int
@@ -194,7 +197,7 @@ class Absorption:
     def _divided(self, amounts: list[int], divisor: int) -> list[int]:
         if any(amount % divisor for amount in amounts):
             factor = divisor // gcd(divisor, *amounts)
-            # A divisor that keeps coming back is allowed for well ahead.
+            # If a divisor keeps coming back, scale by a power of it, so as to scale less often.
             self._scalings[divisor] = times = min(2 * self._scalings.get(divisor, 0) + 1, 16)
             factor *= divisor ** (times - 1 if divisor.bit_length() < 40 else 0)
             self._scale(factor)
@@ -202,7 +205,9 @@ class Absorption:
         return [amount // divisor for amount in amounts]
 
     def _circulate(self, group: list[int]) -> list[int]:
-        """For each state, the weight that passes through it in all, over its table's total."""
+        """For each state of a component, all the weight that passes it, divided by its table's
+        total.
+        """
         edges, tables = self.graph.edges, self.graph.tables
         inflow = [self.weights.pop(node, 0) for node in group]
         local = {node: at for at, node in enumerate(group)}.get

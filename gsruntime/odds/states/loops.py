@@ -1,15 +1,16 @@
 """Solves a loop that can come back to a state, as an absorbing Markov chain.
 
-All the states that the loop can reach are listed with their edges, and the weight is absorbed.
+The plain method lists all the states that the loop can reach, and solves that graph exactly.
 
-If the states have no bound, only those are kept that carry all but a tolerance of the weight,
-found with floats; the solution is still exact, and what leaves them is unresolved. A loop is known
-to be unbounded when an accumulator (a counter, a total, a log) changes on a cycle of the graph that
-leaves those out. Any other is given a long while to prove finite.
+If there are endlessly many states, we keep those that carry all but a tolerance of the weight. They
+are found with floats, but solved exactly, and the weight that leaves them is unresolved. To tell
+whether the states are endless, we list them without the accumulators (counters, totals and logs).
+They are endless if an accumulator changes on a cycle of that smaller graph. Any other loop is given
+a long time to prove finite.
 
-A counter is kept out of the graph (`counters`). Where floats are allowed, a large graph is solved
-in them (`float_solve`) or not made at all (`stepping`), and a walk that drifts away is cut off
-(`runaway`).
+A counter is kept out of the graph (`counters`). If the budget has a `within`, a large graph is
+solved in `floats` or is not made at all (`rounding.stepped`), and `Runaway` cuts off a walk that
+drifts away.
 """
 
 from collections.abc import Callable, Sequence
@@ -38,18 +39,6 @@ MANY_TURNS = 12
 # Most walks are short or come back, so little work goes into proving that one runs away.
 SHORTEST_RUNAWAY, WALKS_TRIED, MOST_PHASES = 50, 8, 400
 
-# MERGED Cuts off a walk that has drifted so far that it will almost surely never come back.
-# MERGED
-# MERGED A *walker* is a variable that the loop only adds to, and compares with fixed numbers. Once it is
-# MERGED past them all, each comparison is settled, so the rest of the state (its *phase*) moves in the same
-# MERGED way wherever the walker stands. If no phase then leaves the loop, the only way out is to come back.
-# MERGED
-# MERGED Let M(r) have, for each pair of phases, the sum of chance * exp(-r * step) over their edges. If some
-# MERGED positive h has M(r) h <= h, then h(phase) * exp(-r * distance) does not grow on average, so the
-# MERGED chance of ever coming back is at most h(phase) / min(h) * exp(-r * distance). Where that is under
-# MERGED the tolerance, the tolerance is unresolved and the rest never ends. As in all odds, a run has no
-# MERGED limit on steps; nor does the walker overflow, which would take some 2**30 turns at the least.
-
 
 _FAR, _LONGEST_STEP = 2**45, 2**32
 _RATES = [8 * 0.85**power for power in range(100)]
@@ -59,7 +48,21 @@ Edge = tuple[int, int, float, int]
 
 
 class Runaway:
-    """`expand` is the loop's own, but ends the states that are far enough out."""
+    """Cuts off a walk that has drifted so far that it will almost surely never come back.
+
+    A *walker* is a variable that the loop only adds to, and compares with fixed numbers. Once it is
+    past them all, every comparison has a fixed result. The rest of the state (its *phase*) then
+    moves in the same way wherever the walker is. If no phase leaves the loop, the only way out is
+    to come back.
+
+    For each pair of phases, let M(r) hold the sum of chance * exp(-r * step) over their edges. If
+    some positive h has M(r) h <= h, then h(phase) * exp(-r * distance) does not grow on average. So
+    the chance of ever coming back is at most h(phase) / min(h) * exp(-r * distance). Where that is
+    under the tolerance, the tolerance counts as unresolved and the rest as never ending. We ignore
+    that the walker would overflow, which would take at least 2**30 turns.
+
+    `expand` wraps the loop's own function, and ends the states that are far enough out.
+    """
 
     def __init__(
         self,
@@ -97,7 +100,7 @@ class Runaway:
         return self._expand(state)
 
     def _phase(self, state: State, side: int) -> State:
-        """Counters steer nothing, so they are no part of it."""
+        """The state with its walker far out. Counters steer nothing, so they are set to 0."""
         for slots in self._counters:
             state = with_value(state, slots[state[0]], 0) if state[0] in slots else state
         return with_value(state, self._slots[state[0]], side * _FAR)
@@ -234,7 +237,9 @@ def _grown_in_floats(graph: StateGraph, start: dict[int, int], total: int) -> Wo
 
 
 def turns_left(head: Place, entering: Weights) -> tuple[int, int] | None:
-    """Of a counted loop: its index and the turns to come, if those are many and alike for all."""
+    """For a counted loop: its index and remaining turns, if those are many and the same in all
+    states.
+    """
     if not head.counting or len(entering.of) < costs.MANY_STATES:
         return None
     indexes, bounds = (_values_of([x], head, entering) for x in head.counting.operands)
@@ -258,7 +263,7 @@ def solve_turns(
 
 
 def _values_of(operands: Sequence[t.Expression], head: Place, entering: Weights) -> list[int]:
-    """All that these literals and variables hold on entry; nothing unless each is an Integer."""
+    """All the values of these operands on entry to the loop. Empty unless they are all Integers."""
     values = {each.value for each in operands if isinstance(each, t.Literal)}
     for variable in loaded(operands):
         if variable not in head.variables:
@@ -270,7 +275,9 @@ def _values_of(operands: Sequence[t.Expression], head: Place, entering: Weights)
 def _study_accumulators(
     budget: Budget, head: Place, expand: Expand, entering: Weights
 ) -> Work[tuple[bool, Callable[[State], State] | None]]:
-    """Whether the loop is surely unbounded, and what turns a state that never leaves into that."""
+    """Returns whether the loop surely has endless states. Also returns a function that replaces
+    each state that can never leave by NEVER_ENDS, if there are such states.
+    """
     slots = {at: _EMPTY[x.kind] for at, x in enumerate(head.variables, 1) if x in head.accumulators}
     if not slots:
         return False, None

@@ -1,4 +1,9 @@
-"""Compiles a function for odds: a step for each place, and deterministic functions as they are."""
+"""Compiles a function for the state solver.
+
+The passes first rewrite the function and cut it into places, each with at most one draw (a roll, or
+a call that rolls). Each place is compiled to a Python function from a state and an outcome to the
+next state. Functions that never roll are compiled as they are for play.
+"""
 
 import ast
 from collections.abc import Mapping
@@ -31,11 +36,6 @@ NEW_CONTAINER = 6
 # With fewer values than this on either side, adding pair by pair is as quick as packing them.
 WIDE_SUM = 12
 
-# MERGED Adds a wide draw to a wide total in one multiplication, and not pair by pair.
-# MERGED
-# MERGED Each side's weights are laid end to end as the digits of one long number. With digits wide enough
-# MERGED that nothing carries, the digits of the product are the weights of the sums.
-
 
 class Addition(NamedTuple):
     """Where the total stands in a state, and the amount in an outcome."""
@@ -45,7 +45,7 @@ class Addition(NamedTuple):
 
 
 def addition_at(place: Place) -> Addition | None:
-    """If all that the code does with one of the draw's results is to add it to a variable."""
+    """Finds a result of the place's draw that is used only to add it to a variable."""
     terms = increments(place.code[0]) if place.code else None
     for at, amount in enumerate(place.draw.targets if place.draw and terms else ()):
         assert terms
@@ -57,7 +57,7 @@ def addition_at(place: Place) -> Addition | None:
 
 
 def _is_wide(weights: Mapping[int, int]) -> bool:
-    """And has few gaps, and cannot overflow."""
+    """Whether there are many values, with few gaps, and too small to overflow."""
     if len(weights) < WIDE_SUM or None in weights:
         return False
     low, high = min(weights), max(weights)
@@ -71,6 +71,11 @@ def _packed(weights: Mapping[int, int], width: int) -> int:
 
 
 def _sums(one: Mapping[int, int], other: Mapping[int, int]) -> dict[int, int]:
+    """The weights of the sums of two values, in one multiplication (Kronecker substitution).
+
+    Each side's weights are laid end to end as the digits of one long number. The digits are so wide
+    that nothing carries, so the digits of the product are the weights of the sums.
+    """
     width = (sum(one.values()) * sum(other.values())).bit_length() // 8 + 1
     values = range(min(one) + min(other), max(one) + max(other) + 1)
     data = (_packed(one, width) * _packed(other, width)).to_bytes(width * len(values), "little")
@@ -88,7 +93,9 @@ def _grouped(weights: Mapping[State, int], at: int) -> dict[State, dict[int, int
 def added(
     addition: Addition, table: Table, items: list[tuple[State, int]]
 ) -> tuple[Table, list[tuple[State, int]]] | None:
-    """The states with the amounts already added, and a table that adds 0. None if no quicker."""
+    """Adds a wide draw to a wide total at once. Returns a table that adds 0, and the states with
+    the amounts already added. Returns None if that would be no quicker.
+    """
     if table.ends or min(len(items), len(table.outcomes)) < WIDE_SUM:
         return None
     outcomes, at = _grouped(table.outcome_weights(), addition.amount), addition.total
@@ -108,10 +115,10 @@ _REMEMBER = lru_cache(maxsize=1 << 15)
 
 
 class Step(NamedTuple):
-    """A compiled place. `code` and `arguments` index the functions that binding the plan gives.
+    """A compiled place. `code` and `arguments` are indexes into the functions from `Plan.bind`.
 
-    Draws with the same `source` share their tables. One that `is_fixed` has the same arguments in
-    every state; if they are all literals, `arguments` is their values, with nothing compiled.
+    Draws with the same `source` share their tables. If `is_fixed` is true, the draw has the same
+    arguments in every state. If those are all literals, `arguments` holds their values instead.
     """
 
     place: Place
@@ -124,7 +131,7 @@ class Step(NamedTuple):
 
 
 class _Writer(StatementWriter):
-    """Arguments always escape here, since a table or a cache may keep them."""
+    """Writes a step's Python. It treats every argument as shared, since a table may keep it."""
 
     is_step = False
 
@@ -167,7 +174,9 @@ class _Writer(StatementWriter):
 
 
 class Plan:
-    """`wanted` says which of the function's arguments, and then the overlay, `root` takes."""
+    """A function and all that it calls, compiled into steps. `root` is the rewritten function.
+    `wanted` says which of the original arguments it takes, with the overlay counted last.
+    """
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
-"""Rounds long weights down, and drops tiny ones, when floats and dropped tails are allowed.
+"""Two ways of saving work by rounding weights down, which apply only if the budget has a `within`.
 
-A weight only ever falls, and all that it loses becomes unresolved, so every chance stays a lower
-bound. Few states with short weights are left exact.
+Both cut weights to a fixed length and drop tiny ones. All that is lost counts as unresolved, so
+every chance stays a lower bound.
 """
 
 from gsruntime.odds import costs
@@ -19,6 +19,7 @@ _SHARE = 1e-2
 
 
 def pruned(budget: Budget, weights: Weights) -> Weights:
+    """Rounds the weights after one step. A few states with short weights are left exact."""
     count, total = len(weights.of), weights.total
     bits = total.bit_length()
     if bits < (LONG_WEIGHT if count < costs.MANY_STATES else budget.tail_bits // 2):
@@ -39,18 +40,15 @@ def pruned(budget: Budget, weights: Weights) -> Weights:
     return Weights(kept, total)
 
 
-# MERGED Follows a loop step by step, with no graph, while its states keep being new ones.
-# MERGED
-# MERGED That suits a loop whose count of turns is inside a list or a record, or steers it: a graph would
-# MERGED hold each state only to pass it once. Weights are rounded down to a fixed length and tiny ones are
-# MERGED dropped. All that they lose is unresolved, so every chance is a lower bound.
-
-
 _STATE_SHARE = 1e-7  # Of the budget's `tail`: a state with less is dropped.
 
 
 def stepped(graph: StateGraph, entering: Weights) -> Work[Weights | None]:
-    """The weights with which the loop is left; None once its states prove to come again."""
+    """Follows a loop step by step, with no graph, and returns the weights that leave it.
+
+    This suits a loop whose count of turns steers it. Its states are always new, so a graph would
+    hold each one only to pass it once. Returns None if the states turn out to repeat.
+    """
     budget, expand, inside = graph.budget, graph.expand, graph.inside
     whole, in_all = 1 << budget.tail_bits, sum(entering.of.values())
     least, enough = int(whole * budget.tail * _STATE_SHARE), int(whole * budget.tail / 2)

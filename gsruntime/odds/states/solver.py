@@ -1,9 +1,10 @@
 """Works out a function's table by moving weights forward from place to place.
 
-Equal states merge at each place, and a call's table is remembered by its arguments. Recursion is
-followed to the call depth limit, as in play, and a table is used again only where its own calls
-still fit. One that is cut off there is remembered only for that depth, unless the cut is too small
-to matter; it then counts as unresolved.
+Equal states merge at each place. A call's table is remembered by its arguments.
+
+Recursion is followed to the limit on call depth, as in play. So a remembered table is used only at
+a depth where its own calls still fit. A table that was cut off at the limit is remembered for that
+depth alone, unless the cut is too small to matter. Such a small cut counts as unresolved.
 """
 
 from collections.abc import Callable, Sequence
@@ -48,14 +49,12 @@ EDGES_PER_BATCH, EDGES_PER_LOOK_AT_MEMORY = 2_000, 500
 # A call that repeats itself is given this many more levels of recursion at a time.
 FEW_LEVELS = 8
 
-# MERGED Says what made a problem too big.
-
 
 _SAMPLE = 50_000
 
 
 def too_many(place: Place, states: Sequence[State]) -> str:
-    """The variables that vary most among these states, as the end of a sentence; or nothing."""
+    """Names the variables that vary most among these states, for the message of a refusal."""
     here = [state for state in states[-_SAMPLE:] if state[0] == place.label.value]
     counts = {
         variable.name: len({state[at] for state in here})
@@ -74,7 +73,9 @@ _SHARE_DROPPED = 1e-3
 
 
 def finish(work: Work[Table]) -> Table:
-    """Run work that yields the work that it needs, on a stack of our own."""
+    """Runs a generator that yields the generators whose results it needs. Using our own stack keeps
+    a script's recursion off Python's stack.
+    """
     stack: list[Work[Any]] = [work]
     result: Any = None
     error: TooBig | None = None
@@ -142,10 +143,10 @@ class Solver:
     def _with_few_levels(
         self, function: t.Function, arguments: State, depth: int
     ) -> Work[Table | None]:
-        """A call that repeats itself, as an exploding die does, seldom needs all its levels.
+        """Tries a call that repeats itself, such as an exploding die, with only a few levels left.
 
-        So it is tried as if it were close to the limit, and then less close, until the cut is too
-        small to matter. Those are the tables that following it all the way down would make first.
+        It is tried as if it were close to the depth limit, and then less close, until the cut is
+        too small to matter. Following it all the way down would make the same tables first.
         """
         if (key := (function, arguments)) in self._tried:
             return None
@@ -336,11 +337,12 @@ class Solver:
         return self.following(step, state, table), table
 
     def arguments(self, step: Step, state: State) -> State:
-        """Those of the step's draw."""
+        """The arguments of the step's draw in this state."""
         known = step.arguments
         return self._functions[known](state, ()) if isinstance(known, int) else known
 
     def table(self, step: Step, state: State, depth: int) -> Table | Work[Table]:
+        """The table of the step's draw in this state, or the work that will give it."""
         draw = step.place.draw
         if draw is None:
             return self._fixed.setdefault(step.code, CERTAIN)
