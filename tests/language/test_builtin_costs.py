@@ -230,11 +230,10 @@ def test_a_long_wait_earns_no_burst_of_replays(world, ada, clock):
     assert "the replay_steps limit" in waits_survived(world, ada, clock, script)[1]
 
 
-def test_lists_of_negative_numbers_do_not_collide(runtime, ada):
-    code = f"List f() {{ List xs = []; {repeated(12, 'xs += -1d2;')} return xs; }}"
-    assert (
-        runtime.start(Source(code + "return gsLength(gsOutcomes(gsOdds(f())));"), ada).value == 4096
-    )
+def test_lists_of_negative_numbers_do_not_collide():
+    """Python gives -1 and -2 one hash, which would make a table of such Lists quadratic."""
+    lists = [List([*items], 12) for items in product((-1, -2), repeat=12)]
+    assert len(set(map(hash, lists))) == 4096
 
 
 def test_time_that_steps_do_not_count_is_charged_in_odds(world, ada, monkeypatch):
