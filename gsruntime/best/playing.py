@@ -27,7 +27,7 @@ from gsruntime.language.builtins.question import Question
 from gsruntime.language.compiler.program import Compiled
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
-from gsruntime.odds.context import WorldView as Overlay
+from gsruntime.odds.context import OverlayView
 from gsruntime.odds.program import Program
 from gsruntime.play.journal import History
 from gsruntime.play.results import Answerer
@@ -129,7 +129,7 @@ class _ToThePrompt(Replay):
     """`waits_on` is set once the journal has come to its unanswered prompt."""
 
     prompt: Prompt
-    world: Overlay
+    world: OverlayView
     waits_on: Sequence[Question] = ()
 
     def _past_answer(self, question: Question) -> Value:
@@ -195,7 +195,7 @@ class PolicyPlayer:
         referee, compiled = self._live(loaded, history.caller, *people)
         waiting = evolve(history, journal=[*history.journal, ["answer", None]])
         run = _ToThePrompt(view.adapter, loaded, waiting)
-        run.prompt, run.world = prompt, Overlay(view, run)
+        run.prompt, run.world = prompt, OverlayView(view, run)
         try:
             compiled.run(run, history.inputs)
             return None

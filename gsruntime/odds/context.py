@@ -50,7 +50,7 @@ class Reader(Protocol):
     ) -> object: ...
 
 
-class WorldView:
+class OverlayView:
     """The real world under one path's writes. The solver sets `overlay` before each builtin."""
 
     def __init__(self, reader: Reader, meter: Meter) -> None:
@@ -102,7 +102,7 @@ class OddsContext(Context):
 
     def __init__(self, reader: Reader, meter: Meter) -> None:
         Context.__init__(self, reader.limits, reader.adapter, reader.caller, reader.script)
-        self.meter, self.steps, self.world = meter, meter.steps, WorldView(reader, meter)
+        self.meter, self.steps, self.world = meter, meter.steps, OverlayView(reader, meter)
 
     def out_of_steps(self) -> None:
         self.meter.out_of_steps()

@@ -20,9 +20,8 @@ from gsruntime.play.recorder import (
     Write,
     body_of,
     record_of,
-    script_name,
 )
-from gsruntime.play.results import TraceLine
+from gsruntime.play.results import TraceLine, script_name
 from gsruntime.values.convert import in_range, parse_integer
 from gsruntime.values.errors import Fault, InputError
 from gsruntime.values.kinds import WORLD, Character

@@ -76,15 +76,19 @@ def is_tally(stored: StoredRun) -> bool:
     return stored.id.startswith(_TALLY)
 
 
-def _save(runs: RunStore, row_id: str, caller: str, due: float, body: object) -> StoredRun:
-    runs.save(row := StoredRun(row_id, caller, None, due, _PROGRAM, "{}", dumps(body)), "")
+def _save(
+    runs: RunStore, row_id: str, caller: str, due: float, body: object, extra: str = "{}"
+) -> StoredRun:
+    runs.save(row := StoredRun(row_id, caller, None, due, _PROGRAM, extra, dumps(body)), "")
     return row
 
 
 def save(runs: RunStore, firing: Firing, due: float) -> StoredRun:
     owner = firing.owner
     body = firing._asdict() | {"owner": [owner.id, owner.name]}
-    return _save(runs, _FIRING + firing.run, f"gs!{owner.id}", due, body)
+    # A 0.2 server drops a firing whose record has an unknown field, so this one is stored apart.
+    extra = dumps({"caused_by": body.pop("caused_by")})
+    return _save(runs, _FIRING + firing.run, f"gs!{owner.id}", due, body, extra)
 
 
 def save_timer(runs: RunStore, trigger: Trigger, due: float) -> None:
@@ -96,7 +100,7 @@ def save_timer(runs: RunStore, trigger: Trigger, due: float) -> None:
 def read(stored: StoredRun) -> Firing | None:
     """Return the firing in this row, or None if the row is damaged."""
     try:
-        firing = Firing(**json.loads(stored.record))
+        firing = Firing(**json.loads(stored.record), **json.loads(stored.prompt))
         owner: Any = firing.owner
         return firing._replace(owner=Character(*owner), cause=Cause(*firing.cause))
     except (ValueError, TypeError):

@@ -15,7 +15,7 @@ import pytest
 from scipy.optimize import linprog
 
 from gsruntime import Runtime, ScriptError, Source, World
-from gsruntime.best.games.sequence_form import SequenceForm
+from gsruntime.best.games.hidden import SequenceForm
 from gsruntime.play.journal import Chance
 
 START = """Character bram = gsGetCharacter("Bram");

@@ -81,7 +81,7 @@ def test_a_failed_linear_programme_is_our_own_error(solve, monkeypatch):
     his = ASK.replace("CALLER", 'gsGetCharacter("Bram")')
     text = f"Integer c = 1d2; return c * ({ASK} == {his});"
     assert solve(text, min="Bram", hidden="c").value == Fraction(3, 4)
-    monkeypatch.setattr("gsruntime.best.games.sequence_form._EXACT_STEPS", 0)
+    monkeypatch.setattr("gsruntime.best.games.hidden._EXACT_STEPS", 0)
     with pytest.raises(InputError, match="found no plans"):
         solve(text, min="Bram", hidden="c")
 
@@ -267,7 +267,7 @@ return BASE + (high ? 2 : -2);"""
 @pytest.mark.parametrize("penalty", [2**31 - 1, 10**12, 10**18])
 @pytest.mark.parametrize(("base", "exact_steps"), [(0, 0), (10**13, 10**6)])
 def test_a_huge_payoff_hides_no_small_one(solve, monkeypatch, penalty, base, exact_steps):
-    monkeypatch.setattr("gsruntime.best.games.sequence_form._EXACT_STEPS", exact_steps)
+    monkeypatch.setattr("gsruntime.best.games.hidden._EXACT_STEPS", exact_steps)
     text = BLUFF.replace("PENALTY", str(penalty)).replace("BASE", str(base))
     best = solve(text, min="Bram", hidden="high")
     assert best.low == best.high == base + Fraction(1, 3)

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from flint import fmpq, fmpq_mat
 
-from gsruntime.best.games import floats, matrix, secret
+from gsruntime.best.games import floats, simultaneous
 from gsruntime.best.games.floats import solve_in_floats
-from gsruntime.best.games.graph import BOTH, CHANCE, END, ONE, ZERO, Graph, Node
+from gsruntime.best.games.graph import BOTH, CHANCE, END, ONE, ZERO, GameNode, Graph
 from gsruntime.best.games.hidden import solve_hidden
-from gsruntime.best.games.matrix import solve_matrix
 from gsruntime.best.games.sides import MAX, MIN
+from gsruntime.best.games.simultaneous import solve_matrix
 from gsruntime.best.games.solver import chance_of_stalling, solve
 
 
@@ -22,7 +22,7 @@ def free(steps):
 
 
 def random_game(rng, owners, size, acyclic=False):
-    nodes = [Node(CHANCE, [])]
+    nodes = [GameNode(CHANCE, [])]
     for at in range(1, size + 1):
         owner = rng.choice(owners)
         count = 4 if owner == BOTH else rng.randint(1, 3)
@@ -33,12 +33,12 @@ def random_game(rng, owners, size, acyclic=False):
             target = rng.choice(later) if later and rng.random() < 0.7 else END
             reward = fmpq(rng.randint(-2, 2)) if target == END else ZERO
             edges.append((fmpq(weight, sum(weights)) if owner == CHANCE else ONE, reward, target))
-        nodes.append(Node(owner, edges, 2 if owner == BOTH else 0))
+        nodes.append(GameNode(owner, edges, 2 if owner == BOTH else 0))
     return nodes
 
 
 def score(nodes, mixes, never):
-    """Node 1's mean score and its chance of never ending, by one dense system."""
+    """GameNode 1's mean score and its chance of never ending, by one dense system."""
     taken = {
         at: [
             (p * w, r, to)
@@ -123,12 +123,12 @@ def test_play_ends_if_any_best_policy_does():
 
 
 def test_floats_prove_a_game_with_free_loops_without_fractions(monkeypatch):
-    goal, nodes = 300, [Node(CHANCE, [])]
+    goal, nodes = 300, [GameNode(CHANCE, [])]
     for purse in range(1, goal):
-        nodes.append(Node(MAX, [(ONE, ZERO, purse), (ONE, ZERO, goal - 1 + purse)]))
+        nodes.append(GameNode(MAX, [(ONE, ZERO, purse), (ONE, ZERO, goal - 1 + purse)]))
     for purse in range(1, goal):
         wins = (fmpq(3, 5), ONE, END) if purse + 1 == goal else (fmpq(3, 5), ZERO, purse + 1)
-        nodes.append(Node(CHANCE, [wins, (fmpq(2, 5), ZERO, purse - 1)]))
+        nodes.append(GameNode(CHANCE, [wins, (fmpq(2, 5), ZERO, purse - 1)]))
     monkeypatch.delattr(floats, "Component")
     found, _ = solve_in_floats(Graph.of(nodes, 1), free)
     assert (
@@ -138,7 +138,7 @@ def test_floats_prove_a_game_with_free_loops_without_fractions(monkeypatch):
 
 @pytest.mark.parametrize("most_cells", [900, 0])
 def test_neither_mix_of_a_matrix_game_can_be_beaten(monkeypatch, most_cells):
-    monkeypatch.setattr(matrix, "_MOST_CELLS", most_cells)
+    monkeypatch.setattr(simultaneous, "_MOST_CELLS", most_cells)
     for seed in range(150):
         rng = random.Random(seed)
         height, width = rng.randint(1, 5), rng.randint(1, 5)
@@ -151,7 +151,7 @@ def test_neither_mix_of_a_matrix_game_can_be_beaten(monkeypatch, most_cells):
 
 @pytest.mark.parametrize("most_exact", [600, 0])
 def test_secret_moves_make_sure_of_their_bounds(monkeypatch, most_exact):
-    monkeypatch.setattr(secret, "_MOST_EXACT_EDGES", most_exact)
+    monkeypatch.setattr(simultaneous, "_MOST_EXACT_EDGES", most_exact)
     for seed in range(40 if most_exact else 8):
         nodes = random_game(random.Random(seed), (CHANCE, BOTH, BOTH, MAX, MIN), 4)
         found = solve(Graph.of(nodes, 1), free)
@@ -162,7 +162,7 @@ def test_secret_moves_make_sure_of_their_bounds(monkeypatch, most_exact):
 
 def hidden_game(rng):
     """A card for each, three moves that are seen or not, and any score at the end."""
-    nodes, knowledge, numbers = [Node(CHANCE, []), None], {MAX: {}, MIN: {}}, {}
+    nodes, knowledge, numbers = [GameNode(CHANCE, []), None], {MAX: {}, MIN: {}}, {}
     turns = [(rng.choice([MAX, MIN]), rng.random() < 0.5) for _ in range(3)]
 
     def edge(chance, seen, turn):
@@ -174,11 +174,11 @@ def hidden_game(rng):
         told = [
             {x: (*seen[x], move if is_open or x == side else "?") for x in seen} for move in "ab"
         ]
-        nodes[at] = Node(side, [edge(ONE, each, turn + 1) for each in told])
+        nodes[at] = GameNode(side, [edge(ONE, each, turn + 1) for each in told])
         return chance, ZERO, at
 
     deals = [{MAX: (hers,), MIN: (his,)} for hers, his in ("12", "21", "22")]
-    nodes[1] = Node(CHANCE, [edge(fmpq(1, 3), seen, 0) for seen in deals])
+    nodes[1] = GameNode(CHANCE, [edge(fmpq(1, 3), seen, 0) for seen in deals])
     return nodes, knowledge
 
 

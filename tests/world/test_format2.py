@@ -1,11 +1,12 @@
 """What gsruntime 0.2.0 stored must open and go on. `fixtures/format2/make.py` says what is in it."""
 
+import json
 import re
 import shutil
 
 import pytest
 
-from gsruntime import WORLD, AnswerError, InputError, Policy, Runtime, World
+from gsruntime import WORLD, AnswerError, InputError, Policy, Runtime, StoredRun, World
 from gsruntime.language.builtins import BUILTINS
 from gsruntime.language.builtins.builtin import Effect, Trait
 from tests.fixtures.format2.make import HERE, START
@@ -43,10 +44,20 @@ def game(db):
         yield Game(world)
 
 
+def test_a_run_that_has_used_gsdo_goes_on_and_does_not_repeat_it():
+    stored = json.loads((HERE.parent / "run_with_gsdo.json").read_text())
+    ada, done = (world := World()).add_character("Ada"), []
+    world.runs.save(StoredRun(**stored["row"]), stored["sources"])
+    runtime = Runtime(world, do=lambda _, command: done.append(command), clock=lambda: 1001)
+    assert runtime.answer(runtime.prompts(ada)[0].id, "east", ada).status == "done"
+    assert done == ["east"]
+
+
 def test_a_waiting_run_has_used_every_journalled_builtin(game):
     lines = game.runtime.log.trace(game.prompt(game.bram, "everything").run)
     assert lines[-1].text == "It waits here."
     used = {name for line in lines for name in re.findall(r"\b(gs\w+)\(", line.text)}
+    used.add("gsDo")  # It is newer than 0.2.0, and has its own fixture above.
     journalled = {
         name
         for name, each in BUILTINS.items()

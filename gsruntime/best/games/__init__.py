@@ -1,6 +1,6 @@
-"""Solves zero-sum games that are given as graphs. Nothing here knows of GS.
+"""Solves two-player zero-sum games that are given as graphs. Nothing here knows about GS.
 
-`solver` picks the method. `turns` is exact, one strongly connected component at a time, and
-`floats` does the same for large graphs with proven bounds. `secret` adds simultaneous moves, by
-`matrix` games, and `hidden` adds hidden facts, by the `sequence_form`.
+`graph.py` defines the game, and `solver.py` picks a method. `turns.py` solves games in turns
+exactly, and `floats.py` solves large ones with proven bounds. `simultaneous.py` adds moves that
+both sides make at once, and `hidden.py` adds hidden information.
 """

@@ -1,11 +1,13 @@
-"""Solves a large game in turns with floats, a level of components at a time, and proves bounds.
+"""Solves a large game in turns with floats, one level of components at a time, and proves bounds.
 
-Strategy iteration finds the choices, but nothing rests on how it did. For the upper bound `MIN`
-keeps to those choices, and `MAX` replies in a game that pays a little extra at each step. That
-gives numbers U which every step lowers, on average, by more than floats can round; so play ends,
-and scores no more than U. The lower bound is alike. Loops that a player can stay in at no cost are
-first made single nodes, since no number falls along them. A level for which the proof fails is
-solved in fractions.
+Strategy iteration finds the choices. The bounds are then proved separately, so they do not depend
+on its rounding. For the upper bound, `MIN` keeps to its choices, and `MAX` replies in a game that
+pays a little extra at each step. That gives a number U for each node. We check that every step
+lowers U, on average, by more than the rounding error. Play must then end, and score no more than U.
+The lower bound is found in the same way, with the sides exchanged.
+
+U cannot fall along a loop in which a player can stay at no cost, so each such loop is first merged
+into one node. If the proof fails for a level, that level is solved in fractions.
 """
 
 from collections.abc import Iterable
@@ -29,7 +31,7 @@ from gsruntime.best.games.graph import (
     strong_components,
 )
 from gsruntime.best.games.sides import MAX, MIN, SIDES
-from gsruntime.best.games.turns import Component, Known
+from gsruntime.best.games.turns import Component, Settled
 from gsruntime.odds.sparse import Pay
 
 _ROUNDING = 2.0**-52
@@ -283,7 +285,7 @@ class _Solver:
         """A game's value moves by no more than the values of its exits do."""
         low, high = self.bounds[MIN][outside], self.bounds[MAX][outside]
         values = dict(zip(outside.tolist(), map(exactly, low), strict=True))
-        known = Known(self.graph.never, self.pay, values)
+        known = Settled(self.graph.never, self.pay, values)
         self.pay(2 * int(self.graph.degrees[nodes].sum()))
         built = self.graph.nodes(nodes)
         for members in self.graph.components(nodes):

@@ -1,6 +1,7 @@
-"""A game as arrays, a way to play it, and what a solver gives.
+"""A game as a graph held in NumPy arrays, with the types for a strategy and a solution.
 
-A play's score is the sum of the rewards on its edges if it reaches `END`, and otherwise `never`.
+At each node one side chooses an edge, or both do at once, or chance does. A play that reaches `END`
+scores the sum of the rewards on its edges. A play that never ends scores `never`.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,7 +21,7 @@ Array: TypeAlias = NDArray[Any]
 Number: TypeAlias = Any  # An fmpq.
 # A chance for each option.
 Mix: TypeAlias = Sequence[Number]
-# Its chance, its reward and where it leads.
+# An edge's probability, its reward and its target node.
 Edge: TypeAlias = tuple[Number, Number, int]
 
 # Who moves at a node, if it is not one side.
@@ -29,8 +30,8 @@ END = 0
 ZERO, ONE = fmpq(0), fmpq(1)
 
 
-class Node(NamedTuple):
-    """Where `BOTH` move, the edges are rows of `width`: one row for each option of `MAX`."""
+class GameNode(NamedTuple):
+    """One node. Where `BOTH` move, the edges are a matrix with a row for each option of `MAX`."""
 
     owner: int
     edges: Sequence[Edge]
@@ -43,7 +44,7 @@ class Node(NamedTuple):
 
 
 class Numbers:
-    """Graphs have many edges and few different fractions, so an edge holds an index into this."""
+    """A table of distinct fractions. Edges hold indexes into it, since few fractions differ."""
 
     def __init__(self, known: Iterable[Number] = (ZERO, ONE)) -> None:
         self.all = list(known)
@@ -57,7 +58,7 @@ class Numbers:
 
 
 def ranges(starts: Array, counts: Array) -> Array:
-    """Each `range(start, start + count)`, end to end."""
+    """Concatenate `range(start, start + count)` for each start and count."""
     ends = np.cumsum(counts)
     found: Array = np.repeat(starts - ends + counts, counts)
     found += np.arange(len(found))
@@ -97,12 +98,12 @@ def end_components(owners: Array, sources: Array, targets: Array, usable: Array)
 
 @define
 class Strategy:
-    """Both sides' play: the place of the edge chosen at each node, unless it has a mix."""
+    """How both sides play: the index of the edge chosen at each node, unless it has a mix."""
 
     choices: Array
     mixes: dict[tuple[int, int], Mix] = Factory(dict)
 
-    def mix(self, number: int, node: Node, side: int) -> Mix:
+    def mix(self, number: int, node: GameNode, side: int) -> Mix:
         if (number, side) in self.mixes:
             return self.mixes[number, side]
         return [ONE if at == self.choices[number] else ZERO for at in range(node.options(side))]
@@ -110,7 +111,7 @@ class Strategy:
 
 @define
 class Solution:
-    """Each side's `strategy` makes sure of its bound. The `values` are the nodes', as floats."""
+    """Bounds on the game's value, the strategy that guarantees them, and each node's value."""
 
     low: Number
     high: Number
@@ -121,7 +122,7 @@ class Solution:
 
 @define(slots=False, eq=False)
 class Graph:
-    """Node `n` has the edges from `starts[n]` to `starts[n + 1]`. Only `END` has none."""
+    """GameNode `n` has the edges from `starts[n]` to `starts[n + 1]`. Only `END` has none."""
 
     owners: Array
     starts: Array
@@ -134,7 +135,7 @@ class Graph:
     never: Number = ZERO
 
     @classmethod
-    def of(cls, nodes: Sequence[Node], start: int, never: Number = ZERO) -> "Graph":
+    def of(cls, nodes: Sequence[GameNode], start: int, never: Number = ZERO) -> "Graph":
         numbers, edges = Numbers(), [edge for node in nodes for edge in node.edges]
         return cls(
             np.array([node.owner for node in nodes], np.int8),
@@ -165,20 +166,20 @@ class Graph:
     def edges_of(self, nodes: Array) -> Array:
         return ranges(self.starts[nodes], self.degrees[nodes])
 
-    def nodes(self, which: Array) -> dict[int, Node]:
+    def nodes(self, which: Array) -> dict[int, GameNode]:
         places, number = self.edges_of(which), self.numbers.__getitem__
         chances, rewards = (map(number, x[places].tolist()) for x in (self.chances, self.rewards))
         edges = list(zip(chances, rewards, self.targets[places].tolist(), strict=True))
         ends, width = np.cumsum(self.degrees[which]).tolist(), self.widths.get
         parts = zip(which.tolist(), self.owners[which].tolist(), [0, *ends], ends, strict=False)
-        return {at: Node(owner, edges[a:b], width(at, 0)) for at, owner, a, b in parts}
+        return {at: GameNode(owner, edges[a:b], width(at, 0)) for at, owner, a, b in parts}
 
-    def node(self, number: int) -> Node:
+    def node(self, number: int) -> GameNode:
         return self.nodes(np.array([number]))[number]
 
     @cached_property
     def labels(self) -> Array:
-        """Of the strongly connected components."""
+        """The number of each node's strongly connected component."""
         matrix = adjacency(self.starts, self.targets)
         return _labels(
             csr_array((np.ones(matrix.nnz, bool), matrix.indices, matrix.indptr), matrix.shape)
@@ -186,7 +187,7 @@ class Graph:
 
     @cached_property
     def levels(self) -> list[Array]:
-        """The nodes, so that an edge leads to an earlier level or stays in its component."""
+        """The nodes in groups. Every edge leads to an earlier level or stays in its component."""
         labels = self.labels
         count, above, below = (
             labels.max() + 1,
@@ -208,13 +209,13 @@ class Graph:
         return np.split(order, np.cumsum(np.bincount(heights[labels]))[:-1])
 
     def components(self, nodes: Array) -> list[list[int]]:
-        """Of some whole levels, in their order."""
+        """Split the nodes of whole levels into their components."""
         listed, cuts = nodes.tolist(), (np.flatnonzero(np.diff(self.labels[nodes])) + 1).tolist()
         return [listed[a:b] for a, b in zip([0, *cuts], [*cuts, len(listed)], strict=True)]
 
     @cached_property
     def has_cycles(self) -> bool:
-        """Other than from a node straight to itself."""
+        """Whether there is a cycle, not counting an edge from a node to itself."""
         return bool(self.labels.max() + 1 < len(self))
 
     def reachable(self) -> Array:
@@ -222,7 +223,7 @@ class Graph:
         return np.sort(breadth_first_order(matrix, self.start, return_predecessors=False))
 
     def trimmed(self) -> "Graph":
-        """Without the nodes that play cannot reach."""
+        """A copy without the nodes that play cannot reach."""
         kept = self.reachable()
         kept = kept if kept[0] == END else np.r_[END, kept]
         places, numbered = self.edges_of(kept), np.zeros(len(self), np.int32)
@@ -239,7 +240,7 @@ class Graph:
         )
 
     def played(self, strategy: Strategy, at_random: Sequence[int] = ()) -> "Graph":
-        """With chance in the players' place. The sides `at_random` take any option alike."""
+        """The Markov chain of play by a strategy. The sides `at_random` choose uniformly."""
         numbers, chances = Numbers(self.numbers), self.chances.copy()
         for side in SIDES:
             nodes = np.flatnonzero(self.owners == side)

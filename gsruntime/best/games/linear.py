@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from gsruntime.best.games.graph import ONE, ZERO, Node, Number
+from gsruntime.best.games.graph import ONE, ZERO, GameNode, Number
 from gsruntime.odds.sparse import Pay, Rows, solved
 
 
@@ -36,7 +36,9 @@ def leading_out(following: Mapping[int, list[int]]) -> set[int]:
     return found
 
 
-def exits(nodes: Mapping[int, Node], entering: Mapping[int, Number], pay: Pay) -> dict[int, Number]:
+def exits(
+    nodes: Mapping[int, GameNode], entering: Mapping[int, Number], pay: Pay
+) -> dict[int, Number]:
     """How the weight that enters some chance nodes leaves them. What never does is left out."""
     passed = leading_out({at: [edge[2] for edge in node.edges] for at, node in nodes.items()})
     rows: Rows = {at: {} for at in passed}

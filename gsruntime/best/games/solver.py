@@ -1,4 +1,8 @@
-"""Solves a game in which everyone knows the state: exactly if that is cheap, else within bounds."""
+"""Solves a game of perfect information: exactly if that is cheap, or else within bounds.
+
+A small game is solved in fractions, one level of components at a time. A large one is solved in
+floats first. That strategy is then the starting guess for an attempt in fractions.
+"""
 
 from contextlib import suppress
 
@@ -13,24 +17,23 @@ from gsruntime.best.games.graph import (
     ONE,
     ZERO,
     Array,
+    GameNode,
     Graph,
-    Node,
     Number,
     Solution,
     Strategy,
 )
 from gsruntime.best.games.linear import TooLong, allowance
-from gsruntime.best.games.matrix import solve_matrix
-from gsruntime.best.games.secret import Mixes, SecretComponent
 from gsruntime.best.games.sides import MAX, MIN
-from gsruntime.best.games.turns import Component, Known, solve_node
+from gsruntime.best.games.simultaneous import Mixes, SecretComponent, solve_matrix
+from gsruntime.best.games.turns import Component, Settled, solve_node
 from gsruntime.odds.sparse import Pay
 
-# With more edges than the first, floats go first; with more than the second, they are all.
+# Above the first size, floats are tried first. Above the second, only floats are used.
 _FEW_EDGES, _MOST_EXACT_EDGES = 3_000, 1_500_000
 # Floats have a fixed cost for each level, which is more than fractions take for this many edges.
 _NARROW_EDGES = 16
-# What exactness may cost once there are bounds: a few seconds.
+# The budget for an exact answer once floats have given bounds. It is a few seconds.
 _EXACT_STEPS = 6_000_000
 # Python prints an integer of up to 4,300 digits.
 _LONGEST_BITS = 12_000
@@ -77,11 +80,14 @@ def chance_of_stalling(chain: Graph, pay: Pay) -> Number:
 
 
 class _InFractions:
-    """With no `guess` to fall back on, it rounds the fractions that grow too long."""
+    """The exact solver. Fractions that grow too long are rounded, unless there is a `guess`.
+
+    With a guess it raises TooLong instead, and the caller keeps its answer in floats.
+    """
 
     def __init__(self, graph: Graph, pay: Pay, guess: Strategy | None) -> None:
         self.graph, self.has_guess = graph, guess is not None
-        self.known = Known(graph.never, pay, {END: ZERO})
+        self.known = Settled(graph.never, pay, {END: ZERO})
         if guess:
             deciding = np.flatnonzero(graph.owners)
             self.known.choices.update(
@@ -114,7 +120,7 @@ class _InFractions:
             self._shorten(list(nodes))
         return self._solution()
 
-    def _cycle(self, nodes: dict[int, Node]) -> Number:
+    def _cycle(self, nodes: dict[int, GameNode]) -> Number:
         if all(node.owner != BOTH for node in nodes.values()):
             Component(self.known, nodes).solve()
             return ZERO

@@ -1,18 +1,20 @@
-"""Exact values for one strongly connected component of a game in turns, by strategy iteration.
+"""Solves one strongly connected component of a game in turns exactly, by strategy iteration.
 
-`MIN` improves until it has the best reply to `MAX`'s choices; then `MAX` improves once, and so on.
-A choice changes for one that is strictly better, which cannot start an endless loop. When there is
-none, a player may still gain by a loop: where their value is worse than `never`, and tied choices
-keep play there whatever the opponent does among theirs. When neither is left the values are the
-game's. Ties are then broken so that whoever would lose by endless play forces an end, and so that
-play ends wherever else it can.
+1. Evaluate the current choices by solving a linear system.
+2. Let `MIN` switch to strictly better choices, and repeat until it has none. Then let `MAX` switch
+   once, and start again. A strictly better choice cannot create an endless loop.
+3. A side with no better choice may still gain by looping for ever. It does so where its value is
+   worse than `never`, and tied choices can keep play there whatever the opponent does.
+
+When neither kind of change is left, the values are the game's. Ties are then broken so that the
+side that would lose by endless play forces an end, and so that play ends wherever else it can.
 """
 
 from collections.abc import Callable, Collection, Mapping, MutableMapping, Sequence
 
 from attrs import Factory, define
 
-from gsruntime.best.games.graph import CHANCE, ZERO, Node, Number
+from gsruntime.best.games.graph import CHANCE, ZERO, GameNode, Number
 from gsruntime.best.games.linear import leading_out
 from gsruntime.best.games.sides import MAX, MIN, SIDES
 from gsruntime.odds.sparse import Pay, Rows, cost, solved
@@ -21,8 +23,8 @@ Allowed = Mapping[int, Collection[int]]
 
 
 @define
-class Known:
-    """What is settled so far. From a node among `stalls`, the play that was chosen may not end."""
+class Settled:
+    """The values and choices found so far. From a node in `stalls`, play may never end."""
 
     never: Number
     pay: Pay
@@ -30,13 +32,13 @@ class Known:
     choices: dict[int, int] = Factory(dict)
     stalls: set[int] = Factory(set)
 
-    def worths(self, node: Node) -> list[Number]:
+    def worths(self, node: GameNode) -> list[Number]:
         values = self.values
         return [reward + values[target] for _, reward, target in node.edges]
 
 
-def solve_node(known: Known, number: int, node: Node) -> None:
-    """One that is on no cycle."""
+def solve_node(known: Settled, number: int, node: GameNode) -> None:
+    """Solve a node that is on no cycle."""
     values, stalls = known.values, known.stalls
     if node.owner == CHANCE:
         value = ZERO
@@ -59,9 +61,9 @@ def solve_node(known: Known, number: int, node: Node) -> None:
 
 
 class Component:
-    """The `known` choices for its nodes, if there are any, are where it starts."""
+    """One component to solve. It starts from the choices in `known`, if there are any."""
 
-    def __init__(self, known: Known, nodes: Mapping[int, Node]) -> None:
+    def __init__(self, known: Settled, nodes: Mapping[int, GameNode]) -> None:
         self.known, self.nodes, self.choices = known, nodes, known.choices
         self.owned = {side: [at for at in nodes if nodes[at].owner == side] for side in SIDES}
         self.ties: dict[int, Sequence[int]] = {at: range(len(x.edges)) for at, x in nodes.items()}
@@ -161,7 +163,9 @@ class Component:
         sides: Collection[int],
         is_goal: Callable[[int], bool] | None = None,
     ) -> dict[int, int]:
-        """The nodes from which these sides have some chance to get out, and by which edge."""
+        """The nodes from which these sides can leave the region with some chance, and by which
+        edge.
+        """
         self.known.pay(2 * self.size)
         needed, before = {}, dict[int, list[tuple[int, int]]]()
         for at in region:

@@ -17,7 +17,7 @@ from gsruntime.world.storage.database import Database
 from gsruntime.world.storage.optimistic_commit import Draft, WorldDrafts
 from gsruntime.world.storage.postgres import PostgreSQL
 from gsruntime.world.storage.read_cache import Read
-from gsruntime.world.storage.tables import COLUMNS, SqlLog, SqlRecords, SqlStore
+from gsruntime.world.storage.tables import COLUMNS, SqlLogStore, SqlRecords, SqlRunStore
 from gsruntime.world.stores import Letter, LogEntry, StoredRun
 
 _SEARCHES = {
@@ -111,7 +111,7 @@ class DraftedRecords(SqlRecords):
             self._memory.forget(self.world, ("sheet", owner))
 
 
-class DraftedStore(SqlStore):
+class DraftedStore(SqlRunStore):
     def __init__(self, database: PostgreSQL, drafts: WorldDrafts) -> None:
         super().__init__(database, drafts.world)
         self._drafts, self._memory = drafts, database.memory
@@ -198,7 +198,7 @@ class DraftedStore(SqlStore):
             super().discard(letter_ids)
 
 
-class DraftedLog(SqlLog):
+class DraftedLog(SqlLogStore):
     def __init__(self, database: PostgreSQL, drafts: WorldDrafts) -> None:
         super().__init__(database, drafts.world)
         self._drafts = drafts
@@ -217,7 +217,7 @@ class DraftedLog(SqlLog):
             super()._add_entry(size, entry)
 
 
-def drafted(database: Database, world: str) -> tuple[WorldDrafts, SqlRecords, SqlLog]:
+def drafted(database: Database, world: str) -> tuple[WorldDrafts, SqlRecords, SqlLogStore]:
     assert isinstance(database, PostgreSQL)
     drafts = WorldDrafts(database, world)
     return drafts, DraftedRecords(database, drafts), DraftedLog(database, drafts)

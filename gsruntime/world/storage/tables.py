@@ -23,7 +23,7 @@ from gsruntime.world.stores import (
 COLUMNS = "id, caller, addressee, deadline, program, prompt, record"
 
 
-class SqlStore:
+class SqlRunStore:
     """The `RunStore`. A program's sources are stored once, with a count of the runs using them."""
 
     def __init__(self, database: Database, world: str) -> None:
@@ -108,7 +108,7 @@ _PRUNE_SOURCES = """DELETE FROM gs_log_sources WHERE world = ? AND program IN (
     WHERE total > ? OR used < ?)"""
 
 
-class SqlLog:
+class SqlLogStore:
     """The `LogStore`.
 
     An entry's key is its `position`: the number of bytes that the world has logged up to its end.
@@ -192,7 +192,7 @@ class SqlRecords:
 
     def __init__(self, database: Database, world: str) -> None:
         self.database, self.world = database, world
-        self.runs: RunStore = SqlStore(database, world)
+        self.runs: RunStore = SqlRunStore(database, world)
 
     def transaction(self) -> AbstractContextManager[object]:
         return self.database.transaction(self.world)

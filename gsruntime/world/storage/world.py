@@ -34,7 +34,7 @@ from gsruntime.world.storage import mail, open_database
 from gsruntime.world.storage.database import Database
 from gsruntime.world.storage.mail import Mailroom
 from gsruntime.world.storage.optimistic_commit import WorldDrafts
-from gsruntime.world.storage.tables import SqlLog, SqlRecords
+from gsruntime.world.storage.tables import SqlLogStore, SqlRecords
 from gsruntime.world.stores import LogStore, MemoryLog, MemoryStore, RunStore
 from gsruntime.world.triggers import (
     Trigger,
@@ -190,7 +190,7 @@ class World:
 
             self._drafts, self._records, self.log = drafted(database, name)
         else:
-            self._records, self.log = SqlRecords(database, name), SqlLog(database, name)
+            self._records, self.log = SqlRecords(database, name), SqlLogStore(database, name)
         self.runs = self._records.runs
 
     def _own_drafts(self) -> Drafts | None:

@@ -1,9 +1,15 @@
-"""Bounds for a strongly connected component in which both sides sometimes move at once.
+"""Solves the parts of a game in which both sides move at once.
 
-Such a value may be irrational. Newton's method finds mixes: solve each node's matrix game on the
-present values, and take the values of play by those mixes. Then one side keeps to its mixes, which
-leaves a game in turns whose value is a proven bound. If the bounds are apart, as when a tie lets a
-player stall, mixes are taken from games that stop by chance at each move, ever less often.
+One such move is a matrix game: `MAX` picks a row and `MIN` a column. `solve_matrix` finds the
+*mixes*, which are each side's probabilities for its options.
+
+On a cycle the value may be irrational, so `SecretComponent` gives bounds:
+
+1. Find mixes by Newton's method. Solve each node's matrix game on the current values, compute the
+   values of playing those mixes, and repeat.
+2. Fix one side's mixes. That leaves a game in turns, whose value is a proven bound.
+3. The two bounds may be apart, as when a tie lets a player stall. If so, take the mixes from games
+   that stop by chance at each move, with ever smaller chances.
 """
 
 from collections import ChainMap
@@ -14,10 +20,91 @@ from typing import NamedTuple
 from flint import fmpq
 
 from gsruntime.best.games.floats import exactly, solve_in_floats
-from gsruntime.best.games.graph import BOTH, CHANCE, END, ONE, ZERO, Edge, Graph, Mix, Node, Number
-from gsruntime.best.games.matrix import solve_matrix
+from gsruntime.best.games.graph import (
+    BOTH,
+    CHANCE,
+    END,
+    ONE,
+    ZERO,
+    Edge,
+    GameNode,
+    Graph,
+    Mix,
+    Number,
+)
+from gsruntime.best.games.hidden import SequenceForm
 from gsruntime.best.games.sides import MAX, MIN, SIDES
-from gsruntime.best.games.turns import Component, Known
+from gsruntime.best.games.turns import Component, Settled
+from gsruntime.odds.sparse import Pay, cost
+
+_Payoffs = Sequence[Sequence[Number]]
+
+# Past this many cells, HiGHS is quicker than the simplex method in fractions.
+_MOST_CELLS = 900
+
+
+class MatrixSolution(NamedTuple):
+    """The mix of `rows` guarantees at least `low`, and that of `columns` at most `high`."""
+
+    low: Number
+    high: Number
+    rows: Mix
+    columns: Mix
+
+
+def _only(place: int, count: int) -> Mix:
+    return [ONE if at == place else ZERO for at in range(count)]
+
+
+def solve_matrix(worths: Sequence[Number], width: int, pay: Pay) -> MatrixSolution:
+    """Solve a matrix game whose payoffs are listed row by row in `worths`."""
+    table = [worths[at : at + width] for at in range(0, len(worths), width)]
+    floors, ceilings = [*map(min, table)], [*map(max, zip(*table, strict=True))]
+    pay(len(worths))
+    if (value := max(floors)) == min(ceilings):
+        rows, columns = _only(floors.index(value), len(table)), _only(ceilings.index(value), width)
+        return MatrixSolution(value, value, rows, columns)
+    return _by_simplex(table, pay) if len(worths) <= _MOST_CELLS else _by_highs(table, pay)
+
+
+def _by_simplex(table: _Payoffs, pay: Pay) -> MatrixSolution:
+    """Maximises the sum of y, with A y <= 1 for a positive A. Bland's rule prevents cycles."""
+    shift, height, width = 1 - min(map(min, table)), len(table), len(table[0])
+    cells = [[*(x + shift for x in row), ONE] for row in table] + [[*[-ONE] * width, ZERO]]
+    # Variables are numbered: the columns' weights, and then the rows' slacks.
+    free, basic = list(range(width)), list(range(width, width + height))
+    while entering := [(free[at], at) for at in range(width) if cells[-1][at] < 0]:
+        column = min(entering)[1]
+        usable = (at for at in range(height) if cells[at][column] > 0)
+        row = min(usable, key=lambda at: (cells[at][-1] / cells[at][column], basic[at]))
+        inverse = 1 / cells[row][column]
+        pay((height + 1) * (width + 1) * cost(inverse))
+        pivot = [x * inverse for x in cells[row]]
+        pivot[column] = inverse
+        for at, other in enumerate(cells):
+            if at != row and (factor := other[column]):
+                other[column] = ZERO
+                cells[at] = [x - factor * y for x, y in zip(other, pivot, strict=True)]
+        cells[row], free[column], basic[row] = pivot, basic[row], free[column]
+    value, weights = 1 / cells[-1][-1], [ZERO] * (width + height)
+    for at, variable in enumerate(basic):
+        if variable < width:
+            weights[variable] = cells[at][-1] * value
+    for at, variable in enumerate(free):
+        if variable >= width:
+            weights[variable] = cells[-1][at] * value
+    return MatrixSolution(value - shift, value - shift, weights[width:], weights[:width])
+
+
+def _by_highs(table: _Payoffs, pay: Pay) -> MatrixSolution:
+    form = SequenceForm()
+    row, column = form.decision(MAX, 0, 0, len(table)), form.decision(MIN, 0, 0, len(table[0]))
+    form.payoffs = {
+        (row + i, column + j): x for i, cells in enumerate(table) for j, x in enumerate(cells)
+    }
+    low, high, mixes = form.solve(pay)
+    return MatrixSolution(low, high, mixes[MAX][0], mixes[MIN][0])
+
 
 Mixes = dict[tuple[int, int], Mix]
 
@@ -29,7 +116,7 @@ _SHORT, _LONG, _LONGEST = 10**4, 2**64, 2**300
 _MOST_EXACT_EDGES = 600
 
 
-class _Outcome(NamedTuple):
+class _Estimate(NamedTuple):
     """The true values are within `error` of these."""
 
     values: dict[int, Number]
@@ -51,7 +138,7 @@ def _rounded(mix: Mix, most: int) -> Mix:
 
 
 class SecretComponent:
-    def __init__(self, known: Known, nodes: Mapping[int, Node]) -> None:
+    def __init__(self, known: Settled, nodes: Mapping[int, GameNode]) -> None:
         self.known, self.nodes = known, nodes
         self.secret = {at: node for at, node in nodes.items() if node.owner == BOTH}
 
@@ -91,11 +178,11 @@ class SecretComponent:
         scale = max(1, *(abs(float(one[at])) for at in self.nodes))
         return max(abs(float(one[at] - other[at])) for at in self.nodes) / scale
 
-    def _better(self, side: int, old: _Outcome, new: _Outcome) -> _Outcome:
+    def _better(self, side: int, old: _Estimate, new: _Estimate) -> _Estimate:
         gain = sum(float(new.values[at] - old.values[at]) for at in self.nodes)
         return new if side * gain > 0 else old
 
-    def _settled(self, low: _Outcome, high: _Outcome) -> tuple[Mixes, Number]:
+    def _settled(self, low: _Estimate, high: _Estimate) -> tuple[Mixes, Number]:
         known, mixes, error = self.known, Mixes(), ZERO
         for at, node in self.nodes.items():
             known.values[at] = (low.values[at] + high.values[at]) / 2
@@ -114,7 +201,7 @@ class SecretComponent:
             found[at, MAX], found[at, MIN] = (_rounded(x, whole) for x in (game.rows, game.columns))
         return found
 
-    def _under(self, mixes: Mixes, sides: Sequence[int], stopping: Number = ZERO) -> _Outcome:
+    def _under(self, mixes: Mixes, sides: Sequence[int], stopping: Number = ZERO) -> _Estimate:
         """The game in turns that is left when these sides keep to their mixes."""
         nodes = dict(self.nodes)
         for at, (_, edges, width) in self.secret.items():
@@ -132,30 +219,30 @@ class SecretComponent:
                 ]
             numbers = range(-len(nodes), -len(nodes) - len(replies), -1)
             nodes.update(zip(numbers, replies, strict=True))
-            nodes[at] = Node(-sides[0], [(ONE, ZERO, number) for number in numbers])
+            nodes[at] = GameNode(-sides[0], [(ONE, ZERO, number) for number in numbers])
         if sum(len(node.edges) for node in nodes.values()) > _MOST_EXACT_EDGES:
             return self._in_floats(nodes, mixes)
         outside = {x[2] for node in nodes.values() for x in node.edges} - nodes.keys()
         values = {at: self.known.values[at] for at in outside}
-        known = Known(self.known.never, self.known.pay, values)
+        known = Settled(self.known.never, self.known.pay, values)
         Component(known, nodes).solve()
-        return _Outcome(values, known.choices, ZERO, mixes)
+        return _Estimate(values, known.choices, ZERO, mixes)
 
-    def _in_floats(self, nodes: Mapping[int, Node], mixes: Mixes) -> _Outcome:
+    def _in_floats(self, nodes: Mapping[int, GameNode], mixes: Mixes) -> _Estimate:
         places, values = {at: place for place, at in enumerate(nodes, 1)}, self.known.values
-        listed = [Node(CHANCE, [])]
+        listed = [GameNode(CHANCE, [])]
         for node in nodes.values():
             edges = [
                 (p, r, places[to]) if to in places else (p, r + values[to], END)
                 for p, r, to in node.edges
             ]
-            listed.append(Node(node.owner, edges))
+            listed.append(GameNode(node.owner, edges))
         solution, gap = solve_in_floats(Graph.of(listed, 1, self.known.never), self.known.pay)
         found = {at: exactly(solution.values[place]) for at, place in places.items()}
         choices = {at: int(solution.strategy.choices[place]) for at, place in places.items()}
-        return _Outcome(found, choices, exactly(gap), mixes)
+        return _Estimate(found, choices, exactly(gap), mixes)
 
 
-def _by_chance(mix: Mix, edges: Sequence[Edge]) -> Node:
+def _by_chance(mix: Mix, edges: Sequence[Edge]) -> GameNode:
     pairs = zip(mix, edges, strict=True)
-    return Node(CHANCE, [(chance, reward, to) for chance, (_, reward, to) in pairs if chance])
+    return GameNode(CHANCE, [(chance, reward, to) for chance, (_, reward, to) in pairs if chance])
