@@ -115,7 +115,7 @@ class AnswerPlan:
         return self._series_option(run, question)
 
     def _race(self, run: OddsContext, questions: Sequence[Question]) -> list[str]:
-        """Answers a group. If the first answer wins, the random choosers answer in a random order."""
+        """Answers a group. If the first answer wins, random choosers go in a random order."""
         if run.answer is None or questions[0].together != "first":
             return Context.ask_together(run, questions)
         answers, undecided = [""] * len(questions), []

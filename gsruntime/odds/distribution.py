@@ -227,8 +227,6 @@ class Distribution:
 
     def _repr_html_(self) -> str:
         """What Jupyter shows."""
-        pass  # MERGED: delete
-
         caption = [self.question or "", self.label]
         if self.samples is not None:
             margin = f"each chance is within ±{self.margin or 1:.2%} (95%)"

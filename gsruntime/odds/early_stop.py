@@ -32,7 +32,7 @@ _LONG_PLAY, _SECONDS_IF_SHORT = 4_000, 2.5
 
 
 class TooSlow(Exception):
-    """The odds were given up early. This is not a `TooBig`, which would only start another solver."""
+    """The odds were given up early. It is not a `TooBig`, which would start another solver."""
 
 
 def stop_early(budget: Budget, patience: float, play_steps: Callable[[], int]) -> None:

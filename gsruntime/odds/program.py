@@ -22,7 +22,7 @@ class Program(NamedTuple):
     inputs: Sequence[Value]
 
     def changed(self, rewrite: Callable[[t.Function], t.Function]) -> "Program":
-        """A copy with `main` rewritten. The rewrite is cached, since plans are cached by function."""
+        """A copy with `main` rewritten. It is cached, since plans are cached by function."""
         kept = self.loaded.odds_plans
         if (key := (rewrite, self.main)) not in kept:
             kept[key] = rewrite(self.main)

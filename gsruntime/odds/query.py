@@ -185,7 +185,7 @@ class Query:
         return analysis
 
     def _solved_somehow(self, program: Program, question: str | None) -> list[Distribution] | str:
-        """The question's series. With `fallback`, it may instead return why an estimate is needed."""
+        """The question's series. With `fallback`, it may return why an estimate is needed."""
         method = self.method
         if not method.fallback:
             return self._solved(program, question, method.within, None)

@@ -15,7 +15,7 @@ NAME = "<of>"
 
 
 def expression_in(text: str, limits: Limits, name: str = NAME) -> str | None:
-    """The text in brackets and without surrounding comments, or None unless it is one expression."""
+    """The text in brackets and without comments around it, or None if not one expression."""
     statements = parse(Source(text, name, entry=True), limits)
     if len(statements) != 1 or not isinstance(only := statements[0], n.Evaluate):
         return None

@@ -89,7 +89,7 @@ class Tally:
         return max((intervals.reach(count, self.total) for count in set(counts)), default=1)
 
     def distribution(self, reads_numbers: bool, *, is_estimate: bool = False) -> Distribution:
-        """If `reads_numbers` is true and every text spells a whole number, they count as numbers."""
+        """If `reads_numbers` is true and all texts spell whole numbers, they count as such."""
         by_text: dict[str, tuple[Value, int]] = {}
         for (_, text, value, _), weight in self._in_order(reads_numbers):
             earlier = by_text.get(text, (value, 0))

@@ -156,7 +156,7 @@ class Control:
         return [node.end for node in found if node.end]
 
     def _allow_nodes(self) -> None:
-        """Allows nodes in proportion to the states that each stands for. A countdown allows none."""
+        """Allows nodes in proportion to the states that each stands for, countdowns aside."""
         hit = (token for token, kinds in self._kinds.items() if list(kinds) != [((1, 1),)])
         more = NODES_PER_HEALTH * prod(self.axes[token].most for token in hit)
         self._most_nodes = min(FIRST_HEALTH_NODES + more, MOST_HEALTH_NODES)
@@ -272,7 +272,7 @@ class Control:
         return edges
 
     def _known_result(self, health: int, amount: int, most: int = MAX_INTEGER) -> int | None:
-        """The health after a subtraction, or None if chance decides. All negative results are -1."""
+        """The health after a subtraction, or None if chance decides. Below 0, it is -1."""
         if {type(health), type(amount), type(most)} != {int} or health == STALE:
             raise Inexact("health")
         if not 0 <= amount < 2**31 or health < -(2**31):

@@ -126,7 +126,7 @@ Solve = Callable[[bool], Table]
 
 
 def exact(budget: Budget, solve: Solve) -> Table:
-    """Exact odds. Many small cut-offs can add up, and then it tries again with a finer tolerance."""
+    """Exact odds. If many small cut-offs add up, it tries again with a finer tolerance."""
     table = solve(False)
     while table.chance_of(UNRESOLVED) > budget.most_unresolved:
         budget.tolerance /= 1000
