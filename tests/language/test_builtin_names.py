@@ -1,9 +1,12 @@
 """A script's or a host's own name wins over a builtin's."""
 
+import json
+
 import pytest
 
 from gsruntime import Confinement, Runtime, ScriptError, Source
 from gsruntime.language.builtins import BUILTINS
+from gsruntime.language.loading.pinning import unpin
 
 
 def add_one(n: int) -> int:
@@ -34,6 +37,15 @@ def test_a_waiting_run_keeps_the_builtin_that_it_started_with(runtime, world, cl
     later = Runtime(world, clock=clock)
     later.builtin("pure", name="gsAbs")(add_one)
     assert later.answer(run.prompt.id, "yes", ada).value == 5
+
+
+def test_a_run_of_format_1_keeps_the_hosts_builtin(runtime):
+    runtime.builtin("pure", name="gsClamp")(add_one)
+    own = runtime._programs.environment
+    sources = [{"name": "<script>", "text": "return gsClamp(1);"}]
+    pin = {"sources": sources, "links": [], "inputs": [], "settings": [], "earlier": None}
+    assert unpin(json.dumps(pin), own).environment.builtins["gsClamp"] is own.builtins["gsClamp"]
+    assert own.builtins["gsClamp"] is not BUILTINS["gsClamp"]
 
 
 def test_a_confined_script_does_not_capture_the_calls_of_others(world, ada, tmp_path):

@@ -45,7 +45,7 @@ class Place(NamedTuple):
 class Emitter:
     """Collects the statements of one function. `out` is the block that is being written."""
 
-    # Lowers an expression into this function. `Expressions` supplies it.
+    # Lowers an expression into this function. `ExpressionChecker` supplies it.
     lower: Callable[[n.Expression], t.Expression]
 
     def __init__(

@@ -39,7 +39,7 @@ def _literal_type(kind: type, items: list[t.Expression]) -> Type:
     return Type(kind, items[0].type) if len(types) == 1 and items[0].type.layout else as_type(kind)
 
 
-class Expressions:
+class ExpressionChecker:
     def __init__(self, emit: Emitter) -> None:
         self.emit, self.rules, self.linker, self.report = emit, emit.rules, emit.linker, emit.report
         if notes := self.linker.notes:

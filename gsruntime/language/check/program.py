@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from gsruntime.language.check.emitter import Emitter
 from gsruntime.language.check.linker import Linker, ScopeVariables
 from gsruntime.language.check.settings import check_dotted, with_settings
-from gsruntime.language.check.statements import Statements
+from gsruntime.language.check.statements import StatementChecker
 from gsruntime.language.check.warnings import warn_of_mistakes
 from gsruntime.language.ir import tree as t
 from gsruntime.language.resolve.request import Environment, Finder, Request
@@ -122,7 +122,7 @@ class Checker:
 
         main = t.Function("the script", Span(request.source, 0, 0), inputs, ANY)
         last = roots[-1]
-        body = Statements(Emitter(self.linker, last, self._top_level, main, last.source))
+        body = StatementChecker(Emitter(self.linker, last, self._top_level, main, last.source))
         for variable in inputs:
             body.emit.mark_assigned(variable)
         if last is module:
@@ -148,7 +148,7 @@ class Checker:
             if any(use.tests_any_name or name in use.read or name in use.settable for use in uses)
         )
         function = t.Function(module.source.name, Span(module.source, 0, 0), shared, ANY)
-        body = Statements(Emitter(self.linker, module, self._top_level, function), shared)
+        body = StatementChecker(Emitter(self.linker, module, self._top_level, function), shared)
         body.lower_script(module.body)
         return function
 
@@ -157,7 +157,9 @@ class Checker:
         assert symbol.module and isinstance(node, n.Function)
         variables = ScopeVariables(self.linker, function.parameters, self.resolver.function(symbol))
         self._defaults(symbol)
-        body = Statements(Emitter(self.linker, symbol.module, variables, function), function.refs)
+        body = StatementChecker(
+            Emitter(self.linker, symbol.module, variables, function), function.refs
+        )
         body.lower_function(node.body.body, Span(function.span.source, node.end - 1, node.end))
 
     def _constant(self, symbol: Symbol) -> t.Expression:
@@ -165,7 +167,7 @@ class Checker:
         assert symbol.module and span and isinstance(node, n.Constant | n.Parameter) and node.value
         kind = self.linker.type_of(node.type, symbol.module, span.source)
         function = t.Function(symbol.name, span, (), kind)
-        body = Statements(Emitter(self.linker, symbol.module, self._no_variables, function))
+        body = StatementChecker(Emitter(self.linker, symbol.module, self._no_variables, function))
         body.emit.is_constant = True
         is_default = isinstance(node, n.Parameter)
         value = (

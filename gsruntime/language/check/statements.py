@@ -10,7 +10,7 @@ from typing import NamedTuple
 from attrs import define
 
 from gsruntime.language.check.emitter import UNREACHABLE, Arm, Emitter, Place
-from gsruntime.language.check.expressions import Expressions
+from gsruntime.language.check.expressions import ExpressionChecker
 from gsruntime.language.check.places import Places, Route
 from gsruntime.language.check.settings import setting
 from gsruntime.language.ir import operations as op
@@ -32,12 +32,12 @@ class _Exits:
     continues: int = UNREACHABLE
 
 
-class Statements:
+class StatementChecker:
     """Lowers one body. Each `return` also returns the `shared` variables to the caller."""
 
     def __init__(self, emit: Emitter, shared: Sequence[t.Variable] = ()) -> None:
         self.emit, self.rules, self.linker, self.report = emit, emit.rules, emit.linker, emit.report
-        self.values, self.shared = Expressions(emit), shared
+        self.values, self.shared = ExpressionChecker(emit), shared
         self.places = Places(emit)
         self._loops: tuple[_Exits, ...] = ()
 

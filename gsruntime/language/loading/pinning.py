@@ -124,7 +124,8 @@ def _upgraded(data: dict[str, Any], own: Environment) -> dict[str, Any]:
         "sources": [{"language": 1} | fields for fields in data["sources"]],
         "limits": {},
         "declared": {name: TYPE_NAMES[kind] for name, kind in own.declared.items()},
-        "needs": {"builtins": {}, "commands": {}},
+        # Format 1 does not say whose builtins it used, so the host's own win, as in a new run.
+        "needs": _hosted(own),
     }
 
 

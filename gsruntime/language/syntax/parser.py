@@ -4,7 +4,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gsruntime.language.syntax import nodes as n
-from gsruntime.language.syntax.reader import MOST_ERRORS, TEXT_OR_COMMENT, IndentReader, Reader
+from gsruntime.language.syntax.reader import (
+    MOST_ERRORS,
+    TEXT_OR_COMMENT,
+    IndentReader,
+    SourceReader,
+)
 from gsruntime.values.errors import Problem, ScriptError
 from gsruntime.values.limits import Limits, breach
 from gsruntime.values.source import Source, Span
@@ -49,7 +54,7 @@ def parse_leniently(source: Source, limits: Limits) -> Parsed:
 
 def is_unfinished(source: Source, limits: Limits) -> bool:
     """Whether the text's first error is that it ends too soon, so that a REPL should read more."""
-    reader = Reader(source, limits)
+    reader = SourceReader(source, limits)
     reader.read()
     return reader.ran_out and len(source.text) <= limits.source_bytes
 
@@ -62,7 +67,7 @@ def _is_too_long(source: Source, limits: Limits) -> bool:
 def _read(source: Source, limits: Limits) -> tuple[list[n.Statement], list[Problem], list[Any]]:
     if _is_too_long(source, limits):
         return [], [breach(limits, "source_bytes").at(Span(source, 0, 0))], []
-    reader = Reader(source, limits)
+    reader = SourceReader(source, limits)
     statements = reader.read()
     may_read_again = len(reader.seen) <= _MOST_TOKENS_READ_TWICE
     if reader.problems and may_read_again and reader.lacking_braces > 0:

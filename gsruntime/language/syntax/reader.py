@@ -113,7 +113,7 @@ class _Stuck(Exception):
         self.problem, self.offset, self.is_last = problem, offset, is_last
 
 
-class Reader:
+class SourceReader:
     """Parses one source. `seen` holds the accepted tokens, and those inserted have no length.
 
     `ran_out` becomes true if the first error is that the text ends too soon.
@@ -276,7 +276,7 @@ class Reader:
             self.parser.feed_token(self.seen[-1])
 
 
-class IndentReader(Reader):
+class IndentReader(SourceReader):
     """Reads again a text that lacks a `}`, and uses indentation to find where.
 
     The `}` belongs before the first line that is indented no deeper than the block's heading.
