@@ -62,7 +62,7 @@ def test_a_certain_estimate_still_has_a_margin(gsr):
 
 
 def test_a_player_gets_an_estimate(world, ada, tmp_path):
-    (tmp_path / "big.gs").write_text(BIG)
+    (tmp_path / "big.gs").write_text(f"// odds: public\n{BIG}")
     runtime = Runtime(world, path=[tmp_path], limits=players.PLAYER_LIMITS)
     assert charts.text_chart(players.odds(runtime, ada, "big", ["big"])).startswith("Estimate from")
 
