@@ -11,7 +11,7 @@ from unittest.mock import patch
 import pytest
 
 from gsruntime import Limits, Runtime, ScriptError, Source, World
-from gsruntime.odds import costs, query
+from gsruntime.odds import costs, query, schedule
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.states import floats, loops, rounding
 from gsruntime.odds.states.floats import Levels
@@ -252,3 +252,13 @@ def test_gsodds_stays_exact_within_a_bounded_question():
 def test_exact_odds_load_no_numpy():
     code = "from gsruntime import Runtime, Source, World; import sys; Runtime(World()).odds(Source('Integer n = 0; while (1d2 > 1) n++; return n;')); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_recursive_die_loses_little_when_its_turn_is_cut_short():
+    code = """Integer ace(Integer n) { Integer die = gsRand(1, n); return die == n ? die + ace(n) : die; }
+    return gsMax(ace(8), ace(6)) > 9;"""
+    limits = Limits(analysis_steps=10**7)
+    with spy(schedule.ByStates, "solve") as turns:
+        odds(code, limits=limits)
+    (solver, _), *later = (call.args for call in turns.call_args_list)
+    assert later and solver.budget.spent < 80_000

@@ -153,7 +153,12 @@ class Solver:
         self._tried.add(key)
         levels = FEW_LEVELS
         for deeper in range(self.budget.limits.call_depth - levels, depth, -levels):
-            table: Table = yield self.call(function, arguments, deeper)
+            try:
+                table: Table = yield self.call(function, arguments, deeper)
+            except TooBig:
+                # The solver's turn has ended, and its next turn must be free to try this again.
+                self._tried.remove(key)
+                raise
             if TOO_DEEP not in table.ends:
                 return table
         return None
