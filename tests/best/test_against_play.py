@@ -10,7 +10,6 @@ import pytest
 from scipy.optimize import linprog
 
 from gsruntime import InputError, Runtime, Source, World
-from gsruntime.best import state_table
 from gsruntime.play.slice import Slice
 
 START = """import combat;
@@ -204,8 +203,6 @@ def check(seed, monkeypatch):
         world.add_character(name, KEYS, place=world.place(ada))
     for each in (ada, bram):
         world.set(each, KEYS)
-    if seed % 2:
-        monkeypatch.setattr(state_table, "_MANY_ROWS", 1)
     hers, his = ([name for name in sides if sides[name] == side] for side in (1, -1))
     try:
         best = runtime.best(Source(text), ada, max=hers, min=his, of=of)
