@@ -54,7 +54,7 @@ from gsruntime.world.keys import Changes
 from gsruntime.world.messages import Message
 from gsruntime.world.pending import Payer
 from gsruntime.world.stores import StoredRun
-from gsruntime.world.synchronous import finished
+from gsruntime.world.synchronous import NeedsEventLoop, finished
 
 # For each try at a slice, whether it is played inside the transaction.
 _TRIES_LOCKED = False, False, False, True
@@ -326,6 +326,9 @@ class Engine:
                 attempt.logged = writes_of(attempt, changes := attempt.view.changes())
                 finished("The host's commit", commit(changes))
                 return
+            except NeedsEventLoop:
+                # This is a mistake in the program, and not the host refusing the writes.
+                raise
             except InputError as refusal:
                 if attempt.failure:
                     attempt.final = None

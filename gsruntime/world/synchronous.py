@@ -25,6 +25,10 @@ _ITEMS_AT_ONCE = 200
 _ASYNC = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
+class NeedsEventLoop(InputError):
+    """An async method of the host was called from outside `runtime.aio`."""
+
+
 class Waiter:
     """Runs coroutines on the event loop for one worker thread.
 
@@ -51,7 +55,7 @@ this_thread = _ThisThread()
 
 def waiter_for(name: str) -> Waiter:
     if this_thread.waiter is None:
-        raise InputError(
+        raise NeedsEventLoop(
             f"{name} is async, so use runtime.aio: write `await runtime.aio.start(...)` for "
             "`runtime.start(...)`, and likewise for the other methods."
         )
