@@ -32,8 +32,8 @@ from gsruntime.values.kinds import Value
 from gsruntime.values.limits import breach
 
 ALLOWANCE_GROWTH = 6
-# The health solver starts only after the others have spent this much, so that a small question
-# never pays for it.
+# On an open-ended loop, the health solver starts only after the state solver has spent this much.
+# That lets a small fight be solved plainly.
 STEPS_BEFORE_HEALTH = 100_000
 
 
@@ -244,13 +244,15 @@ class ByStates(Contender):
     name = "states"
 
     def turn(self, allowance: int, left: int) -> int | None:
-        if 4 * allowance > left:
-            return None
         survey, function = self.schedule.survey, self.call.function
         # An open-ended loop has a short first turn, since it gets the whole budget as soon as
         # the health solver is known not to suit.
-        is_short = _favours_the_network(survey, function) or _is_open_ended(survey, function)
-        return allowance // ALLOWANCE_GROWTH if is_short else allowance
+        is_open = _is_open_ended(survey, function)
+        is_short = is_open or _favours_the_network(survey, function)
+        steps = allowance // ALLOWANCE_GROWTH if is_short else allowance
+        # Near the end of the budget it takes all that is left, but not before health has its turn.
+        health_is_to_come = (steps if is_open else allowance) <= costs.FIRST_ALLOWANCE
+        return None if left < (3 * steps if health_is_to_come else 4 * allowance) else steps
 
     def solve(self, steps: int | None) -> Table | None:
         try:
@@ -288,8 +290,11 @@ class ByHealth(Contender):
 
     def turn(self, allowance: int, left: int) -> int | None:
         is_small = self.budget.spent - self._started < STEPS_BEFORE_HEALTH
-        # Where this solver needs more than that share, the state solver seldom does better.
-        return 0 if is_small and allowance == costs.FIRST_ALLOWANCE else max(1, left * 3 // 4)
+        if is_small and allowance == costs.FIRST_ALLOWANCE:
+            if _is_open_ended(self.schedule.survey, self.call.function):
+                return 0
+        # Where this solver needs more than this share, the state solver seldom does better.
+        return max(1, left * 3 // 4)
 
     def solve(self, steps: int | None) -> Table | None:
         budget, plan = self.budget, self.schedule.plans[self._key]
