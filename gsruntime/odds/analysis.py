@@ -137,7 +137,7 @@ class Analysis(OddsContext):
         tries_floats &= not (features.fills_lists or features.shuffles)
         for bound in [within, None] if tries_floats and not asked else [asked]:
             finer = None
-            with suppress(TooBig, TooSlow), self._afresh(tail, bound, spent):
+            with suppress(TooSlow), self._afresh(tail, bound, spent):
                 finer = self.table(function, arguments, world)
             if (judged := accuracy.judged(table, finer, within)).has_mean:
                 break
@@ -154,7 +154,7 @@ class Analysis(OddsContext):
         budget.tolerance = min(budget.tolerance, float(tail / 100))
         budget.most_unresolved, budget.within = tail, within
         steps = _STEPS_FOR_A_MEAN + _TIMES_FOR_A_MEAN * spent
-        left = min(budget.last_step - budget.spent, budget.most_steps - budget.charged())
+        left = budget.most_steps - budget.charged()
         try:
             with budget.part(min(steps, left * 3 // 4)):
                 yield

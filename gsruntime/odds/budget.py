@@ -105,11 +105,25 @@ class Budget(Meter):
             self.last_step = outer
 
     @contextmanager
-    def part(self, steps: int) -> Iterator[None]:
-        """As `allowance`, but the solvers inside plan as if these steps were the whole budget."""
-        most, self.most_steps = self.most_steps, min(self.most_steps, self.charged() + steps)
+    def optional(self, steps: int) -> Iterator[None]:
+        """The work inside is abandoned if it is too big for these steps.
+
+        If the solver's turn ends first, TooBig is passed on, so that a longer turn tries again.
+        """
+        turn_ends_first = self.last_step < min(self.spent + steps, self.most_steps)
         try:
             with self.allowance(steps):
+                yield
+        except TooBig as too_big:
+            if turn_ends_first and too_big.what == "steps":
+                raise
+
+    @contextmanager
+    def part(self, steps: int) -> Iterator[None]:
+        """As `optional`, but the solvers inside plan as if these steps were the whole budget."""
+        most, self.most_steps = self.most_steps, min(self.most_steps, self.charged() + steps)
+        try:
+            with self.optional(steps):
                 yield
         finally:
             self.most_steps = most

@@ -11,7 +11,6 @@ solves them again with a much smaller tail, and `judged` compares the two tables
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from fractions import Fraction
 from math import isfinite
 
@@ -156,12 +155,17 @@ def bounded(budget: Budget, solve: Solve, function: t.Function, within: float) -
         and table.chance_of(UNRESOLVED) > 10 * tail
     ):
         tolerance, budget.tolerance = budget.tolerance, tail
-        left, held = budget.last_step - budget.spent, budget.held_states
+        left, held = budget.most_steps - budget.spent, budget.held_states
         steps = min(costs.FIRST_ALLOWANCE + 6 * (budget.spent - started), left // 2)
-        with suppress(TooBig), budget.allowance(steps):
-            if (finer := solve(True)).chance_of(UNRESOLVED, ROUNDED) <= within:
-                table, in_doubt = finer, is_mean_in_doubt(finer, within, is_coarse=budget.is_coarse)
-        budget.tolerance, budget.held_states = tolerance, held
+        try:
+            with budget.optional(steps):
+                if (finer := solve(True)).chance_of(UNRESOLVED, ROUNDED) <= within:
+                    table, in_doubt = (
+                        finer,
+                        is_mean_in_doubt(finer, within, is_coarse=budget.is_coarse),
+                    )
+        finally:
+            budget.tolerance, budget.held_states = tolerance, held
     ends = summed((UNRESOLVED if x == ROUNDED else x, w) for x, w in table.end_weights().items())
     table = Table(table.outcome_weights(), table.total, ends)
     table.has_mean = not in_doubt
