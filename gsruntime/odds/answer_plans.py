@@ -26,8 +26,8 @@ Asked = tuple[Span | None, Character | None, int]
 Choices = tuple[tuple[Asked, Option], ...]
 
 # How many of the given answers a path has used is kept in its overlay, where no key can be.
-_ANSWERS_USED = ("", "")
-_WORDS_USED = ("", " ")
+_ANSWERS_USED = ("", "answers used")
+_WORDS_USED = ("", "words used")
 
 
 # A gsGetInteger of up to this many numbers has a series for each.
@@ -60,8 +60,6 @@ def _shown(option: Option, question: Question) -> str:
 
 class _Undecided(Exception):
     """The script met a prompt for which the plan has no option."""
-
-    pass
 
 
 class Answers(NamedTuple):

@@ -26,7 +26,7 @@ WORLD_ACCESS = 2
 Overlay: TypeAlias = frozenset[tuple[tuple[str, str], str | None]]
 UNCHANGED: Overlay = frozenset()
 # The overlay holds the seconds that a path has waited under this key, which is no character's.
-_WAITED = ("", "")
+_WAITED = ("", "seconds waited")
 # Under this key it holds how many times a confined path has called trusted code.
 TRUSTED_CALLS = ("", "trusted calls")
 

@@ -78,3 +78,10 @@ def test_an_estimate_sees_a_list_that_has_changed():
     script = Source("""Float worth(List xs) { return gsMean(gsOdds(gsPick(xs))); }
     List xs = [1]; xs += 3; worth(xs); xs += 8; return worth(xs);""")
     assert [each.value for each in Runtime(World()).odds(script, sample=3).outcomes] == [4.0]
+
+
+@pytest.mark.parametrize("method", [{}, {"sample": 10}])
+def test_a_wait_and_a_given_answer_are_counted_apart(runtime, ada, method):
+    code = 'Integer start = gsGetUnixTime(); gsWait(5); String name = gsGetText(CALLER, "?"); return name + (gsGetUnixTime() - start);'
+    odds = runtime.odds(Source(code), ada, answers=["Pip"], **method)
+    assert [each.value for each in odds.outcomes] == ["Pip5"]
