@@ -96,8 +96,15 @@ def not_indexable(kind: type) -> Fault:
     return Fault(message, _INSTEAD_OF_AN_INDEX.get(kind))
 
 
-def check_index(meter: Meter, container: Value, index: Value) -> None:
-    """Fails unless the index suits the container. A Map's key may be one that it lacks."""
+def map_key(key: Value) -> str:
+    """An Integer key stands for its text, so `counts[4]` is `counts["4"]`."""
+    if type(key) is not str and type(key) is not int:
+        raise wrong_type(type(key), (str, int), "A Map's key")
+    return str(key)
+
+
+def checked_index(meter: Meter, container: Value, index: Value) -> Value:
+    """Returns the index as the container stores it. A Map's key may be one that it lacks."""
     if type(container) is List:
         if type(index) is not int:
             raise wrong_type(type(index), (int,), "A List's index")
@@ -106,15 +113,14 @@ def check_index(meter: Meter, container: Value, index: Value) -> None:
             hint = f"Its indexes run from 0 to {length - 1}." if length else None
             raise Fault(f"There is no item {index} in a List of {counted(length, 'item')}.", hint)
     elif type(container) is Map:
-        if type(index) is not str:
-            raise wrong_type(type(index), (str,), "A Map's key")
-        meter.pay_characters(len(index))
+        meter.pay_characters(len(index := map_key(index)))
     else:
         raise not_indexable(type(container))
+    return index
 
 
 def item(meter: Meter, container: Value, index: Value) -> Value:
-    check_index(meter, container, index)
+    index = checked_index(meter, container, index)
     try:
         return container.items[index]
     except KeyError:

@@ -27,6 +27,8 @@ def put(
     """Write `container[path[0]][path[1]]... = value`. If it `appends`, add to the List there."""
     step = index = path[0]
     goes_down, is_field = appends or len(path) > 1, type(step) is Member
+    if type(index) is int and type(container) is Map:
+        index = str(index)
     if is_field:
         index = place_of(container, step.name)
         old = container.items[index]

@@ -27,7 +27,7 @@ List xs = [1, 2]; xs[2] = 0; // error runtime: Its indexes run from 0 to 1
 
 Map m = {"health": 1}; return m["helth"]; // error runtime: Did you mean health?
 
-return {1: 2}; // error type: A Map's key must be a String
+return {1.5: 2}; // error type: A Map's key must be a String or an Integer
 
 return "abc"[0]; // error type: gsSlice
 

@@ -7,7 +7,7 @@ return [gsGet(all[0], "a", 0), gsGet(all[0], all[2], 0), gsGet(all[1], all[3], 0
 
 return gsGet([1], "a", 0); // error type: an Integer for a List
 
-List all = [{"a": 1}]; return gsGet(all[0], 0, 0); // error runtime: A Map's key must be a String
+List all = [{"a": 1}]; return gsGet(all[0], 0, 7); // => Integer 7
 
 // The fallback is not converted, so the result has a type only if the two agree.
 Map<Integer> m = {"a": 1}; return [gsGet(m, "b", 0.5), gsGet(m, "a", 0.5) / 2]; // => List 2[0.5,0]

@@ -1,6 +1,7 @@
 """Odds equal play at the edges: of depth, of overflow, of rounding and of a key's length."""
 
 from collections import Counter
+from fractions import Fraction
 
 import pytest
 
@@ -85,3 +86,11 @@ def test_a_wait_and_a_given_answer_are_counted_apart(runtime, ada, method):
     code = 'Integer start = gsGetUnixTime(); gsWait(5); String name = gsGetText(CALLER, "?"); return name + (gsGetUnixTime() - start);'
     odds = runtime.odds(Source(code), ada, answers=["Pip"], **method)
     assert [each.value for each in odds.outcomes] == ["Pip5"]
+
+
+@pytest.mark.parametrize(
+    ("rate", "chance"), [("0.15", "3/20"), ("15 / 100.0", "3/20"), ("0.001", "1/1000")]
+)
+def test_a_rate_is_the_fraction_that_its_digits_spell(runtime, ada, rate, chance):
+    odds = runtime.odds(Source(f"return gsChance({rate});"), ada)
+    assert odds.outcomes[1].chance == Fraction(chance)

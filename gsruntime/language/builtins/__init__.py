@@ -2,8 +2,8 @@
 
 To add a builtin, write a function in the file for its topic, under that file's `group` decorator:
 
-    @group("gsRepeat")
-    def repeat(meter: Meter, text: str, times: int) -> str:
+    @group("gsEcho")
+    def echo(meter: Meter, text: str, times: int) -> str:
         "The text, repeated this many times."
         meter.check_size(len(text) * times)
         return meter.new_text(text * times)

@@ -77,6 +77,8 @@ class Trait(Flag):
     BLIND_TO_ORDER = auto()
     # Given (container, index, fallback), it returns the item or else the fallback.
     LOOKS_UP = auto()
+    # If its first argument is a Map, its second is a key, and so may be an Integer.
+    TAKES_A_KEY = auto()
     # It reads the key that its `KeyName` names, sets it to its last argument, or adds to it.
     GETS_KEY = auto()
     SETS_KEY = auto()

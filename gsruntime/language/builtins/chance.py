@@ -4,6 +4,7 @@ draws.
 
 from bisect import bisect_right
 from collections.abc import Callable
+from fractions import Fraction
 from itertools import accumulate
 from typing import Literal
 
@@ -28,6 +29,10 @@ from gsruntime.values.text import quoted
 group = BuiltinGroup("Chance")
 hidden = BuiltinGroup("Dice literals")
 
+# With more decimal places, a chance's denominator would not fit in an Integer.
+_CHANCE_PLACES = 18
+_ONE_OR_TWO = "takes two Integers, or one chance from 0 to 1."
+
 
 # What a roll draws from. ("dice", count, low, high) is a sum of random numbers, and ("pool", count,
 # sides) is a sorted List of dice. "total" and "detail" are the two results of dice notation.
@@ -46,11 +51,24 @@ def _rand(_: Meter, low: int, high: int) -> Draw:
     return "dice", 1, low, high
 
 
-def _chance(_: Meter, times: int, out_of: int) -> Draw:
+def _chance(meter: Meter, times: int | float, out_of: int | None = None) -> Draw:
+    return "chance", *chance_as_fraction(meter, times, out_of)
+
+
+def chance_as_fraction(meter: Meter, times: int | float, out_of: int | None) -> tuple[int, int]:
+    if out_of is None:
+        if not 0 <= times <= 1:
+            hint = "gsChance(0.15) and gsChance(15, 100) are both 15%."
+            raise Fault(f"{times} is not a chance from 0 to 1.", hint)
+        meter.pay(4)
+        # A Float's shortest digits are what was typed: 0.15 is 3/20, though no Float equals that.
+        return round(Fraction(repr(times)), _CHANCE_PLACES).as_integer_ratio()
+    if isinstance(times, float):
+        raise Fault(f"gsChance {_ONE_OR_TWO}")
     if out_of < 1 or not 0 <= times <= out_of:
         hint = "gsChance(n, d) needs d of at least 1, and n from 0 to d."
         raise Fault(f"{times} in {out_of} is not a chance.", hint)
-    return "chance", times, out_of
+    return times, out_of
 
 
 def _pick(_: Meter, items: List) -> Draw:
@@ -76,10 +94,17 @@ def rand(run: Context, low: int, high: int) -> int:
     return run.roll(low, high)
 
 
-@group("gsChance", Effect.ROLLS, table=_chance)
-def chance(run: Context, n: int, d: int) -> int:
-    """1 with probability `n`/`d`, and otherwise 0."""
-    _chance(run, n, d)
+@group(
+    "gsChance",
+    Effect.ROLLS,
+    table=_chance,
+    misuse=lambda given: _ONE_OR_TWO if given[0] is float and given[1:] else None,
+)
+def chance(run: Context, n: int | float, d: int | None = None) -> int:
+    """1 with probability `n`/`d`, and otherwise 0. With one argument, that is the probability:
+    `gsChance(0.15)` is exactly 3 in 20. It is read to 18 decimal places.
+    """
+    n, d = chance_as_fraction(run, n, d)
     if isinstance(run, TestControls) and run.chances:
         return run.fixed_chance(n, d)
     return int(run.draw(d) < n)

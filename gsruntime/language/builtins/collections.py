@@ -13,8 +13,9 @@ from gsruntime.language.builtins.builtin import (
     keeps_items,
     like_first,
 )
+from gsruntime.language.builtins.language import lowered_by_the_checker
 from gsruntime.language.builtins.numbers import numbers_in
-from gsruntime.values.containers import check_index, fit, item, new_list, new_map
+from gsruntime.values.containers import checked_index, fit, item, new_list, new_map
 from gsruntime.values.convert import expect, finite, in_range, wrong_type
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import ANY, NUMBERS, List, Map, Record, Value, depth_of, size_of
@@ -68,11 +69,11 @@ def reverse(meter: Meter, x: List | str) -> List | str:
 
 
 @group("gsSlice", traits=Trait.REARRANGES, fails=False, narrow=like_first, typed=keeps_items)
-def part(meter: Meter, x: List | str, start: int, end: int) -> List | str:
-    """The items or characters from index `start` up to but not including `end`. An index that is
-    out of range is moved to the nearer end.
+def part(meter: Meter, x: List | str, start: int, end: int | None = None) -> List | str:
+    """The items or characters from index `start` up to but not including `end`. With no `end`, it
+    gives all the rest. An index that is out of range is moved to the nearer end.
     """
-    span = slice(max(start, 0), max(end, 0))
+    span = slice(max(start, 0), end and max(end, 0))
     return meter.new_text(x[span]) if isinstance(x, str) else new_list(meter, x.items[span])
 
 
@@ -100,17 +101,20 @@ _SHORT_SEARCHES: dict[tuple[type, ...], str] = {
 }
 
 
-@group("gsContains", traits=Trait.BLIND_TO_ORDER | Trait.SEARCHES, inline=_SHORT_SEARCHES)
+@group(
+    "gsContains",
+    traits=Trait.BLIND_TO_ORDER | Trait.SEARCHES | Trait.TAKES_A_KEY,
+    inline=_SHORT_SEARCHES,
+)
 def contains(meter: Meter, x: List | Map | str, item: Value) -> int:
     """1 if a List has this item, a Map has this key, or a String contains this text. Otherwise
     0.
     """
     if isinstance(x, List):
         return int(find_from(meter, x, 0, item) >= 0)
-    piece = expect(item, (str,), "What gsContains looks for in a Map or String")
     if isinstance(x, Map):
-        meter.pay_characters(len(piece))
-        return int(piece in x.items)
+        return int(checked_index(meter, x, item) in x.items)
+    piece = expect(item, (str,), "What gsContains looks for in a String")
     meter.pay_characters(search_cost(x, piece))
     return int(piece in x)
 
@@ -160,12 +164,17 @@ def keys(meter: Meter, map: Map) -> List:
     return new_list(meter, list(map.items))
 
 
-@group("gsRemove", traits=Trait.REARRANGES | Trait.REMOVES, narrow=like_first, typed=keeps_items)
+@group(
+    "gsRemove",
+    traits=Trait.REARRANGES | Trait.REMOVES | Trait.TAKES_A_KEY,
+    narrow=like_first,
+    typed=keeps_items,
+)
 def remove(meter: Meter, x: List | Map, at: int | str) -> List | Map:
     """A copy without the item at this index or key. It is an error if there is no such item."""
     item(meter, x, at)
     rest: Value = x.items.copy()
-    del rest[at]
+    del rest[str(at) if isinstance(x, Map) else at]
     return new_list(meter, rest) if isinstance(x, List) else new_map(meter, rest)
 
 
@@ -180,8 +189,7 @@ def _item_or_fallback(given: Sequence[Type]) -> Type | None:
 
 
 def _wrong_index(given: Kinds) -> str | None:
-    is_wrong = given[1] is not ANY and _INDEXED_BY.get(given[0], given[1]) is not given[1]
-    return "takes an Integer for a List, and a String for a Map." if is_wrong else None
+    return "takes an Integer for a List." if (given[0], given[1]) == (List, str) else None
 
 
 _LOOKUPS: dict[tuple[type, ...], str] = {
@@ -198,7 +206,7 @@ _LOOKUPS: dict[tuple[type, ...], str] = {
 
 @group(
     "gsGet",
-    traits=Trait.LOOKS_UP,
+    traits=Trait.LOOKS_UP | Trait.TAKES_A_KEY,
     typed=_item_or_fallback,
     misuse=_wrong_index,
     safe_on=lambda given: _INDEXED_BY.get(given[0]) is given[1],
@@ -208,9 +216,9 @@ def get(meter: Meter, x: List | Map, at: int | str, fallback: Value) -> Value:
     """The item at this index or key, or the fallback if there is none."""
     if isinstance(x, List) and isinstance(at, int):
         return x.items[at] if 0 <= at < len(x.items) else fallback
-    check_index(meter, x, at)
+    key = checked_index(meter, x, at)
     entries: Value = x.items
-    return entries.get(at, fallback)
+    return entries.get(key, fallback)
 
 
 @group(
@@ -233,6 +241,46 @@ def integers(meter: Meter, start: int, end: int) -> List:
     meter.check_size(count)
     meter.pay(count)
     return List(list(range(start, end)), count)
+
+
+def _list_of_first(given: Sequence[Type]) -> Type | None:
+    return None if given[0].kind is ANY else Type(List, given[0])
+
+
+@group("gsRepeat", fails=False, typed=_list_of_first)
+def repeat(meter: Meter, item: Value, count: int) -> List:
+    """A List that has this item `count` times, as in `gsRepeat(0, 9)`. The item is worked out once,
+    so `gsRepeat(1d6, 3)` rolls one die.
+    """
+    meter.check_size(size := max(count, 0) * (1 + size_of(item)))
+    meter.pay_items(count)
+    return fit(meter, List([item] * count, size, 1 + depth_of(item) * (count > 0)))
+
+
+@group("gsLast")
+def last(items: List) -> Value:
+    """The last item. It is an error if the List is empty."""
+    lowered_by_the_checker()
+
+
+def _conditions(meter: Meter, name: str, items: List) -> list[int]:
+    meter.pay_items(len(items.items))
+    for kind in dict.fromkeys(map(type, items.items)):
+        if kind is not int:
+            raise wrong_type(kind, (int,), f"Each item given to {name}")
+    return items.items
+
+
+@group("gsAny", traits=Trait.BLIND_TO_ORDER)
+def any_true(meter: Meter, conditions: List) -> int:
+    """1 if at least one item is true (not 0), as in `gsAny([x > 4 for (Integer x in dice)])`."""
+    return int(any(_conditions(meter, "gsAny", conditions)))
+
+
+@group("gsAll", traits=Trait.BLIND_TO_ORDER)
+def all_true(meter: Meter, conditions: List) -> int:
+    """1 if every item is true (not 0), or if the List is empty."""
+    return int(all(_conditions(meter, "gsAll", conditions)))
 
 
 def _sort_key(meter: Meter, each: Value, field: str) -> Value:

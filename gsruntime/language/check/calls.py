@@ -12,6 +12,7 @@ from functools import partial
 
 from attrs import evolve
 
+from gsruntime.language.builtins import BUILTINS, collections
 from gsruntime.language.builtins.builtin import Builtin, Command, Effect, Trait
 from gsruntime.language.builtins.game import require
 from gsruntime.language.check.emitter import UNREACHABLE, Emitter
@@ -24,11 +25,12 @@ from gsruntime.language.resolve.symbols import ALWAYS_THERE, Module
 from gsruntime.language.syntax import nodes as n
 from gsruntime.values.dice.notation import LONGEST_CACHED, clear_notation, suggesting
 from gsruntime.values.errors import Fault
-from gsruntime.values.kinds import ANY, VOID, Character, List, Odds, Response
+from gsruntime.values.kinds import ANY, VOID, Character, List, Map, Odds, Response
 from gsruntime.values.limits import Limits
 from gsruntime.values.operators import ON_INTEGERS
 from gsruntime.values.source import Source, Span
 from gsruntime.values.text import counted
+from gsruntime.values.types import Type
 
 _NOWHERE = Span(Source("", "stdlib/_command"), 0, 0)
 
@@ -249,7 +251,11 @@ class Calls:
             return self._defined(values[0], span)
         if Trait.RUNS_A_COMMAND in traits:
             return self._command(builtin, values, span)
+        if Trait.TAKES_A_KEY in traits and values[0].kind is Map:
+            values[1] = self.rules.key(values[1])
         self._check_use(builtin, values, span)
+        if spelled_out := self._spelled_out(builtin, values, span):
+            return spelled_out
         closer = builtin.typed and builtin.typed([value.type for value in values])
         kind = closer or builtin.result([value.kind for value in values])
         result = self.emit.use(builtin, kind, span, *values)
@@ -260,6 +266,28 @@ class Calls:
             self.emit.assigned = UNREACHABLE
             return self.emit.nothing(span)
         return result
+
+    def _spelled_out(
+        self, builtin: Builtin, values: Sequence[t.Expression], span: Span
+    ) -> t.Expression | None:
+        """Writes a shorthand in its longer form, which the odds solvers can follow item by item."""
+        function = builtin.function
+        is_test = function in (collections.any_true, collections.all_true)
+        is_rest = function is collections.part and len(values) == 2
+        if not (is_rest or function is collections.last or (is_test and values[0].type.item)):
+            return None
+        if is_test and values[0].type.item != Type(int):
+            self.rules.condition(t.Literal(values[0].type.item or ANY, span, (), None), "Each item")
+            return self.rules.failed(span)
+        items, binary = self.emit.settled(values[0]), partial(self.rules.binary, span=span)
+        length, zero = t.Apply(int, span, (items,), op.LENGTH), t.literal(0, span)
+        if is_rest:
+            return t.Apply(items.type, span, (items, values[1], length), builtin)
+        if not is_test:
+            return self.rules.index(items, binary("-", length, t.literal(1, span)), span)
+        zeros = t.Apply(int, span, (items, zero), BUILTINS["gsCount"])
+        is_any = function is collections.any_true
+        return binary("<", zeros, length) if is_any else binary("==", zeros, zero)
 
     def _assert_comparison(self, node: n.Call, span: Span) -> t.Expression:
         """Lower gsAssert on a comparison, keeping both sides to show if the test fails."""

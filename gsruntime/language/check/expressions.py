@@ -84,7 +84,7 @@ class ExpressionChecker:
                 value = t.Apply(_literal_type(List, parts), span, tuple(parts), op.LIST_OF)
             case n.MapOf():
                 parts = self.emit.in_order((), node.keys_and_values)
-                parts[::2] = [self.rules.expect(key, (str,), "A Map's key") for key in parts[::2]]
+                parts[::2] = map(self.rules.key, parts[::2])
                 value = t.Apply(_literal_type(Map, parts[1::2]), span, tuple(parts), op.MAP_OF)
         return self.emit.shallow(value)
 

@@ -94,8 +94,8 @@ class Places:
                 path += (t.literal(Member(step.text, value.type.layout), span),)
                 value = self.rules.field(value, step.text, span)
             else:
-                path += (next(indexes),)
-                value = self.rules.index(value, path[-1], span)
+                value = self.rules.index(value, next(indexes), span)
+                path += (value.operands[1],)
         return Place(variable, path, value)
 
     def fixed(self, indexes: Sequence[t.Expression]) -> Iterator[t.Expression]:

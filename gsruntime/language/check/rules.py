@@ -169,9 +169,17 @@ class Rules:
             self.report.refuse(container.span, not_indexable(container.kind))
         elif container.kind is List and index.kind is not ANY:
             self.expect(index, (int,), "A List's index")
-        elif container.kind is Map and index.kind is not ANY:
-            self.expect(index, (str,), "A Map's key")
+        elif container.kind is Map:
+            index = self.key(index)
         return t.Index(container.type.item or ANY, span, (container, index))
+
+    def key(self, value: t.Expression) -> t.Expression:
+        """A Map's key, as text. An Integer key stands for its text."""
+        if value.kind is ANY:
+            return t.Apply(str, value.span, (value,), op.MAP_KEY)
+        if value.kind is int and isinstance(value, t.Literal):
+            return t.literal(str(value.value), value.span)
+        return self.convert(self.expect(value, (str, int), "A Map's key"), str)
 
     def binary(
         self, symbol: str, left: t.Expression, right: t.Expression, span: Span

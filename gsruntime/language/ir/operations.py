@@ -70,6 +70,9 @@ CONVERT_ADDITION = operation(records.conform_addition)
 EXACTLY = operation(records.exactly)
 FIELD = operation(records.field, metered=False)
 RECORD_OF = operation(containers.record_of, fails=False)
+MAP_KEY = operation(
+    containers.map_key, metered=False, inline={(ANY,): "A if type(X) is str else F(A)"}
+)
 MERGE = operation(containers.merge, fails=False)
 HOLE_TEXT = operation(operators.hole_text, fails=False, inline={(ANY,): _UNLESS_TEXT})
 LOOP_PLACES = operation(containers.loop_places)
