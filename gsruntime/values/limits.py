@@ -44,6 +44,12 @@ class Limits(_Named):
     value_size: int = 1_000_000
     value_depth: int = 32
     source_bytes: int = 256 * 1024
+    # A table is read at compile time, so these bound it in place of `steps` and `value_size`.
+    table_bytes: int = 20_000_000
+    table_rows: int = 200_000
+    table_cells: int = 2_000_000
+    # A workbook is zipped XML. LibreOffice writes about 140 bytes for each cell of an .ods file.
+    table_unpacked_bytes: int = 150_000_000
     # Compiling is not paid for in steps, so a stranger may give only a short script.
     confined_length: int = 32_000
     # The checker and CPython's compiler both recurse.
@@ -91,6 +97,10 @@ _BREACHES = {
     "value_size": "A value holds more than {} characters and items",
     "value_depth": "Lists and maps are nested more than {} deep",
     "source_bytes": "The script is longer than {} bytes",
+    "table_bytes": "The table takes more than {} bytes",
+    "table_rows": "The table has more than {} rows",
+    "table_cells": "The table has more than {} cells",
+    "table_unpacked_bytes": "The workbook unpacks to more than {} bytes",
     "nesting": "This is nested more than {} deep",
     "nested_loops": "Loops are nested more than {} deep",
     "dice": "One roll has more than {} dice",
@@ -110,6 +120,7 @@ _HINTS = {
     "steps": "Check that each loop can end.",
     "replay_steps": "After each wait the run is replayed. Wait longer, or less often.",
     "lines_at_once": "Say less, or pause with gsWait between the parts.",
+    "table_cells": "Empty cells count if there is anything below or to the right of them.",
     "call_depth": "Check that the recursion can end.",
 }
 
