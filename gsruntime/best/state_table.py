@@ -3,12 +3,12 @@
 Each variable is a column of whole numbers. A small Integer stands for itself, and any other value
 has a code from `Codes`. `RowIndex` gives each distinct row a number.
 
-`Evaluator` follows assignments and `if`s on whole columns. Each expression is compiled as for odds,
-and is called once for each combination of the variables that it reads. Its results are cached, so
-most rows cost only a lookup.
+`Evaluator` follows assignments and `if`s on whole columns. NumPy does arithmetic and tests on small
+Integers, which nearly halves the time of a large game. Any other expression is compiled as for
+odds, and is called once for each combination of the variables that it reads.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple, TypeAlias
@@ -18,14 +18,16 @@ from attrs import evolve
 
 from gsruntime.best.games.graph import Array
 from gsruntime.best.plan import GamePlan
+from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.walk import assigned_in
+from gsruntime.language.ir.walk import applies, assigned_in, loaded
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.budget import Budget
 from gsruntime.odds.passes.flow import Liveness, Place, boxed
 from gsruntime.odds.tables import FAILED, RETURNED, box, unbox
+from gsruntime.values.containers import new_list
 from gsruntime.values.errors import Fault, Problem
-from gsruntime.values.kinds import Container, Value, size_of
+from gsruntime.values.kinds import ANY, Container, List, Value, size_of
 
 # An Integer smaller than this stands for itself, so the product of two fits in a column.
 SMALL = 2**31
@@ -206,6 +208,22 @@ Arrive: TypeAlias = Callable[[int, Batch, Sequence[Array]], None]
 _FAILURES = -SMALL
 _STEPS_PER_CALL, _STEPS_PER_BATCH, _ROWS_PER_STEP = 20, 60, 25
 
+_OPERATIONS: dict[str, Any] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": lambda left, right: (left - np.fmod(left, right)) // right,
+    "%": np.fmod,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "==": np.equal,
+    "!=": np.not_equal,
+}
+# With fewer rows, a List is not worth taking apart.
+_MANY_ROWS, _LONGEST_LIST = 500, 16
+
 
 def count(batch: Batch) -> int:
     return len(batch[EDGE])
@@ -256,6 +274,8 @@ class Evaluator:
         self.failures: dict[Problem, int] = {}
         self._live: dict[Place, Liveness] = {}
         self._compiled: dict[object, tuple[tuple[t.Variable, ...], MemoizedColumns]] = {}
+        self._lists: dict[int, MemoizedColumns] = {}
+        self._items = MemoizedColumns(self.codes, self._items_of, 1, 1 + _LONGEST_LIST)
 
     def run(self, place: Place, batch: Batch) -> None:
         if place not in self._live:
@@ -290,6 +310,8 @@ class Evaluator:
             elif type(statement) is t.Assign:
                 batch, values = self.without_failed(batch, self.value(statement.operands[0], batch))
                 batch = batch | dict(zip(statement.targets, values, strict=False))
+            elif (lists := self._put(statement, batch)) is not None:
+                batch = batch | {statement.targets[0]: lists}
             else:
                 batch = self._statement(statement, wanted, batch)
             if not count(batch):
@@ -364,7 +386,78 @@ class Evaluator:
             column = batch[value.variable]
             if not value.checked or not (column == self.codes.code(None)).any():
                 return column
+        elif (found := self._on_integers(value, batch)) is not None:
+            return found
         if value not in self._compiled:
             self._compile(value, [], [value])
         result = self._call(value, batch)
         return np.where(result(0), result(0), result(1)) if self.failures else result(1)
+
+    def _integers(self, values: Iterable[t.Expression], batch: Batch) -> list[Array] | None:
+        if any(each.kind not in (int, ANY) for each in values):
+            return None
+        columns = [self.value(each, batch) for each in values]
+        return columns if all(map(is_small, columns)) else None
+
+    def _on_integers(self, value: t.Expression, batch: Batch) -> Array | None:
+        if isinstance(value, t.Choose | t.Logic):
+            return self._conditional(value, batch)
+        is_binary = isinstance(value, t.Arithmetic | t.Compare)
+        if not (is_binary or applies(value, op.TO_INTEGER) or applies(value, op.NEGATE)):
+            return None
+        if (columns := self._integers(value.operands, batch)) is None:
+            return None
+        if not isinstance(value, t.Arithmetic | t.Compare):
+            return -columns[0] if applies(value, op.NEGATE) else columns[0]
+        if value.symbol in "/%" and not columns[1].all():
+            return None
+        found: Array = _OPERATIONS[value.symbol](*columns).astype(np.int64, copy=False)
+        return found if isinstance(value, t.Compare) or is_small(found) else None
+
+    def _conditional(self, value: t.Expression, batch: Batch) -> Array | None:
+        if (columns := self._integers(value.operands[:1], batch)) is None:
+            return None
+        found: Array = (columns[0] != 0).astype(np.int64)
+        if isinstance(value, t.Choose):
+            for arm, holds in zip(value.operands[1:], (found == 1, found == 0), strict=True):
+                found[holds] = self._where(arm, batch, holds)
+            return found
+        assert isinstance(value, t.Logic)
+        for operand in value.operands[1:]:
+            is_open = found == (value.symbol == "&&")
+            if not is_small(column := self._where(operand, batch, is_open)):
+                return None
+            found[is_open] = column != 0
+        return 1 - found if value.symbol == "!" else found
+
+    def _where(self, value: t.Expression, batch: Batch, holds: Array) -> Array:
+        return self.value(value, {x: batch[x][holds] for x in (EDGE, *loaded([value]))})
+
+    def _items_of(self, items: Any) -> Sequence[int]:
+        """Returns the length and items of a short List of small Integers, padded with zeros."""
+        row = items.items if type(items) is List and len(items.items) <= _LONGEST_LIST else []
+        row = row if all(type(x) is int and abs(x) < SMALL for x in row) else []
+        return [len(row), *row, *[0] * (_LONGEST_LIST - len(row))]
+
+    def _put(self, statement: t.Statement, batch: Batch) -> Array | None:
+        """Does `scores[turn] = n` on columns, so that each distinct List is built only once."""
+        rows = count(batch)
+        if type(statement) is not t.Put or len(statement.operands) != 3 or rows < _MANY_ROWS:
+            return None
+        old, *written = statement.operands
+        if old.kind is not List or (columns := self._integers(written, batch)) is None:
+            return None
+        if (lists := self.value(old, batch)).min() < SMALL:
+            return None
+        table, (index, item) = self._items([lists], rows), columns
+        length = int((lengths := table(0))[0])
+        if (lengths != length).any() or index.min() < 0 or index.max() >= length:
+            return None
+        if length not in self._lists:
+
+            def build(*items: int) -> Sequence[int]:
+                return [self.codes.code(new_list(self.context, [*items]))]
+
+            self._lists[length] = MemoizedColumns(self.codes, build, length, 1)
+        items = [np.where(index == at, item, table(1 + at)) for at in range(length)]
+        return self._lists[length](items, rows)(0)
