@@ -55,6 +55,8 @@ class Trait(Flag):
     TESTS_A_NAME = auto()
     TAKES_ODDS = auto()
     RUNS_A_COMMAND = auto()
+    # The checker reads the table that it names, and replaces the call with a constant.
+    READS_A_TABLE = auto()
     # If its command fails, it returns an error Response instead of failing the run.
     CATCHES = auto()
     # It skips its command's permission, so only a privileged script may call it.

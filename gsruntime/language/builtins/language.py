@@ -70,6 +70,14 @@ def from_json(meter: Meter, text: str) -> Value:
     return from_python(meter, data)
 
 
+@group("gsTable", fails=False, traits=Trait.READS_A_TABLE)
+def table(file: str, sheet: str = "") -> Value:
+    """The rows of a [spreadsheet](tables.md), read when the script is compiled. It is the whole
+    value of a declaration: a List of records, or a Map of them keyed by the first column.
+    """
+    lowered_by_the_checker()
+
+
 @group("gsDefined", fails=False, traits=Trait.TESTS_A_NAME)
 def defined(name: str) -> int:
     """1 if the variable of this name has been given a value, and otherwise 0."""

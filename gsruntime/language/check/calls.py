@@ -18,6 +18,7 @@ from gsruntime.language.builtins.game import require
 from gsruntime.language.check.emitter import UNREACHABLE, Emitter
 from gsruntime.language.check.linker import Linker
 from gsruntime.language.check.places import Arguments
+from gsruntime.language.check.tables import lower_table
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import applies, assigned_in, read_in
@@ -247,6 +248,8 @@ class Calls:
         ]
         if Trait.CONVERTS in traits:
             return self.rules.convert(values[0], builtin.results[0])
+        if Trait.READS_A_TABLE in traits:
+            return lower_table(self.emit, node, values)
         if Trait.TESTS_A_NAME in traits:
             return self._defined(values[0], span)
         if Trait.RUNS_A_COMMAND in traits:

@@ -69,6 +69,10 @@ class Linker:
         self.scripts: dict[Module, t.Function | None] = {}
         self.commands: dict[tuple[str | None, bool], t.Function] = {}
         self.layouts: dict[Symbol, Layout] = {}
+        # The constants whose values must be worked out, since they are not literals.
+        self.computed: list[t.Function] = []
+        # The declared type of each call of gsTable.
+        self.table_types: dict[n.Node, Type] = {}
         self._constants: dict[Symbol, t.Expression | None] = {}
         self._unfinished: list[Symbol] = []
         self._lower_constant, self._lower_script = lower_constant, lower_script

@@ -12,7 +12,7 @@ from gsruntime.language.check.settings import check_dotted, with_settings
 from gsruntime.language.check.statements import StatementChecker
 from gsruntime.language.check.warnings import warn_of_mistakes
 from gsruntime.language.ir import tree as t
-from gsruntime.language.resolve.request import Environment, Finder, Request
+from gsruntime.language.resolve.request import Environment, Finder, Request, TableFinder, no_table
 from gsruntime.language.resolve.resolver import Resolver, Scope
 from gsruntime.language.resolve.symbols import EVENT, WORDS, Module, Names, Symbol, span_of
 from gsruntime.language.syntax import nodes as n
@@ -24,10 +24,12 @@ from gsruntime.values.text import did_you_mean
 from gsruntime.values.types import Layout, Type
 
 
-def check(request: Request, environment: Environment, find: Finder) -> t.Program:
+def check(
+    request: Request, environment: Environment, find: Finder, find_table: TableFinder = no_table
+) -> t.Program:
     """The lowered program. Raises ScriptError with every problem, if any is an error."""
     try:
-        return Checker(request, Resolver(environment, find)).check()
+        return Checker(request, Resolver(environment, find, find_table)).check()
     except RecursionError:
         raise too_deep(request.source, environment) from None
 
@@ -40,7 +42,6 @@ class Checker:
     def __init__(self, request: Request, resolver: Resolver) -> None:
         self.request, self.resolver, self.report = request, resolver, resolver.report
         self.linker = Linker(request, resolver, self._constant, self._script)
-        self._constants: list[t.Function] = []
         self._reads_words = False
         self._no_variables = self._top_level = ScopeVariables(self.linker, (), Scope({}, ()))
 
@@ -69,7 +70,7 @@ class Checker:
             hint = did_you_mean(name, (*module.constants, *variables)) or ""
             lacks = f"{request.source.name} has no top-level variable or constant {name}."
             raise InputError(f"{lacks} {hint}".rstrip())
-        return t.Program(main, self._constants, variables, warnings, defaults, self._reads_words)
+        return t.Program(main, linker.computed, variables, warnings, defaults, self._reads_words)
 
     def _lower_constants(self) -> None:
         for symbol in self.resolver.constants:
@@ -181,5 +182,5 @@ class Checker:
         if isinstance(value, t.Literal):
             return value
         body.leave(value)
-        self._constants.append(function)
+        self.linker.computed.append(function)
         return t.Constant(kind, span, (), function)

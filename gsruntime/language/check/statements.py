@@ -13,6 +13,7 @@ from gsruntime.language.check.emitter import UNREACHABLE, Arm, Emitter, Place
 from gsruntime.language.check.expressions import ExpressionChecker
 from gsruntime.language.check.places import Places, Route
 from gsruntime.language.check.settings import setting
+from gsruntime.language.check.tables import lower_declared
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.resolve.resolver import check_new_name
@@ -142,7 +143,7 @@ class StatementChecker:
             with emit.block():
                 kind = emit.lower(node).type if kind.kind is ANY else kind
             return setting(emit, name, kind, emit.span(node))
-        return emit.lower(node)
+        return lower_declared(emit, node, kind)
 
     def _settable(self, span: Span) -> t.Variable | None:
         name = span.text

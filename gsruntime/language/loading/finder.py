@@ -25,7 +25,7 @@ from gsruntime.values.source import Source, Span
 from gsruntime.values.text import did_you_mean, quoted
 from gsruntime.world.synchronous import MaybeAwaitable, synchronous
 
-Loader: TypeAlias = Callable[[str], MaybeAwaitable[Source | str | None]]
+Loader: TypeAlias = Callable[[str], MaybeAwaitable[Source | str | bytes | None]]
 
 # No dots, in case the loader makes a path of it. Sources named stdlib/... are the runtime's own.
 _FOLDERS = re.compile(r"(?!stdlib/)(?:[\w-]+/)+")
@@ -46,13 +46,14 @@ class Given(NamedTuple):
 
     load: Callable[[str], object]
     name: str
-    answer: Source | str | None
+    answer: Source | str | bytes | None
 
     def holds(self) -> bool:
         return self.load(self.name) == self.answer
 
     def source(self, privileged: bool) -> Source | None:
-        source = Source(self.answer) if isinstance(self.answer, str) else self.answer
+        text = decode(self.answer, self.name) if isinstance(self.answer, bytes) else self.answer
+        source = Source(text) if isinstance(text, str) else text
         if source is None:
             return None
         # The name decides what a script's imports find, so the loader may not choose it.
@@ -71,7 +72,7 @@ class HostScripts:
 
     def ask(self, name: str) -> Given:
         answer = self._load(name)
-        if not isinstance(answer, Source | str | None):
+        if not isinstance(answer, Source | str | bytes | None):
             kind = type(answer).__name__
             raise InputError(f"The loader gave {kind} for {name}. Give a str, a Source or None.")
         return Given(self._load, name, answer)
@@ -221,6 +222,14 @@ class ScriptFinder:
         if may_ask:
             yield self._given(name, stamps)
         yield file(*stdlib)
+
+    def hosted_table(self, name: str, stamps: list[Stamp]) -> bytes | None:
+        """The loader's answer to a table's name, which includes its suffix."""
+        if self._hosted is None:
+            return None
+        stamps.append(given := self._hosted.ask(name))
+        data = given.answer.text if isinstance(given.answer, Source) else given.answer
+        return data.encode(errors="surrogatepass") if isinstance(data, str) else data
 
     def _file(self, shown: Path, path: Path, stamps: list[Stamp]) -> Source | None:
         stamps.append(stamp := FileStamp(path))

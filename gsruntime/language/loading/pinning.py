@@ -1,9 +1,9 @@
 """Stores a program with a waiting run, so that any process can compile the same program again.
 
-The stored form is called a pin. It holds the sources, the request, the limits, the declared
-variables, and the names of the host's builtins and commands that the program uses. A confined
-program's pin also holds its confinement and what was trusted when it started. A pin of format 1
-holds only the sources and the request.
+The stored form is called a pin. It holds the sources, the cells of their tables, the request, the
+limits, the declared variables, and the names of the host's builtins and commands that the program
+uses. A confined program's pin also holds its confinement and what was trusted when it started. A
+pin of format 1 holds only the sources and the request.
 """
 
 import json
@@ -20,12 +20,15 @@ from gsruntime.values.errors import NeedsOtherRuntime
 from gsruntime.values.kinds import TYPE_NAMES, TYPES
 from gsruntime.values.plain import decode_type, encode_type
 from gsruntime.values.source import LANGUAGE, Source
+from gsruntime.values.tables.cells import Cells
 from gsruntime.values.text import listed
 from gsruntime.world.confinement import stored_confinement
 
 T = TypeVar("T")
 # The module that each name gave, as seen from a source or from the runtime itself.
 Links = dict[tuple[str, Source | None], Source | None]
+# The cells of each table, by its name, its sheet and the script that names it.
+Tables = dict[tuple[str, str | None, Source], Cells]
 
 _SOURCE_FIELDS = "name", "text", "entry", "privileged", "language"
 
@@ -54,6 +57,7 @@ class Unpinned(NamedTuple):
     links: Links
     needs_known: bool
     rights: Rights | None
+    tables: Tables
 
 
 def _hosted(environment: Environment) -> dict[str, dict[str, str]]:
@@ -73,6 +77,7 @@ def pin(
     links: Links,
     taken: Mapping[str, set[str]],
     rights: Rights | None,
+    tables: Tables,
 ) -> str:
     found = [(name, importer, source) for (name, importer), source in links.items() if source]
     sources = [request.source, *(request.earlier or ()), *(link[2] for link in found)]
@@ -85,9 +90,11 @@ def pin(
             "functions": sorted([number[s], name, x] for (s, name), x in rights.functions.items()),
             "commands": sorted(rights.commands),
         }
+    copies = [[name, sheet, number[s], x.to_data()] for (name, sheet, s), x in tables.items()]
     return json.dumps(
         {
             **confined,
+            **({"tables": copies} if copies else {}),
             "sources": [{name: getattr(s, name) for name in _SOURCE_FIELDS} for s in number],
             "links": [[name, number.get(importer), number[s]] for name, importer, s in found],
             "inputs": [[name, encode_type(kind)] for name, kind in request.inputs],
@@ -153,7 +160,11 @@ def unpin(pinned: str, own: Environment) -> Unpinned:
             {(sources[at], name): acting for at, name, acting in data["rights"]["functions"]},
             frozenset(data["rights"]["commands"]),
         )
-    return Unpinned(request, environment, links, needs_known, rights)
+    tables = {
+        (name, sheet, sources[script]): Cells.from_data(cells)
+        for name, sheet, script, cells in data.get("tables", ())
+    }
+    return Unpinned(request, environment, links, needs_known, rights, tables)
 
 
 def _source(language: int, **fields: Any) -> Source:

@@ -22,9 +22,10 @@ from gsruntime.language.check.program import check, too_deep
 from gsruntime.language.compiler.program import Compiled, Variables, evaluate_constants
 from gsruntime.language.compiler.unit import Room
 from gsruntime.language.loading.finder import Script, ScriptFinder, Stamp
-from gsruntime.language.loading.pinning import Links, Noting, pin, unpin
+from gsruntime.language.loading.pinning import Links, Noting, Tables, pin, unpin
 from gsruntime.language.loading.rights import FolderRights, Trust
-from gsruntime.language.resolve.request import Environment, Finder, Request
+from gsruntime.language.loading.tables import TableReader
+from gsruntime.language.resolve.request import Environment, Finder, Request, TableFinder, no_table
 from gsruntime.language.resolve.symbols import ALWAYS_THERE, WORDS
 from gsruntime.values.collector import collector_paused
 from gsruntime.values.errors import (
@@ -39,6 +40,7 @@ from gsruntime.values.kinds import Character, Value
 from gsruntime.values.limits import Limits, Meter, most_nodes, replay_allowance
 from gsruntime.values.plain import from_python
 from gsruntime.values.source import Source, Span
+from gsruntime.values.tables.cells import Cells
 from gsruntime.values.text import quoted
 from gsruntime.values.types import Type, type_of
 from gsruntime.world.confinement import Confinement, limits_under
@@ -101,6 +103,7 @@ class LoadedProgram:
         request: Request,
         environment: Environment,
         find: Finder,
+        find_table: TableFinder,
         trust: Callable[[Links], Rights | None],
         *,
         restored: bool = False,
@@ -109,6 +112,7 @@ class LoadedProgram:
         self.stamps: list[Stamp] = []
         self.odds_plans: dict[object, Any] = {}
         self._links: Links = {}
+        self.tables: Tables = {}
         builtins, commands = Noting(environment.builtins), Noting(environment.commands)
         self._taken = {"builtins": builtins.taken, "commands": commands.taken}
 
@@ -122,9 +126,13 @@ class LoadedProgram:
                 count(self._links[name, importer])
             return self._links[name, importer]
 
+        def remembering_table(name: str, sheet: str | None, script: Source) -> Cells:
+            self.tables[name, sheet, script] = cells = find_table(name, sheet, script)
+            return cells
+
         with collector_paused():
             noting = environment._replace(builtins=builtins, commands=commands)
-            self.program = check(request, noting, remembering)
+            self.program = check(request, noting, remembering, remembering_table)
             self._rights = trust(self._links) if request.confinement else None
             if request.confinement:
                 assert self._rights
@@ -136,7 +144,8 @@ class LoadedProgram:
             limits = evolve(limits, steps=replay_allowance(limits))
         is_confined = request.confinement is not None
         self._most_nodes = inf if restored else most_nodes(limits, confined=is_confined)
-        self.constants = evaluate_constants(self.program, limits, Room(self._most_nodes))
+        with collector_paused():
+            self.constants = evaluate_constants(self.program, limits, Room(self._most_nodes))
 
     @cached_property
     def compiled(self) -> Compiled:
@@ -156,7 +165,9 @@ class LoadedProgram:
 
     @cached_property
     def pinned(self) -> str:
-        return pin(self.request, self.environment, self._links, self._taken, self._rights)
+        return pin(
+            self.request, self.environment, self._links, self._taken, self._rights, self.tables
+        )
 
     @cached_property
     def digest(self) -> str:
@@ -238,10 +249,20 @@ class ProgramCache:
                     _check_confined_length(own, module, limits)
                 return module
 
+            def is_confined(source: Source) -> bool:
+                return source in own or source in (*(request.earlier or ()), request.result)
+
             loaded = LoadedProgram(
                 request,
                 environment,
                 find,
+                TableReader(
+                    self.finder,
+                    limits,
+                    stamps,
+                    is_confined if confinement else None,
+                    self.folders.has_own_folder,
+                ),
                 lambda links: self.folders.limit_trust(
                     self.trust.rights(request, environment, links, stamps)
                 ),
@@ -257,7 +278,7 @@ class ProgramCache:
     def _restored(self, program: str, pinned: str | None) -> LoadedProgram:
         if pinned is None or digest(pinned) != program:
             raise UnreadableRun("The stored script of this run is missing or damaged.")
-        request, environment, links, needs_known, rights = unpin(pinned, self.environment)
+        request, environment, links, needs_known, rights, tables = unpin(pinned, self.environment)
         sources = {request.source, *(request.earlier or ()), *links.values()}
 
         def find(name: str, importer: Source | None) -> Source | None:
@@ -266,8 +287,16 @@ class ProgramCache:
             # A command that is newer than the run.
             return self.finder.find(name, importer, [])
 
+        def find_table(name: str, sheet: str | None, script: Source) -> Cells:
+            if script in sources:
+                key = name, sheet, script
+                return tables[key] if key in tables else no_table(*key)
+            return TableReader(self.finder, environment.limits, [])(name, sheet, script)
+
         try:
-            return LoadedProgram(request, environment, find, lambda _: rights, restored=True)
+            return LoadedProgram(
+                request, environment, find, find_table, lambda _: rights, restored=True
+            )
         except ScriptError as error:
             reason = f"This runtime cannot compile the run's script: {error.problem.summary}"
             # Format 1 does not say whether a name that is unknown here was its host's.

@@ -83,6 +83,10 @@ class FolderRights:
             raise InputError("Scripts from folders with different confinements cannot be mixed.")
         return next(iter(found), None)
 
+    def has_own_folder(self, source: Source) -> bool:
+        """False for a script that `confine` confines, since it is kept among the host's files."""
+        return bool(source.kept_in) or not self.of_source(source)
+
     def check_import(self, module: Source, importer: Source, rights: Confinement | None) -> None:
         """Refuse a confined module in a program with full rights, or without its authors."""
         if not (own := self.of_source(module)):

@@ -4,13 +4,22 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from gsruntime.language.builtins.builtin import Builtin, Command
+from gsruntime.values.errors import Fault
 from gsruntime.values.limits import Limits
 from gsruntime.values.source import Source
+from gsruntime.values.tables.cells import Cells
+from gsruntime.values.text import quoted
 from gsruntime.values.types import Type
 from gsruntime.world.confinement import Confinement
 
 # Finds a module by its name and the script that imports it. The importer is None for the runtime.
 Finder = Callable[[str, Source | None], Source | None]
+# Reads a table by its name, its sheet and the script that names it, or raises Fault.
+TableFinder = Callable[[str, str | None, Source], Cells]
+
+
+def no_table(name: str, sheet: str | None, script: Source) -> Cells:
+    raise Fault(f"There is no table {quoted(name)}.")
 
 
 class Environment(NamedTuple):

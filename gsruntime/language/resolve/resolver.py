@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.resolve.report import Report, near_name
-from gsruntime.language.resolve.request import Environment, Finder
+from gsruntime.language.resolve.request import Environment, Finder, TableFinder, no_table
 from gsruntime.language.resolve.symbols import (
     ALWAYS_THERE,
     EVENT,
@@ -156,7 +156,10 @@ def _home_of(name: str, module: Module) -> str | None:
 
 
 class Resolver:
-    def __init__(self, environment: Environment, find: Finder) -> None:
+    def __init__(
+        self, environment: Environment, find: Finder, find_table: TableFinder = no_table
+    ) -> None:
+        self.find_table = find_table
         self.environment, self.report, self.index = environment, Report(), SymbolIndex()
         self.modules = Modules(environment, find, self.report, self.index, self._constant)
         self.constants: list[Symbol] = []
