@@ -27,6 +27,11 @@ while (left > 0) {
 }
 return 7;"""
 _LINE = "Integer f{0}(Integer x) {{ if (x > {0}) return x - 1; return x * 2; }} n += f{0}(1d6);\n"
+_TABLE = """record Unit { Integer hp; Integer attack; Integer defence; Integer armour;
+  String damage; Integer speed; Integer attacks; Integer crit; Integer regen; Integer cost; }
+const Map<Unit> UNITS = gsTable("units.csv"); return gsLength(UNITS);"""
+_HEADER = "Name,HP,Attack,Defence,Armour,Damage,Speed,Attacks,Crit %,Regen,Cost,Notes\n"
+_ROW = 'Unit {0},{0},3,11,0,1d6+1,4,1,5,0,20,"cheap, expendable"\n'
 
 
 def _script(code: str) -> Callable[[int], None]:
@@ -41,6 +46,14 @@ def _script(code: str) -> Callable[[int], None]:
 def _source_file(size: int) -> None:
     source = Source("Integer n = 0;" + "".join(map(_LINE.format, range(size // 90))) + "return n;")
     assert Runtime(World(), limits=LIMITS).start(source, WORLD).value
+
+
+def _table_rows(size: int) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "units.csv").write_text(_HEADER + "".join(map(_ROW.format, range(size))))
+        (folder / "units.gs").write_text(_TABLE)
+        assert Runtime(World(), path=[folder]).start("units", WORLD).value == size
 
 
 def _characters(world: World, size: int) -> None:
@@ -115,6 +128,7 @@ def report() -> str:
         "A string's characters: build, split": (_script(_STRING), 50_000),
         "Records: build, change, to JSON and back": (_script(_RECORDS), 1_000),
         "A source file's bytes: compile, run": (_source_file, 5_000),
+        "A table's rows: read a CSV of 12 columns": (_table_rows, 5_000),
         "Characters: add, and a tenth attack": (partial(_in_memory, _characters), 1_000),
         "Characters in SQLite": (partial(_in_sqlite, _characters), 500),
         "Waiting runs: start, tick, answer": (partial(_in_memory, _waiting_runs), 300),
