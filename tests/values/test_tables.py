@@ -74,6 +74,8 @@ def edited(ending, old, new, part=None, book=None):
     "text",
     [
         CLEAN,
+        CLEAN + "Total:,64,,,\n",
+        f"```csv\n{CLEAN}```\n",
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         "Units; a list\n\n,,,,\n" + CLEAN + ",,,,\n",
@@ -132,6 +134,7 @@ def test_spellings_of_an_integer(cell, number):
         ((HEAD + "Géant,1,1,1,").encode("cp1252"), "not UTF-8 text (line 2)"),
         (CLEAN.encode("utf-16-le"), "not UTF-8"),
         ("", "is empty"),
+        (CLEAN + "Average,21,1,1,", "may be a summary"),
     ],
 )
 def test_unclear_input_names_its_cause(text, words):

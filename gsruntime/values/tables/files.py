@@ -40,8 +40,9 @@ def read_cells(data: bytes, name: str, sheet: str | None, limits: Limits) -> Cel
             text = decode(data, name)
         except InputError as error:
             raise Fault(str(error)) from None
-        if "\0" in text:
-            raise Fault(f"{name} is not UTF-8 text. Save it as UTF-8.")
+        if (at := text.find("\0")) >= 0:
+            line = text.count("\n", 0, at) + 1
+            raise Fault(f"{name} is not UTF-8 text (line {line} has a NUL). Save it as UTF-8.")
         read = _read_json if name.lower().endswith(".json") else _read_delimited
         return read(text, name, limits)
 
@@ -84,7 +85,9 @@ def _rows(text: str, name: str, delimiter: str) -> Iterator[Row]:
         for saved in reader:
             if reader.line_num > line:
                 saved = [cell.replace("\r\n", "\n") for cell in saved]
-            if any(cells := tuple(map(str.strip, saved))):
+            cells = tuple(map(str.strip, saved))
+            # A table that was copied from a chat may have the lines that mark it as code.
+            if any(cells) and not (len(cells) == 1 and cells[0].startswith("```")):
                 yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:

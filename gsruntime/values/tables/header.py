@@ -3,17 +3,21 @@
 The header is the row near the top that names the most fields. Whatever is above it is a title.
 """
 
+import math
 import unicodedata
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import NamedTuple
 
 from gsruntime.values.errors import Fault
 from gsruntime.values.tables.cells import Cells, Row, text_of
+from gsruntime.values.tables.numbers import read_number
 from gsruntime.values.text import listed, quoted, shorten
 from gsruntime.values.types import Layout
 
 _ROWS_SEARCHED = 50
 _COLUMNS_COMPARED = 200
+_SUMMARIES = ("total", "totals", "grandtotal", "sum", "average")
 
 
 class Header(NamedTuple):
@@ -53,7 +57,25 @@ def find_header(cells: Cells, layout: Layout | None) -> Header:
     columns = _match_columns(cells, row, layout) if layout and (body or not cells.is_json) else {}
     if cells.delimiter:
         _check_widths(cells, row, body)
+    if body and not cells.is_json and _is_summary(cells, body):
+        body = body[:-1]
     return Header(row, body, columns)
+
+
+def _is_summary(cells: Cells, body: tuple[Row, ...]) -> bool:
+    """Whether the last row is labelled as a total, and does add up a column above it."""
+    *above, last = body
+    label = text_of(next(filter(None, last.cells)))
+    if not above or plain_name(label) not in _SUMMARIES:
+        return False
+    for at, cell in enumerate(last.cells[:_COLUMNS_COMPARED]):
+        with suppress(Fault):
+            stated = read_number(cell, float, cells.delimiter)
+            total = sum(read_number(row.at(at) or "0", float, cells.delimiter) for row in above)
+            if stated and math.isclose(stated, total):
+                return True
+    message = f"{cells.place(last)}: The row {quoted(label)} may be a summary of those above it."
+    raise Fault(message, "Delete it if it is. If not, move it up.")
 
 
 def _match_columns(cells: Cells, row: Row, layout: Layout) -> dict[str, int]:

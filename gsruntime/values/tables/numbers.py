@@ -10,7 +10,7 @@ from gsruntime.values.tables.cells import Cell, text_of
 from gsruntime.values.text import quoted
 
 _TRUTHS = dict.fromkeys(["true", "yes", "y", "x"], 1) | dict.fromkeys(["false", "no", "n"], 0)
-_SIGNS = str.maketrans("−–\u00a0\u202f\u2009’", "--   '")
+_SIGNS = str.maketrans("−–\u00a0\u202f\u2009’０１２３４５６７８９", "--   '0123456789")
 _PLAIN = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]{1,3})?")
 _EITHER = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([., '])[0-9]{3}(\1[0-9]{3})*((?!\1)[.,][0-9]+)?")
