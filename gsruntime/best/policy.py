@@ -35,7 +35,7 @@ _MOST_BYTES = 200_000_000
 
 
 def fingerprint(loaded: LoadedProgram) -> str:
-    texts = {each.text.rstrip() for each in loaded.sources}
+    texts = {each.text.rstrip() for each in loaded.sources} | loaded.table_digests
     return digest(json.dumps(sorted(texts)))
 
 

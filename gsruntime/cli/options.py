@@ -90,7 +90,7 @@ script_options = with_options(
         "assignments",
         multiple=True,
         metavar="NAME=VALUE",
-        help="Replace a first value, or set a key, as Bram.Characters.Block=2.",
+        help="Replace a first value, change it (HP+=1), or set a key (Bram.Characters.Block=2).",
     ),
     json_option,
 )
@@ -184,21 +184,25 @@ def key_named(world: World, name: str) -> tuple[Character, str]:
     raise InputError(f"Name a key of {world.character(parts[0])}, as in {parts[0]}.Health.Health.")
 
 
-def _refuse_a_plus(name: str, value: str) -> None:
+def _refuse_a_plus(name: str, value: str, *, can_add: bool = True) -> None:
     """Refuse `HP=+1`, which could mean either 1 or one more."""
-    if re.fullmatch(rf"\s*\+\s*{_NUMBER}\s*", value):
+    if not name.endswith(("+", "-")) and re.fullmatch(rf"\s*\+\s*{_NUMBER}\s*", value):
         number = value.strip().removeprefix("+").strip()
+        adding = f", or {name}+={number} to add to it" if can_add else ""
         raise InputError(
-            f"{name}={value} is unclear, since a setting replaces a value and cannot add to it. "
-            f"Write the new value with no plus sign, as in {name}={number}."
+            f"{name}={value} is unclear. Write {name}={number} to replace the value{adding}."
         )
 
 
 def check_key(world: World, character: Character, key: str, value: str) -> None:
-    """Refuse a value such as +1 for a key that holds a number."""
+    """Refuse `+=` and `-=`, and a value such as +1 for a key that holds a number."""
     held = {name.casefold(): text for name, text in world.sheet(character).items()}
+    if key.endswith(("+", "-")) and key.casefold() not in held:
+        raise InputError(
+            f"{key[-1]}= cannot change a key. Give {character}.{key[:-1]} its new value."
+        )
     if re.fullmatch(rf"-?{_NUMBER}", held.get(key.casefold(), "")):
-        _refuse_a_plus(f"{character}.{key}", value)
+        _refuse_a_plus(f"{character}.{key}", value, can_add=False)
 
 
 class SkippingClock:

@@ -4,7 +4,7 @@ The text of an open file takes the place of the file on disk. Each text is parse
 is checked once, as a library, and the checker of a script that imports it adopts its functions,
 records and constants. A module with an error is not adopted but checked again with its importer, so
 the problems are the same as in `gsr check`. A result stays valid while every module name that it
-looked up still finds the same text.
+looked up still finds the same text, and none of its tables has changed.
 """
 
 import os
@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from gsruntime.editor.tables import KeptTables, Table
 from gsruntime.language.check.linker import Notes
 from gsruntime.language.check.program import Checker, too_deep
 from gsruntime.language.compiler.program import evaluate_constants
@@ -26,6 +27,7 @@ from gsruntime.values.collector import collector_paused
 from gsruntime.values.errors import GSError, InputError, Problem, ScriptError
 from gsruntime.values.limits import Limits
 from gsruntime.values.source import Source
+from gsruntime.values.tables.cells import Cells
 from gsruntime.values.types import Type
 
 
@@ -35,11 +37,12 @@ class CheckedText:
     def __init__(self, request: Request, analyser: "Analyser") -> None:
         self.source, self._analyser = request.source, analyser
         self.links: dict[tuple[str, Source | None], Source | None] = {}
+        self.tables: dict[tuple[str, str | None, Source], Table] = {}
         self.trees: dict[Source, Sequence[n.Statement]] = {}
         self.syntax_errors: list[Problem] = []
         self.problems: Sequence[Problem] = ()
         self._could_read = True
-        resolver = Resolver(analyser.environment, self._find)
+        resolver = Resolver(analyser.environment, self._find, self._find_table)
         resolver.modules.parse = self._parse
         self._checker = Checker(request, resolver)
         self.linker, self.meanings = self._checker.linker, resolver.index.meanings
@@ -52,6 +55,10 @@ class CheckedText:
             self.links[name, importer] = self._analyser.find(name, importer)
             self._could_read = could_read
         return self.links[name, importer]
+
+    def _find_table(self, name: str, sheet: str | None, script: Source) -> Cells:
+        self.tables[name, sheet, script] = table = self._analyser.tables.get(name, sheet, script)
+        return table.cells()
 
     def _parse(self, source: Source, limits: Limits) -> list[n.Statement]:
         parsed = self._analyser.parsed(source)
@@ -99,11 +106,16 @@ class CheckedText:
             if library and not library.errors and source not in library.modules:
                 self.linker.adopt(library.linker)
                 self.links |= library.links
+                self.tables |= library.tables
 
     def holds(self) -> bool:
         try:
             find = self._analyser.find
-            return self._could_read and all(find(*x) == found for x, found in self.links.items())
+            return (
+                self._could_read
+                and all(find(*x) == found for x, found in self.links.items())
+                and all(table.holds() for table in self.tables.values())
+            )
         except GSError:
             return False
 
@@ -152,8 +164,9 @@ class CheckedText:
 class Analyser:
     """Caches the parsed and checked form of the latest version of each file."""
 
-    def __init__(self, environment: Environment, find: Finder) -> None:
-        self.environment, self.find = environment, find
+    def __init__(self, environment: Environment, finder: ScriptFinder) -> None:
+        self.environment, self.tables = environment, KeptTables(finder)
+        self.find: Finder = lambda name, importer: finder.find(name, importer, [])
         self._parsed: dict[str, tuple[Source, Parsed]] = {}
         self._scripts: dict[str, CheckedText] = {}
         self._libraries: dict[str, tuple[Source, CheckedText]] = {}

@@ -49,9 +49,7 @@ class SessionAssistant:
 
     def __init__(self, session: Session) -> None:
         programs, self.session = session.runtime._programs, session
-        self._analyser = Analyser(
-            programs.environment, lambda name, by: programs.finder.find(name, by, [])
-        )
+        self._analyser = Analyser(programs.environment, programs.finder)
 
     def completions(
         self, text: str, keys: Mapping[str, str], *, with_scripts: bool = False

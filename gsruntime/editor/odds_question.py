@@ -120,4 +120,11 @@ def odds_question(analysis: CheckedText, offset: int) -> OddsQuestion | None:
             return None
     span = span_of(source, expression)
     lines = [span_of(source, node).text for node in definitions if node in needed]
-    return OddsQuestion(span, "\n".join([*lines, f"return {span.text};"]), modules)
+    script = "\n".join([*lines, f"return {span.text};"])
+    tables: dict[str, bytes] = {}
+    reads_tables = any("gsTable" in line for line in lines)
+    for (name, _, reader), table in analysis.tables.items():
+        if reader in reached or (reader == source and reads_tables):
+            if tables.setdefault(name, table.data) != table.data:
+                return None
+    return OddsQuestion(span, script, modules, tables)

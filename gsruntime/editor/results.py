@@ -112,12 +112,14 @@ class OddsQuestion:
     """The odds of `span` are those of the value that `script` returns.
 
     `modules` has the text of all that the script imports, however indirectly, by name and with
-    unsaved changes; the standard library is left out.
+    unsaved changes; the standard library is left out. `tables` has the content of the files that
+    they read with gsTable, by name.
     """
 
     span: Span
     script: str
     modules: dict[str, str]
+    tables: dict[str, bytes]
 
 
 def edited(edits: Sequence[Edit]) -> str:

@@ -45,7 +45,7 @@ class Workspace:
         commands = {command.name.casefold(): command for command in COMMANDS}
         self._environment = Environment(Limits(), BUILTINS, commands, DECLARED)
         self._files = files = Files(path, self._environment.limits, privileged)
-        self._analyser = Analyser(self._environment, lambda name, by: files.find(name, by, []))
+        self._analyser = Analyser(self._environment, files)
         self._path, self._roots = [*map(absolute, path)], [*map(absolute, roots)]
         self._mentioned: dict[str, Mentions] = {}
 

@@ -361,3 +361,28 @@ def test_a_module_that_cannot_be_read(game):
     assert "not UTF-8" in game.workspace.problems(path)[0].problem.message
     (game.folder / "bad.gs").write_bytes(b"\xef\xbb\xbf// Mended.\r\n")
     assert game.workspace.problems(path) == []
+
+
+@pytest.mark.parametrize("prefix", ["", "roster."])
+def test_a_table_is_checked_again_when_it_changes(game, prefix):
+    head = (
+        'record Unit { String damage; Integer hp; } const Map<Unit> UNITS = gsTable("units.csv");'
+    )
+    (game.folder / "roster.gs").write_text(head)
+    opening = "import roster;" if prefix else head
+    path, at = game.typed(f'{opening}\nreturn gs|Roll({prefix}UNITS["Knight"].damage);')
+
+    def messages(table):
+        if table:
+            (game.folder / "units.csv").write_text(f"Name,Damage,HP\n{table}")
+        return [each.problem.message for each in game.workspace.problems(path)]
+
+    assert messages(None) == ['There is no table "units.csv".']
+    [message] = messages("Knight,1d6,1O")
+    assert message.startswith("units.csv:2, column HP:")
+    for damage, mean in (("1d6", 3.5), ("1d8", 4.5)):
+        assert messages(f"Knight,{damage},10") == []
+        question = game.workspace.odds_question(path, at)
+        runtime = Runtime(World(), loader=(question.modules | question.tables).get)
+        assert runtime.odds(Source(question.script)).mean == pytest.approx(mean)
+    assert game.workspace.hover(*game.at("new.gs", ".dam|age")).code == "String damage"

@@ -16,6 +16,7 @@ import re
 import subprocess
 import sys
 import threading
+from base64 import b64encode
 from collections import OrderedDict
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -142,7 +143,10 @@ class HoverOdds:
         code = question.span.text
         plain = plain_sum(code)
         # Plain dice have the same odds wherever they stand, so an edit does not lose them.
-        asked = (f"return {code};", {}) if plain else (question.script, question.modules)
+        tables = {name: b64encode(data).decode() for name, data in question.tables.items()}
+        asked = (
+            (f"return {code};", {}, {}) if plain else (question.script, question.modules, tables)
+        )
         solving = self._solving(json.dumps(asked))
         if not solving.done():
             await asyncio.wait([asyncio.wrap_future(solving)], timeout=max(0, seconds))

@@ -6,6 +6,7 @@ themselves, so nothing outlives a question.
 
 import json
 import sys
+from base64 import b64decode
 
 from gsruntime import Distribution, GSError, Limits, Runtime, ScriptError, Source, World
 from gsruntime.charts.notes import headlines, mean_text, percent
@@ -18,9 +19,11 @@ _LIMITS = Limits(analysis_steps=Limits().odds_steps, analysis_states=Limits().od
 _ROWS, _BAR, _LABEL = 16, 20, 24
 
 
-def answer(script: str, modules: dict[str, str]) -> Answer:
+def answer(script: str, modules: dict[str, str], tables: dict[str, str]) -> Answer:
+    """The `tables` are in base 64."""
+    files = modules | {name: b64decode(text) for name, text in tables.items()}
     with World().load_sample() as world:
-        runtime = Runtime(world, loader=modules.get, limits=_LIMITS)
+        runtime = Runtime(world, loader=files.get, limits=_LIMITS)
         try:
             odds, *others = runtime.odds_series(
                 Source(script), world.characters()[0], fallback=True, seed=0
@@ -78,7 +81,7 @@ def _notes(odds: Distribution) -> str:
 
 def main() -> None:
     # Loads the grammars and the solver before anyone waits for them.
-    answer('return gsRoll("2d6") + 1d6;', {})
+    answer('return gsRoll("2d6") + 1d6;', {}, {})
     for line in sys.stdin:
         print(json.dumps(answer(*json.loads(line))), flush=True)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from gsruntime.language.check.emitter import Emitter
 from gsruntime.language.check.linker import Linker, ScopeVariables
-from gsruntime.language.check.settings import check_dotted, with_settings
+from gsruntime.language.check.settings import check_dotted, first_value, split_sign, with_settings
 from gsruntime.language.check.statements import StatementChecker
 from gsruntime.language.check.warnings import warn_of_mistakes
 from gsruntime.language.ir import tree as t
@@ -65,7 +65,7 @@ class Checker:
         in_session = request.earlier is not None
         warn_of_mistakes(self.report, main, others, linker.adopted, in_session=in_session)
         warnings, variables = self.report.finish(), self._top_level.named
-        for name in linker.settings:
+        for name, _ in map(split_sign, linker.settings):
             check_dotted(name, module, modules.loaded.values())
             hint = did_you_mean(name, (*module.constants, *variables)) or ""
             lacks = f"{request.source.name} has no top-level variable or constant {name}."
@@ -174,7 +174,7 @@ class Checker:
         value = (
             body.emit.lower(node.value)
             if is_default
-            else body.first_value(symbol.name, node.value, kind)
+            else first_value(body.emit, symbol.name, node.value, kind)
         )
         value = body.rules.convert(value, kind)
         if not is_default:

@@ -3,22 +3,40 @@
 A plain name, such as `hp`, is a top-level variable or constant of the script. A dotted name, such
 as `rules.WEAPONS.axe.damage`, is an optional module, then a constant, then the path to one part of
 it.
+
+A name that ends in `+` or `-` changes a number instead of replacing it. So `--set hp+=1` is the
+setting named `hp+`, with the text `1`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import PurePath
 
+from attrs import evolve
+
 from gsruntime.language.builtins.language import from_json
 from gsruntime.language.check.emitter import Emitter
+from gsruntime.language.check.tables import lower_declared
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.resolve.symbols import Module
+from gsruntime.language.syntax import nodes as n
 from gsruntime.values.containers import new_list, new_map, record_of
 from gsruntime.values.convert import convert
 from gsruntime.values.errors import Fault, InputError
-from gsruntime.values.kinds import ANY, Character, Container, List, Map, Record, Value
+from gsruntime.values.kinds import (
+    ANY,
+    MAX_INTEGER,
+    NUMBERS,
+    Character,
+    Container,
+    List,
+    Map,
+    Record,
+    Value,
+)
 from gsruntime.values.limits import Meter
+from gsruntime.values.operators import arithmetic
 from gsruntime.values.records import conform
 from gsruntime.values.source import Span
 from gsruntime.values.text import did_you_mean, listed, printable, quoted
@@ -32,7 +50,44 @@ def _read(meter: Meter, text: str, kind: Type) -> Value:
     return from_json(meter, text) if is_json else text
 
 
-def setting(emit: Emitter, name: str, kind: Type, span: Span) -> t.Expression:
+def split_sign(name: str) -> tuple[str, str]:
+    """The `hp` and `+` of `hp+`. The sign is empty if the setting replaces a value."""
+    return (name[:-1].rstrip(), name[-1]) if name.endswith(("+", "-")) else (name, "")
+
+
+def first_value(emit: Emitter, name: str, node: n.Expression, kind: Type) -> t.Expression:
+    """The value that is written for a variable or constant, after the settings of its name."""
+    settings, span = emit.linker.settings, emit.span(node)
+    is_main = emit.source is emit.linker.request.source
+    if not (is_main and (emit.is_top_level or emit.is_constant)):
+        return lower_declared(emit, node, kind)
+    if name in settings:
+        with emit.block():
+            kind = emit.lower(node).type if kind.kind is ANY else kind
+        value = _replacement(emit, name, kind, span)
+    else:
+        value = lower_declared(emit, node, kind)
+    for change in [each for each in settings if each != name and split_sign(each)[0] == name]:
+        value = emit.rules.convert(value, kind)
+        text, sign = settings.pop(change), change[-1]
+        # A value whose error has been reported has no type to go by.
+        if not emit.report.errors:
+            amount = _amount(Meter(emit.limits), name, text, value.type)
+            value = emit.rules.binary(sign, value, t.literal(amount, span), span)
+    return value
+
+
+def _amount(meter: Meter, name: str, text: str, kind: Type) -> Value:
+    """How much a setting adds to, or takes from, a value of this type."""
+    try:
+        if kind.kind not in NUMBERS:
+            raise Fault(f"+= and -= need an Integer or a Float, and it is {kind.in_words}.")
+        return convert(meter, text, kind.kind)
+    except Fault as fault:
+        raise InputError(printable(f"Cannot change {name}. {fault.message}")) from None
+
+
+def _replacement(emit: Emitter, name: str, kind: Type, span: Span) -> t.Expression:
     """The value of a setting. A List, Map or record is JSON, and a Character is a name."""
     text, meter = emit.linker.settings.pop(name), Meter(emit.limits)
     if kind.kind is Character:
@@ -56,43 +111,84 @@ def with_settings(emit: Emitter, constant: str, value: t.Expression) -> t.Expres
     settings, starts = emit.linker.settings, [f"{_name_of(emit.module)}.{constant}"]
     if emit.source is emit.linker.request.source:
         starts.append(constant)
-    # A part is set after whatever holds it.
+    # A part is set after whatever holds it, and a number is replaced before it is changed.
     for name in sorted((name for name in settings if "." in name), key=len):
         for start in starts:
-            if name == start or name.startswith(start + "."):
-                path = name.split(".")[start.count(".") + 1 :]
-                change = partial(_changed, name, path, settings.pop(name), value.type)
+            if split_sign(name)[0] == start or name.startswith(start + "."):
+                change = partial(_with_setting, name, start, settings.pop(name), value.type)
                 value = t.Apply(value.type, value.span, (value,), op.operation(change, name="set"))
                 break
     return value
 
 
-def _changed(name: str, path: list[str], text: str, kind: Type, meter: Meter, old: Value) -> Value:
-    """A copy of `old`, whose declared type is `kind`, with the part at `path` read from `text`."""
-    if not path:
-        kind = type_of(old) if kind.kind is ANY else kind
+def _with_setting(
+    name: str, constant: str, text: str, kind: Type, meter: Meter, old: Value
+) -> Value:
+    """A copy of the constant `old`, whose declared type is `kind`, after one setting."""
+    target, sign = split_sign(name)
+
+    def replaced(part: Value, kind: Type) -> Value:
         try:
             return conform(meter, _read(meter, text, kind), kind)
         except Fault as fault:
             raise InputError(printable(f"Cannot set {name}. {fault.message}")) from None
+
+    def changed(part: Value, kind: Type) -> Value:
+        return arithmetic(meter, sign, part, _amount(meter, target, text, kind))
+
+    # A table may be larger than any value that a run can make.
+    free = Meter(evolve(meter.limits, steps=MAX_INTEGER, value_size=MAX_INTEGER))
+    depth = constant.count(".") + 1
+    # A key may end in a sign of its own, as in `PRICES.Sword+=3`. Such a key is replaced.
+    path = name.split(".")[depth:]
+    if not sign or (path and _has_part(old, path)):
+        return _rebuilt(free, name, path, old, kind, replaced)
+    return _rebuilt(free, target, target.split(".")[depth:], old, kind, changed)
+
+
+def _rebuilt(
+    meter: Meter,
+    name: str,
+    path: list[str],
+    old: Value,
+    kind: Type,
+    change: Callable[[Value, Type], Value],
+) -> Value:
+    """A copy of `old`, with `change` applied to the part at `path`."""
+    if not path:
+        return change(old, type_of(old) if kind.kind is ANY else kind)
     holder = name.removesuffix("." + ".".join(path))
     if not isinstance(old, Container):
         raise InputError(printable(f"Cannot set {name}. {holder} is {type_of(old).in_words}."))
-    if isinstance(old, List):
-        parts = {str(at): item for at, item in enumerate(old.items)}
-    else:
-        parts = old.fields() if isinstance(old, Record) else dict(old.items)
-    # A key may have dots of its own.
-    length = next((n for n in range(len(path), 0, -1) if ".".join(path[:n]) in parts), 0)
-    if not length:
+    parts = _parts(old)
+    if not (length := _key_length(path, parts)):
         noun = {List: "item", Map: "key"}.get(type(old), "field")
         raise _lacking(name, f"{holder} has no {noun} {quoted(path[0])}", path[0], parts)
     key = ".".join(path[:length])
     inner = old.layout.types[key] if isinstance(old, Record) else kind.item or Type(ANY)
-    parts[key] = _changed(name, path[length:], text, inner, meter, parts[key])
+    parts[key] = _rebuilt(meter, name, path[length:], parts[key], inner, change)
     if isinstance(old, Record):
         return record_of(meter, old.layout, *parts.values())
     return new_list(meter, [*parts.values()]) if isinstance(old, List) else new_map(meter, parts)
+
+
+def _parts(whole: Value) -> dict[str, Value]:
+    if isinstance(whole, List):
+        return {str(at): item for at, item in enumerate(whole.items)}
+    return whole.fields() if isinstance(whole, Record) else dict(whole.items)
+
+
+def _key_length(path: list[str], parts: dict[str, Value]) -> int:
+    """How many words of the path make the next key, since a key may have dots. 0 if none does."""
+    return next((at for at in range(len(path), 0, -1) if ".".join(path[:at]) in parts), 0)
+
+
+def _has_part(whole: Value, path: list[str]) -> bool:
+    while path and isinstance(whole, Container):
+        if not (length := _key_length(path, parts := _parts(whole))):
+            return False
+        whole, path = parts[".".join(path[:length])], path[length:]
+    return not path
 
 
 def _lacking(name: str, problem: str, word: str, known: Iterable[str]) -> InputError:

@@ -12,8 +12,7 @@ from attrs import define
 from gsruntime.language.check.emitter import UNREACHABLE, Arm, Emitter, Place
 from gsruntime.language.check.expressions import ExpressionChecker
 from gsruntime.language.check.places import Places, Route
-from gsruntime.language.check.settings import setting
-from gsruntime.language.check.tables import lower_declared
+from gsruntime.language.check.settings import first_value
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.resolve.resolver import check_new_name
@@ -105,7 +104,9 @@ class StatementChecker:
                 )
             case n.Declare():
                 kind = self.emit.type_of(node.type)
-                self._declare(node.name, kind, self.first_value(node.name.text, node.value, kind))
+                self._declare(
+                    node.name, kind, first_value(self.emit, node.name.text, node.value, kind)
+                )
             case n.Assign():
                 self._assign(node)
             case n.Evaluate():
@@ -134,16 +135,6 @@ class StatementChecker:
                 self.emit.span(node), "This compares, and changes nothing.", "To assign, write =."
             )
         self.emit.discard(self._any_value(node))
-
-    def first_value(self, name: str, node: n.Expression, kind: Type) -> t.Expression:
-        """The value that is written, unless a setting replaces it."""
-        emit = self.emit
-        is_main = emit.source is self.linker.request.source
-        if is_main and (emit.is_top_level or emit.is_constant) and name in self.linker.settings:
-            with emit.block():
-                kind = emit.lower(node).type if kind.kind is ANY else kind
-            return setting(emit, name, kind, emit.span(node))
-        return lower_declared(emit, node, kind)
 
     def _settable(self, span: Span) -> t.Variable | None:
         name = span.text
@@ -186,7 +177,7 @@ class StatementChecker:
             # This stores whatever comes out, so a later assignment must not narrow the type.
             variables.untyped -= {variable}
         else:
-            value = self.first_value(variable.name, node.value, kind)
+            value = first_value(self.emit, variable.name, node.value, kind)
         if variable in variables.untyped:
             variables.untyped.remove(variable)
             kind = value.type

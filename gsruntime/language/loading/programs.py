@@ -6,6 +6,7 @@ program is instead compiled from the sources that were stored with it (see pinni
 """
 
 import hashlib
+import json
 import re
 import threading
 from collections import OrderedDict
@@ -164,6 +165,10 @@ class LoadedProgram:
         return list(dict.fromkeys(filter(None, found)))
 
     @cached_property
+    def table_digests(self) -> set[str]:
+        return {digest(json.dumps(cells.to_data())) for cells in self.tables.values()}
+
+    @cached_property
     def pinned(self) -> str:
         return pin(
             self.request, self.environment, self._links, self._taken, self._rights, self.tables
@@ -250,7 +255,11 @@ class ProgramCache:
                 return module
 
             def is_confined(source: Source) -> bool:
-                return source in own or source in (*(request.earlier or ()), request.result)
+                if source in own or source in (*(request.earlier or ()), request.result):
+                    return True
+                # A module that is not on the script path was found beside the confined script.
+                hosts = (folder for _, folder in self.finder.folders)
+                return source.folder is not None and source.folder not in hosts
 
             loaded = LoadedProgram(
                 request,
@@ -337,7 +346,11 @@ def load(
         given = {name: _input(name, value, limits) for name, value in (variables or {}).items()}
         types = {name: declared.get(name) or type_of(value) for name, value in inputs.items()}
         types |= {name: type_of(value) for name, value in given.items()}
-        texts = tuple((name, key_text(value)) for name, value in (settings or {}).items())
+        # `{"hp+=": 1}` is the same setting as `--set hp+=1`, whose name is `hp+`.
+        texts = tuple(
+            (re.sub(r"(?<=[-+])=\Z", "", name), key_text(value))
+            for name, value in (settings or {}).items()
+        )
         loaded = programs.load(script, tuple(types.items()), texts, earlier, ending, confinement)
         values = list((inputs | given).values())
     else:

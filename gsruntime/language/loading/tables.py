@@ -72,12 +72,14 @@ class TableReader:
         self._is_confined, self._has_own_folder = is_confined, has_own_folder
         self._read: dict[tuple[str, str | None, Source], Cells] = {}
         self._confined_length = 0
+        # The content of each file that has been read, by its name and the script that names it.
+        self.files: dict[tuple[str, Source], bytes] = {}
 
     def __call__(self, name: str, sheet: str | None, script: Source) -> Cells:
         _check_name(name)
         is_confined = bool(self._is_confined and self._is_confined(script))
         if (key := (name, sheet, script)) not in self._read:
-            data = self._data(name, script, is_confined)
+            self.files[name, script] = data = self._data(name, script, is_confined)
             if is_confined:
                 self._check_length(len(data))
             limits = _confined_limits(self._limits) if is_confined else self._limits
