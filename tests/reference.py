@@ -129,6 +129,13 @@ def insert(items, at, new):
     return [*items[:at], new, *items[at:]]
 
 
+def remove(container, at):
+    item(container, at)
+    rest = container.copy()
+    del rest[at]
+    return rest
+
+
 def get(container, at, fallback):
     try:
         return item(container, at)
@@ -154,6 +161,7 @@ BUILTINS = {
     "gsRange": lambda start, end: list(range(start, end)),
     "gsSortBy": lambda x, key, down=0: sorted(x, key=lambda y: item(y, key), reverse=bool(down)),
     "gsInsert": insert,
+    "gsRemove": remove,
     "gsClamp": lambda x, low, high: min(max(x, low), high),
     "gsReplace": str.replace,
     "gsStartsWith": lambda x, start: int(x.startswith(start)),
@@ -169,7 +177,7 @@ class Evaluator:
         self.body, fixed = parse(Source(code), Limits()), iter(rolls)
         self.roll = lambda sides: next(fixed)
         self.defined = {x.name.text: x for x in self.body if isinstance(x, n.DEFINITIONS)}
-        self.names, self.looped = {}, []
+        self.names, self.looped, self.updated = {}, [], None
 
     def result(self, body):
         try:
@@ -258,8 +266,10 @@ class Evaluator:
     def run(self, node):
         match node:
             case n.Block():
-                for statement in node.body:
-                    self.run(statement)
+                self.block(node.body)
+            case n.Ref():
+                place = self.place(self.route(node.value))
+                self.names[node.name.text] = self.alias(place, node.type.text)
             case n.Constant():
                 pass
             case n.Declare():
@@ -267,7 +277,8 @@ class Evaluator:
             case n.Assign():
                 route = self.route(node.target)
                 old = copy.deepcopy(self.place(route).read()) if node.symbol else None
-                new = self.value(node.value)
+                outer, self.updated = self.updated, self.place(route) if node.symbol else None
+                new, self.updated = self.value(node.value), outer
                 self.write(self.place(route), binary(node.symbol, old, new) if node.symbol else new)
             case n.Evaluate():
                 self.value(node.value)
@@ -289,6 +300,27 @@ class Evaluator:
                 raise Leave(node.keyword)
             case n.Return():
                 raise Leave("return", node.value and self.value(node.value))
+
+    def block(self, body):
+        hidden = {}
+        try:
+            for statement in body:
+                if isinstance(statement, n.Ref):
+                    hidden.setdefault(statement.name.text, self.names.get(statement.name.text))
+                self.run(statement)
+        finally:
+            self.names |= hidden
+
+    def take(self, source, index=None):
+        route, at = self.route(source), self.value(index) if index else 0
+        place = self.place(route)
+        if self.updated and self.updated.holds(place):
+            raise Failure
+        items = copy.deepcopy(place.read())
+        item(items, at)
+        taken = items.pop(at)
+        self.write(place, items)
+        return taken
 
     def for_each_place(self, node):
         name, whole = node.name.text, self.place(self.route(node.items))
@@ -353,6 +385,8 @@ class Evaluator:
                 return self.outcomes(expression)
             case n.Call(name=name, arguments=arguments) if name.text in BUILTINS:
                 return BUILTINS[name.text](*[self.value(each) for each in arguments])
+            case n.Call(name=name, arguments=arguments) if name.text == "gsTake":
+                return self.take(*arguments)
             case n.Call() as call:
                 return self.call(call)
 
@@ -368,6 +402,7 @@ class Evaluator:
     def outcomes(self, expression):
         """Every value that it can have, by trying every way that its dice can fall."""
         found, untried, outer, names = set(), [()], self.roll, self.names
+        updated, self.updated = self.updated, None
         while untried:
             fixed, faces = untried.pop(), []
 
@@ -379,7 +414,7 @@ class Evaluator:
 
             self.roll, self.names = roll, copy.deepcopy(names)
             found.add(self.value(expression))
-        self.roll, self.names = outer, names
+        self.roll, self.names, self.updated = outer, names, updated
         return sorted(found)
 
     def call(self, node):

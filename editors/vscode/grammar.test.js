@@ -27,6 +27,7 @@ for (const [text, piece, scope] of [
   ["record Attack { Integer hit; }", "Attack", "entity.name.type"],
   ["Integer record = 1;", "record", "variable.other"],
   ["void hurt(ref data.Fighter c) {}", "ref", "storage.modifier"],
+  ["ref Player me = players[0];", "ref", "storage.modifier"],
   ["for (String ref in refs) {}", "ref", "variable.other"],
   ["Map<Integer> saves = {};", "Integer", "support.type"],
   ["return 2d6+3;", "2d6", "constant.numeric.dice"],

@@ -38,7 +38,8 @@ KEYWORD_DOCS = {
         "ref",
         "void hurt(ref Fighter who) { who.hp--; }",
         "Changes to a ref parameter reach the caller's variable, item or field. In"
-        " for (ref Fighter each in party), they reach the items.",
+        " for (ref Fighter each in party), they reach the items. After"
+        " ref Fighter first = party[0]; they reach that item.",
     ),
 }
 GIVEN_DOCS = {
@@ -76,7 +77,8 @@ def doc_of(thing: Definition, builtins: Mapping[str, Builtin]) -> Doc:
     if isinstance(node, n.Parameter):
         return Doc(name, parameter_text(source, node), _comment_on(source, node))
     if isinstance(node, n.Declare):
-        return Doc(name, f"{node.type.text} {name}", _comment_on(source, node))
+        ref = "ref " * isinstance(node, n.Ref)
+        return Doc(name, f"{ref}{node.type.text} {name}", _comment_on(source, node))
     if isinstance(node, n.ForEach | n.Comprehension):
         by_ref = isinstance(node, n.ForEach) and node.by_ref
         return Doc(name, f"{'ref ' * by_ref}{node.type.text} {name}", "")

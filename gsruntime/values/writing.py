@@ -7,13 +7,18 @@ somewhere else, the caller takes a new token, which disowns them all at once. On
 each container's size and depth are corrected.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from sys import getsizeof
 
-from gsruntime.values.containers import copy, extend, fit, item, measure
+from gsruntime.values.containers import copy, fit, item, measure
 from gsruntime.values.kinds import Container, List, Map, Record, Value, depth_of, size_of
 from gsruntime.values.limits import CHARACTERS_PER_STEP, Meter
 from gsruntime.values.records import conform, place_of
 from gsruntime.values.types import Member
+
+# Closing the gap in a List is one move of memory, which is far quicker than copying items.
+_MOVES_PER_STEP = 1024
+_MOST_BYTES_PER_ENTRY = 256
 
 
 def put(
@@ -22,11 +27,14 @@ def put(
     path: Sequence[Value],
     value: Value,
     token: object = None,
-    appends: bool = False,
+    change: Callable[[Meter, Value, Value], None] | None = None,
 ) -> None:
-    """Write `container[path[0]][path[1]]... = value`. If it `appends`, add to the List there."""
+    """Write `container[path[0]][path[1]]... = value`.
+
+    With a `change`, such as `extend` or `remove`, apply that to the container there and the value.
+    """
     step = index = path[0]
-    goes_down, is_field = appends or len(path) > 1, type(step) is Member
+    goes_down, is_field = change or len(path) > 1, type(step) is Member
     if type(index) is int and type(container) is Map:
         index = str(index)
     if is_field:
@@ -50,9 +58,9 @@ def put(
             inner = copy(meter, old)
             inner.owner = token
         if len(path) > 1:
-            put(meter, inner, path[1:], value, token, appends)
-        else:
-            extend(meter, inner, value)
+            put(meter, inner, path[1:], value, token, change)
+        elif change:
+            change(meter, inner, value)
         value = inner
     if is_field and step.layout is not container.layout:
         value = conform(meter, value, container.layout.types[step.name])
@@ -67,6 +75,54 @@ def put(
         _, container.depth = measure(meter, items.values() if type(container) is Map else items)
     if container.size > meter.limits.value_size or container.depth > meter.limits.value_depth:
         fit(meter, container)
+
+
+def remove(meter: Meter, owned: Value, index: Value) -> None:
+    """Do `owned = gsRemove(owned, index)` in place."""
+    old, items = item(meter, owned, index), owned.items
+    size, depth = _extent(old)
+    del items[index]
+    owned.size -= 1 + size
+    if type(owned) is Map:
+        owned.size -= len(index)
+        meter.pay(2 + len(items) // _MOVES_PER_STEP)
+        # A dict keeps the slots of deleted keys, and a loop over it would cross them unpaid.
+        if getsizeof(items) > _MOST_BYTES_PER_ENTRY * (len(items) + 4):
+            owned.items = dict(items.items())
+    else:
+        meter.pay(2 + (len(items) - index) // _MOVES_PER_STEP)
+    if depth:
+        _disown(meter, old)
+        if depth + 1 == owned.depth:
+            owned.depth = 1 + _deepest(meter, owned, depth)
+
+
+def _values(container: Container) -> Iterable[Value]:
+    values: Iterable[Value] = (
+        container.items.values() if type(container) is Map else container.items
+    )
+    return values
+
+
+def _deepest(meter: Meter, container: Container, most: int) -> int:
+    """The depth of the deepest item. The search stops at one whose depth is `most`."""
+    deepest = count = 0
+    for value in _values(container):
+        deepest, count = max(deepest, depth_of(value)), count + 1
+        if deepest == most:
+            break
+    meter.pay(2 * count)
+    return deepest
+
+
+def _disown(meter: Meter, value: Value) -> None:
+    """Clear the tokens in a value that has left its variable, since another may keep it."""
+    if isinstance(value, Container) and value.owner:
+        value.owner = None
+        if value.depth > 1:
+            meter.pay(len(value.items))
+            for each in _values(value):
+                _disown(meter, each)
 
 
 def _extent(value: Value) -> tuple[int, int]:

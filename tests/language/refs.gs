@@ -79,7 +79,62 @@ record G { List hp = [1]; } G g = G(); for (ref Integer x in g.hp) g = G(); // e
 
 List xs = [1]; for (ref Integer x in xs) x = 2; return x; // error type: Nothing here is named x
 
-List xs = [1]; ref Integer x = xs[0]; // error syntax: Only a parameter or a for loop's item
+List xs = [1, 2]; Integer i = 0; ref Integer x = xs[i]; i = 1; x += 4; xs[0]++; return [x, xs]; // => List 2[6,2[6,2]]
+
+record P { Integer cash = 0; } List<P> ps = [P(), P()]; List<P> before = ps;
+for (Integer i = 0; i < 2; i++) { ref P me = ps[i]; ref Integer cash = me.cash; cash = i + 1; }
+return [ps, before]; // => List 2[2[P(cash:1),P(cash:2)],2[P(cash:0),P(cash:0)]]
+
+List xs = [1, 2]; ref Integer x = xs[0]; if (x == 1) xs = gsRemove(xs, 0); return xs; // => List 1[2]
+
+List xs = [1, 2]; ref Integer x = xs[0]; xs = [3]; return x; // error type: while the ref x points into it
+
+List xs = [1, 2]; ref Integer x = xs[0]; while (x < 5) { x++; gsTake(xs); } // error type: while the ref x
+
+List<List<Integer>> g = [[1]]; ref Integer x = g[0][0]; g[1d1 - 1] = [2]; x++; // error runtime: while the ref x
+
+List xs = [1]; ref Integer x = xs[1]; // error runtime: There is no item 1
+
+List xs = [1]; { ref Integer x = xs[0]; x = 2; } return x; // error type: Nothing here is named x
+
+Integer x = 7; List xs = [1]; { ref Integer x = xs[0]; x = 2; } return [x, xs]; // => List 2[7,1[2]]
+
+List xs = [1]; ref Integer x = xs[0]; Integer x = 2; // error type: x is already a ref
+
+ref Integer x = 1 + 1; x++; // error type: A ref stands for a variable
+
+const List XS = [1]; ref Integer x = XS[0]; // error type: is a constant
+
+Float f = 1; ref Integer x = f; // error type: A ref is not converted
+
+List xs = [1]; ref x = xs[0]; // error syntax: A ref needs a type
+
+ref Integer x; // error syntax: A ref needs a type
+
+List xs = [1]; Integer x = ref xs[0]; // error syntax: ref belongs before a declaration
+
+List xs = [1, 2, 3, 4]; return [xs, gsTake(xs) * 10 + gsTake(xs, 1), xs]; // => List 3[4[1,2,3,4],13,2[2,4]]
+
+List xs = [1, 2]; Integer n = 0 && gsTake(xs); n = n ? gsTake(xs) : 5; return xs; // => List 2[1,2]
+
+Map<Integer> m = {"a": 1, "b": 2}; m["a"] += gsTake(m, "b"); return m; // => Map {a:3}
+
+record G { List<Integer> deck; } G g = G([1, 2, 3]); G kept = g; ref List<Integer> deck = g.deck;
+return [[gsTake(deck) for (Integer i in [0, 0])], g, kept]; // => List 3[2[1,2],G(deck:1[3]),G(deck:3[1,2,3])]
+
+List xs = []; gsTake(xs); // error runtime: There is no item 0
+
+return gsTake([1]); // error type: gsTake removes from a variable
+
+String s = "a"; gsTake(s); // error type: must be a List or a Map
+
+Map m = {"a": 1}; gsTake(m); // error type: needs a key
+
+List xs = [1]; gsTake(xs, "a"); // error type: A List's index
+
+List xs = [1, 2]; xs += gsTake(xs); // error type: while this statement updates it
+
+List xs = [1, 2]; for (ref Integer x in xs) gsTake(xs); // error type: cannot be replaced
 
 return [x for x in [1]]; // error syntax: needs its round brackets
 

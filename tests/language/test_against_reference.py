@@ -137,6 +137,19 @@ List<Integer> ns = xs; List<List<Integer>> rows = grid; Map<Integer> tally = BOS
 Unit u = Unit("u", ns: ns); Unit v = u; List<Unit> us = [u, BOSS]; Team g = Team(u, us); Team h = g;
 List<Team> teams = [g, Team()]; List mixed = [u, xs, 0]; Map bag = {"u": u}; List seen = [];
 """
+# These aim at local refs and removal in place. Most add an item first, so that no List runs out.
+TAKING_FORMS = RECORD_FORMS | {
+    "int": [*RECORD_FORMS["int"][:12], "bump(<put>)", "hurt(<put_unit>)", "(<int> ? <int> : <int>)", "(<int> && <int>)", "whole(gsTake(<put_list>))", "whole(gsTake(ns, <index>))", "whole(gsOutcomes(gsOdds(gsTake(<put_list>, 1d3 % 2)))[0])"],
+    "put_units": ["us", "g.all", "<put_team>.all"],
+    "statement": [
+        *("<put>++;", "<put_unit>.ns[0]++;", "<put_unit> = <unit>;", "<put_list> += <int>;", "seen += <team>;", "seen += [us, rows, ns];", "i = 1 - i;", "if (<int>) { <block> } else { <block> }"),
+        *("ns += <list>; <put_list> += whole(gsTake(ns));", "u.ns += <list>; <put> += gsTake(u.ns, <index>);", "xs += 1; seen += [xs, gsTake(xs), xs];", "ns += 2; ns = gsRemove(ns, <index>);", "g.lead.ns += 3; g.lead.ns = gsRemove(g.lead.ns, <index>);"),
+        *("us += <unit>; us[0].ns[0]++; v = gsTake(us); us += v; us[2 - 1].ns[0]++; us[gsLength(us) - 1].ns[1]++;", "g.all += <unit>; g.all[1].ns[0]++; u = gsTake(g.all, 1); g.lead = u; g.lead.ns[0]++;", "g.all += <unit>; <put_units> += gsTake(g.all, <index>);"),
+        *("rows += [<list>]; rows[0][0]++; ns = rows[0]; rows = gsRemove(rows, <index>); rows[0][0]++;", "mixed += [[[<list>]]]; seen += [gsTake(mixed, 3)];", "g.bag += <team>; gsTake(g.bag, 2);", 'tally["t"] = <int>; tally[<key>] += gsTake(tally, "t");', 'g.named["t"] = <unit>; g.named["t"].ns[0]++; <put_unit> = gsTake(g.named, "t");'),
+        *("ref Unit # = <put_unit>; #.hp += <int>; <block> #.ns[0]++; seen += #;", "ref Integer # = <put>; <block> # += <int>; bump(#);", "ref Team # = <put_team>; ref Unit #x = #.all[<index>]; <block> #x = <unit>; rally(#); hurt(#x);"),
+        *("ref List # = <put_list>; # += <int>; <block> a = gsTake(#, <index>);", "ref List<Unit> # = <put_units>; # += <unit>; #[0].hp++; <put_unit> = gsTake(#); for (ref Unit #x in #) { #x.hp++; <turn> }", "for (Integer # = 0; # < 2; #++) { ref Unit #x = us[#]; <turn> #x.ns += #; }"),
+    ],
+}  # fmt: skip
 # Each is forms, a start, the variables to compare, and the most statements.
 LANGUAGES = {
     "plain": (FORMS, START, "a, b, i, f, s, t, xs, ys, grid, m", 6),
@@ -147,8 +160,9 @@ LANGUAGES = {
         12,
     ),
 }
+LANGUAGES["taking"] = (TAKING_FORMS, *LANGUAGES["records"][1:3], 6)
 # What a random program may do and the checker refuses. Such a statement is left out.
-REFUSED = re.compile("overlap|while a ref loop")
+REFUSED = re.compile("overlap|while a ref loop|while the ref|while this statement")
 
 
 def grown(forms, name, chance, depth, counters):

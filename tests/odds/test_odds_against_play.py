@@ -75,6 +75,7 @@ numbers = st.recursive(
             *("u.hp", "us[a].hp", "gsPick(us).hp", "mixed[0].hp", "(u == us[0])", "gsSum(u.ns)"),
             *("bump(a)", "bump(b, by: 1d2)", "bump(us[1d2 - 1].hp)", "bump(xs[0])", "wound(u, b)"),
             *("gsSum([1d2 * c for (Integer c in u.ns)])", 'gsGet(tally, "k", 0)'),
+            *("gsTake(xs)", "gsTake(xs, 1d2 - 1)", "gsTake(u.ns)", "gsTake(us, a).hp"),
             "gsLength([c for (Unit c in us) if (c.hp > 1d3)])",
         ]
     ),
@@ -115,6 +116,10 @@ SIMPLE = [
     ),
     *("wound(us[1d2 - 1], {});", "swap(us[0], us[{} % 2]);", "push(u.ns, {});", "us += Unit({});"),
     *('tally += {{"k": {}}};', "mixed[0].ns += {};", 'log += $"{{u.ns}}{{ {} }}";'),
+    "{{ ref Unit me = us[1d2 - 1]; me.hp -= {}; me.ns += a; }}",
+    "{{ ref Integer n = xs[a]; a = 0; n += {}; bump(n); }}",
+    "xs = gsShuffle(xs + {}); us[a].ns += gsTake(xs);",
+    'tally["k"] = {}; b = gsTake(tally, "k");',
     "b += gsMean(gsOdds(wound(u, 1d2))) + {};",
 ]
 LOOPS = [

@@ -57,6 +57,8 @@ class Trait(Flag):
     RUNS_A_COMMAND = auto()
     # The checker reads the table that it names, and replaces the call with a constant.
     READS_A_TABLE = auto()
+    # The checker replaces the call with a read of an item and its removal from the variable.
+    TAKES_AN_ITEM = auto()
     # If its command fails, it returns an error Response instead of failing the run.
     CATCHES = auto()
     # It skips its command's permission, so only a privileged script may call it.

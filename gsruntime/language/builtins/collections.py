@@ -1,4 +1,4 @@
-"""Builtins on lists and maps. Each returns a new value, and changes no argument."""
+"""Builtins on lists and maps. Only gsTake changes an argument."""
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
@@ -332,3 +332,12 @@ def insert(meter: Meter, items: List, at: int, item: Value) -> List:
     made.items = items.items.copy()
     made.items.insert(at, item)
     return made
+
+
+@group("gsTake", traits=Trait.TAKES_AN_ITEM)
+def take(x: List | Map, at: int | str = 0) -> Value:
+    """Removes the item at this index or key from `x`, and gives it. With no index, it takes a
+    List's first item. `x` is a variable, or an item or field of one. It is an error if there is no
+    such item.
+    """
+    raise AssertionError("The checker replaces each call of gsTake.")

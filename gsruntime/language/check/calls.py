@@ -232,6 +232,8 @@ class Calls:
             return self.rules.failed(span)
         if Trait.TAKES_ODDS in traits:
             return self._odds(node.arguments[0], span)
+        if Trait.TAKES_AN_ITEM in traits:
+            return self.arguments.places.take(node, span)
         if Trait.ONLY_IN_TESTS in traits and not self.emit.source.is_test:
             self.report.error(span, f"{name} is only for tests, in a file named *_test.gs.")
         if (
@@ -353,11 +355,11 @@ class Calls:
     def _odds(self, node: n.Expression, span: Span) -> t.Expression:
         """Lower gsOdds. Its argument becomes a function of the variables that it reads."""
         self.emit.forbid_in_constant(span)
-        assigned = self.emit.assigned
+        assigned, updated, self.emit.updated = self.emit.assigned, self.emit.updated, None
         with self.emit.block() as body:
             value = self.emit.lower(node)
             body.append(t.Return(span, (), (value,)))
-        self.emit.assigned = assigned
+        self.emit.assigned, self.emit.updated = assigned, updated
         own = set(assigned_in(body))
         free = tuple(each for each in dict.fromkeys(read_in(body)) if each.name or each not in own)
         target = t.Variable("", Odds)

@@ -1,6 +1,6 @@
 """The state of one function while it is lowered: its statements so far, and what is assigned."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from gsruntime.language.check.linker import Linker, ScopeVariables
 from gsruntime.language.check.rules import Rules
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.walk import applies
+from gsruntime.language.ir.walk import applies, assigned_in
 from gsruntime.language.resolve.symbols import Module, Symbol, span_of
 from gsruntime.language.syntax import nodes as n
 from gsruntime.values.kinds import VOID
@@ -42,6 +42,15 @@ class Place(NamedTuple):
     value: t.Expression
 
 
+class LocalRef(NamedTuple):
+    """A local `ref` to an item or field of `holder`. The offsets are in the source."""
+
+    name: str
+    holder: Place
+    declared_at: int
+    last_used_at: int
+
+
 class Emitter:
     """Collects the statements of one function. `out` is the block that is being written."""
 
@@ -63,10 +72,16 @@ class Emitter:
         self.out = function.body
         self.assigned = 0
         self.nesting = self._loops = 0
-        # Calls that may change variables: of scripts, and with `ref` arguments.
+        # Calls that may change variables: of scripts, of gsTake, and with `ref` arguments.
         self.changing_calls = 0
+        # The target of the `+=` that is being lowered, and how many of those calls leave it alone.
+        self.updated: Place | None = None
+        self.harmless_calls = 0
         self.locals: dict[Symbol, Place] = {}
         self.looped: list[Place] = []
+        self.refs: list[LocalRef] = []
+        # The statement that is being lowered, after those that it is inside.
+        self.enclosing: list[n.Statement] = []
         self.is_top_level = self.is_constant = False
         self._bits: dict[t.Variable, int] = {}
         self._unset: set[t.Variable] = set()
@@ -112,9 +127,9 @@ class Emitter:
         return tuple(self.read(variable, span, checked=False) for variable in variables)
 
     def local(self, symbol: Symbol, span: Span) -> Place:
-        """The place that a comprehension's or `ref` loop's item stands for."""
+        """The place that a `ref` or a comprehension's item stands for."""
         place = self.locals[symbol]
-        self.linker.grow(len(place.path), span, "uses of a ref loop's item are nested deep")
+        self.linker.grow(len(place.path), span, "uses of a ref are nested deep")
         return place
 
     def temporary(self, value: t.Expression) -> t.Load:
@@ -122,17 +137,18 @@ class Emitter:
         self.out.append(t.assign(variable, value))
         return t.load(variable, value.span)
 
-    def settled(self, value: t.Expression, *, variables_change: bool = False) -> t.Expression:
-        """Emit code to evaluate the value now. The expression that is returned cannot fail."""
+    def settled(self, value: t.Expression, changing: Container[t.Variable] = ()) -> t.Expression:
+        """Emit code to evaluate the value now. The expression that is returned cannot fail.
+
+        It keeps its value even if the `changing` variables are assigned before it is used.
+        """
         if isinstance(value, t.Literal | t.Constant):
             return value
         if isinstance(value, t.Concat) or applies(value, op.JOIN) or applies(value, op.ADD_TO_TEXT):
             # The join itself waits, so that `log = log + "a" + f()` can still append in place.
-            parts = (
-                self.settled(part, variables_change=variables_change) for part in value.operands
-            )
+            parts = (self.settled(part, changing) for part in value.operands)
             return evolve(value, operands=tuple(parts))
-        if isinstance(value, t.Load) and not (variables_change and value.variable.name):
+        if isinstance(value, t.Load) and not (value.variable.name and value.variable in changing):
             if value.checked:
                 self.out.append(t.Assign(value.span, (), (value,)))
             return t.Load(value.type, value.span, (), value.variable)
@@ -155,9 +171,9 @@ class Emitter:
             with self.block() as needed:
                 value = self.lower(node)
             if needed:
-                changes = self.changing_calls > calls
-                for at in range(0 if changes else waiting_from, len(values)):
-                    values[at] = self.settled(values[at], variables_change=changes)
+                changing = set(assigned_in(needed) if self.changing_calls > calls else ())
+                for at in range(0 if changing else waiting_from, len(values)):
+                    values[at] = self.settled(values[at], changing)
                 waiting_from = len(values)
                 self.out += needed
             values.append(value)

@@ -1,7 +1,8 @@
 """Lowers places, and the calls that may take them as `ref` arguments.
 
 A place is something that can be assigned: a variable, or an item or field of one, such as
-`party[i].hp`. The item of a `ref` loop is an alias, and each use of it is replaced by its place.
+`party[i].hp`. A local `ref` and the item of a `ref` loop are aliases. Each use of one is replaced
+by its place, whose indexes were evaluated once.
 
 A `ref` argument is copied in and copied out. The function returns it after its result, and the
 caller stores it back. Two `ref` arguments may not overlap, and the function has no other way to
@@ -12,13 +13,15 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from gsruntime.language.check.emitter import Emitter, Place
+from gsruntime.language.check.emitter import Emitter, LocalRef, Place
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import loaded
 from gsruntime.language.resolve.resolver import check_new_name
 from gsruntime.language.resolve.symbols import Symbol
 from gsruntime.language.syntax import nodes as n
-from gsruntime.values.kinds import ANY, VOID, Record
+from gsruntime.values.kinds import ANY, VOID, List, Map, Record
+from gsruntime.values.limits import breach
 from gsruntime.values.source import Span
 from gsruntime.values.text import counted, did_you_mean, listed, shorten
 from gsruntime.values.types import Member, Type
@@ -100,7 +103,7 @@ class Places:
 
     def fixed(self, indexes: Sequence[t.Expression]) -> Iterator[t.Expression]:
         """Evaluate the indexes now, so that later changes to variables do not affect them."""
-        return iter([self.emit.settled(index, variables_change=True) for index in indexes])
+        return iter([self.emit.settled(index, loaded([index])) for index in indexes])
 
     def seen_as(self, place: Place, wanted: Type, what: str) -> t.Expression:
         """The place's value, for a `ref` of this type."""
@@ -118,8 +121,70 @@ class Places:
         )
         return self.rules.failed(span)
 
+    def declare_ref(self, node: n.Ref) -> None:
+        emit, name, kind = self.emit, self.emit.span(node.name), self.emit.type_of(node.type)
+        symbol = emit.meanings[node]
+        # After an error, the name stands for a variable of its own, so that no more errors follow.
+        spare = t.Variable(name.text, kind)
+        emit.locals[symbol] = Place(spare, (), t.load(spare, name))
+        refusal = "A ref stands for a variable, or an item or field of one."
+        if not (route := self.route(node.value, refusal, "Leave out the ref, to get a copy.")):
+            return
+        place = self.place(route, self.fixed(emit.in_order((), route.indexes)))
+        seen = self.seen_as(place, kind, f"The ref {name.text}")
+        if seen.depth > emit.limits.nesting:
+            self.report.refuse(name, breach(emit.limits, "nesting"))
+            return
+        emit.discard(seen)
+        emit.locals[symbol] = place._replace(value=seen)
+        if not symbol.uses:
+            if emit.is_top_level and emit.linker.request.earlier is not None:
+                hint = "Use it in the same entry."
+                self.report.warn(name, f"The ref {name.text} ends with this entry.", hint)
+        elif place.path:
+            last_use = max(use.start for use in symbol.uses)
+            holder = place._replace(path=place.path[:-1])
+            emit.refs.append(LocalRef(name.text, holder, node.start, last_use))
+
+    def take(self, node: n.Call, span: Span) -> t.Expression:
+        """Lower `gsTake(xs, i)` as `item = xs[i]; xs = gsRemove(xs, i);`."""
+        emit, refusal = self.emit, "gsTake removes from a variable, or an item or field of one."
+        route = self.route(node.arguments[0], refusal, "Put the value in a variable first.")
+        if route is None:
+            emit.in_order((), node.arguments[1:])
+            return self.rules.failed(span)
+        lowered = emit.in_order((), [*route.indexes, *node.arguments[1:]])
+        indexes = iter([emit.settled(index) for index in lowered])
+        place = self.place(route, indexes)
+        items, at = place.value, next(indexes, t.literal(0, span))
+        if items.kind not in (List, Map, ANY):
+            return self.rules.expect(items, (List, Map), "What gsTake removes from")
+        if items.kind is Map and not node.arguments[1:]:
+            self.report.error(span, "gsTake needs a key for a Map.", "Write gsTake(map, key).")
+            return self.rules.failed(span)
+        emit.changing_calls += 1
+        self.check_replaceable(place, span)
+        self._check_not_updated(place, span)
+        read = self.rules.index(items, at, span)
+        item = emit.temporary(read)
+        self.store(place, t.Apply(items.type, span, read.operands, op.REMOVE), span)
+        return item
+
+    def _check_not_updated(self, taken_from: Place, span: Span) -> None:
+        """Refuse `deck += gsTake(deck)`, which would store the old deck back over the new one."""
+        if not (updated := self.emit.updated):
+            return
+        if len(updated.path) <= len(taken_from.path):
+            name = shorten(updated.value.span.text)
+            message = f"gsTake cannot remove from {name} while this statement updates it."
+            hint = "Take the item in a statement of its own first."
+            self._refuse_overlap(taken_from, updated, span, message, hint)
+        elif _differing(updated, taken_from) is not None:
+            return
+        self.emit.harmless_calls += 1
+
     def write(self, place: Place, value: t.Expression, span: Span) -> None:
-        self.check_not_looped(place, span)
+        self.check_replaceable(place, span)
         self.store(place, value, span)
 
     def store(self, place: Place, value: t.Expression, span: Span) -> None:
@@ -132,7 +197,7 @@ class Places:
         else:
             emit.out.append(t.assign(variable, value))
 
-    def check_not_looped(self, place: Place, span: Span, *, or_its_holder: bool = True) -> None:
+    def check_replaceable(self, place: Place, span: Span, *, or_its_holder: bool = True) -> None:
         for looped in self.emit.looped:
             extra = len(looped.path) - len(place.path)
             if extra == 0 or (extra > 0 and or_its_holder):
@@ -140,6 +205,23 @@ class Places:
                 message = f"{name} cannot be replaced while a ref loop goes over it."
                 hint = "Change its items, or replace it after the loop."
                 self._refuse_overlap(place, looped, span, message, hint)
+        refs = self.emit.refs if or_its_holder else []
+        self.emit.linker.grow(len(refs) // 16, span, "refs may overlap")
+        for ref in refs:
+            holder = ref.holder
+            if holder.variable is place.variable and len(place.path) <= len(holder.path):
+                if self._is_in_use(ref):
+                    name = shorten(place.value.span.text if place.path else place.variable.name)
+                    message = f"{name} cannot be replaced while the ref {ref.name} points into it."
+                    hint = f"Do this after the last statement that uses {ref.name}."
+                    self._refuse_overlap(place, holder, span, message, hint)
+
+    def _is_in_use(self, ref: LocalRef) -> bool:
+        """Whether this statement, a later one, or a later turn of a loop may use the ref."""
+        enclosing = self.emit.enclosing
+        loops = (x for x in enclosing if isinstance(x, n.Loop | n.ForEach))
+        repeated = next((x for x in loops if x.start > ref.declared_at), enclosing[-1])
+        return ref.last_used_at >= repeated.start
 
     def check_apart(self, one: Place, other: Place, span: Span) -> None:
         names = " and ".join(shorten(each.value.span.text) for each in (one, other))
@@ -207,7 +289,7 @@ class Arguments:
         emit.out.append(t.Call(span, (result, *outputs), tuple(operands), function))
         emit.changing_calls += bool(refs)
         for place, output in zip(refs, outputs, strict=True):
-            self.places.check_not_looped(place, span, or_its_holder=False)
+            self.places.check_replaceable(place, span, or_its_holder=False)
             if output is not place.variable:
                 self.places.store(place, t.load(output, span), span)
         return t.load(result, span)

@@ -15,6 +15,7 @@ from gsruntime.language.check.places import Places, Route
 from gsruntime.language.check.settings import first_value
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import assigned_in
 from gsruntime.language.resolve.resolver import check_new_name
 from gsruntime.language.syntax import nodes as n
 from gsruntime.language.syntax.parser import parse
@@ -59,6 +60,7 @@ class StatementChecker:
         self.statements(body[:-1] if isinstance(last, n.Evaluate) else body)
         if isinstance(last, n.Evaluate):
             self._mark(last)
+            self.emit.enclosing.append(last)
             value = self._any_value(last.value)
             if value.kind is not VOID:
                 self.leave(value)
@@ -80,7 +82,15 @@ class StatementChecker:
                 was_reachable = False
             if not isinstance(node, n.Block):
                 self._mark(node)
+            self.emit.enclosing.append(node)
             self._statement(node)
+            self.emit.enclosing.pop()
+
+    def _scoped(self, nodes: Sequence[n.Statement]) -> None:
+        """Lower a block, at whose end its local refs go out of scope."""
+        outer = len(self.emit.refs)
+        self.statements(nodes)
+        del self.emit.refs[outer:]
 
     def _mark(self, node: n.Node) -> None:
         if self.linker.environment.marks:
@@ -89,7 +99,7 @@ class StatementChecker:
 
     def _inside(self, node: n.Statement | None) -> t.Block:
         with self.emit.block() as block:
-            self.statements(node.body if isinstance(node, n.Block) else [node] if node else [])
+            self._scoped(node.body if isinstance(node, n.Block) else [node] if node else [])
         return block
 
     def _statement(self, node: n.Statement) -> None:
@@ -102,6 +112,8 @@ class StatementChecker:
                 self.report.error(
                     self.emit.span(node.name), f"{what} belongs at the top level.", hint
                 )
+            case n.Ref():
+                self.places.declare_ref(node)
             case n.Declare():
                 kind = self.emit.type_of(node.type)
                 self._declare(
@@ -112,7 +124,7 @@ class StatementChecker:
             case n.Evaluate():
                 self._evaluate(node.value)
             case n.Block():
-                self.statements(node.body)
+                self._scoped(node.body)
             case n.If():
                 self._if(node)
             case n.Loop():
@@ -153,7 +165,7 @@ class StatementChecker:
             self._store(variable, self.rules.convert(value, kind), self.emit.span(name))
 
     def _store(self, variable: t.Variable, value: t.Expression, span: Span) -> None:
-        self.places.check_not_looped(Place(variable, (), value), span)
+        self.places.check_replaceable(Place(variable, (), value), span)
         self.emit.out.append(t.assign(variable, value))
         self.emit.mark_assigned(variable)
 
@@ -172,7 +184,7 @@ class StatementChecker:
         variable = variables.named[route.root.name]
         kind = variables.latest.get(variable.name, variable.type)
         if node.symbol:
-            old, amount = emit.in_order((), (route.root, node.value))
+            old, amount = self._old_and_amount(Place(variable, (), emit.lower(route.root)), node)
             value = self._updated(node, old, amount)
             # This stores whatever comes out, so a later assignment must not narrow the type.
             variables.untyped -= {variable}
@@ -190,6 +202,24 @@ class StatementChecker:
                 self.report.warn(route.span, message, advice)
         self._store(variable, self.rules.convert(value, kind), route.span)
 
+    def _old_and_amount(
+        self, place: Place, node: n.Assign, *indexes: t.Expression
+    ) -> list[t.Expression]:
+        """Evaluate the indexes, the old value and the right side of an update such as `+=`."""
+        emit, calls, harmless = self.emit, self.emit.changing_calls, self.emit.harmless_calls
+        emit.updated = place
+        with emit.block() as needed:
+            amount = emit.lower(node.value)
+        emit.updated, values = None, [*indexes, place.value]
+        if emit.changing_calls - calls == emit.harmless_calls - harmless > 0:
+            # The old value is read again afterwards, so `hands[i] += gsTake(deck)` copies no hand.
+            emit.discard(place.value)
+        elif needed:
+            changing = set(assigned_in(needed))
+            values = [emit.settled(value, changing) for value in values]
+        emit.out += needed
+        return [*values, amount]
+
     def _updated(self, node: n.Assign, old: t.Expression, amount: t.Expression) -> t.Expression:
         # `s += a + b` joins the same text as `s = s + a + b`, which appends without a copy.
         if (node.symbol, old.kind) == ("+", str) and isinstance(amount, t.Concat):
@@ -204,8 +234,8 @@ class StatementChecker:
         indexes = emit.in_order((), route.indexes)
         if node.symbol:
             indexes = [emit.settled(index) for index in indexes]
-            old = self.places.place(route, iter(indexes)).value
-            *indexes, old, amount = emit.in_order([*indexes, old], (node.value,))
+            place = self.places.place(route, iter(indexes))
+            *indexes, old, amount = self._old_and_amount(place, node, *indexes)
             value = self._updated(node, old, amount)
         else:
             *indexes, value = emit.in_order(indexes, (node.value,))

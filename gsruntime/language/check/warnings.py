@@ -175,7 +175,7 @@ def _warn(report: Report, call: t.Statement | t.Expression, name: str, kind: typ
 _CONVERSIONS = op.CONVERT, op.EXACTLY, op.EXPECT, op.TO_INTEGER, op.TO_FLOAT, op.TO_TEXT
 _PARAMETER = "To change the caller's, declare it as ref {type} {name}."
 _LOOP_ITEM = "To change the items, write for (ref {type} {name} in ...)."
-_ITEM = "Store it back, change the item where it is, or pass the item to a ref parameter."
+_ITEM = "Store it back, or name the item itself with ref {type} {name} = ...;"
 
 
 class _Jumps(NamedTuple):

@@ -12,6 +12,9 @@ for.
 A variable with nested writes, such as `grid[i][j] = 1`, also has a token. The token marks the inner
 containers that only this variable refers to (see values/writing.py). Letting any item escape clears
 it. A variable passed as a `ref` takes its flag and token into the function and back out.
+
+`x = gsRemove(x, i)` is a write too. The removed item loses its marks, so an item that is read and
+then removed at once, as gsTake does, leaves the token as it is.
 """
 
 import ast
@@ -23,9 +26,18 @@ from gsruntime.language.compiler.expressions import SHORT_TEXT, ExpressionWriter
 from gsruntime.language.compiler.unit import Unit
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.walk import appended, appended_below, applies, is_load_of, statements_in
+from gsruntime.language.ir.walk import (
+    appended,
+    appended_below,
+    applies,
+    is_load_of,
+    removed,
+    statements_in,
+)
+from gsruntime.values.containers import extend
 from gsruntime.values.kinds import ANY, NUMBERS, Container, List, Map, Record
 from gsruntime.values.source import Span
+from gsruntime.values.writing import remove
 
 _OWN = "if not O:\n X = copy(rt, X)\n O = True"
 _FIT = "\nif X.size > N: fit(rt, X)"
@@ -109,12 +121,14 @@ class OwnershipWriter(ExpressionWriter):
         self.tokens: dict[t.Variable, str] = {}
         for statement in statements_in(body):
             if isinstance(statement, t.Put):
-                is_below = len(statement.operands) > 3 or appended_below(statement)
+                is_below = (
+                    len(statement.operands) > 3 or appended_below(statement) or removed(statement)
+                )
                 self.track(statement.targets[0], below=bool(is_below))
             elif isinstance(statement, t.Call):
                 for variable in filter(None, lent(statement)):
                     self.track(variable, below=True)
-            elif appended(statement):
+            elif appended(statement) or removed(statement):
                 self.track(statement.targets[0], below=False)
 
     def track(self, variable: t.Variable, *, below: bool) -> None:
@@ -188,6 +202,12 @@ class OwnershipWriter(ExpressionWriter):
             made += self.lines(_APPEND_TEXT, span, V=self.joined(parts), **names)
         return made
 
+    def remove(self, statement: t.Assign, at: t.Expression) -> list[ast.stmt]:
+        span, read = statement.span, statement.operands[0].operands[0]
+        names, made = self._names(statement.targets[0], span), self._assigned_check(read)
+        (names["I"],), names["F"] = self._evaluated([at], made), self.unit.hold(remove)
+        return made + self.lines(_OWN, span, **names) + self.lines("F(rt, X, I)", span, **names)
+
     def put(self, statement: t.Put) -> list[ast.stmt]:
         span, (target,), (read, *path, value) = (
             statement.span,
@@ -195,13 +215,17 @@ class OwnershipWriter(ExpressionWriter):
             statement.operands,
         )
         names, made = self._names(target, span), self._assigned_check(read)
-        value = (added := appended_below(statement)) or value
+        added, at = appended_below(statement), removed(statement)
+        if at:
+            # A missing container must fail before its index is evaluated.
+            made += [] if is_simple(at) else self._assigned_check(value.operands[0])
+        value, change = added or at or value, extend if added else remove if at else None
         *indexes, names["V"] = self._evaluated([*path, value], made)
-        made += self.escape([value], span)
+        made += [] if at else self.escape([value], span)
         step, template = path[0], _PUT
-        if added or path[1:]:
+        if change or path[1:]:
             template, names["K"] = _PUT_BELOW, self.tokens[target]
-            names["A"] = self.constant(int(bool(added)), span)
+            names["A"] = self.unit.hold(change) if change else self.constant(0, span)
         elif (layout := target.type.layout) and isinstance(step, t.Literal):
             kind = layout.types[step.value.name].kind
             names["P"] = self.constant(layout.places[step.value.name], span)

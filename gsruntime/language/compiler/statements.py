@@ -8,6 +8,7 @@ long branch pays for itself. A counted loop that cannot end early pays for many 
 
 import ast
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 
 from gsruntime.language.builtins.builtin import Effect, Trait
 from gsruntime.language.compiler import templates as py
@@ -17,7 +18,15 @@ from gsruntime.language.compiler.unit import TURNS_PAID_AT_ONCE, Unit
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.ranges import range_counter_of
-from gsruntime.language.ir.walk import appended, applies, expressions_in, own_jumps, statements_in
+from gsruntime.language.ir.walk import (
+    appended,
+    applies,
+    expressions_in,
+    is_taken,
+    own_jumps,
+    removed,
+    statements_in,
+)
 from gsruntime.values.kinds import NUMBERS, VOID
 from gsruntime.values.source import Span
 
@@ -138,21 +147,21 @@ class StatementWriter(OwnershipWriter):
     def block(self, block: t.Block) -> Priced:
         runs: list[Priced] = [([], 0)]
         starts = []
-        for statement in block:
+        for statement, following in zip_longest(block, block[1:]):
             code, price = runs[-1]
             if price > _LONGEST_UNPAID:
                 code, price = [], 0
                 runs.append((code, price))
                 starts.append(statement.span)
             self.temporaries = 0
-            more, extra = self.statement(statement)
+            more, extra = self.statement(statement, following)
             code += more
             runs[-1] = code, price + extra + _price(statement)
         for run, span in zip(runs[1:], starts, strict=True):
             runs[0][0].extend(self.paid(run, span))
         return runs[0]
 
-    def statement(self, statement: t.Statement) -> Priced:
+    def statement(self, statement: t.Statement, following: t.Statement | None) -> Priced:
         match statement:
             case t.If():
                 return self._if(statement)
@@ -164,12 +173,17 @@ class StatementWriter(OwnershipWriter):
                 return self._for_each(statement), 0
             case t.Assign() if growth := appended(statement):
                 code = self.append(*growth, statement.span)
+            case t.Assign() if at := removed(statement):
+                code = self.remove(statement, at)
             case t.Assign(targets=[target], operands=[value]) if (
                 target in self.flags and applies(value, op.LIST_OF) and not value.operands
             ):
                 code = self.start_list(target, statement.span)
             case t.Assign():
-                code = self.store(statement, self.value(statement.operands[0]), keeps=True)
+                keeps = bool(statement.targets) and not (
+                    following and is_taken(statement, following)
+                )
+                code = self.store(statement, self.value(statement.operands[0]), keeps=keeps)
             case t.Put():
                 code = self.put(statement)
             case t.Perform():

@@ -77,6 +77,7 @@ MERGE = operation(containers.merge, fails=False)
 HOLE_TEXT = operation(operators.hole_text, fails=False, inline={(ANY,): _UNLESS_TEXT})
 LOOP_PLACES = operation(containers.loop_places)
 (LENGTH,) = (each for each in BUILTINS.values() if Trait.LENGTH in each.traits)
+(REMOVE,) = (each for each in BUILTINS.values() if Trait.REMOVES in each.traits)
 EXPECT = operation(
     convert.expect, metered=False, inline={(ANY, tuple, str): "A if type(X) in Y else F(A, B, Z)"}
 )

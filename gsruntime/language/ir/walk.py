@@ -99,19 +99,44 @@ def appended_below(statement: t.Statement) -> t.Expression | None:
     """The `a` of `x.list += a` or `x[i] += a`, where the target is known to be a List."""
     if type(statement) is not t.Put or not applies(statement.operands[-1], op.JOIN):
         return None
-    (read, added), (_, *path, _) = statement.operands[-1].operands, statement.operands
-    if read.kind is not List:
+    read, added = statement.operands[-1].operands
+    return added if read.kind is List and _reads_target(read, statement) else None
+
+
+def removed(statement: t.Statement) -> t.Expression | None:
+    """The `i` of `x = gsRemove(x, i)`. In a `Put`, `x` is an item or field, such as `game.deck`."""
+    if type(statement) not in (t.Assign, t.Put) or not statement.targets:
         return None
-    for step in reversed(path):
+    if not applies(value := statement.operands[-1], op.REMOVE):
+        return None
+    return value.operands[1] if _reads_target(value.operands[0], statement) else None
+
+
+def is_taken(statement: t.Statement, following: t.Statement) -> bool:
+    """Whether these are `item = x[i]; x = gsRemove(x, i);`, so that the item moves out of `x`."""
+    if type(statement) is not t.Assign or type(read := statement.operands[0]) is not t.Index:
+        return False
+    at = removed(following)
+    return (
+        at is not None
+        and _are_same(read.operands[1], at)
+        and _reads_target(read.operands[0], following)
+        and set(statement.targets).isdisjoint(loaded([read]))
+    )
+
+
+def _reads_target(read: t.Expression, statement: t.Statement) -> bool:
+    """Whether the expression reads the very variable, item or field that the statement sets."""
+    for step in reversed(statement.operands[1:-1]):
         if type(read) is t.Field and isinstance(step, t.Literal) and step.kind is Member:
             layout = read.operands[0].type.layout
             is_same = layout is not None and layout.places.get(step.value.name) == read.at
         else:
             is_same = type(read) is t.Index and _are_same(read.operands[1], step)
         if not is_same:
-            return None
+            return False
         read = read.operands[0]
-    return added if is_load_of(read, statement.targets[0]) else None
+    return is_load_of(read, statement.targets[0])
 
 
 def _are_same(one: t.Expression, other: t.Expression) -> bool:

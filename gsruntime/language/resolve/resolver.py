@@ -264,9 +264,22 @@ class Resolver:
         return Scope({x: add(Symbol("variable", x, span)) for x, span in places.items()}, uses)
 
     def _body(self, nodes: Sequence[n.Node], place: _Place) -> None:
+        """Resolve a block. A local `ref` is in scope from its declaration to the block's end."""
+        refs: dict[str, Symbol] = {}
+        inside, start = place._replace(variables=ChainMap(refs, place.variables)), 0
+        for at, node in enumerate(nodes):
+            if isinstance(node, n.Ref):
+                self._resolve([*nodes[start:at], node.value], inside)
+                refs[node.name.text], start = self._local(node, place), at + 1
+        self._resolve(nodes[start:], inside if refs else place)
+
+    def _resolve(self, nodes: Sequence[n.Node], place: _Place) -> None:
         stack = list(nodes)
         while stack:
             node = stack.pop()
+            if isinstance(node, n.Block | n.Ref):
+                self._body(node.body if isinstance(node, n.Block) else [node], place)
+                continue
             if isinstance(node, n.Name):
                 self._bind(node, self._value(node, place), node.name, node.end, place)
             elif isinstance(node, n.Member):
@@ -279,22 +292,25 @@ class Resolver:
             elif isinstance(node, n.Comprehension) or (isinstance(node, n.ForEach) and node.by_ref):
                 stack.append(node.items)
                 inside = [child for child in node.children() if child is not node.items]
-                self._body(inside, self._with_local(node, place))
+                variables = ChainMap({node.name.text: self._local(node, place)}, place.variables)
+                self._resolve(inside, place._replace(variables=variables))
                 continue
             elif isinstance(node, n.Declare | n.ForEach):
                 name, symbol = node.name, place.variables.get(node.name.text)
                 if symbol and symbol.kind == "local":
-                    message = f"{name.text} is already the item of the loop around this."
+                    is_ref = isinstance(symbol.node, n.Ref)
+                    what = "a ref" if is_ref else "the item of the loop around this"
+                    message = f"{name.text} is already {what}."
                     self.report.error(span_of(place.source, name), message, "Use another name.")
                 self._bind(node, symbol, name.text, name.end, place)
             stack += node.children()
 
-    def _with_local(self, node: n.Comprehension | n.ForEach, place: _Place) -> _Place:
+    def _local(self, node: n.Comprehension | n.ForEach | n.Ref, place: _Place) -> Symbol:
         check_new_name(self.report, span := span_of(place.source, node.name))
         if span.text in place.module.constants:
             self.report.error(span, f"The name {span.text} is already in use.")
-        symbol = self.index.meanings[node] = self.index.add(Symbol("local", span.text, span))
-        return place._replace(variables=ChainMap({span.text: symbol}, place.variables))
+        self.index.meanings[node] = self.index.add(Symbol("local", span.text, span, node=node))
+        return self.index.meanings[node]
 
     def _is_of_a_module(self, node: n.Member, place: _Place) -> bool:
         """Bind `module.name`, or report why that fails. Return False if the node is a field."""

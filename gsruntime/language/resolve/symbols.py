@@ -14,7 +14,8 @@ ALWAYS_THERE = ("CALLER", "AVATAR", "WORLD")
 WORDS = "ARGS"
 # The Map that describes a trigger's event. A script's own EVENT wins.
 EVENT = "EVENT"
-# A `local` belongs to one comprehension or `ref` loop. A `default` is a parameter's or a field's.
+# A `local` is a comprehension's item, a `ref` loop's item or a local `ref`. A `default` is a
+# parameter's or a field's.
 SymbolKind = Literal[
     "variable",
     "local",
@@ -114,10 +115,16 @@ class Names:
         self.tests: list[n.Call] = []
         self.tests_any_name = False
         unread: set[n.Node] = set()
-        # The offset at which each ref loop's item goes out of scope.
+        # The offset at which each ref goes out of scope, and at which each statement's block ends.
         item_until: dict[str, int] = {}
+        block_ends = dict.fromkeys(body, len(source.text))
         for node in n.walk(body):
-            if isinstance(node, n.Declare) or (isinstance(node, n.ForEach) and not node.by_ref):
+            if isinstance(node, n.Block):
+                block_ends |= dict.fromkeys(node.body, node.end)
+            elif isinstance(node, n.Ref):
+                end = block_ends.get(node, node.end)
+                item_until[node.name.text] = max(end, item_until.get(node.name.text, 0))
+            elif isinstance(node, n.Declare) or (isinstance(node, n.ForEach) and not node.by_ref):
                 self.declared.append((span_of(source, node.name), node.type))
                 self.settable[node.name.text] = None
             elif isinstance(node, n.ForEach):

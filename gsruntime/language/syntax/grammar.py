@@ -60,8 +60,7 @@ class Tokens:
                 yield Token("TEXT_OPEN", '$"', token.start_pos, end_pos=token.end_pos + 1)
                 yield from self._up_to_a_hole(token.start_pos)
             else:
-                may_be_keyword = last in ("(", ",", ":") if word == "ref" else last != "."
-                if word in _KEYWORD_BEFORE and may_be_keyword:
+                if word in _KEYWORD_BEFORE and last != ".":
                     kind, following = _KEYWORD_BEFORE[word]
                     token.type = kind if following.match(text, token.end_pos) else "NAME"
                 yield token
@@ -167,6 +166,9 @@ class Builder(Transformer[Token, list[n.Statement]]):
 
     def constant(self, parts: Parts) -> n.Constant:
         return n.Constant(*_extent(parts), 0, parts[1], _word(parts[2]), parts[4])
+
+    def ref(self, parts: Parts) -> n.Ref:
+        return n.Ref(*_extent(parts), 0, parts[1], _word(parts[2]), parts[4])
 
     def function(self, parts: Parts) -> n.Function:
         kind, *parameters, body = _nodes(parts)

@@ -20,7 +20,7 @@ _NAME = r"[^\W\d]\w*"
 _DECLARE = "Write record Fighter { String name; Integer hp = 10; }"
 _CREATE = 'Write Fighter("Pip", hp: 15).'
 _COMPREHENSION = "Write [x * 2 for (Integer x in xs) if (x > 0)]."
-_REF = "Write void hurt(ref Fighter who) or for (ref Fighter each in party)."
+_REF = "Write ref Fighter first = party[0];"
 # A pattern, a message and a hint. The pattern is matched against the last few tokens, joined by
 # spaces and ending with the token that the parser refused.
 _FOREIGN_SYNTAX = [
@@ -40,11 +40,15 @@ _FOREIGN_SYNTAX = [
     (rf"{_START}(struct|class|type|Record) \w+ \{{", "GS calls this a record.", _DECLARE),
     (rf"{_START}record \w+ \( [^{{}}]*\) ;", "A record's fields go in braces.", _DECLARE),
     (
-        r"\brecord \w+ \{ ([^{}]*; )?(\w+ ;|const|ref \w+ \w+)",
+        r"\brecord \w+ \{ ([^{}]*; )?(\w+ ;|const|ref)",
         "A field is a type and a name.",
         _DECLARE,
     ),
-    (rf"{_START}ref \w+ \w+", "Only a parameter or a for loop's item can be a ref.", _REF),
+    (
+        rf"{_START}ref (\w+ =|[\w .<>]+ ;)",
+        "A ref needs a type, a name and what it stands for.",
+        _REF,
+    ),
     (r"\[ [^;{}]+ for \( ref", "A comprehension's item cannot be a ref.", "Use a for loop."),
     (r"\[ [^;{}]+ (for|if) \w+", "A comprehension needs its round brackets.", _COMPREHENSION),
     (r"= \{ [^;{}]+ : [^;{}]+ for", "A comprehension makes only a List.", "Use a for loop."),
@@ -258,9 +262,12 @@ class Mistakes:
                 return self._at(opener, "This hole is empty.", "For a brace, write {{ or }}.")
             hint = "gsFixed and gsPadLeft format a value." if token == ":" else _CLOSE_THE_HOLE
             return self._at(token, f"{shorten(token) or 'The end'} cannot stand in a hole.", hint)
-        if token.type == "REF":
+        if token.type == "REF" and self.seen[-1] in ("(", ",", ":", "=", "const", "return"):
             hint = "The function's own parameter says ref, so leave it out of the call."
-            return self._at(token, "ref belongs before a parameter or a for loop's item.", hint)
+            if self.seen[-1] == "=":
+                hint = _REF
+            message = "ref belongs before a declaration, a parameter or a for loop's item."
+            return self._at(token, message, hint)
         at = next((at for at, each in enumerate(self.seen) if each is opener), 0)
         if at >= 2 and self.seen[at - 2].type == "RECORD" and token in (",", "(", ":"):
             hint = "Write each as Integer hp; or Integer hp = 10;"

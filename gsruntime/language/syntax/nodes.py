@@ -166,6 +166,11 @@ class Constant(Declare):
 
 
 @define(eq=False, repr=False)
+class Ref(Declare):
+    """`ref type name = value;`, where the value is a variable, or an item or field of one."""
+
+
+@define(eq=False, repr=False)
 class Assign(Statement):
     """`symbol` is the operator of an update such as `+=`, or empty."""
 

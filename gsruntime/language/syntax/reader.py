@@ -264,7 +264,8 @@ class SourceReader:
         return start
 
     def _wants_field(self) -> bool:
-        return "REF" in (choices := self.parser.choices()) and "RBRACE" in choices
+        choices = self.parser.choices()
+        return "REF" in choices and "RBRACE" in choices and "RETURN" not in choices
 
     def _stand_in(self, at: int, at_block: bool) -> None:
         if not self._wants_field():

@@ -24,6 +24,7 @@ _ADDED: dict[type, tuple[str, str]] = {
     n.Record: ("records", "Use a variable for each field, or a List."),
     n.Import: ("modules", "Call the other script by its name."),
     n.Constant: ("constants", "Leave out the word const."),
+    n.Ref: ("refs", "Write the variable or item itself at each use."),
     n.ForEach: ("for loops", "Use while, with an index."),
     n.Jump: ("break or continue", "Put a flag in the loop's test."),
 }
