@@ -2,7 +2,7 @@
 
 A `gs` block is checked against its inline expectations. A page's `python` blocks run in order in
 one namespace. A `console` block's commands must print what is shown. A block whose first line is
-a comment with a file's name is saved as that file first.
+a comment with a file's name, or that has one after its language, is saved as that file first.
 """
 
 import re
@@ -33,8 +33,11 @@ def test_examples_and_links(page, gsr, tmp_path):
     text = page.read_text(encoding="utf-8")
     shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
     namespace = {"__name__": "example"}
-    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
-        if named := re.match(r"(?://|#) ([\w/]+\.\w+)\n", code):
+    blocks = re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    for language, file, code in blocks:
+        if file:
+            (tmp_path / file).write_text(code, encoding="utf-8")
+        elif named := re.match(r"(?://|#) ([\w/]+\.\w+)\n", code):
             (tmp_path / named[1]).write_text(code, encoding="utf-8")
         elif language == "gs":
             check_inline(code, tmp_path)

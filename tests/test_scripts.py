@@ -207,3 +207,10 @@ def test_pig_against_value_iteration(runtime, ada, bram):
 def test_only_the_kick_is_useless_in_the_healing_duel(runtime, ada, bram):
     best = runtime.best(SCRIPTS / "healing_duel.gs", ada, max=ada, min=bram)
     assert [each.never_best for each in best.advice] == [("Kick",), ("Kick",)]
+
+
+def test_the_rosters_duel_is_even_between_equals(runtime):
+    odds = runtime.odds(
+        SCRIPTS / "roster/duel.gs", settings={"A": "Mage", "B": "Mage"}, within=1e-9
+    )
+    assert odds.mean == pytest.approx(0.5)

@@ -63,15 +63,28 @@ const Map<Spell> SPELLS = {
   "Healing Word":  Spell("heal", "1d4+3"),
 };
 
-const Map<Fighter> SHEETS = {
+const Map<Fighter> HEROES = {
   "Brena": Fighter(20, 18, 1, {"str": 5, "dex": 1, "con": 4}, ["Longsword"]),
   "Pip":   Fighter(15, 14, 3, {"dex": 5}, ["Shortsword"], sneak: "+1d6"),
   "Oswin": Fighter(17, 18, 0, {"wis": 5, "str": 2}, ["Mace"], ["Healing Word", "Bless"]),
   "Zara":  Fighter(14, 12, 2, {"dex": 2, "wis": 3}, ["Fire Bolt"], ["Burning Hands", "Laughter"]),
-  "Goblin": Fighter(
-    7, 15, 2, {"dex": 2, "str": -1, "wis": -1}, ["Scimitar", "Shortbow"], side: "foe"
-  ),
-  "Goblin Boss": Fighter(
-    21, 17, 2, {"dex": 2, "wis": -1}, ["Scimitar", "Dirty Trip"], side: "foe", swings: 2
-  ),
 };
+
+// A row of monsters.csv. Str, Dex and Wis are the bonuses to those saves.
+record Monster {
+  Integer hp;
+  Integer ac;
+  Integer init;
+  Integer str;
+  Integer dex;
+  Integer wis;
+  List<String> attacks;
+  Integer swings = 1;
+}
+
+const Map<Monster> MONSTERS = gsTable("monsters.csv");
+
+Fighter foe(Monster m) {
+  Map<Integer> saves = {"str": m.str, "dex": m.dex, "wis": m.wis};
+  return Fighter(m.hp, m.ac, m.init, saves, m.attacks, side: "foe", swings: m.swings);
+}

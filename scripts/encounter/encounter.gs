@@ -36,14 +36,14 @@ void cast(ref Map<data.Fighter> all, String who, String name) {
     Integer damage = gsRoll(s.dice);
     while (s.targets > 0 && foes != []) {
       String t = ask(who, "Who is in the cone?", foes, foes[0]);
-      foes = gsRemove(foes, gsListFind(foes, t));
+      gsTake(foes, gsListFind(foes, t));
       s.targets--;
       Integer taken = rules.saves(all[t], s.save, dc) ? damage / 2 : damage;
       rules.tell($"{t} takes {taken}.");
       rules.hurt(all[t], taken);
     }
   } else if (s.kind == "hex") {
-    String t = ask(who, "On whom?", foes, gsReverse(foes)[0]);
+    String t = ask(who, "On whom?", foes, gsLast(foes));
     if (rules.saves(all[t], s.save, dc)) rules.tell($"{t} resists.");
     else all[t].conditions[s.inflicts] = conditions.Condition(s.rounds, s.save, dc);
   } else if (s.kind == "buff") {

@@ -3,7 +3,9 @@ import conditions;
 import data;
 
 data.Fighter spawn(String kind, String name) {
-  data.Fighter c = data.SHEETS[kind];
+  data.Fighter c = gsContains(data.HEROES, kind)
+    ? data.HEROES[kind]
+    : data.foe(data.MONSTERS[kind]);
   c.name = name;
   c.max = c.hp;
   return c;

@@ -9,7 +9,7 @@ const Integer GOBLINS = 2;
 Integer routs(List<data.Fighter> attackers, ref List<data.Fighter> defenders) {
   for (data.Fighter a in attackers) {
     rules.attack(a, defenders[0], a.attacks[0]);
-    if (defenders[0].state != "up") defenders = gsRemove(defenders, 0);
+    if (defenders[0].state != "up") gsTake(defenders);
     if (defenders == []) return true;
   }
   return false;

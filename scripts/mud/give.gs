@@ -4,7 +4,7 @@ if (gsLength(ARGS) < 2 + counted || !gsIsCharacter(ARGS[0]))
   gsRefuse("Usage: give NAME [COUNT] ITEM");
 Integer n = counted ? gsInteger(ARGS[1]) : 1;
 if (n < 1) gsRefuse("Give at least one.");
-String typed = gsJoin(gsSlice(ARGS, 1 + counted, 99), " ");
+String typed = gsJoin(gsSlice(ARGS, 1 + counted), " ");
 String item = "";
 for (String it in gsInventoryList(CALLER, "Bag"))
   if (gsStartsWith(gsLower(it), gsLower(typed))) item = it;
