@@ -79,6 +79,7 @@ def put(
 
 def remove(meter: Meter, owned: Value, index: Value) -> None:
     """Do `owned = gsRemove(owned, index)` in place."""
+    index = str(index) if type(owned) is Map and type(index) is int else index
     old, items = item(meter, owned, index), owned.items
     size, depth = _extent(old)
     del items[index]

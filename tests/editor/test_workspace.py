@@ -190,6 +190,13 @@ def test_signature(game, text, active):
     assert found.parameters[found.active] == active and active in found.label
 
 
+def test_a_local_ref(game):
+    start = "record P { Integer cash; } List<P> ps = [P(1)]; ref P me = ps[0]; "
+    assert game.workspace.hover(*game.typed(start + "m|e.cash++;")).signature == "ref P me"
+    assert game.offers(start + "me.|") == ["cash"]
+    assert game.offers(start + "gsTake(ps).|") == ["cash"]
+
+
 def test_hover_and_definition(game):
     place = game.at("rules.gs", "w.infl|icts")
     hover, home = game.workspace.hover(*place), game.workspace.definition(*place)
@@ -258,6 +265,8 @@ def test_a_renamed_encounter_passes_its_tests(game):
         'void f(Integer |@) { gsSayAsHUD(CALLER, $"{@}"); } f(@: 1); Integer old = 1;',
         'record A { Integer |@; } List<A> l = [A(@: 1)]; l[0].@++; return gsSortBy(l, "@");',
         'Integer |@ = 1; return gsDefined("@") + [old for (Integer old in [@])][0];',
+        "List old = [[1]]; { ref List |@ = old[0]; @ += 2; gsTake(@); } return old;",
+        "record A { List |@; } A a = A([1]); ref List old = a.@; return gsTake(a.@);",
         "record A { Integer |@; } record B { Integer old; } return (A(1)).@ + B(1).old;",
     ],
 )

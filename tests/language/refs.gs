@@ -122,6 +122,12 @@ Map<Integer> m = {"a": 1, "b": 2}; m["a"] += gsTake(m, "b"); return m; // => Map
 record G { List<Integer> deck; } G g = G([1, 2, 3]); G kept = g; ref List<Integer> deck = g.deck;
 return [[gsTake(deck) for (Integer i in [0, 0])], g, kept]; // => List 3[2[1,2],G(deck:1[3]),G(deck:3[1,2,3])]
 
+Map m = {4: 8, 5: 1}; List box = [m]; return [gsTake(m, 3 + 1), gsTake(box[0], 5), m, box]; // => List 4[8,1,{5:1},1[{4:8}]]
+
+Map<List> m = {4: [1, 2]}; Integer k = 4; ref List l = m[k]; k = 5; l += 3; return [gsTake(m[k - 1]), l]; // => List 2[1,2[2,3]]
+
+Map<List> m = {4: [1, 2]}; m[3 + 1d1] += gsTake(m["4"]); // error runtime: while this statement updates it
+
 List xs = []; gsTake(xs); // error runtime: There is no item 0
 
 return gsTake([1]); // error type: gsTake removes from a variable

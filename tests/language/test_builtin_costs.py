@@ -96,6 +96,8 @@ def calls():
     for builtin in BUILTINS.values():
         parameters = builtin.parameters
         takes_odds = any(parameter.types == (Odds,) for parameter in parameters)
+        if builtin.name == "gsTake":
+            continue  # It needs a variable, so it has tests of its own below.
         if builtin.name in CONSTANT or builtin in testing.group.builtins or takes_odds:
             continue
         for parameter, kind in product(parameters, LARGE_BY_TYPE):
@@ -143,6 +145,39 @@ def test_a_large_result_is_paid_for_and_a_huge_one_is_never_made(call):
     assert error_of(9) is None
     assert "the steps limit" in error_of(SIZE).message
     assert "the value_size limit" in error_of(2**62).message
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "hand += gsTake(deck);",
+        "hand = hand + gsTake(deck, gsLength(deck) / 2);",
+        "Card top = deck[0]; deck = gsRemove(deck, 0);",
+        "game.hands[i % 2] += gsTake(game.deck);",
+        "ref List<Card> mine = game.hands[i % 2]; mine += gsTake(game.deck);",
+        "Card top = draw(game); game.hands[0] += top;",
+        "named[i] = Card(i); named[-1 - i] = Card(i); hand += gsTake(named, i);",
+    ],
+)
+def test_dealing_a_deck_does_not_copy_it_for_each_card(turn):
+    cards = 4000
+    script = Source(f"""
+        record Card {{ Integer n; }} record Game {{ List<Card> deck; List<List<Card>> hands; }}
+        Card draw(ref Game game) {{ return gsTake(game.deck); }}
+        List<Card> deck = [Card(n) for (Integer n in gsRange(0, {cards}))]; List<Card> hand = [];
+        Game game = Game(deck, [[], []]); Map<Card> named = {{}};
+        for (Integer i = 0; i < {cards}; i++) {{ {turn} }}""")
+    world = World().load(REALM)
+    runtime = Runtime(world, limits=Limits(steps=60 * cards))
+    assert runtime.start(script, world.character("Ada")).error is None
+
+
+def test_closing_the_gap_in_a_long_list_is_paid_for():
+    world = World().load(REALM)
+    script = Source("for (Integer i = 0; i < 2000; i++) gsTake(items);")
+    runtime = Runtime(world, limits=Limits(steps=SIZE))
+    run = runtime.start(script, world.character("Ada"), variables={"items": LARGE["items"]})
+    assert "the steps limit" in run.error.message
 
 
 @pytest.mark.parametrize("code", ["gsPool(10000, 1)", 'gsRoll("10000d1kh9999")', "gsPool(9000, 2)"])

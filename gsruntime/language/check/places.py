@@ -165,6 +165,7 @@ class Places:
         emit.changing_calls += 1
         self.check_replaceable(place, span)
         self._check_not_updated(place, span)
+        at = emit.settled(self.rules.key(at)) if items.kind is Map else at
         read = self.rules.index(items, at, span)
         item = emit.temporary(read)
         self.store(place, t.Apply(items.type, span, read.operands, op.REMOVE), span)

@@ -142,4 +142,4 @@ def _reads_target(read: t.Expression, statement: t.Statement) -> bool:
 def _are_same(one: t.Expression, other: t.Expression) -> bool:
     if isinstance(one, t.Literal) and isinstance(other, t.Literal):
         return one.kind is other.kind and bool(one.value == other.value)
-    return isinstance(one, t.Load) and is_load_of(other, one.variable)
+    return one is other or (isinstance(one, t.Load) and is_load_of(other, one.variable))
