@@ -17,6 +17,7 @@ from gsruntime.values.types import Layout
 
 _ROWS_SEARCHED = 50
 _COLUMNS_COMPARED = 200
+_COLUMNS_ADDED = 20
 _SUMMARIES = ("total", "totals", "grandtotal", "sum", "average")
 
 
@@ -68,7 +69,7 @@ def _is_summary(cells: Cells, body: tuple[Row, ...]) -> bool:
     label = text_of(next(filter(None, last.cells)))
     if not above or plain_name(label) not in _SUMMARIES:
         return False
-    for at, cell in enumerate(last.cells[:_COLUMNS_COMPARED]):
+    for at, cell in enumerate(last.cells[:_COLUMNS_ADDED]):
         with suppress(Fault):
             stated = read_number(cell, float, cells.delimiter)
             total = sum(read_number(row.at(at) or "0", float, cells.delimiter) for row in above)
