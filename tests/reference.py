@@ -5,6 +5,7 @@ alias here: a second name for one place.
 """
 
 import copy
+import csv
 import math
 import operator
 import re
@@ -173,7 +174,8 @@ BUILTINS = {
 
 
 class Evaluator:
-    def __init__(self, code, rolls):
+    def __init__(self, code, rolls, tables=None):
+        self.tables = tables
         self.body, fixed = parse(Source(code), Limits()), iter(rolls)
         self.roll = lambda sides: next(fixed)
         self.defined = {x.name.text: x for x in self.body if isinstance(x, n.DEFINITIONS)}
@@ -207,6 +209,27 @@ class Evaluator:
             return {key: self.converted(each, inner) for key, each in x.items()}
         return [self.converted(each, inner) for each in x] if inner else x
 
+    def table(self, name, kind):
+        """A clean CSV file of records, whose headers are the names of fields."""
+        types = {x.name.text: x.type.text for x in self.defined[item_kind(kind)].parameters}
+        header, *rows = csv.reader(self.tables[name].splitlines())
+        made = [
+            {
+                field: cell.split(",") if types[field].startswith("List") else cell
+                for field, cell in zip(header, row, strict=True)
+                if cell and field in types
+            }
+            for row in rows
+        ]
+        keys = [row[0] for row in rows]
+        return made if kind.startswith("List") else dict(zip(keys, made, strict=True))
+
+    def first_value(self, node):
+        match node.value:
+            case n.Call(name=name, arguments=[file]) if name.text == "gsTable":
+                return self.table(self.value(file), node.type.text)
+        return self.value(node.value)
+
     def record(self, name, given):
         fields = {each.name.text: each for each in self.defined[name].parameters}
         if given.keys() - fields.keys():
@@ -217,7 +240,7 @@ class Evaluator:
         name = parameter.name.text
         if name not in given and not parameter.value:
             raise Failure
-        value = given[name] if name in given else self.value(parameter.value)
+        value = given[name] if name in given else self.first_value(parameter)
         return self.converted(value, parameter.type.text)
 
     def variable(self, value, kind):
@@ -273,7 +296,7 @@ class Evaluator:
             case n.Constant():
                 pass
             case n.Declare():
-                self.declare(node, self.value(node.value))
+                self.declare(node, self.first_value(node))
             case n.Assign():
                 route = self.route(node.target)
                 old = copy.deepcopy(self.place(route).read()) if node.symbol else None

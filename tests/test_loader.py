@@ -87,6 +87,7 @@ def test_a_waiting_run_keeps_the_text_that_it_started_with():
 def test_a_wrong_loader_is_named():
     with pytest.raises(InputError, match="must be a function"):
         game({})
-    with pytest.raises(InputError, match="gave bytes for a"):
-        game(lambda name: b"")[0].source("a")
+    with pytest.raises(InputError, match="gave int for a"):
+        game(lambda name: 7)[0].source("a")
+    assert game(lambda name: b"return 1;")[0].source("a").text == "return 1;"
     assert game(lambda name: " " * 10**7)[0].check("a")[0].kind == "limit"

@@ -234,6 +234,16 @@ def test_a_calls_odds_follow_a_module_that_is_not_saved(editor, folder):
     assert "Mean 0.166667," in editor.finished_hover(uri, "|strike")
 
 
+def test_a_calls_odds_follow_a_table(editor, folder):
+    (folder / "dice.csv").write_text("Name,Roll\naxe,1d8\n")
+    uri = opened(
+        editor, folder, 'const Map<String> D = gsTable("dice.csv"); return gsRoll(D["axe"]);'
+    )
+    assert "Mean 4.5," in editor.finished_hover(uri, "|gsRoll")
+    (folder / "dice.csv").write_text("Name,Roll\naxe,1d12\n")
+    assert "Mean 6.5," in editor.finished_hover(uri, "|gsRoll")
+
+
 def test_a_hover_plays_no_effects_and_an_endless_call_holds_nothing_up(editor, folder):
     text = """
         Integer hurt(Integer by) { gsSetKV(CALLER, "Health.Health", "" + by); return 1d6; }

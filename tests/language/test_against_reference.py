@@ -88,8 +88,8 @@ RECORD_FORMS = FORMS | {
         *("(<int> ? <list> : <list>)", "[a + <int> for (Integer a in <list>)]", "([x.hp for (Unit x in <units>) if (<int>)] + PAIR)", "[bump(x) + x for (Integer x in <list>)]", "([x * y for (Integer x in <list>) if (<int>) for (Integer y in [x, <int>])] + PAIR)", "gsInsert(<list>, 1, <int>)", "gsValues(<map>)", "gsRange(-2, whole(<int>) % 2 + 1)"),
     ],
     "map": ["tally", '{"j": 1, "k": 2}', "<unit>.tally", "(<map> + <map>)", '(<map> + {"n": <int>})'],
-    "unit": ["u", "v", "Unit()", "BOSS", "<put_unit>", "<put_unit>", "<put_unit>", "Unit(<text>, <loose>)", "Unit(ns: <list>, hp: <int>,)", "Unit(tally: <map>)", "unit(<unit>)", 'unit({"ns": <list>, "hp": <loose>})', "unit(flat(<unit>))", "(<int> ? <unit> : <unit>)", "<units>[<index>]", "led(<put_team>)", "<team>.lead", "gsGet(<units>, <int>, u)"],
-    "units": ["us", "g.all", "[u, v]", "<team>.all", "[<unit>, <unit>]", "(<units> + <unit>)", "gsReverse(<units>)", 'gsSortBy(<units>, "hp", <index>)', "[x for (Unit x in <units>)]", "[<unit> for (String x in <map>)]", "gsValues(<team>.named)"],
+    "unit": ["u", "v", "ROSTER[<key>]", "Unit()", "BOSS", "<put_unit>", "<put_unit>", "<put_unit>", "Unit(<text>, <loose>)", "Unit(ns: <list>, hp: <int>,)", "Unit(tally: <map>)", "unit(<unit>)", 'unit({"ns": <list>, "hp": <loose>})', "unit(flat(<unit>))", "(<int> ? <unit> : <unit>)", "<units>[<index>]", "led(<put_team>)", "<team>.lead", "gsGet(<units>, <int>, u)"],
+    "units": ["us", "ROWS", "gsValues(ROSTER)", "g.all", "[u, v]", "<team>.all", "[<unit>, <unit>]", "(<units> + <unit>)", "gsReverse(<units>)", 'gsSortBy(<units>, "hp", <index>)', "[x for (Unit x in <units>)]", "[<unit> for (String x in <map>)]", "gsValues(<team>.named)"],
     "team": ["g", "h", "Team()", "<put_team>", "Team(<unit>, <units>)", "Team(rows: [<list>, <list>], lead: <unit>)", "team(flat(g))"],
     "statement": [
         *("<put>++;", "<put>++;", "<put> = <int>;", "<put> += <int>;", "<put_unit>.hp = <loose>;", "<put_unit>.ns[<index>] = <loose>;", '<put_unit>.ns += "5";', "<put_unit>.tally[<text>] = <loose>;"),
@@ -100,12 +100,14 @@ RECORD_FORMS = FORMS | {
         *("swap(<put_unit>, <put_unit>);", "trade(<put_list>, <put_list>);", "trade(xs, <put_unit>.ns);", "give(<put_unit>, <list>);", "give(u, u.ns);", "rally(<put_team>);", "rally(g);", "enlist(<put_team>, <unit>);", "note(seen, <put_team>);", "raise(<put_team>.all);", "raise(us);"),
         *("for (ref Integer # in <put_list>) { # += <int>; <turn> bump(#); }", "for (ref Unit # in <put_team>.all) { #.ns += <int>; <turn> hurt(#); seen += #; #.ns[0]++; }", "for (ref Unit # in us) { v = #; #.hp--; <turn> # = <unit>; }"),
         *("for (ref Unit # in <put_team>.named) { #.ns[1] = <int>; <turn> }", "for (ref List<Integer> # in rows) { # += 1; for (ref Integer #x in #) { #x++; <turn> } }", "for (ref List # in grid) { push(#, 1); <turn> }", "for (ref Integer # in tally) { <turn> # = <loose>; }"),
+        *('List<Unit> # = gsTable("units.csv"); #[<index>].ns[0]++; us = #;', "<put_team>.named = ROSTER;"),
         *("for (Unit # in <units>) { #.ns[0]++; <turn> seen += #; }", "for (Integer # in <put_list>) { <turn> b += #; }", "for (Integer # = 0; # < 2; #++) { <turn> <block> }", "if (<int>) { <block> } else { <block> }"),
     ],
     "block": ["u.ns[0]++;", "g.lead.ns += 1;", *["<statement>", "<statement> <statement>"] * 2],
 }  # fmt: skip
 RECORD_START = """
 const List<Integer> PAIR = [3, 4]; const Unit BOSS = Unit("boss", 9);
+const Map<Unit> ROSTER = gsTable("units.csv"); const List<Unit> ROWS = gsTable("units.csv");
 record Unit { String name = ""; Integer hp = 5; List<Integer> ns = PAIR; Map<Integer> tally = {"k": 1, "j": 2}; }
 record Team {
   Unit lead = BOSS; List<Unit> all = [Unit(), BOSS]; Map<Unit> named = {"k": {}, "j": BOSS};
@@ -156,7 +158,7 @@ LANGUAGES = {
     "records": (
         RECORD_FORMS,
         START + RECORD_START,
-        "a, b, s, xs, grid, m, ns, rows, tally, u, v, us, g, h, teams, mixed, bag, seen, BOSS, Team()",
+        "a, b, s, xs, grid, m, ns, rows, tally, u, v, us, g, h, teams, mixed, bag, seen, BOSS, ROSTER, ROWS, Team()",
         12,
     ),
 }
@@ -196,11 +198,21 @@ def run_and_measure(*arguments, run=Compiled.run):
     return result
 
 
-def played(lines, rolls):
+def random_table(chance):
+    def row(key):
+        hp, ns = chance.choice(["", "0", "-3", "12"]), chance.choice(["", '"1,2"', '"7,-8,9"'])
+        return f"{key},{hp},ignored,{ns}\n"
+
+    keys = chance.sample(["k", "j", "n"], 3)
+    return "name,hp,notes,ns\n" + "".join(map(row, keys))
+
+
+def played(lines, rolls, tables):
     while True:
         try:
             with patch.object(Compiled, "run", run_and_measure):
-                return Runtime(World()).start(Source("\n".join(lines)), WORLD, rolls=rolls)
+                runtime = Runtime(World(), loader=tables.get)
+                return runtime.start(Source("\n".join(lines)), WORLD, rolls=rolls)
         except ScriptError as error:
             for problem in error.problems:
                 if problem.kind != "warning":
@@ -214,11 +226,12 @@ def compare_a_program(language, chance):
     body = [grown(forms, "statement", chance, chance.randint(1, 5), counters) for _ in range(most)]
     lines = [*start.split("\n"), *body, f"return [{result}];"]
     rolls = [chance.randint(1, 3) for _ in range(2000)]
-    run = played(lines, rolls)
+    tables = {"units.csv": random_table(chance)}
+    run = played(lines, rolls, tables)
     if run.error and run.error.kind == "limit":
         return
     try:
-        evaluator = Evaluator("\n".join(lines), rolls)
+        evaluator = Evaluator("\n".join(lines), rolls, tables)
         expected = text(evaluator.result(evaluator.body))
     except Failure:
         expected = None

@@ -159,6 +159,7 @@ def test_a_waiting_run_keeps_its_copy(world, tmp_path):
     run = Runtime(world).start(tmp_path / "game.gs", ada, settings={"UNITS.Knight.hp+=": 2})
     (tmp_path / "units.csv").unlink()
     assert Runtime(world).answer(run.prompt.id, "Knight", ada).value == 32
+    assert any("Knight" in str(line) for line in Runtime(world).log.trace(run.id))
 
 
 def test_size_costs_no_steps(world):

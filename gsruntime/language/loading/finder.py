@@ -74,7 +74,8 @@ class HostScripts:
         answer = self._load(name)
         if not isinstance(answer, Source | str | bytes | None):
             kind = type(answer).__name__
-            raise InputError(f"The loader gave {kind} for {name}. Give a str, a Source or None.")
+            wanted = "Give a str, bytes, a Source or None."
+            raise InputError(f"The loader gave {kind} for {name}. {wanted}")
         return Given(self._load, name, answer)
 
 
