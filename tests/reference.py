@@ -112,7 +112,12 @@ def binary(symbol, a, b):
     return checked(quotient if symbol == "/" else a - quotient * b)
 
 
+def key(container, index):
+    return str(index) if type(container) is dict and type(index) is int else index
+
+
 def item(container, index):
+    index = key(container, index)
     if isinstance(container, Record):
         container = container.fields
     elif type(index) is Field:
@@ -157,6 +162,11 @@ BUILTINS = {
     "gsMax": max,
     "gsReverse": lambda x: x[::-1],
     "gsKeys": list,
+    "gsLast": lambda x: item(x, len(x) - 1),
+    "gsSlice": lambda x, start, end=None: x[max(start, 0) : end and max(end, 0)],
+    "gsRepeat": lambda x, count: [copy.deepcopy(x) for _ in range(count)],
+    "gsAny": lambda x: int(any(x)),
+    "gsAll": lambda x: int(all(x)),
     "gsGet": get,
     "gsValues": lambda x: list(x.values()),
     "gsRange": lambda start, end: list(range(start, end)),
@@ -270,7 +280,7 @@ class Evaluator:
                 kind = item({x.name.text: x.type.text for x in fields}, str(step))
             elif type(step) is Field:
                 raise Failure
-            place = Place(place.cell, (*place.path, step), kind)
+            place = Place(place.cell, (*place.path, key(holder, step)), kind)
         return place
 
     def alias(self, place, kind):
@@ -388,7 +398,7 @@ class Evaluator:
                 return [self.value(each) for each in items]
             case n.MapOf(keys_and_values=parts):
                 values = [self.value(part) for part in parts]
-                return dict(zip(values[::2], values[1::2], strict=True))
+                return dict(zip(map(str, values[::2]), values[1::2], strict=True))
             case n.Index(container=container, index=index):
                 return item(self.value(container), self.value(index))
             case n.Prefixed(symbol=symbol, operand=operand):

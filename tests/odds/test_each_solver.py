@@ -31,26 +31,26 @@ VARIABLES = {
 }
 FUNCTIONS = {name: HELPERS[name].replace("\n", " ") for name in ("take", "draw", "bump", "first")}
 GRAMMAR = {
-    "coin": "gsChance(1, 2) | gsChance(1, 3) | gsRand(0, 1) | gsPick([0, 1])",
+    "coin": "gsChance(1, 2) | gsChance(1, 3) | gsRand(0, 1) | gsPick([0, 1]) | gsChance(0.25)",
     "roll": '<coin> | <coin> | 1d2 | gsRand(0, 2) | gsRand(-1, 0) | gsRoll("1d2-1")',
     "pool": "[1d2, 1d2] | [<coin>, <coin>] | gsPool(2, 2) | [<roll>, 2] | [1, 0]",
     "cards": "[0, 1, 2] | [0, 1, 1] | [1, 2] | [<coin>, 2]",
     "list": """dice | dice | dice | deck | deck | deck | [<any>, <any>] | gsSort(<list>)
         | (<any> ? <list> : <list>) | gsSlice(<list>, 0, <any>) | (<list> + <any>)
-        | gsReverse(<list>) | [z$ for (Integer z$ in <list>) if (<any>)]""",
+        | gsSlice(<list>, <any>) | gsRepeat(<any>, 2) | gsReverse(<list>) | [z$ for (Integer z$ in <list>) if (<any>)]""",
     "atom": "<coin> | <coin> | <roll> | lucky | lucky | lucky | a | a | b | 0 | 1 | 2",
     "any": """<atom> | <atom> | <atom> | <atom> | <atom> | <atom> | <joined> | <joined> | <read>
         | <read>""",
     "joined": """(<any> && <any>) | (<any> || <any>) | (<any> ? <any> : <any>) | !<any>
         | (<any> + <any>) | (<any> - <any>) | (<any> * <any>) | (<any> == <any>) | (<any> > <any>)
         | (2 / <any>) | gsMax(<any>, <any>) | bump(b, <any>) | gsRand(0, <any>) | gsChance(<any>, 2)
-        | (hp > 0) | m["" + <any>]""",
+        | (hp > 0) | m["" + <any>] | m[<any>] | [m][0][<any>] | gsGet(m, <any>, 2) | gsContains(m, <any>)""",
     "read": """<list>[<any>] | deck[<atom>] | dice[<atom>] | deck[1] | gsGet(<list>, <any>, 0)
         | gsSum(<list>) | gsLength(<list>) | gsCount(<list>, <any>) | gsContains(<list>, <any>)
-        | gsMax(<list>) | gsPick(<list>) | take(deck) | draw(dice) | first(<list>, <any>)""",
+        | gsLast(<list>) | gsAny(<list>) | gsAll([<any>, <any>]) | gsMax(<list>) | gsPick(<list>) | take(deck) | draw(dice) | first(<list>, <any>)""",
     "simple": """a = <any>; | b += <any>; | b = b * 2 + <any>; | lucky = <any>; | dice += <any>;
         | dice[<any>] = <any>; | deck = <list>; | deck = gsRemove(deck, <any>); | m["" + <any>] = <any>;
-        | hp -= 1d2; | hp -= <any>; | gsAssert(<any>); | if (<any>) gsFail("no");
+        | m[<any>] = <any>; | hp -= 1d2; | hp -= <any>; | gsAssert(<any>); | if (<any>) gsFail("no");
         | gsSetKV(CALLER, "k", <any>); | b += gsInteger(gsGetKV(CALLER, "k", 0));""",
     "statement": """<simple> | <simple> | <simple> | if (<any>) {\n<block>\n}
         | if (<any>) {\n<block>\n} else {\n<block>\n} | if (<any>) {\nreturn <result>;\n}
