@@ -98,6 +98,8 @@ def calls():
         takes_odds = any(parameter.types == (Odds,) for parameter in parameters)
         if builtin.name == "gsTake":
             continue  # It needs a variable, so it has tests of its own below.
+        if builtin.name == "gsTable":
+            continue  # It is read before the run, and costs no steps.
         if builtin.name in CONSTANT or builtin in testing.group.builtins or takes_odds:
             continue
         for parameter, kind in product(parameters, LARGE_BY_TYPE):
