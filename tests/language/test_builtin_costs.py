@@ -36,6 +36,7 @@ SMALL_BY_NAME = {
 }
 # These take the same time at any size: a length, one item, a slice of none, or a name that is cut.
 CONSTANT = {
+    *("gsLast", "gsRepeat"),
     *("gsLength", "gsPick", "gsSlice", "gsDefined", "gsAssert", "gsFail", "gsRefuse", "gsOdds"),
     *("gsItemDescription", "gsItemWeight"),
 }
