@@ -192,7 +192,7 @@ def test_signature(game, text, active):
 
 def test_a_local_ref(game):
     start = "record P { Integer cash; } List<P> ps = [P(1)]; ref P me = ps[0]; "
-    assert game.workspace.hover(*game.typed(start + "m|e.cash++;")).signature == "ref P me"
+    assert game.workspace.hover(*game.typed(start + "m|e.cash++;")).code == "ref P me"
     assert game.offers(start + "me.|") == ["cash"]
     assert game.offers(start + "gsTake(ps).|") == ["cash"]
 

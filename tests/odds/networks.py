@@ -119,6 +119,9 @@ GRAMMAR = {
         | { Integer z$ = <die>; hist[z$] = hist[z$] + hist[z$ - 1] + 1; }
         | { String z$ = "" + <die>; seen[z$] = gsGet(seen, z$, 0) + 1; }
         | if (gsLength(deck)) deck = gsRemove(deck, gsRand(0, gsLength(deck) - 1));
+        | if (gsLength(deck)) xs += gsTake(deck);
+        | if (gsLength(deck)) a += gsTake(deck, gsRand(0, gsLength(deck) - 1));
+        | { ref Integer z$ = hist[<die>]; z$ += <int>; a += z$; }
         | for (ref Integer z$ in ys) { if (z$ < <k>) z$ = <die>; }
         | for (Integer z$ in xs) hist[gsAbs(z$) % 4]++; | cs = gsShuffle(cs); | <rare>""",
     "rare": """gsAddKV(CALLER, "k", <k>); | gsSetKV(CALLER, "k", <int>); | gsAssert(<test>);

@@ -49,7 +49,8 @@ GRAMMAR = {
         | gsSum(<list>) | gsLength(<list>) | gsCount(<list>, <any>) | gsContains(<list>, <any>)
         | gsLast(<list>) | gsAny(<list>) | gsAll([<any>, <any>]) | gsMax(<list>) | gsPick(<list>) | take(deck) | draw(dice) | first(<list>, <any>)""",
     "simple": """a = <any>; | b += <any>; | b = b * 2 + <any>; | lucky = <any>; | dice += <any>;
-        | dice[<any>] = <any>; | deck = <list>; | deck = gsRemove(deck, <any>); | m["" + <any>] = <any>;
+        | { ref Integer z$ = dice[<any>]; z$ = <any>; }
+        | deck = <list>; | dice += gsTake(deck, <any>); | m["" + <any>] = <any>;
         | m[<any>] = <any>; | hp -= 1d2; | hp -= <any>; | gsAssert(<any>); | if (<any>) gsFail("no");
         | gsSetKV(CALLER, "k", <any>); | b += gsInteger(gsGetKV(CALLER, "k", 0));""",
     "statement": """<simple> | <simple> | <simple> | if (<any>) {\n<block>\n}
