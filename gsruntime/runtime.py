@@ -383,6 +383,7 @@ class Runtime:
         workers: int | None = 1,
         policy: "Policy | None" = None,
         confinement: Confinement | None = None,
+        preview: "Callable[[list[Distribution], bool], object] | None" = None,
     ) -> "list[Distribution]":
         """The exact odds of the script's result, for each way of answering its prompts.
 
@@ -400,7 +401,12 @@ class Runtime:
         too big is tried within 1e-9 and then estimated. `patience` scales the work that is spent
         before falling back; 0 spends none. An estimate uses that many `workers` where it can fork,
         or one for each core if that is None.
+
+        With `fallback` and a `preview`, a question that is not solved at once is estimated first.
+        `preview` is called with the series so far, and whether the estimate is finished. Then the
+        slower tries go on. If `progress` raises KeyboardInterrupt then, the estimate is returned.
         """
+        from gsruntime.odds.preview import PreviewQuery
         from gsruntime.odds.query import Method, Query
         from gsruntime.odds.trigger_note import note_on_triggers
 
@@ -414,7 +420,9 @@ class Runtime:
         workers = 1 if self._adapter.is_async else workers
         method = Method(sample, margin, seed, within, fallback, patience, workers, progress)
         played = partial(_player(policy).in_odds, caller) if policy else None
-        query = Query(loader, world, replies, given, method, played)
+        refuse_async("preview", preview)
+        asked = loader, world, replies, given, method, played
+        query = PreviewQuery(preview, *asked) if preview else Query(*asked)
         series = query.series(of)
         note = note_on_triggers(query.loaded, world, (variables or {}).values())
         for each in series:
@@ -537,6 +545,7 @@ class Runtime:
         workers: int | None = 1,
         policy: "Policy | None" = None,
         confinement: Confinement | None = None,
+        preview: "Callable[[list[Distribution], bool], object] | None" = None,
     ) -> "Distribution":
         """As `odds_series`, but returns one result. Raises InputError if there are several."""
         first, *others = self.odds_series(
@@ -561,6 +570,7 @@ class Runtime:
             workers=workers,
             policy=policy,
             confinement=confinement,
+            preview=preview,
         )
         if any(each.question != first.question for each in others):
             raise InputError("Several expressions give several series. Use odds_series.")

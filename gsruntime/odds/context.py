@@ -38,6 +38,7 @@ class Reader(Protocol):
     adapter: HostAdapter
     caller: Character
     script: str
+    has_unsteady_reads: bool
 
     def current(self, character: Character, folded: str) -> str | None: ...
 

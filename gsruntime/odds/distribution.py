@@ -76,6 +76,9 @@ class Distribution:
     plays, not counting those that fail the condition. `why` explains a fallback to another method,
     or why an estimate stopped early. `interrupted` is true if Ctrl-C stopped it.
 
+    `engine` is "native" or "python" for an estimate, and says which engine played. `engine_note`
+    says why the native engine could not start, or at which line it left many plays to Python.
+
     `triggers` is a note if the script may start triggers, which odds do not follow. `limits` is a
     note if real plays would fail at a limit that an estimate ignores.
     """
@@ -94,6 +97,8 @@ class Distribution:
     interrupted: bool = False
     triggers: str | None = None
     limits: str | None = None
+    engine: Literal["native", "python"] | None = None
+    engine_note: str | None = None
     _moments: int = 2
     _margin: float | None = None
 
@@ -242,7 +247,7 @@ class Distribution:
         caption += [f"{100 * float(chance):.4g}% {name}" for name, chance in rest.items() if chance]
         if self.given_chance is not None:
             caption.append(f"given a condition with a chance of {float(self.given_chance):.2%}")
-        caption += [self.triggers or "", self.limits or ""]
+        caption += [self.triggers or "", self.limits or "", self.engine_note or ""]
         rows = [(value, text, float(chance)) for value, text, chance in self.outcomes]
         return html_chart(rows, self.is_numeric, caption)
 

@@ -35,10 +35,16 @@ class TooSlow(Exception):
     """The odds were given up early. It is not a `TooBig`, which would start another solver."""
 
 
-def stop_early(budget: Budget, patience: float, play_steps: Callable[[], int]) -> None:
+def stop_early(
+    budget: Budget,
+    patience: float,
+    play_steps: Callable[[], int],
+    most_seconds: float | None = None,
+) -> None:
     """Makes the budget raise TooSlow once a refusal looks certain.
 
     `play_steps` gives the steps of a typical play. It may be slow the first time that it is called.
+    `most_seconds` replaces the usual limit on time, and is also multiplied by the patience.
     """
     terms, started = _WITHIN if budget.within else _EXACT, time.thread_time()
     states = 0
@@ -47,7 +53,7 @@ def stop_early(budget: Budget, patience: float, play_steps: Callable[[], int]) -
         nonlocal states
         has_grown, states = budget.peak_states > states, budget.peak_states
         seconds = (time.thread_time() - started) / patience
-        if seconds > terms.most_seconds:
+        if seconds > (most_seconds or terms.most_seconds):
             raise TooSlow
         if seconds > terms.least_seconds and has_grown and states > _MANY_STATES:
             most, length = terms.budgets_forecast * budget.most_steps * patience, play_steps()

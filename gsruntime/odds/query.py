@@ -10,11 +10,13 @@ these tries share one budget.
 """
 
 import os
+import time
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
@@ -36,6 +38,9 @@ from gsruntime.values.kinds import Value, size_of
 from gsruntime.values.limits import breach
 from gsruntime.values.source import Source
 
+if TYPE_CHECKING:
+    from gsruntime.odds.estimate.batches import Estimate
+
 _HINT = (
     "Ask about less with --of, make a number smaller with --set, allow --within 1e-9,"
     " or estimate it with --sample 10000."
@@ -43,6 +48,8 @@ _HINT = (
 FALLBACK_WITHIN, FALLBACK_MARGIN = 1e-9, 0.01
 # A fallback estimate plays for at least this long, half a second, even if it is close enough.
 _FALLBACK_STEPS = 5_000_000
+# The processor seconds that the exact and bounded tries share, and the least that the second gets.
+_SECONDS_FOR_BOTH, _LEAST_SECONDS_WITHIN = 5, 1.5
 # How far a rare condition may lower the tolerance: at each try, and in all.
 _FINER, _FINEST = 1e-15, 1e-50
 # A margin that was asked for may take this many times the budget of a sample.
@@ -124,6 +131,10 @@ class Query:
         self.answers, self.given, self.method = answers, given, method
         self._play_lengths: dict[t.Function, int] = {}
         self._latest_steps = 0
+        # Whether the latest question had a try that was given up before its budget ran out.
+        self._was_too_slow = False
+        # The options that each series was given. Its label alone does not say at which prompts.
+        self._choices = WeakKeyDictionary[Distribution, frozenset[object]]()
         steps = self.limits.analysis_steps
         self._is_divided = method.fallback and steps <= self.limits.odds_steps
         self._exact, self._within = _Share(steps * _EXACT_SHARE), _Share(steps * _WITHIN_SHARE)
@@ -131,7 +142,9 @@ class Query:
 
     def series(self, of: str | Sequence[str] | None) -> list[Distribution]:
         """The distributions for each question in `of`, or for the script's own result."""
-        questions = list[str | None]([of] if isinstance(of, str) else of or ()) or [None]
+        return self._series(list[str | None]([of] if isinstance(of, str) else of or ()) or [None])
+
+    def _series(self, questions: list[str | None]) -> list[Distribution]:
         programs = [self._program(question) for question in questions]
         self.loaded = programs[0].loaded
         found: list[Distribution] = []
@@ -139,8 +152,8 @@ class Query:
             for at, (question, program) in enumerate(zip(questions, programs, strict=True)):
                 if self.method.sample or self.method.margin:
                     return self._estimated(questions, None)
-                if isinstance(solved := self._solved_somehow(program, question), str):
-                    return found + self._estimated(questions[at:], solved)
+                if isinstance(solved := self._first_try(program, question), str):
+                    return self._fallen_back(found, questions[at:], solved)
                 found += solved
                 if questions[at + 2 :] and (rest := self._solved_together(questions[at + 1 :])):
                     return found + rest
@@ -184,17 +197,35 @@ class Query:
             share.spend_on(analysis.budget)
         return analysis
 
-    def _solved_somehow(self, program: Program, question: str | None) -> list[Distribution] | str:
+    def _first_try(self, program: Program, question: str | None) -> list[Distribution] | str:
+        return self._solved_somehow(program, question, self.method.patience)
+
+    def _fallen_back(
+        self, found: list[Distribution], questions: list[str | None], why: str
+    ) -> list[Distribution]:
+        """All the series, when `found` are solved and the first try at the next question failed."""
+        return found + self._estimated(questions, why)
+
+    def _while_playing(self, series_so_far: Callable[[], list[Distribution]]) -> None:
+        """Is called after each batch of plays, for a subclass that shows the estimate so far."""
+
+    def _solved_somehow(
+        self, program: Program, question: str | None, patience: float
+    ) -> list[Distribution] | str:
         """The question's series. With `fallback`, it may return why an estimate is needed."""
         method = self.method
         if not method.fallback:
             return self._solved(program, question, method.within, None)
         why = "The exact odds were not tried."
         bounds = [method.within] if method.within else [None, FALLBACK_WITHIN]
-        for within in bounds if method.patience else ():
+        started, self._was_too_slow = time.thread_time(), False
+        for within in bounds if patience else ():
+            left = _SECONDS_FOR_BOTH - (time.thread_time() - started) / patience
+            seconds = max(left, _LEAST_SECONDS_WITHIN) if within != method.within else None
             try:
-                found = self._solved(program, question, within, method.patience)
-            except (TooBig, TooSlow):
+                found = self._solved(program, question, within, patience, seconds)
+            except (TooBig, TooSlow) as error:
+                self._was_too_slow |= isinstance(error, TooSlow)
                 why = "There are too many cases for exact odds."
                 continue
             for each in found if within != method.within else ():
@@ -204,7 +235,12 @@ class Query:
         return why
 
     def _solved(
-        self, program: Program, question: str | None, within: float | None, patience: float | None
+        self,
+        program: Program,
+        question: str | None,
+        within: float | None,
+        patience: float | None,
+        seconds: float | None = None,
     ) -> list[Distribution]:
         played = program
         if self.answers.choose == "random":
@@ -215,7 +251,7 @@ class Query:
         ) -> Distribution:
             analysis = self._analysis(program, bound, self._within if within else self._exact)
             if patience is not None and not self._is_divided:
-                stop_early(analysis.budget, patience, partial(self._play_steps, played))
+                stop_early(analysis.budget, patience, partial(self._play_steps, played), seconds)
             analysis.budget.tolerance *= finer
             answer_plan.attach(analysis)
             found = self._from_table(analysis, program, question)
@@ -231,7 +267,7 @@ class Query:
             return found
 
         each = each_answer_plan(self.answers, self.limits.series, solve)
-        return [_labelled(found, answer_plan, question) for answer_plan, found in each]
+        return [self._labelled(found, answer_plan, question) for answer_plan, found in each]
 
     def _solved_together(self, questions: list[str | None]) -> list[Distribution] | None:
         """Solves the questions as one. Returns None if that costs more than solving them apart.
@@ -258,7 +294,7 @@ class Query:
         found = []
         for (at, question), (answer_plan, table) in product(enumerate(questions), tables):
             tally = Tally(column(table.values(), at, len(questions)))
-            found.append(_labelled(tally.distribution(True), answer_plan, question))
+            found.append(self._labelled(tally.distribution(True), answer_plan, question))
             found[-1].given_chance = self._given_chance(tally)
         return found
 
@@ -333,6 +369,14 @@ class Query:
         # The number of series still to be played, or 0 if unknown. Then each takes half.
         untried = 1 if self.answers.choose else 0
 
+        finished: list[list[Distribution]] = []
+
+        def report(answer_plan: AnswerPlan, estimate: Estimate, share: float) -> None:
+            latest = partial(self._from_plays, estimate, answer_plan, questions)
+            self._while_playing(lambda: _by_question([*finished, latest()]))
+            if method.progress:
+                method.progress(share)
+
         def play(answer_plan: AnswerPlan) -> tuple[Estimate, str | None]:
             nonlocal untried
             analysis = self._analysis(program, share=nested)
@@ -342,7 +386,7 @@ class Query:
                 steps = max(0, self._play_steps_left) // (untried or 2)
                 own = goal._replace(steps=steps, least_steps=min(steps, goal.least_steps))
             estimate = Estimate(sampler, answer_plan, program.inputs, len(questions), own)
-            estimate.run(method.seed, workers or _cores(), method.progress)
+            estimate.run(method.seed, workers or _cores(), partial(report, answer_plan, estimate))
             self._play_steps_left -= own.steps
             untried = max(0, untried - 1)
             if estimate.interrupted or not program.has_effects():
@@ -360,7 +404,6 @@ class Query:
         if why and not (self.answers.choose or self.answers.in_order or self.answers.words):
             # Too many series are refused before any is played in full.
             untried = len(list(each_answer_plan(self.answers, self.limits.series, probe)))
-        found: list[list[Distribution]] = [[] for _ in questions]
         for answer_plan, (estimate, note) in each_answer_plan(
             self.answers, self.limits.series, play
         ):
@@ -368,25 +411,34 @@ class Query:
             if estimate.interrupted or not estimate.is_met:
                 cause = "It was stopped" if estimate.interrupted else "Its budget ran out"
                 reasons.append(f"{cause} after {estimate.plays:,} plays.")
-            for question, tally, series in zip(questions, estimate.tallies, found, strict=True):
-                made = tally.distribution(question is not None, is_estimate=True)
-                made.why, made.interrupted = (
-                    " ".join(filter(None, reasons)) or None,
-                    estimate.interrupted,
-                )
-                made.given_chance = self._given_chance(tally)
-                made.limits = note
-                made._margin = tally.margin() if goal.margin else None
-                series.append(_labelled(made, answer_plan, question))
+            finished.append(self._from_plays(estimate, answer_plan, questions))
+            for each in finished[-1]:
+                each.why, each.limits = " ".join(filter(None, reasons)) or None, note
             if estimate.interrupted:
                 break
-        return [each for series in found for each in series]
+        return _by_question(finished)
+
+    def _from_plays(
+        self, estimate: "Estimate", answer_plan: AnswerPlan, questions: list[str | None]
+    ) -> list[Distribution]:
+        """A distribution for each question, from the plays so far."""
+        found = []
+        for question, tally in zip(questions, estimate.tallies, strict=True):
+            made = tally.distribution(question is not None, is_estimate=True)
+            made.interrupted, made.given_chance = estimate.interrupted, self._given_chance(tally)
+            made.engine, made.engine_note = "python", None
+            made._margin = tally.margin() if estimate.goal.margin else None
+            found.append(self._labelled(made, answer_plan, question))
+        return found
+
+    def _labelled(
+        self, found: Distribution, answer_plan: AnswerPlan, question: str | None
+    ) -> Distribution:
+        found.label, found.question = answer_plan.label, question
+        found.answers = (*answer_plan.given.values(),)
+        self._choices[found] = frozenset(answer_plan.choices.items())
+        return found
 
 
-def _labelled(found: Distribution, answer_plan: AnswerPlan, question: str | None) -> Distribution:
-    found.label, found.answers, found.question = (
-        answer_plan.label,
-        (*answer_plan.given.values(),),
-        question,
-    )
-    return found
+def _by_question(by_answer_plan: list[list[Distribution]]) -> list[Distribution]:
+    return [each for series in zip(*by_answer_plan, strict=True) for each in series]

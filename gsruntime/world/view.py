@@ -25,6 +25,8 @@ class WorldView:
         self._sheets: dict[str, tuple[Character, Keys, set[str]]] = {}
         self._defaults: Keys | None = None
         self._steady: dict[tuple[object, ...], tuple[Callable[..., object], object]] = {}
+        # Whether anything was read, such as the clock, that may differ if it is read again.
+        self.has_unsteady_reads = False
         self.growth: dict[str, int] = {}
         # The keys that each written character had before the commit, by id. `changes` fills it.
         self.before: dict[str, Keys] = {}
@@ -81,6 +83,7 @@ class WorldView:
     ) -> object:
         """Call `read` on the host. A `steady` result is cached, and checked again at the commit."""
         if not steady:
+            self.has_unsteady_reads = True
             return read(*arguments)
         if (seen := self._steady.get(key := (name, *arguments))) is None:
             seen = self._steady[key] = read, read(*arguments)

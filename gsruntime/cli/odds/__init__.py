@@ -18,6 +18,7 @@ from gsruntime.cli.odds.asking import (
     check_answers,
     preferred_answers,
 )
+from gsruntime.cli.odds.live import live_estimate
 from gsruntime.cli.odds.report import OddsReport, show_lines
 from gsruntime.cli.odds.tuning import Tuner, TuningRange
 from gsruntime.cli.options import (
@@ -204,9 +205,13 @@ def _sweep(asker: Asker, sweeps: Sweeps, report: OddsReport) -> None:
         raise InputError("A plot of means shows up to two sweeps. Give the others one value each.")
     cells: list[Cell] = []
     try:
-        with progress_bar() as progress:
-            for cell in asker.sweep(sweeps, progress, summary=report.summary):
-                cells.append(cell)
+        # If the work is interrupted, the list keeps the cells that came before.
+        if sweeps.swept or report.as_json or report.as_csv:
+            with progress_bar() as progress:
+                cells.extend(asker.sweep(sweeps, progress, summary=report.summary))
+        else:
+            with live_estimate(lambda series: report.text(asker.as_cells({}, series))) as display:
+                cells.extend(asker.once(sweeps.fixed, **display))
     except KeyboardInterrupt:
         _stop(cells, report)
     _show_warnings(asker, report)

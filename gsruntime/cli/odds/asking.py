@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from itertools import product
 from math import prod
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import define, evolve, field
 
 from gsruntime import Distribution, InputError, Limits, LineOdds, Runtime, ScriptError, Source
 from gsruntime.charts.summary import Cell, Swept
@@ -107,9 +108,11 @@ def first_value(name: str, text: str) -> str:
 
 # While tuning, an estimate that only steers the search need be no closer than this.
 _ROUGH_MARGIN = 0.03
+# Once one value's exact odds are out of reach, each further value is tried only this patiently.
+_PATIENCE_AFTER_FAILURE = 0.04
 
 
-@frozen
+@define
 class Asker:
     """`options` are those of `Runtime.odds_series`."""
 
@@ -119,6 +122,7 @@ class Asker:
     options: Mapping[str, Any]
     # Each `--always` as it was typed, such as "Bram=Heal,Block".
     always_flags: Sequence[str] = ()
+    _is_out_of_reach: bool = field(default=False, init=False)
 
     def _series(self, assignments: Mapping[str, object], **options: Any) -> list[Distribution]:
         texts = [(name, str(value)) for name, value in assignments.items()]
@@ -165,10 +169,19 @@ class Asker:
     def cells(
         self, fixed: Mapping[str, str], swept: Mapping[str, Swept], **options: Any
     ) -> list[Cell]:
-        cells, series = [], self._series({**fixed, **swept}, **options)
+        """The odds for one value of each swept setting."""
+        if self._is_out_of_reach:
+            options["patience"] = _PATIENCE_AFTER_FAILURE * self.options["patience"]
+        series = self._series({**fixed, **swept}, **options)
+        self._is_out_of_reach |= any(each.method == "estimate" for each in series)
+        return self.as_cells(swept, series)
+
+    def as_cells(self, swept: Mapping[str, Swept], series: Sequence[Distribution]) -> list[Cell]:
+        """Put copies of the series in cells, with labels that tell them apart."""
+        cells = []
         values = [f"{name}={value}" for name, value in swept.items()]
         several = not isinstance(self.options["of"], str | None)
-        for each in series:
+        for each in map(copy, series):
             name = ", ".join(filter(None, [each.question if several else "", each.label]))
             cells.append(Cell(swept, name, each))
             each.label = ", ".join(filter(None, [*values, name]))
@@ -192,6 +205,11 @@ class Asker:
                 raise too_many
             yield from cells
             _stop_if_interrupted(cells)
+
+    def once(self, fixed: Mapping[str, str], **options: Any) -> Iterator[Cell]:
+        """As `sweep`, when nothing is swept."""
+        yield from (cells := self.cells(fixed, {}, **options))
+        _stop_if_interrupted(cells)
 
     @property
     def can_be_rough(self) -> bool:

@@ -20,14 +20,28 @@ from gsruntime.cli.odds.tuning import Tuner
 from gsruntime.cli.output import problem_json, show, show_json
 from gsruntime.values.text import counted, one_line, shorten
 
+_ENGINES = {"native": "by the native engine", "python": "in Python"}
+
 
 def _display() -> dict[str, Any]:
     width = max(40, shutil.get_terminal_size().columns)
     return {"width": width, "encoding": sys.stdout.encoding or "utf-8"}
 
 
-def show_chart(series: Sequence[Distribution], *, at_least: bool = False) -> None:
-    show(charts.text_chart(series, at_least=at_least, **_display()))
+def chart_text(series: Sequence[Distribution], *, at_least: bool = False) -> str:
+    return charts.text_chart(series, at_least=at_least, **_display())
+
+
+def show_chart(series: Sequence[Distribution]) -> None:
+    show(chart_text(series))
+
+
+def show_engine(series: Sequence[Distribution], *, err: bool = False) -> None:
+    """Say which engine played the estimates, if there are any, and give its first note."""
+    engines = [text for name, text in _ENGINES.items() if any(x.engine == name for x in series)]
+    note = next((each.engine_note for each in series if each.engine_note), "")
+    if engines:
+        show(one_line(f"Played {' and '.join(engines)}. {note}".rstrip()), err=err, dim=True)
 
 
 def say_if_exact(series: Sequence[Distribution]) -> None:
@@ -48,6 +62,8 @@ def _estimate_json(each: Distribution) -> dict[str, object] | None:
         "margin": each.margin,
         "intervals": {x.text: [*map(float, each.interval(x))] for x in each.outcomes},
         "mean_interval": each.mean_interval and [*map(float, each.mean_interval)],
+        "engine": each.engine,
+        "engine_note": each.engine_note,
     }
 
 
@@ -86,7 +102,10 @@ class OddsReport:
             )
             click.echo(text, nl=False)
         else:
-            self._show_text(cells)
+            say_if_exact(series)
+            show(self.text(cells))
+        if not self.as_csv or any(each.engine_note for each in series):
+            show_engine(series, err=self.as_csv)
         for note in dict.fromkeys(filter(None, (each.triggers for each in series))):
             show(note, err=self.as_csv)
         for line in tuner.verdict() if tuner else ():
@@ -97,12 +116,10 @@ class OddsReport:
         several = len(by_question(cells)) > 1
         return {"series": [self._json(cell, several) for cell in cells]}
 
-    def _show_text(self, cells: Sequence[Cell]) -> None:
-        say_if_exact([cell.odds for cell in cells])
+    def text(self, cells: Sequence[Cell]) -> str:
         if self.summary:
-            show(summary_text(cells, **_display()))
-        else:
-            show_chart([cell.odds for cell in cells], at_least=self.at_least)
+            return summary_text(cells, **_display())
+        return chart_text([cell.odds for cell in cells], at_least=self.at_least)
 
     def _draw(self, cells: Sequence[Cell], tuner: Tuner | None) -> None:
         if not self.plot:

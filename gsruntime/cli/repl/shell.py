@@ -27,9 +27,10 @@ from gsruntime import (
     as_literal,
 )
 from gsruntime.cli import odds as odds_command
-from gsruntime.cli.odds.report import say_if_exact, show_chart
+from gsruntime.cli.odds.live import live_estimate
+from gsruntime.cli.odds.report import chart_text, say_if_exact, show_chart, show_engine
 from gsruntime.cli.options import RunOptions, key_named, script_named, split_assignment
-from gsruntime.cli.output import echo, progress_bar, show, show_problems
+from gsruntime.cli.output import echo, show, show_problems
 from gsruntime.cli.player import RunDriver
 from gsruntime.cli.run import run_command, sheets, show_changes
 from gsruntime.cli.world import show_sheets
@@ -229,18 +230,19 @@ class Shell:
         is_script = word in session.runtime.scripts() and word not in session.variables
         if is_script or _FILE.match(rest) or word in ("-e", "--help"):
             return self._delegate(odds_command.command, rest)
-        with progress_bar() as progress:
+        with live_estimate(chart_text) as display:
             script = session.script(rest)
             series = session.runtime.odds_series(
                 script,
                 session.caller,
-                progress=progress,
                 fallback=True,
                 workers=None,
                 seed=copy(self._seeds).getrandbits(64) if self._seeds else None,
+                **display,
             )
         say_if_exact(series)
         show_chart(series)
+        show_engine(series)
         return True
 
     def _best(self, rest: str) -> bool:
