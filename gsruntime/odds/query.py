@@ -46,8 +46,9 @@ _HINT = (
     " or estimate it with --sample 10000."
 )
 FALLBACK_WITHIN, FALLBACK_MARGIN = 1e-9, 0.01
-# A fallback estimate plays for at least this long, half a second, even if it is close enough.
-_FALLBACK_STEPS = 5_000_000
+# A fallback estimate that is close enough still goes on towards a finer margin, for this many steps
+# in all its series. That is a second or two.
+_FALLBACK_STEPS, _FINEST_MARGIN = 16_000_000, 0.003
 # The processor seconds that the exact and bounded tries share, and the least that the second gets.
 _SECONDS_FOR_BOTH, _LEAST_SECONDS_WITHIN = 5, 1.5
 # How far a rare condition may lower the tolerance: at each try, and in all.
@@ -131,6 +132,8 @@ class Query:
         self.answers, self.given, self.method = answers, given, method
         self._play_lengths: dict[t.Function, int] = {}
         self._latest_steps = 0
+        # If this is set, a fallback estimate stops after this many steps in all its series.
+        self._most_play_steps: int | None = None
         # Whether the latest question had a try that was given up before its budget ran out.
         self._was_too_slow = False
         # The options that each series was given. Its label alone does not say at which prompts.
@@ -381,10 +384,12 @@ class Query:
             nonlocal untried
             analysis = self._analysis(program, share=nested)
             analysis.budget.progress = None
-            sampler, own = Sampler(analysis, compiled, None), goal
+            sampler, steps = Sampler(analysis, compiled, None), goal.steps
             if is_divided:
                 steps = max(0, self._play_steps_left) // (untried or 2)
-                own = goal._replace(steps=steps, least_steps=min(steps, goal.least_steps))
+            elif self._most_play_steps:
+                steps = min(steps, self._most_play_steps // count)
+            own = goal._replace(steps=steps, least_steps=min(steps, goal.least_steps // count))
             estimate = Estimate(sampler, answer_plan, program.inputs, len(questions), own)
             estimate.run(method.seed, workers or _cores(), partial(report, answer_plan, estimate))
             self._play_steps_left -= own.steps
@@ -404,6 +409,7 @@ class Query:
         if why and not (self.answers.choose or self.answers.in_order or self.answers.words):
             # Too many series are refused before any is played in full.
             untried = len(list(each_answer_plan(self.answers, self.limits.series, probe)))
+        count = untried or 1
         for answer_plan, (estimate, note) in each_answer_plan(
             self.answers, self.limits.series, play
         ):

@@ -16,7 +16,8 @@ WALK = "Integer n = 0; for (Integer i = 0; i < 6; i++) n = (n * 1d20 + 1d20) % 1
 def nothing_is_solved_at_once(monkeypatch):
     monkeypatch.setattr(preview, "_BRIEF", 1e-9)
     monkeypatch.setattr(query, "_FALLBACK_STEPS", 0)
-    monkeypatch.setattr(query, "FALLBACK_MARGIN", 0.03)
+    for module in (query, preview):
+        monkeypatch.setattr(module, "FALLBACK_MARGIN", 0.03)
 
 
 @pytest.fixture
@@ -74,6 +75,21 @@ def test_each_question_is_replaced_until_one_is_too_big():
     found, _ = ask(code, Limits(analysis_states=5000), of=["n < 20", "n < 20", "big % 2"])
     assert [each.method for each in found] == ["exact", "exact", "estimate"]
     assert found[2].why == "There are too many cases for exact odds."
+
+
+def test_a_rough_first_estimate_is_finished_only_if_there_are_no_exact_odds(monkeypatch):
+    monkeypatch.setattr(preview, "_FIRST_STEPS", 1000)
+    code = WALK + "return n < 20;"
+    [found], shown = ask(code)
+    assert found.method == "exact" and shown[-1][0][0].margin > 0.03
+    [found], _ = ask(code, Limits(analysis_states=10))
+    assert found.margin <= 0.03 and found.why == "There are too many cases for exact odds."
+
+
+def test_a_try_that_was_too_slow_is_repeated_with_more_patience(monkeypatch):
+    monkeypatch.setattr(preview, "_LONG", 1e9)
+    [found], shown = ask(WALK + "return n < 20;", patience=1e-9)
+    assert found.method == "exact" and sum(is_finished for _, is_finished in shown) == 2
 
 
 def test_a_prompt_that_no_play_reaches_still_has_its_series():

@@ -40,11 +40,14 @@ class _LiveEstimate:
         self._stack, self._draw = stack, draw
         self._bar = stack.enter_context(progress_bar())
         self._live: Live | None = None
-        self._chart, self._is_finished, self._is_kept = "", False, False
-        self._typed = _typed()
+        self._chart, self._is_playing = "", True
+        # Whether an estimate has been finished, and whether the user has pressed Enter to keep it.
+        self._can_keep = self._is_kept = False
+        self._typed, self._share = _typed(), 0.0
 
     def preview(self, series: Sequence[Distribution], is_finished: bool) -> None:
-        self._chart, self._is_finished = printable(self._draw(series)), is_finished
+        self._chart, self._is_playing = printable(self._draw(series)), not is_finished
+        self._can_keep |= is_finished
         if not self._live:
             from rich.console import Console
             from rich.live import Live
@@ -52,9 +55,10 @@ class _LiveEstimate:
             self._stack.close()
             live = Live(console=Console(stderr=True), auto_refresh=False, transient=True)
             self._live, self._typed = self._stack.enter_context(live), _typed()
-        self.progress(0)
+        self.progress(0 if is_finished else self._share)
 
     def progress(self, share: float) -> None:
+        self._share = share
         if not self._live:
             self._bar(share)
             return
@@ -65,7 +69,7 @@ class _LiveEstimate:
             if sys.platform != "win32":
                 # The terminal echoed Enter, which moved the cursor below what is to be erased.
                 self._live.console.control(Control.move(y=-1))
-        if self._is_kept and self._is_finished:
+        if self._is_kept and self._can_keep:
             raise KeyboardInterrupt
         self._live.update(self._picture(self._live, share), refresh=True)
 
@@ -77,11 +81,12 @@ class _LiveEstimate:
 
         # Lines that have scrolled off the screen could not be erased.
         lines = Text(self._chart).wrap(live.console, live.console.width)
-        room = max(1, live.console.height - 3)
-        shown = [*lines[:room], Text("...")] if len(lines) > room else [*lines]
-        title, keys = "Playing", "Ctrl-C stops"
-        if self._is_finished:
-            title, keys = "Trying for exact odds", "Enter or Ctrl-C keeps the estimate"
+        shown, room = [*lines], max(4, live.console.height - 2)
+        if len(shown) > room:
+            # The last two lines usually have the mean and the deviation.
+            shown[room - 3 : -2] = [Text("...")]
+        title = "Playing" if self._is_playing else "Trying for exact odds"
+        keys = "Enter or Ctrl-C keeps the estimate" if self._can_keep else "Ctrl-C stops"
         status = Table.grid(padding=(0, 1))
         status.add_row(title, ProgressBar(1, share, _BAR_WIDTH), f"{share:.0%}", keys)
         return Group(*shown, status)
