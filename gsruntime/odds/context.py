@@ -58,6 +58,9 @@ class OverlayView:
         self.reader, self.meter, self.overlay = reader, meter, UNCHANGED
         self._observed: dict[tuple[object, ...], Value] = {}
 
+    def has_written(self, key: tuple[str, str]) -> bool:
+        return any(each == key for each, _ in self.overlay)
+
     def written(self, key: tuple[str, str], otherwise: str | None) -> str | None:
         self.meter.pay_items(len(self.overlay))
         return next((value for each, value in self.overlay if each == key), otherwise)
@@ -124,7 +127,7 @@ class OddsContext(Context):
         return self.world.reader.current_default(key.casefold())
 
     def may_have_bonuses(self, character: Character) -> bool:
-        is_written = any(key[1] in (EFFECTS, GROUPS) for key, _ in self.world.overlay)
+        is_written = any(self.world.has_written((character.id, x)) for x in (EFFECTS, GROUPS))
         return is_written or self.world.reader.has_any(character, (EFFECTS, GROUPS))
 
     def set_key(self, character: Character, key: str, value: str | None) -> None:

@@ -29,8 +29,8 @@ from gsruntime.values.text import quoted
 group = BuiltinGroup("Chance")
 hidden = BuiltinGroup("Dice literals")
 
-# With more decimal places, a chance's denominator would not fit in an Integer.
-_CHANCE_PLACES = 18
+# A Float is sure to keep 15 decimal places of a chance.
+_CHANCE_PARTS = 10**15
 _ONE_OR_TWO = "takes two Integers, or one chance from 0 to 1."
 
 
@@ -61,8 +61,8 @@ def chance_as_fraction(meter: Meter, times: int | float, out_of: int | None) -> 
             hint = "gsChance(0.15) and gsChance(15, 100) are both 15%."
             raise Fault(f"{times} is not a chance from 0 to 1.", hint)
         meter.pay(4)
-        # A Float's shortest digits are what was typed: 0.15 is 3/20, though no Float equals that.
-        return round(Fraction(repr(times)), _CHANCE_PLACES).as_integer_ratio()
+        # Rounding recovers what was typed: 0.15 is 3/20, though no Float equals that.
+        return Fraction(round(times * float(_CHANCE_PARTS)), _CHANCE_PARTS).as_integer_ratio()
     if isinstance(times, float):
         raise Fault(f"gsChance {_ONE_OR_TWO}")
     if out_of < 1 or not 0 <= times <= out_of:
@@ -102,7 +102,7 @@ def rand(run: Context, low: int, high: int) -> int:
 )
 def chance(run: Context, n: int | float, d: int | None = None) -> int:
     """1 with probability `n`/`d`, and otherwise 0. With one argument, that is the probability:
-    `gsChance(0.15)` is exactly 3 in 20. It is read to 18 decimal places.
+    `gsChance(0.15)` is exactly 3 in 20. It is read to 15 decimal places.
     """
     n, d = chance_as_fraction(run, n, d)
     if isinstance(run, TestControls) and run.chances:

@@ -84,7 +84,7 @@ def _is_part(value: t.Expression) -> bool:
     return isinstance(value, t.Index | t.Field) or applies(value, op.FIELD)
 
 
-def _escaping(values: Iterable[t.Expression]) -> Iterator[tuple[t.Variable, bool]]:
+def escaping(values: Iterable[t.Expression]) -> Iterator[tuple[t.Variable, bool]]:
     """Each variable that these values may refer to, and whether wholly or only by an item."""
     for value in values:
         if isinstance(value, t.Load):
@@ -94,14 +94,14 @@ def _escaping(values: Iterable[t.Expression]) -> Iterator[tuple[t.Variable, bool
             while _is_part(root):
                 root = root.operands[0]
             if not isinstance(root, t.Load):
-                yield from _escaping([root])
+                yield from escaping([root])
             elif may_be_container(value.kind):
                 yield root.variable, False
         elif isinstance(value, t.Apply) and Trait.LOOKS_UP in value.builtin.traits:
             found = t.Index(value.type, value.span, value.operands[:2])
-            yield from _escaping([found, value.operands[2]])
+            yield from escaping([found, value.operands[2]])
         elif value.kind not in NUMBERS and not isinstance(value, t.Concat):
-            yield from _escaping(value.operands)
+            yield from escaping(value.operands)
 
 
 def lent(call: t.Call) -> list[t.Variable | None]:
@@ -114,22 +114,28 @@ def lent(call: t.Call) -> list[t.Variable | None]:
     ]
 
 
+def written_into(body: t.Block) -> dict[t.Variable, bool]:
+    """The variables that need a flag, and for each, whether it also needs a token."""
+    found: dict[t.Variable, bool] = {}
+    for statement in statements_in(body):
+        if isinstance(statement, t.Put):
+            target, is_nested = statement.targets[0], len(statement.operands) > 3
+            is_below = is_nested or appended_below(statement) or removed(statement)
+            found[target] = found.get(target) or bool(is_below)
+        elif isinstance(statement, t.Call):
+            found |= dict.fromkeys(filter(None, lent(statement)), True)
+        elif appended(statement) or removed(statement):
+            found.setdefault(statement.targets[0], False)
+    return found
+
+
 class OwnershipWriter(ExpressionWriter):
     def __init__(self, unit: Unit, function_name: str, body: t.Block) -> None:
         super().__init__(unit, function_name)
         self.flags: dict[t.Variable, str] = {}
         self.tokens: dict[t.Variable, str] = {}
-        for statement in statements_in(body):
-            if isinstance(statement, t.Put):
-                is_below = (
-                    len(statement.operands) > 3 or appended_below(statement) or removed(statement)
-                )
-                self.track(statement.targets[0], below=bool(is_below))
-            elif isinstance(statement, t.Call):
-                for variable in filter(None, lent(statement)):
-                    self.track(variable, below=True)
-            elif appended(statement) or removed(statement):
-                self.track(statement.targets[0], below=False)
+        for variable, is_below in written_into(body).items():
+            self.track(variable, below=is_below)
 
     def track(self, variable: t.Variable, *, below: bool) -> None:
         self.flags[variable] = "o" + self.unit.name(variable)
@@ -146,7 +152,7 @@ class OwnershipWriter(ExpressionWriter):
 
     def escape(self, values: Iterable[t.Expression], span: Span) -> list[ast.stmt]:
         """Clear the flags of the variables that these values may refer to."""
-        return self._reset(_escaping(values), span) if self.flags else []
+        return self._reset(escaping(values), span) if self.flags else []
 
     def _reset(self, escaped: Iterable[tuple[t.Variable, bool]], span: Span) -> list[ast.stmt]:
         starts: dict[str, int] = {}

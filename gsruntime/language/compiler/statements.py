@@ -79,7 +79,8 @@ def _runs_to_its_end(loop: t.Loop | t.ForEach) -> bool:
     )
 
 
-def _price(statement: t.Statement) -> int:
+def price_of(statement: t.Statement) -> int:
+    """The steps for a statement itself, without its blocks or the work of its builtins."""
     if isinstance(statement, t.Mark):
         return 0
     eighths = 0
@@ -96,11 +97,11 @@ def _is_quick_exit(body: t.Block) -> bool:
     """Whether the body opens like `if (n < 2) return n;`. The call's own step pays for that."""
     match body:
         case [t.If(then=[t.Return() as leave], otherwise=[]) as test, *_]:
-            return _price(test) == _price(leave) == 1
+            return price_of(test) == price_of(leave) == 1
     return False
 
 
-def _may_return_an_operand(statement: t.Statement) -> bool:
+def may_return_an_operand(statement: t.Statement) -> bool:
     """Whether a call may return an argument, which is its only way to keep a reference to one."""
     return any(target.kind not in (*NUMBERS, VOID) for target in statement.targets)
 
@@ -156,7 +157,7 @@ class StatementWriter(OwnershipWriter):
             self.temporaries = 0
             more, extra = self.statement(statement, following)
             code += more
-            runs[-1] = code, price + extra + _price(statement)
+            runs[-1] = code, price + extra + price_of(statement)
         for run, span in zip(runs[1:], starts, strict=True):
             runs[0][0].extend(self.paid(run, span))
         return runs[0]
@@ -229,7 +230,7 @@ class StatementWriter(OwnershipWriter):
     def perform(self, statement: t.Perform) -> list[ast.stmt]:
         helper = self.unit.hold(statement.builtin.function)
         call = self.code("F(rt, X)", statement.span, F=helper, X=self.values(statement))
-        code = self.store(statement, call, keeps=_may_return_an_operand(statement))
+        code = self.store(statement, call, keeps=may_return_an_operand(statement))
         builtin = statement.builtin
         if builtin.effect is Effect.ASKS or Trait.NEEDS_ITS_LINE in builtin.traits:
             code[:0] = self.lines("rt.site = S", statement.span, S=self.unit.hold(statement.span))
@@ -257,7 +258,7 @@ class StatementWriter(OwnershipWriter):
         call = self.code(
             template, statement.span, F=self.link(statement.function), X=self.values(statement)
         )
-        return self.store(statement, call, keeps=_may_return_an_operand(statement))
+        return self.store(statement, call, keeps=may_return_an_operand(statement))
 
     def leave(self, statement: t.Statement) -> list[ast.stmt]:
         span = statement.span
@@ -299,7 +300,7 @@ class StatementWriter(OwnershipWriter):
         step, step_price = self.block(loop.step)
         self.loops -= 1
         self.facts = always
-        body = self.paid((body, price + step_price + _price(loop) - bool(step)), span)
+        body = self.paid((body, price + step_price + price_of(loop) - bool(step)), span)
         if continues and step:
             return self.lines(
                 _STEP_FIRST, span, F=f"again{self.loops}", STEP=step, X=test, BODY=body

@@ -2,7 +2,8 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from attrs import evolve
@@ -18,6 +19,7 @@ from gsruntime.odds.tables import State, Table, box, failure
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, Value
 from gsruntime.values.limits import Meter, breach
+from gsruntime.values.source import Span
 from gsruntime.values.text import counted
 
 # The steps charged for a gsOdds. Its arguments are copied, even if its table is known.
@@ -29,6 +31,9 @@ class Plays(NamedTuple):
     ends: dict[State, int]
     played: int
     steps: int
+    # What the native engine charged for its plays, and where it handed any to Python.
+    native_steps: int = 0
+    bails: Mapping[Span, int] = MappingProxyType({})
 
 
 class Sampler(OddsContext):
@@ -64,8 +69,15 @@ class Sampler(OddsContext):
         except TooBig:
             return 0
 
-    def play(self, inputs: Sequence[Value], plays: int, budget: int) -> Plays:
+    def play(
+        self,
+        inputs: Sequence[Value],
+        plays: int,
+        budget: int,
+        generator: random.Random | None = None,
+    ) -> Plays:
         """Stops early once the plays have taken more steps than `budget`."""
+        self._bits = (generator or self.generator).getrandbits
         spent = played = 0
         counts: dict[bool, dict[State, int]] = {True: {}, False: {}}
         while played < plays and spent <= budget:

@@ -1,0 +1,47 @@
+// The runtime of translated scripts. It is freestanding C, shipped as ../runtime.wasm.
+//
+// Every function either gives exactly what Python gives, or traps, and Python then plays that play
+// again. So there are no error messages here. A function also charges at least as many steps as its
+// Python counterpart, so that only Python ever decides that a limit was passed.
+//
+// A function whose first parameter is `op` handles the common cases itself, and leaves the others
+// to that Python operation through `ask` (traces.c).
+//
+// To run it under sanitizers, include this file in a native program that defines `bail`,
+// `explain` and `memory` (see memory.h).
+
+#include "memory.h"
+#include "traces.c"
+#include "numbers.c"
+#include "text.c"
+#include "containers.c"
+#include "operators.c"
+#include "lists.c"
+#include "chance.c"
+
+EXPORT(start_play)(void) {
+  State *g = G;
+  g->steps = g->most_steps;
+  g->arena_top = ARENA;
+  g->token = g->written = 0;
+  g->start_index = g->index;
+  g->start_twists = g->twists;
+  EACH(i, g->slots) ((V *)AT(SLOTS))[i] = 0;
+  return 0;
+}
+
+// Counts the play's result. Returns whether the batch goes on.
+EXPORT(finish_play)(V result) {
+  State *g = G;
+  begin_key(RESULT_KEY);
+  add_to_key(result);
+  pay(0);
+  u32 at = find_entry();
+  Entry *entry = (Entry *)AT(at);
+  if (!entry->value++) {
+    entry->next_result = g->results;
+    g->results = at;
+  }
+  g->spent += g->most_steps - g->steps;
+  return ++g->played < g->plays && g->spent <= g->budget;
+}

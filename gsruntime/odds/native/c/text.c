@@ -1,0 +1,144 @@
+// Strings. Their UTF-8 is padded with zeros to whole words, and to at least one word.
+
+enum { NUMERALS = 256, CHARACTERS_PER_STEP = 16 };
+#define WORDS(v) ((V *)BYTES(v))
+#define IS_ASCII(v) (OBJECT(v)->n == OBJECT(v)->size)
+
+INLINE int same_text(V a, V b) {
+  if (a == b) return 1;
+  if (WORDS(a)[0] != WORDS(b)[0] || OBJECT(a)->n != OBJECT(b)->n) return 0;
+  EACH(i, (OBJECT(a)->n + 7) / 8) if (WORDS(a)[i] != WORDS(b)[i]) return 0;
+  return 1;
+}
+
+// UTF-8 sorts by bytes as text does by code points.
+static int order_of_texts(V a, V b) {
+  u32 m = OBJECT(a)->n, n = OBJECT(b)->n;
+  EACH(i, m < n ? m : n) if (BYTES(a)[i] != BYTES(b)[i]) return BYTES(a)[i] < BYTES(b)[i] ? -1 : 1;
+  return (m > n) - (m < n);
+}
+
+INLINE u32 hash_of(V text) {
+  if (!OBJECT(text)->items) {
+    u64 hash = 0;
+    EACH(i, (OBJECT(text)->n + 7) / 8) hash = ((hash >> 29 | hash << 35) ^ WORDS(text)[i]) * 0x9E3779B97F4A7C15ull;
+    OBJECT(text)->items = hash >> 33 | 1u << 31;
+  }
+  return OBJECT(text)->items;
+}
+
+// A String is built at the top of the arena, so nothing else may be allocated until it is ended.
+INLINE V begin_text(void) {
+  V text = allocate(sizeof(Object)) + STR;
+  *OBJECT(text) = (Object){.hint = ~0u};
+  return text;
+}
+
+INLINE u8 *grow_text(V text, u32 bytes, u32 characters) {
+  Object *o = OBJECT(text);
+  NEED((u64)G->arena_top + o->n + bytes + 16 <= END && (o->size += characters) <= G->most_size);
+  o->n += bytes;
+  return BYTES(text) + o->n - bytes;
+}
+
+static void add_part(V text, V part) {
+  if (TAG(part) == INT) {
+    u64 rest = part < 0 ? -(part >> 3) : part >> 3;
+    u32 length = 1 + (part < 0);
+    for (u64 more = rest; more > 9; more /= 10) length++;
+    u8 *out = grow_text(text, length, length);
+    out[0] = '-';
+    do out[--length] = '0' + rest % 10;
+    while (rest /= 10);
+    return;
+  }
+  if (TAG(part) != STR) part = ask(TO_TEXT, part, NONE, NONE);
+  u8 *out = grow_text(text, OBJECT(part)->n, OBJECT(part)->size);
+  EACH(i, (OBJECT(part)->n + 7) / 8) __builtin_memcpy(out + 8 * i, WORDS(part) + i, 8);
+}
+
+INLINE V end_text(V text) {
+  u32 n = OBJECT(text)->n;
+  __builtin_memset(grow_text(text, 0, 0), 0, 8);
+  allocate(n / 8 * 8 + 8);
+  pay(1 + n / CHARACTERS_PER_STEP);
+  return text;
+}
+
+static V joined(V *parts, u32 count, V separator) {
+  V text = begin_text();
+  pay(count / 2);
+  EACH(i, count) {
+    if (i && separator) add_part(text, separator);
+    add_part(text, parts[i]);
+  }
+  return end_text(text);
+}
+
+static V to_text(V v) {
+  if (TAG(v) == STR) return v;
+  if (TAG(v) != INT) return ask(TO_TEXT, v, NONE, NONE);
+  if ((u64)v < NUMBER(NUMERALS)) return ((V *)AT(G->numerals))[v >> 3];
+  V text = begin_text();
+  add_part(text, v);
+  return end_text(text);
+}
+
+static V substring(V text, u32 start, u32 end) {
+  u32 characters = 0;
+  EACH(i, end - start) characters += (BYTES(text)[start + i] & 0xC0) != 0x80;
+  V made = begin_text();
+  u8 *out = grow_text(made, end - start, characters);
+  EACH(i, end - start) out[i] = BYTES(text)[start + i];
+  return end_text(made);
+}
+
+// The offset in bytes of the character at this index, which may be the text's length.
+static u32 offset_of(V text, u32 index) {
+  if (IS_ASCII(text)) return index;
+  u32 at = 0;
+  pay(index / CHARACTERS_PER_STEP);
+  EACH(i, index) do at++;
+  while ((BYTES(text)[at] & 0xC0) == 0x80);
+  return at;
+}
+
+INLINE int has_at(V text, u32 at, V piece) {
+  if (OBJECT(piece)->n > OBJECT(text)->n - at) return 0;
+  EACH(i, OBJECT(piece)->n) if (BYTES(text)[at + i] != BYTES(piece)[i]) return 0;
+  return 1;
+}
+
+static void pay_for_search(V text, V piece) {
+  pay((V)OBJECT(text)->n * (1 + OBJECT(piece)->n / 16) / CHARACTERS_PER_STEP);
+}
+
+static int has_text(V text, V piece) {
+  pay_for_search(text, piece);
+  EACH(at, OBJECT(text)->n + 1) if (has_at(text, at, piece)) return 1;
+  return 0;
+}
+
+static V recased(V op, V text, u8 first, int shift) {
+  if (!IS_ASCII(text)) return ask(op, text, NONE, NONE);
+  V made = substring(text, 0, OBJECT(text)->n);
+  EACH(i, OBJECT(made)->n) if ((u8)(BYTES(made)[i] - first) < 26) BYTES(made)[i] += shift;
+  return made;
+}
+
+EXPORT(to_text)(V v) { return to_text(v); }
+EXPORT(concat)(V count) { return joined((V *)AT(ARGUMENTS), count, 0); }
+EXPORT(join_text)(V list, V separator) { return joined(ITEMS(list), OBJECT(list)->n, separator); }
+EXPORT(hole_text)(V v, V comma) { return TAG(v) == LIST ? gs_join_text(v, comma) : to_text(v); }
+EXPORT(upper)(V op, V text) { return recased(op, text, 'a', 'A' - 'a'); }
+EXPORT(lower)(V op, V text) { return recased(op, text, 'A', 'a' - 'A'); }
+
+EXPORT(starts_with)(V text, V start) {
+  pay(OBJECT(start)->n / CHARACTERS_PER_STEP);
+  return NUMBER(has_at(text, 0, start));
+}
+
+EXPORT(map_key)(V v) {
+  NEED(TAG(v) <= STR);
+  return to_text(v);
+}

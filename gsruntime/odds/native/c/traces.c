@@ -1,0 +1,123 @@
+// Runs the operations that only Python has, from a cache of what Python did (see ../traces.py).
+//
+// One hash table serves that cache and the count of results. A key is a row of words. A value is
+// added to it as its own word if it is an Integer or a constant, and is spelled out otherwise.
+
+enum { FAILS, RESULT, ROLL, READ, WRITE, WORLD };
+// The Python operations that the runtime itself uses. The script's own are numbered after these.
+enum { TO_TEXT, DICE_PLAN, CONFORM_FIELD };
+enum { BUCKET_BITS = 17, RESULT_KEY = 0 };
+
+typedef struct {
+  V kind, a, b, next;
+} Node;
+
+typedef struct {
+  u32 next, words, value, next_result;
+  V key[];
+} Entry;
+
+static V draw(V count);
+
+INLINE void add_word(V word) {
+  NEED(G->key_words < (CONSTANTS - KEY) / 8);
+  ((V *)AT(KEY))[G->key_words++] = word;
+}
+
+INLINE void begin_key(V word) {
+  ((V *)AT(KEY))[0] = word;
+  G->key_words = 1;
+}
+
+// A value that is spelled out starts with a negative word, which holds its tag and its length.
+static void spell_out(V v);
+
+INLINE void add_to_key(V v) {
+  if (TAG(v) == INT || v < ARENA) add_word(v);
+  else spell_out(v);
+}
+
+static void spell_out(V v) {
+  Object *o = OBJECT(v);
+  u32 n = TAG(v) == FLOAT ? 0 : o->n;
+  add_word(-NUMBER(n + 1) + TAG(v));
+  pay(1 + n / 16);
+  if (TAG(v) == FLOAT) add_word(*(V *)o);
+  else if (TAG(v) == STR) EACH(i, (n + 7) / 8) add_word(((V *)BYTES(v))[i]);
+  else {
+    if (TAG(v) == RECORD) add_word(o->aux);
+    if (TAG(v) == MAP) EACH(i, n) add_to_key(ITEMS(o->aux)[i]);
+    EACH(i, n) add_to_key(ITEMS(v)[i]);
+  }
+}
+
+// Returns the address of the current key's entry. A new entry has the value 0.
+static u32 find_entry(void) {
+  V *key = (V *)AT(KEY);
+  u32 words = G->key_words;
+  u64 hash = 0;
+  EACH(i, words) hash = ((hash >> 29 | hash << 35) ^ key[i]) * 0x9E3779B97F4A7C15ull;
+  u32 *bucket = (u32 *)AT(BUCKETS) + (hash >> (64 - BUCKET_BITS));
+  for (u32 at = *bucket; at; at = ((Entry *)AT(at))->next) {
+    Entry *entry = (Entry *)AT(at);
+    u32 same = 0;
+    while (entry->words == words && same < words && entry->key[same] == key[same]) same++;
+    if (same == words) return at;
+  }
+  u32 at = allocate_in_cache(sizeof(Entry) + 8 * words);
+  Entry *entry = (Entry *)AT(at);
+  *entry = (Entry){.next = *bucket, .words = words};
+  EACH(i, words) entry->key[i] = key[i];
+  return *bucket = at;
+}
+
+static u32 next_node(void) {
+  Entry *entry = (Entry *)AT(find_entry());
+  if (!entry->value) NEED(entry->value = explain());
+  return entry->value;
+}
+
+// Follows the trace that starts at the current key, and returns its result.
+static V follow(void) {
+  V *slots = (V *)AT(SLOTS);
+  for (u32 at = next_node();;) {
+    Node *node = (Node *)AT(at);
+    NEED(node->kind != FAILS);
+    if (node->kind == RESULT) {
+      // Python's price for each use of a key grows with the number of keys written.
+      pay(node->b + node->next * G->written / 4);
+      return node->a;
+    }
+    if (node->kind == WRITE) {
+      G->written += !slots[node->a];
+      slots[node->a] = node->b;
+      at = node->next;
+      continue;
+    }
+    int is_unwritten = node->kind == READ && !slots[node->a];
+    if (is_unwritten && node->next) {
+      at = node->next;
+      continue;
+    }
+    begin_key(at);
+    if (node->kind == ROLL) add_word(NUMBER(draw(node->a)));
+    else if (node->kind == READ) add_word(slots[node->a]);
+    else EACH(i, G->slots) add_word(slots[i]);
+    at = next_node();
+    if (is_unwritten) node->next = at;
+  }
+}
+
+static V ask(V op, V a, V b, V c) {
+  begin_key(-1 - op);
+  add_to_key(a);
+  add_to_key(b);
+  add_to_key(c);
+  return follow();
+}
+
+EXPORT(ask)(V op, V count) {
+  begin_key(-1 - op);
+  EACH(i, count) add_to_key(((V *)AT(ARGUMENTS))[i]);
+  return follow();
+}

@@ -1,0 +1,150 @@
+"""One running copy of a translated script, with its own memory. This is all that uses wasmtime."""
+
+import ctypes
+import random
+import struct
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import wasmtime
+
+from gsruntime.odds.native import heap
+from gsruntime.odds.native.traces import Traces
+
+_TWISTER = struct.Struct("<624I")
+_ENTRY = struct.Struct("<4I")
+_MOST_STEPS, _MOST_SIZE = 2**40, 2**27
+
+
+@cache
+def _runtime() -> tuple[wasmtime.Engine, wasmtime.Module]:
+    config = wasmtime.Config()
+    # Threads of wasmtime's own would not survive a fork, and save little on modules this small.
+    config.parallel_compilation = False
+    engine = wasmtime.Engine(config)
+    return engine, wasmtime.Module(engine, Path(__file__).with_name("runtime.wasm").read_bytes())
+
+
+@lru_cache(maxsize=16)
+def compiled(text: str) -> wasmtime.Module:
+    return wasmtime.Module(_runtime()[0], text)
+
+
+class Ran(NamedTuple):
+    """`results` counts the plays by their result's words. If a play trapped, `line` says where."""
+
+    results: Counter[bytes]
+    played: int
+    steps: int
+    line: int | None
+
+
+class Instance:
+    """One thread may use it at a time. `explain` is `Traces.explain`, made safe for that thread."""
+
+    def __init__(
+        self,
+        module: wasmtime.Module,
+        pool: Sequence[int],
+        traces: Traces,
+        explain: Callable[[bytes], int],
+    ) -> None:
+        engine, runtime = _runtime()
+        self._traces, self._explain = traces, explain
+        self._error: BaseException | None = None
+        self._store = store = wasmtime.Store(engine)
+        callback = wasmtime.Func(store, wasmtime.FuncType([], [wasmtime.ValType.i32()]), self._node)
+        exports: Any = wasmtime.Instance(store, runtime, [callback]).exports(store)
+        imports = [exports[each.name] for each in module.imports]
+        self._run: Any = wasmtime.Instance(store, module, imports).exports(store)["run"]
+        self._stack_pointer = exports["__stack_pointer"]
+        self._stack_top = self._stack_pointer.value(store)
+        start = ctypes.addressof(exports["memory"].data_ptr(store).contents)
+        self._memory = memoryview((ctypes.c_ubyte * heap.END).from_address(start)).cast("B")
+        self._words = self._memory.cast("I")
+        limits = traces.limits
+        struct.pack_into(f"<{len(pool)}q", self._memory, heap.POOL, *pool)
+        # A tenth is kept back for what Python charges only once, such as parsing a roll.
+        steps = min(limits.steps - limits.steps // 10, _MOST_STEPS)
+        struct.pack_into("<q", self._memory, heap.MOST_STEPS, steps)
+        self._set(heap.MOST_SIZE, min(limits.value_size, _MOST_SIZE))
+        self._set(heap.MOST_DEPTH, min(limits.value_depth, _MOST_SIZE))
+        self._set(heap.MOST_DICE, min(limits.dice, _MOST_SIZE))
+        self._set(heap.NUMERALS, traces.heap.numerals)
+        self._empty_cache()
+
+    def close(self) -> None:
+        """Frees the memory now. wasmtime holds the callback, so nothing else would."""
+        self._words.release()
+        self._memory.release()
+        self._store.close()
+
+    def _get(self, address: int) -> int:
+        return self._words[address // 4]
+
+    def _set(self, address: int, number: int) -> None:
+        self._words[address // 4] = number
+
+    def _empty_cache(self) -> None:
+        """The constants are copied again too, since the runtime notes addresses in them."""
+        self._memory[heap.BUCKETS : heap.POOL] = bytes(heap.POOL - heap.BUCKETS)
+        self._set(heap.CACHE_TOP, heap.CACHE)
+        self._copied = 0
+        self._copy_constants()
+
+    def _copy_constants(self) -> None:
+        new = self._traces.heap.image[self._copied :]
+        start = heap.CONSTANTS + self._copied
+        self._memory[start : start + len(new)] = new
+        self._copied += len(new)
+        self._set(heap.SLOT_COUNT, self._traces.slots)
+
+    def _node(self) -> int:
+        """The runtime's `explain`. wasmtime cannot safely pass on an exception among threads."""
+        try:
+            key = self._memory[heap.KEY : heap.KEY + 8 * self._get(heap.KEY_WORDS)].tobytes()
+            node = self._explain(key)
+            self._copy_constants()
+        except BaseException as error:
+            self._error = error
+            return 0
+        return node
+
+    def run(self, generator: random.Random, plays: int, budget: int) -> Ran:
+        """Plays until a play traps. The generator is left just after the last whole play."""
+        version, (*words, index), gauss = generator.getstate()
+        _TWISTER.pack_into(self._memory, heap.TWISTER, *words)
+        struct.pack_into("<2I", self._memory, heap.INDEX, index, 0)
+        struct.pack_into("<2q", self._memory, heap.SPENT, 0, min(budget, 2**62))
+        struct.pack_into("<3I", self._memory, heap.PLAYS, plays, 0, 0)
+        line = None
+        try:
+            self._run(self._store)
+            words = [*_TWISTER.unpack_from(self._memory, heap.TWISTER), self._get(heap.INDEX)]
+            generator.setstate((version, tuple(words), gauss))
+        except wasmtime.Trap:
+            line = self._get(heap.LINE)
+            self._stack_pointer.set_value(self._store, self._stack_top)
+            used = 624 * self._get(heap.START_TWISTS) + self._get(heap.START_INDEX) - index
+            generator.getrandbits(32 * used)
+        (steps,) = struct.unpack_from("<q", self._memory, heap.SPENT)
+        ran = Ran(self._take_results(), self._get(heap.PLAYED), steps, line)
+        if self._get(heap.CACHE_TOP) == heap.ARENA:
+            self._empty_cache()
+        if error := self._error:
+            self._error = None
+            raise error
+        return ran
+
+    def _take_results(self) -> Counter[bytes]:
+        results, at = Counter[bytes](), self._get(heap.RESULTS)
+        while at:
+            _, words, count, following = _ENTRY.unpack_from(self._memory, at)
+            # The key's first word only marks it as a result.
+            results[self._memory[at + 24 : at + 16 + 8 * words].tobytes()] = count
+            self._set(at + 8, 0)
+            at = following
+        return results
