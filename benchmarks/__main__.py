@@ -9,6 +9,7 @@ PARTS = (
     "attack",
     "odds",
     "real_odds",
+    "simulation",
     "best",
     "start",
     "editor",

@@ -13,10 +13,10 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
-from benchmarks.timing import table
+from benchmarks.timing import code_at, table
 from tests.databases import Postgres, running_postgres
 
 ROOT = Path(__file__).parents[1]
@@ -111,13 +111,9 @@ class Servers:
 
 @contextmanager
 def _release() -> Iterator[Path]:
-    if given := os.environ.get("GSR_RELEASE"):
-        yield Path(given)
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        yield Path(folder)
+    given = os.environ.get("GSR_RELEASE")
+    with nullcontext(Path(given)) if given else code_at(RELEASE) as folder:
+        yield folder
 
 
 def report() -> str:

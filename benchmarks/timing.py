@@ -1,8 +1,11 @@
 """Timing and tables for the benchmarks."""
 
 import re
+import subprocess
+import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 # A job that has taken this long in all sits out the later rounds.
@@ -36,3 +39,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def peak_megabytes(pid: int | str = "self") -> int:
     """Linux only. getrusage would report a larger parent's peak as its child's."""
     return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) // 1024
+
+
+@contextmanager
+def code_at(commit: str) -> Iterator[Path]:
+    """A temporary folder with the project's files as they were at this commit."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit], cwd=Path(__file__).parents[1])
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        yield Path(folder)

@@ -109,7 +109,7 @@ local function hero_turn(everyone, me)
     me.slots = me.slots - 1
     local damage = random(6) + random(6) + random(6)
     for i = 1, 3 do
-      local taken = saves(foes[i], "dex", 13) and damage // 2 or damage
+      local taken = saves(foes[i], "dex", 13) and math.floor(damage / 2) or damage
       tell("%s takes %d.", foes[i].name, taken)
       hurt(foes[i], taken)
     end

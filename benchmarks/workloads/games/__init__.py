@@ -1,22 +1,11 @@
 """Twelve whole games in GS, each with the same rules in plain Python."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.game import Game
 from benchmarks.workloads.games import board_peers, varied_peers
 
 FOLDER = Path(__file__).parent
-
-
-@dataclass(frozen=True)
-class Game:
-    script: Path
-    peer: Callable[[], object]
-    # How its prompts are answered, as `gsr odds --choose` takes it.
-    choose: str = "default"
-    world: Path | None = None
-
 
 # These use Integers, Lists and records.
 BOARD = {
