@@ -2,14 +2,20 @@
 
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 from gsruntime import Distribution, Runtime, World
 from gsruntime.odds.estimate.batches import Estimate
 from gsruntime.odds.estimate.sampler import Sampler
 from gsruntime.odds.program import Program
+
+
+def _watching(owner: type, method: str) -> AbstractContextManager[Mock]:
+    """Records the calls of a method, which works as usual."""
+    return patch.object(owner, method, autospec=True, side_effect=getattr(owner, method))
 
 
 @dataclass(frozen=True)
@@ -44,12 +50,9 @@ class Game:
 
     def prepared(self) -> tuple[Sampler, Program]:
         """The sampler and the program of an estimate, taken from a real one of a single play."""
-        with patch.object(
-            Estimate, "__init__", autospec=True, side_effect=Estimate.__init__
-        ) as made:
+        with _watching(Estimate, "__init__") as made, _watching(Program, "compiled") as compiled:
             self.estimate(1)
-        _, sampler, _, program, *_ = made.call_args.args
-        return sampler, program
+        return made.call_args.args[1], compiled.call_args.args[0]
 
     def arguments(self) -> list[str]:
         """The arguments with which `gsr odds` asks the same question."""

@@ -49,6 +49,8 @@ class Speed(NamedTuple):
     whole: float
     played: int
     bails: Counter[Span]
+    # If so, Python made all the later plays, which `bails` does not count.
+    gave_up: bool
 
     @property
     def ratio(self) -> float:
@@ -106,12 +108,13 @@ def _speed(name: str, game: Game) -> Speed:
         bails.update(found.bails)
 
     each = _seconds_a_play({"peer": by_hand, "native": natively})
+    player.close()
     plays, started = int(ESTIMATE_SECONDS / each["native"]), time.perf_counter()
     found = game.estimate(plays)
     whole = (time.perf_counter() - started) / plays
     assert not found.why, f"{name} was cut short: {found.why}"
     _check_agreement(name, found, plays, outcomes)
-    return Speed(each["peer"], each["native"], whole, played, bails)
+    return Speed(each["peer"], each["native"], whole, played, bails, player.has_given_up)
 
 
 def _games_table(speeds: Mapping[str, Speed]) -> str:
@@ -122,7 +125,7 @@ def _games_table(speeds: Mapping[str, Speed]) -> str:
             duration(each.native),
             f"{each.ratio:.3g}",
             f"{each.whole_ratio:.3g}",
-            f"{each.bails.total() / each.played:.2%}",
+            "gave up" if each.gave_up else f"{each.bails.total() / each.played:.2%}",
         ]
         for name, each in speeds.items()
     )

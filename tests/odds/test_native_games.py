@@ -1,6 +1,7 @@
 """Real games give the same tally natively as in Python, and hardly ever fall back to Python."""
 
 import random
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -50,12 +51,13 @@ def test_native_plays_match_python_and_rarely_fall_back(name):
     state = sampler.generator.getstate()
     assert not expected.ends
 
-    player, generator = NativePlayer(sampler, program), random.Random(7)
-    found = player.play(generator, expected.played, NO_BUDGET)
-    assert (found.results, found.ends) == (expected.results, expected.ends)
-    assert generator.getstate() == state
+    generator = random.Random(7)
+    with closing(NativePlayer(sampler, program)) as player:
+        found = player.play(generator, expected.played, NO_BUDGET)
+        assert (found.results, found.ends) == (expected.results, expected.ends)
+        assert generator.getstate() == state
+        bails = found.bails + player.play(generator, PLAYS - expected.played, NO_BUDGET).bails
 
-    bails = found.bails
-    if bails.total() <= 1 and expected.played < PLAYS:
-        bails = bails + player.play(generator, PLAYS - expected.played, NO_BUDGET).bails
-    assert bails.total() <= 1, f"Plays fell back at {bails.most_common(3)}"
+    places = {f"{span.source.name}:{span.line}": times for span, times in bails.items()}
+    assert bails.total() <= 1, f"Plays fell back at {places}"
+    assert not player.has_given_up
