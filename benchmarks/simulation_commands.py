@@ -66,7 +66,14 @@ def _at_a_terminal(game: Game) -> tuple[float, str]:
     """The seconds until `gsr odds` first shows an estimate, and the last margin that it shows."""
     ours, theirs = pty.openpty()
     command, started = [*GSR, "odds", *game.arguments()], time.perf_counter()
-    process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, cwd=ROOT)
+    process = subprocess.Popen(
+        command,
+        stdin=theirs,
+        stdout=theirs,
+        stderr=theirs,
+        cwd=ROOT,
+        env=os.environ | {"TERM": "xterm"},
+    )
     os.close(theirs)
     shown, first, has_pressed = b"", 0.0, False
     # Reading fails once the process has closed the terminal.

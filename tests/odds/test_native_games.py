@@ -60,4 +60,4 @@ def test_native_plays_match_python_and_rarely_fall_back(name):
 
     places = {f"{span.source.name}:{span.line}": times for span, times in bails.items()}
     assert bails.total() <= 1, f"Plays fell back at {places}"
-    assert not player.has_given_up
+    assert not player.has_given_up, "The engine needed Python so often that it gave up."
