@@ -1,7 +1,7 @@
 """Writes values in the runtime's layout, and reads them back. `c/memory.h` explains the layout."""
 
 import struct
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from gsruntime.values.containers import new_list, new_map, record_of
 from gsruntime.values.kinds import List, Map, Odds, Record, Value, depth_of, size_of
@@ -40,7 +40,7 @@ class Heap:
 
     def __init__(self) -> None:
         self.image = bytearray()
-        self._words: dict[Hashable, int] = {}
+        self._words: dict[object, int] = {}
         self._values: dict[int, Value] = {NONE: None}
         self._meter = Meter(Limits(steps=2**62, value_size=2**62, value_depth=2**62))
         self.numerals = self.add_words([self.word(str(number)) for number in range(256)])
@@ -66,7 +66,7 @@ class Heap:
             return NONE
         # Hashing a container would go through all its items, and 0.0 must not stand for -0.0.
         is_unhashed = kind in (List, Map, Record, dict)
-        key = id(value) if is_unhashed else (kind, value.hex() if kind is float else value)
+        key: object = id(value) if is_unhashed else (kind, value.hex() if kind is float else value)
         if (word := self._words.get(key)) is None:
             word = self._words[key] = self._added(value) + TAGS.get(kind, OPAQUE)
             self._values[word] = value
