@@ -361,7 +361,7 @@ class Query:
         from gsruntime.odds.estimate.batches import Estimate, Goal
 
         method, budget = self.method, costs.PLAY_STEPS_PER_STEP * self.limits.analysis_steps
-        goal = Goal(None, FALLBACK_MARGIN, budget, _FALLBACK_STEPS)
+        goal = Goal(None, FALLBACK_MARGIN, budget, _FALLBACK_STEPS, _FINEST_MARGIN)
         if method.sample or method.margin:
             budget *= _MARGIN_BUDGETS if method.margin else 1
             goal = Goal(method.sample, method.margin, budget)
@@ -390,7 +390,7 @@ class Query:
             elif self._most_play_steps:
                 steps = min(steps, self._most_play_steps // count)
             own = goal._replace(steps=steps, least_steps=min(steps, goal.least_steps // count))
-            estimate = Estimate(sampler, answer_plan, program.inputs, len(questions), own)
+            estimate = Estimate(sampler, answer_plan, program, len(questions), own)
             estimate.run(method.seed, workers or _cores(), partial(report, answer_plan, estimate))
             self._play_steps_left -= own.steps
             untried = max(0, untried - 1)
@@ -432,7 +432,7 @@ class Query:
         for question, tally in zip(questions, estimate.tallies, strict=True):
             made = tally.distribution(question is not None, is_estimate=True)
             made.interrupted, made.given_chance = estimate.interrupted, self._given_chance(tally)
-            made.engine, made.engine_note = "python", None
+            made.engine, made.engine_note = estimate.engine, estimate.engine_note
             made._margin = tally.margin() if estimate.goal.margin else None
             found.append(self._labelled(made, answer_plan, question))
         return found

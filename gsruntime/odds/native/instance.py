@@ -43,17 +43,11 @@ class Ran(NamedTuple):
 
 
 class Instance:
-    """One thread may use it at a time. `explain` is `Traces.explain`, made safe for that thread."""
+    """One thread may use it at a time."""
 
-    def __init__(
-        self,
-        module: wasmtime.Module,
-        pool: Sequence[int],
-        traces: Traces,
-        explain: Callable[[bytes], int],
-    ) -> None:
+    def __init__(self, module: wasmtime.Module, pool: Sequence[int], traces: Traces) -> None:
         engine, runtime = _runtime()
-        self._traces, self._explain = traces, explain
+        self._traces = traces
         self._error: BaseException | None = None
         self._store = store = wasmtime.Store(engine)
         callback = wasmtime.Func(store, wasmtime.FuncType([], [wasmtime.ValType.i32()]), self._node)
@@ -113,8 +107,14 @@ class Instance:
             return 0
         return node
 
-    def run(self, generator: random.Random, plays: int, budget: int) -> Ran:
-        """Plays until a play traps. The generator is left just after the last whole play."""
+    def run(
+        self, generator: random.Random, plays: int, budget: int, explain: Callable[[bytes], int]
+    ) -> Ran:
+        """Plays until a play traps. The generator is left just after the last whole play.
+
+        `explain` is `Traces.explain`, made safe for this thread.
+        """
+        self._explain = explain
         version, (*words, index), gauss = generator.getstate()
         _TWISTER.pack_into(self._memory, heap.TWISTER, *words)
         struct.pack_into("<2I", self._memory, heap.INDEX, index, 0)

@@ -8,10 +8,8 @@ results are those that Python alone would have given.
 import random
 import struct
 from collections import Counter
-from collections.abc import Callable
 from functools import partial
 from queue import SimpleQueue
-from typing import Any
 
 import wasmtime
 
@@ -20,6 +18,7 @@ from gsruntime.odds.estimate.strip_messages import without_messages
 from gsruntime.odds.native import heap
 from gsruntime.odds.native.expressions import ModuleParts
 from gsruntime.odds.native.instance import Instance, compiled
+from gsruntime.odds.native.threads import InPython, directly
 from gsruntime.odds.native.traces import Traces
 from gsruntime.odds.native.translate import Translation
 from gsruntime.odds.program import Program
@@ -38,20 +37,15 @@ class Unavailable(Exception):
     """The engine cannot play this script here. The argument is the reason, as a sentence."""
 
 
-def _directly(function: Callable[[], Any]) -> Any:
-    return function()
-
-
 class NativePlayer:
-    """Several threads may call `play` at once, if `in_python` runs its function on one thread.
+    """Several threads may call `play` at once, if its `in_python` always uses the same one.
 
-    It `has_given_up` if it needed Python so often that it saved no time. Python then plays the rest.
+    It `has_given_up` if it needed Python so often that it saved no time. Python plays the rest.
     """
 
     def __init__(self, sampler: Sampler, program: Program) -> None:
         if program.calls_the_host():
             raise Unavailable("It calls a function of the host's.")
-        self.in_python: Callable[[Callable[[], Any]], Any] = _directly
         self.has_given_up = False
         self._sampler, self._inputs, self._traces = sampler, program.inputs, Traces(sampler)
         parts = ModuleParts(self._traces, program.loaded.constants)
@@ -70,7 +64,7 @@ class NativePlayer:
             ) from None
 
     def _new_instance(self) -> Instance:
-        return Instance(self._module, self._pool, self._traces, self._explain)
+        return Instance(self._module, self._pool, self._traces)
 
     def add_instances(self, most: int) -> int:
         """Makes up to this many instances, one for each thread. Returns how many there are."""
@@ -86,9 +80,9 @@ class NativePlayer:
         while not self._idle.empty():
             self._idle.get().close()
 
-    def _explain(self, key: bytes) -> int:
+    def _explain(self, in_python: InPython, key: bytes) -> int:
         self._spend(_STEPS_PER_NODE)
-        return 0 if self.has_given_up else self.in_python(partial(self._traces.explain, key))
+        return 0 if self.has_given_up else in_python(partial(self._traces.explain, key))
 
     def _spend(self, steps: int) -> None:
         self._steps_in_hand -= steps
@@ -98,17 +92,19 @@ class NativePlayer:
         words = iter(struct.unpack(f"<{len(key) // 8}q", key))
         return (box(self._traces.heap.read(words)),)
 
-    def play(self, generator: random.Random, plays: int, budget: int) -> Plays:
+    def play(
+        self, generator: random.Random, plays: int, budget: int, in_python: InPython = directly
+    ) -> Plays:
         """As `Sampler.play`. `steps` counts only the plays that Python made."""
         results, ends, bails = Counter[State](), Counter[State](), Counter[Span]()
         played = steps = native_steps = 0
-        instance = self._idle.get()
+        instance, explain = self._idle.get(), partial(self._explain, in_python)
         try:
             while played < plays and steps + native_steps // 2 <= budget:
-                in_python = plays - played
+                left = plays - played
                 if not self.has_given_up:
                     ran = instance.run(
-                        generator, plays - played, 2 * (budget - steps) - native_steps
+                        generator, left, 2 * (budget - steps) - native_steps, explain
                     )
                     for key, count in ran.results.items():
                         results[self._state_of(key)] += count
@@ -116,12 +112,11 @@ class NativePlayer:
                     self._spend(-ran.steps // 2)
                     if ran.line is None:
                         continue
-                    in_python, bails[self._spans[ran.line]] = 1, bails[self._spans[ran.line]] + 1
+                    left = 1
+                    bails[self._spans[ran.line]] += 1
                     self._spend(_STEPS_PER_TRAP)
-                play = partial(
-                    self._sampler.play, self._inputs, in_python, budget - steps, generator
-                )
-                found: Plays = self.in_python(play)
+                play = partial(self._sampler.play, self._inputs, left, budget - steps, generator)
+                found: Plays = in_python(play)
                 results.update(found.results)
                 ends.update(found.ends)
                 played, steps = played + found.played, steps + found.steps
