@@ -38,6 +38,8 @@ FAILS, RESULT, ROLL, READ, WRITE, WORLD = range(6)
 # A key's slot holds this until the play writes it. A key that has been removed holds NONE.
 _UNWRITTEN = 0
 _MOST_SLOTS = (heap.BUCKETS - heap.SLOTS) // 8
+# The number of the operation that describes a field's type, given a layout and the field's name.
+FIELD_TYPE = 3
 _Place = tuple[str, str]
 
 
@@ -140,6 +142,10 @@ def _conform_field(meter: Meter, value: Value, layout: Layout, name: str) -> Val
     return conform(meter, value, layout.types[name])
 
 
+def _field_type(_: Meter, layout: Layout, name: str) -> Value:
+    return heap.type_description(layout.types[name])
+
+
 def _odds(function: t.Function, run: Sampler, *arguments: Value) -> Value:
     return run.odds(function, arguments)
 
@@ -151,7 +157,7 @@ class Traces:
         self.heap, self.limits, self.caller = Heap(), sampler.limits, sampler.caller
         self._tracer = _Tracer(sampler, self.heap)
         # In the order of their numbers in c/traces.c.
-        own = (to_text, 1), (dice_plan, 1), (_conform_field, 3)
+        own = (to_text, 1), (dice_plan, 1), (_conform_field, 3), (_field_type, 2)
         self._operations = [_Operation(*each) for each in own]
         self._numbers: dict[object, int] = {}
         self._nodes: dict[bytes, int] = {}

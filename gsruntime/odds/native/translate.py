@@ -28,6 +28,7 @@ from gsruntime.language.ir.walk import (
 )
 from gsruntime.odds.native import heap, wat
 from gsruntime.odds.native.expressions import ExpressionTranslator, ModuleParts
+from gsruntime.odds.native.traces import FIELD_TYPE
 from gsruntime.odds.native.wat import bail_if, get, put, small, word
 from gsruntime.odds.rewrites import reached
 from gsruntime.values.kinds import ANY, NUMBERS, Value
@@ -222,13 +223,13 @@ class _FunctionTranslator(ExpressionTranslator):
             address, kind = self._address(holders[-1], kind, step, index)
             write += self._descend(address, kind, get(token), inner := self.temporary())
             holders.append(get(inner))
+        checks = "".join(map(self._check_field, holders, path, holders[1:]))
         if added:
-            return (
-                code + write + self._resizing(holders, self._extend(holders[-1], item, value.kind))
-            )
+            change = self._extend(holders[-1], item, value.kind)
+            return code + write + self._resizing(holders, change) + checks
         if at:
             change = f"(drop {self.call('remove_in_place', holders[-1], item)})"
-            return code + write + self._resizing(holders, change)
+            return code + write + self._resizing(holders, change) + checks
         write += self._set(holders, kind, path[-1], steps[-1], item, value.kind)
         if not below and may_be_container(value.kind) and kind.kind is not ANY:
             # A function often hands back the item that it was given, and then nothing is copied.
@@ -238,7 +239,18 @@ class _FunctionTranslator(ExpressionTranslator):
                 is_found, address = self.lookup(root, kind.kind, steps[0], path[0].kind)
             is_there = wat.both(is_found, f"(i64.eq {item} (i64.load {address}))")
             write = f"(if (i32.eqz {is_there}) (then {write}))"
-        return code + write
+        return code + write + checks
+
+    def _check_field(self, holder: str, step: t.Expression, inner: str) -> str:
+        """A write inside a field of an untyped record may need converting, which Python does."""
+        if not isinstance(step, t.Literal) or step.kind is not Member or step.value.layout:
+            return ""
+        layout = wat.header(holder, heap.AUX, heap.RECORD, "i64.load32_u")
+        field = layout, self.module.pooled(step.value.name)
+        wanted = self._with_arguments("ask", field, word(FIELD_TYPE))
+        number = word(self.module.traces.number(op.CONVERT, 2, None))
+        converted = self.call("conform", number, inner, wanted, word(heap.NONE))
+        return bail_if(f"(i64.ne {inner} {converted})")
 
     def _address(self, holder: str, kind: Type, step: t.Expression, index: str) -> tuple[str, Type]:
         """The address and the type of the item or field that one step of a path leads to."""
