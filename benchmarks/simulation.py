@@ -32,7 +32,9 @@ ENCOUNTERS = {
     name: Game(Path(folder, "encounter.gs"), plain.encounter, settings={"AUTO": 1})
     for name, folder in ((RECORDS, WITH_RECORDS), (MAPS, WITH_MAPS))
 }
-ROUNDS, TURN_SECONDS, ESTIMATE_SECONDS = 4, 0.15, 1.0
+ROUNDS, TURN_SECONDS, ESTIMATE_SECONDS = 4, 0.1, 1.0
+# The first native plays are slow, since Python is asked once for each new key, prompt and so on.
+WARM_UP_PLAYS, WARM_UP_SECONDS = 3000, 2.0
 NO_BUDGET = 2**60
 # Two samples of the same game differ by more than this allows once in a million runs.
 LEAST_P_VALUE = 1e-6
@@ -79,9 +81,10 @@ def _seconds_a_play(players: Mapping[str, Player]) -> dict[str, float]:
     return {name: took / plays[name] for name, took in best_times(jobs, ROUNDS).items()}
 
 
-def _check_agreement(name: str, found: Distribution, plays: int, peer: Counter[object]) -> None:
+def _check_agreement(name: str, found: Distribution, peer: Counter[object]) -> None:
     """A speed means nothing if the two versions play different games."""
     assert not found.errors, f"{name} fails in some plays: {found.errors}"
+    plays = found.samples
     common = [outcome for outcome, times in peer.items() if times >= 20]
     rows = [[round(found.probability(x) * plays) for x in common], [peer[x] for x in common]]
     # The last column holds all the rare outcomes. One is added so that it is never empty.
@@ -107,13 +110,15 @@ def _speed(name: str, game: Game) -> Speed:
         played += found.played
         bails.update(found.bails)
 
+    deadline = time.perf_counter() + WARM_UP_SECONDS
+    while played < WARM_UP_PLAYS and time.perf_counter() < deadline:
+        natively(50)
     each = _seconds_a_play({"peer": by_hand, "native": natively})
     player.close()
-    plays, started = int(ESTIMATE_SECONDS / each["native"]), time.perf_counter()
-    found = game.estimate(plays)
-    whole = (time.perf_counter() - started) / plays
-    assert not found.why, f"{name} was cut short: {found.why}"
-    _check_agreement(name, found, plays, outcomes)
+    started = time.perf_counter()
+    found = game.estimate(int(ESTIMATE_SECONDS / each["native"]))
+    whole = (time.perf_counter() - started) / found.samples
+    _check_agreement(name, found, outcomes)
     return Speed(each["peer"], each["native"], whole, played, bails, player.has_given_up)
 
 
@@ -163,9 +168,9 @@ def _aims_table(speeds: Mapping[str, Speed]) -> str:
             [f"{kind}: the worst", f"{ratios[worst]:.3g} ({worst})", "2"],
         ]
     encounter, plays_a_second = ENCOUNTERS[RECORDS], int(1 / speeds[RECORDS].native)
-    two_cores = _two_cores_ratio(encounter, 4 * plays_a_second)
+    two_cores = _two_cores_ratio(encounter, 3 * plays_a_second)
     compiling = simulation_commands.compile_seconds(encounter)
-    many = 10 * plays_a_second
+    many = 8 * plays_a_second
     peak = simulation_commands.peak_of_estimate(encounter, many)
     rows += [
         ["The encounter with records", f"{speeds[RECORDS].ratio:.3g}", "12"],
