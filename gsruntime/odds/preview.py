@@ -28,7 +28,7 @@ from gsruntime.values.errors import GSError, InputError
 Preview = Callable[[list[Distribution], bool], object]
 
 # The patience of the first try, and how many times the usual patience the last tries have.
-_BRIEF, _LONG = 0.08, 10
+_BRIEF, _LONG = 0.06, 10
 _SECONDS_TO_FIRST_PREVIEW, _SECONDS_BETWEEN_PREVIEWS = 0.3, 0.5
 # The first estimate stops after about two seconds, since the exact odds may be only a moment away.
 _FIRST_STEPS = 20_000_000

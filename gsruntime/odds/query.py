@@ -46,8 +46,8 @@ _HINT = (
     " or estimate it with --sample 10000."
 )
 FALLBACK_WITHIN, FALLBACK_MARGIN = 1e-9, 0.01
-# A fallback estimate that is close enough still goes on towards a finer margin, for this many steps
-# in all its series. That is a second or two.
+# A fallback estimate that is close enough still goes on. In Python it takes this many steps in all
+# its series, which is a second or two. Native play goes on to the finest margin.
 _FALLBACK_STEPS, _FINEST_MARGIN = 16_000_000, 0.003
 # The processor seconds that the exact and bounded tries share, and the least that the second gets.
 _SECONDS_FOR_BOTH, _LEAST_SECONDS_WITHIN = 5, 1.5

@@ -85,4 +85,12 @@ def test_the_report_and_the_json_name_the_engine(gsr):
     assert gsr(*arguments).stdout.endswith("Played in Python.\n")
     estimate = gsr(*arguments, "--json").data["series"][0]["estimate"]
     assert (estimate["engine"], estimate["engine_note"]) == ("python", None)
+    assert gsr("odds", "-e", "1d6", "--sample", 100_000).stdout.endswith("native engine.\n")
     assert "Played" not in gsr(*arguments, "--csv").output + gsr("odds", "-e", "1d6").output
+
+
+def test_the_report_and_the_json_give_the_engines_note(gsr):
+    arguments = "odds", "-e", "1d6 / (1d200 - 1)", "--sample", 60_000, "--seed", 1
+    note = gsr(*arguments, "--json").data["series"][0]["estimate"]["engine_note"]
+    assert "line 1" in note and note in gsr(*arguments).stdout
+    assert note in gsr(*arguments, "--csv").stderr
