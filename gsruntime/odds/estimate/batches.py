@@ -17,6 +17,8 @@ import secrets
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
+from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn
 
 from gsruntime.odds import costs
@@ -24,7 +26,7 @@ from gsruntime.odds.answer_plans import AnswerPlan
 from gsruntime.odds.budget import Progress, TooBig
 from gsruntime.odds.estimate.sampler import Plays, Sampler
 from gsruntime.odds.estimate.workers import can_fork, in_order
-from gsruntime.odds.native.threads import InPython, directly, in_threads
+from gsruntime.odds.native.threads import InPython, in_threads
 from gsruntime.odds.program import Program
 from gsruntime.odds.tables import unbox
 from gsruntime.odds.tallies import Tally, column
@@ -186,9 +188,13 @@ class Estimate:
         def play(number: int, in_python: InPython, most: int | None = None) -> _Batch:
             return self._tallied(player.play(*self._terms(number, most), in_python))
 
-        self.engine = "native"
-        with closing(in_threads(play, self._number, player.add_instances(workers))) as batches:
-            for batch in self._numbered(batches, lambda at, most: play(at, directly, most)):
+        def cut(number: int, most: int) -> _Batch:
+            (batch,) = in_threads(partial(play, most=most), [number], 1)
+            return batch
+
+        self.engine, threads = "native", player.add_instances(workers)
+        with closing(in_threads(play, count(self._number), threads)) as batches:
+            for batch in self._numbered(batches, cut):
                 yield batch
                 if player.has_given_up:
                     break

@@ -2,14 +2,19 @@
 
 WebAssembly runs without Python's lock, so threads use every core and need no fork. A host need not
 be safe for threads, so a job hands any work in Python to the thread that is waiting for results.
+
+Ctrl-C can raise an exception anywhere on the main thread, which has two consequences. Even a single
+job gets a thread, because ctypes would discard that exception in a call from WebAssembly. And the
+threads talk only through `SimpleQueue`, because an interrupted `Future` can stay locked for ever.
 """
 
 from collections import deque
-from collections.abc import Callable, Generator
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import count
+from collections.abc import Callable, Generator, Iterable
+from functools import partial
+from itertools import islice
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from threading import Thread
+from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
 # Calls a function on the thread that owns the host, and gives its result.
@@ -22,55 +27,83 @@ def directly(function: Callable[[], T]) -> T:
     return function()
 
 
-class _Requests:
-    """Functions that jobs are waiting for. Once it is closed, a job that asks is cancelled."""
+class _Outcome(NamedTuple):
+    value: Any = None
+    error: BaseException | None = None
 
-    def __init__(self) -> None:
-        self._queue: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
-        self._waiting: set[Future[Any]] = set()
-        self._is_closed = False
+    def result(self) -> Any:
+        if self.error:
+            raise self.error
+        return self.value
 
-    def call(self, function: Callable[[], Any]) -> Any:
-        self._waiting.add(answer := Future[Any]())
-        if self._is_closed:
-            answer.cancel()
-        self._queue.put((function, answer))
-        try:
-            return answer.result()
-        finally:
-            self._waiting.discard(answer)
 
-    def serve_until(self, job: Future[T]) -> T:
-        job.add_done_callback(lambda _: self._queue.put(None))
-        while not job.done():
-            if request := self._queue.get():
-                function, answer = request
-                try:
-                    answer.set_result(function())
-                except Exception as error:
-                    # It is raised when that job's turn comes, if it ever does.
-                    answer.set_exception(error)
-        return job.result()
+def _outcome_of(function: Callable[[], Any], caught: type[BaseException]) -> _Outcome:
+    try:
+        return _Outcome(function())
+    except caught as error:
+        return _Outcome(error=error)
+
+
+class _Cancelled(Exception):
+    """The pool was closed while a job needed Python."""
+
+
+class _Pool:
+    """Each thread takes job numbers from `numbers`, and has its own queue for replies."""
+
+    def __init__(self, job: Callable[[int, InPython], Any]) -> None:
+        self.numbers = SimpleQueue[int | None]()
+        self._job, self._is_closed = job, False
+        self._threads: dict[Thread, SimpleQueue[_Outcome]] = {}
+        self._requests = SimpleQueue[Callable[[], None]]()
+        self._finished: dict[int, _Outcome] = {}
+
+    def add_thread(self) -> None:
+        replies = SimpleQueue[_Outcome]()
+        thread = Thread(target=self._work, args=(replies,), daemon=True)
+        self._threads[thread] = replies
+        thread.start()
+
+    def _work(self, replies: SimpleQueue[_Outcome]) -> None:
+        def in_python(function: Callable[[], Any]) -> Any:
+            if self._is_closed:
+                raise _Cancelled
+            # An error goes back to the job, and is raised when that job's turn comes.
+            self._requests.put(lambda: replies.put(_outcome_of(function, Exception)))
+            return replies.get().result()
+
+        while (number := self.numbers.get()) is not None and not self._is_closed:
+            outcome = _outcome_of(partial(self._job, number, in_python), BaseException)
+            self._requests.put(partial(self._finished.update, {number: outcome}))
+
+    def result(self, number: int) -> Any:
+        while number not in self._finished:
+            self._requests.get()()
+        return self._finished.pop(number).result()
 
     def close(self) -> None:
         self._is_closed = True
-        for answer in self._waiting.copy():
-            answer.cancel()
+        for replies in self._threads.values():
+            replies.put(_Outcome(error=_Cancelled()))
+            self.numbers.put(None)
+        for thread in filter(Thread.is_alive, self._threads):
+            thread.join()
 
 
 def in_threads(
-    job: Callable[[int, InPython], T], first: int, threads: int
+    job: Callable[[int, InPython], T], numbers: Iterable[int], threads: int
 ) -> Generator[T, None, None]:
-    """The results of job number `first` and those after it, until it is closed."""
-    numbers = count(first)
-    if threads == 1:
-        yield from (job(number, directly) for number in numbers)
-    requests, pool, started = _Requests(), ThreadPoolExecutor(threads), deque[Future[T]]()
+    """The results of the jobs with these numbers, until it is closed."""
+    pool, numbers, started = _Pool(job), iter(numbers), deque[int]()
     try:
+        for _ in range(threads):
+            pool.add_thread()
         while True:
-            while len(started) < _JOBS_PER_THREAD * threads:
-                started.append(pool.submit(job, next(numbers), requests.call))
-            yield requests.serve_until(started.popleft())
+            for number in islice(numbers, _JOBS_PER_THREAD * threads - len(started)):
+                pool.numbers.put(number)
+                started.append(number)
+            if not started:
+                return
+            yield pool.result(started.popleft())
     finally:
-        requests.close()
-        pool.shutdown(cancel_futures=True)
+        pool.close()
