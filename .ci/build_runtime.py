@@ -13,7 +13,17 @@ from gsruntime.odds.native.heap import END
 NATIVE = Path(__file__).parents[1] / "gsruntime" / "odds" / "native"
 FLAGS = (
     *("--target=wasm32-freestanding", "-mcpu=generic+simd128+bulk_memory+nontrapping_fptoint"),
-    *("-O2", "-g0", "-s", "-nostdlib", "-fno-builtin", "-fno-strict-aliasing", "-Wall"),
+    *(
+        "-O2",
+        "-fno-vectorize",
+        "-fno-unroll-loops",
+        "-g0",
+        "-s",
+        "-nostdlib",
+        "-fno-builtin",
+        "-fno-strict-aliasing",
+        "-Wall",
+    ),
     # A fused multiply and add would round differently from Python.
     "-ffp-contract=off",
     *("-Wl,--no-entry", "-Wl,-z,stack-size=65536", "-Wl,--export=__stack_pointer"),

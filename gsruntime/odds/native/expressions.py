@@ -16,6 +16,7 @@ from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.odds.native import heap, wat
 from gsruntime.odds.native.heap import TAGS, Unrepresentable, type_description
+from gsruntime.odds.native.inline_lists import contains_text, is_free_text
 from gsruntime.odds.native.traces import Traces
 from gsruntime.odds.native.wat import after, bail_if, choose, get, put, small, word
 from gsruntime.values import containers, convert, operators
@@ -313,7 +314,7 @@ class ExpressionTranslator:
         elif symbol == "==" and kinds == {str}:
             starts = " ".join(wat.header(each, heap.BODY, heap.STR, "i64.load") for each in (a, b))
             quick = wat.both(f"(i64.eq {starts})", wat.either(f"(i64.eq {a} {b})", test))
-            is_short = f"(i32.lt_u {wat.header(a, heap.SIZE, heap.STR)} {small(_SHORT_TEXT)})"
+            is_short = f"(i32.lt_u {wat.header(a, heap.COUNT, heap.STR)} {small(_SHORT_TEXT)})"
             has_literal = isinstance(left, t.Literal) or isinstance(right, t.Literal)
             test = quick if has_literal else choose(is_short, quick, test, "i32")
         return after(setup, test, "i32")
@@ -403,7 +404,18 @@ class ExpressionTranslator:
             setup, reads = self.values(operands)
             is_found, address = self.lookup(reads[0], kinds[0], reads[1], kinds[1])
             found = f"(i64.load {address})" if function is collections.get else word(8)
-            return after(setup, choose(is_found, found, self.call(_IN_C[function].name, *reads)))
+            search = self.call(_IN_C[function].name, *reads)
+            if kinds[:2] == (Map, str):
+                is_empty = f"(i32.eqz {wat.header(reads[0], heap.COUNT, heap.MAP)})"
+                missing = reads[2] if function is collections.get else word(0)
+                search = choose(wat.both(is_empty, is_free_text(reads[1])), missing, search)
+            return after(setup, choose(is_found, found, search))
+        if function is collections.contains and kinds == (List, str):
+            setup, (items, item) = self.values(operands)
+            search = self.call("contains", items, item)
+            return after(
+                setup, contains_text(items, item, search, self.temporary(), self.temporary())
+            )
         if builtin is chance.DICE:
             count, sides = map(self._built, operands)
             if count is not None and sides is not None and max(count, sides) < 2**29:

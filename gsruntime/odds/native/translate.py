@@ -28,16 +28,21 @@ from gsruntime.language.ir.walk import (
 )
 from gsruntime.odds.native import heap, wat
 from gsruntime.odds.native.expressions import ExpressionTranslator, ModuleParts
+from gsruntime.odds.native.inline_lists import append
 from gsruntime.odds.native.traces import FIELD_TYPE
 from gsruntime.odds.native.wat import bail_if, get, put, small, word
 from gsruntime.odds.rewrites import reached
-from gsruntime.values.kinds import ANY, NUMBERS, Value
+from gsruntime.values import containers
+from gsruntime.values.kinds import ANY, NUMBERS, Map, Value
 from gsruntime.values.types import Member, Type
 
 # Code, and the steps that must be paid for it beforehand.
 Priced = tuple[str, int]
 
 _DEAREST_UNPAID_BRANCH = 12
+_KEYS_OF = collections.keys, containers.loop_items, containers.loop_places
+# A function that only reads is written in place of its calls, if it has at most this many statements.
+_LONGEST_INLINED = 8
 # Python charges this for each level of a write.
 _STEPS_PER_WRITE = 2
 # Deeper recursion might pass Python's own limit on frames, which only Python can tell.
@@ -69,31 +74,67 @@ class Translation:
         return 1 if function is self.main else next((len(x.operands) for x in returns), 0)
 
 
+def _inlined_size(function: t.Function, most: int) -> int:
+    """Its statements, with those of what it calls. It is over `most` if it cannot be inlined."""
+    statements = list(statements_in(function.body))
+    if (
+        function.refs
+        or written_into(function.body)
+        or any(type(each) in (t.Loop, t.ForEach) for each in statements)
+    ):
+        return most + 1
+    size = len(statements)
+    for each in statements:
+        if type(each) is t.Call and size <= most:
+            size += _inlined_size(each.function, most - size)
+    return size
+
+
 class _FunctionTranslator(ExpressionTranslator):
-    def __init__(self, translation: Translation, function: t.Function) -> None:
+    """If it has a `caller`, its code goes inside that function, and shares its locals."""
+
+    def __init__(
+        self,
+        translation: Translation,
+        function: t.Function,
+        caller: ExpressionTranslator | None = None,
+    ) -> None:
         super().__init__(translation.parts)
         self.translation, self.function = translation, function
+        self.locals = caller.locals if caller else {}
         self.refs = [ref for ref in function.refs if may_be_container(ref.kind)]
         written = written_into(function.body) | dict.fromkeys(self.refs, True)
         self.flags = {x: self.local((x, "flag")) for x in written if x.kind is not str}
         self.tokens = {x: self.local((x, "token")) for x in self.flags if written[x]}
         self.setup_steps = 1 + (len(function.parameters) + len(function.unset) + len(written)) // 8
-        self.loops = 0
+        self.loops, self.depth = 0, self.local((function, "depth"))
+        self.parameters = [
+            self.depth,
+            *map(self.local, function.parameters),
+            *self._ownership(self.refs),
+        ]
 
-    def text(self) -> str:
-        function, depth = self.function, self.local("depth")
-        parameters = [depth, *map(self.local, function.parameters), *self._ownership(self.refs)]
-        body, price = self.block(function.body)
+    def body(self) -> tuple[str, str, int]:
+        """The code for entering the function, the code of its statements, and their price."""
+        function, depth = self.function, self.depth
         start = put(depth, f"(i64.sub {get(depth)} {word(1)})")
         start += bail_if(f"(i64.lt_s {get(depth)} {word(0)})")
-        start += wat.pay(word(price + self.setup_steps + len(function.body) // 8), checks=True)
         for variable in function.unset:
             if variable not in function.parameters:
                 start += put(self.local(variable), word(heap.NONE))
-        head = "".join(f"(param {name} i64)" for name in parameters)
-        head += f"(result{' i64' * (self.translation.results_of(function) + 2 * len(self.refs))})"
-        head += "".join(f"(local {x} i64)" for x in self.locals.values() if x not in parameters)
-        return f"(func {self.translation.names[function]} {head}\n{start}\n{body} unreachable)"
+        body, price = self.block(function.body)
+        return start, body, price + self.setup_steps + len(function.body) // 8
+
+    def text(self) -> str:
+        start, body, price = self.body()
+        start += wat.pay(word(price), checks=True)
+        results = " i64" * (self.translation.results_of(self.function) + 2 * len(self.refs))
+        head = "".join(f"(param {name} i64)" for name in self.parameters) + f"(result{results})"
+        head += "".join(
+            f"(local {x} i64)" for x in self.locals.values() if x not in self.parameters
+        )
+        body = f"(block $return (result{results})\n{body} unreachable)"
+        return f"(func {self.translation.names[self.function]} {head}\n{start}{body})"
 
     def _ownership(self, variables: Iterable[t.Variable | None]) -> list[str]:
         """Each variable's flag and token. An item has neither, and gets a local that is unused."""
@@ -123,8 +164,9 @@ class _FunctionTranslator(ExpressionTranslator):
         lines, price, spans = [], 0, self.translation.spans
         for statement, following in zip_longest(block, block[1:]):
             self.temporaries = self.extra_steps = 0
-            lines.append(f"(i32.store {small(heap.LINE)} {small(len(spans))})")
-            spans.append(statement.span)
+            if (span := statement.span).source != spans[-1].source or span.line != spans[-1].line:
+                lines.append(f"(i32.store {small(heap.LINE)} {small(len(spans))})")
+                spans.append(span)
             lines.append(self._statement(statement, following))
             price += price_of(statement) + self.extra_steps
         return "\n".join(lines), price
@@ -143,9 +185,7 @@ class _FunctionTranslator(ExpressionTranslator):
             case t.Return():
                 count = self.translation.results_of(self.function)
                 given = *map(self.value, operands[:count]), *map(get, self._ownership(self.refs))
-                return (
-                    f"{self._escape(operands[:1]) if self.refs else ''}(return {' '.join(given)})"
-                )
+                return f"{self._escape(operands[:1]) if self.refs else ''}(br $return {' '.join(given)})"
             case t.Put():
                 return self._put(statement)
             case t.Call():
@@ -197,7 +237,7 @@ class _FunctionTranslator(ExpressionTranslator):
         return self._store(statement, self.value(value), keeps=keeps)
 
     def _extend(self, owned: str, added: str, kind: type) -> str:
-        return f"(drop {self.call('extend', owned, added)})"
+        return append(owned, added, kind, f"(drop {self.call('extend', owned, added)})")
 
     def _put(self, statement: t.Put) -> str:
         """Goes down the path, taking ownership of each container, and writes in the last one."""
@@ -322,8 +362,10 @@ class _FunctionTranslator(ExpressionTranslator):
         function, variables, targets = call.function, lent(call), call.targets
         names = self._ownership(variables)
         given = [word(0) if name == self.local("unused") else get(name) for name in names]
-        arguments = get(self.local("depth")), *map(self.value, call.operands), *given
+        arguments = get(self.depth), *map(self.value, call.operands), *given
         code = f"(call {self.translation.names[function]} {' '.join(arguments)})"
+        if _inlined_size(function, _LONGEST_INLINED) <= _LONGEST_INLINED:
+            code = self._inlined(function, arguments)
         results = [*map(self.local, targets[: 1 if call.catches else None])]
         count = self.translation.results_of(function)
         results = (results + [self.local("unused")] * count)[:count] + names
@@ -338,6 +380,14 @@ class _FunctionTranslator(ExpressionTranslator):
         kept += [x for parameter, x in pairs if parameter not in function.refs]
         return self._escape(kept) + code + self._release(x for x in targets if x not in variables)
 
+    def _inlined(self, function: t.Function, arguments: Sequence[str]) -> str:
+        inner = _FunctionTranslator(self.translation, function, self)
+        start, body, price = inner.body()
+        self.extra_steps += price
+        given = "".join(map(put, inner.parameters, arguments))
+        results = " i64" * self.translation.results_of(function)
+        return f"{given}(block $return (result{results}) {start}{body} unreachable)"
+
     def _if(self, statement: t.If) -> str:
         test, branches, dearest = self.test(statement.operands[0]), [], 0
         for block in statement.blocks:
@@ -349,14 +399,20 @@ class _FunctionTranslator(ExpressionTranslator):
         self.extra_steps = dearest
         return f"(if {test} (then {branches[0]}) (else {branches[1]}))"
 
-    def _turns(self, test: str, first: str, loop: t.Statement, step: Priced) -> str:
+    def _turns(
+        self, test: str, first: str, loop: t.Statement, step: Priced, turns: str = ""
+    ) -> str:
+        """If the number of `turns` is known, they are all paid for at once."""
         self.loops += 1
         number, (body, price) = self.loops, self.block(loop.blocks[0])
         self.loops -= 1
         self.extra_steps = 0
-        payment = wat.pay(word(price + step[1] + 1), checks=True)
+        each, advance = word(price + step[1] + 1), ""
+        payment = wat.pay(each, checks=True)
+        if turns:
+            advance, payment = wat.pay(f"(i64.mul {turns} {each})", checks=True), ""
         return (
-            f"(block $break{number} (loop $turn{number} (br_if $break{number} (i32.eqz {test}))"
+            f"{advance}(block $break{number} (loop $turn{number} (br_if $break{number} (i32.eqz {test}))"
             f"{payment}{first}(block $continue{number} {body}){step[0]}(br $turn{number})))"
         )
 
@@ -375,13 +431,26 @@ class _FunctionTranslator(ExpressionTranslator):
             )
             item = get(at)
         else:
-            holder = over.operands[0] if function is collections.values else over
+            is_keys = function in _KEYS_OF and over.operands[0].kind is Map
+            holder = over.operands[0] if is_keys or function is collections.values else over
             code, (items,) = self.values([holder])
             tag = heap.LIST if holder is over else heap.MAP
-            code += put(at, wat.header(items, heap.ITEMS, tag, "i64.load32_u"))
+            # A Map's List of keys is only ever added to, so it needs no copy.
+            source = wat.header(items, heap.AUX, tag, "i64.load32_u") if is_keys else items
+            code += put(
+                at, wat.header(source, heap.ITEMS, heap.LIST if is_keys else tag, "i64.load32_u")
+            )
             code += put(end, f"(i64.add {get(at)} {wat.length(items, tag)})")
             item = f"(i64.load (i32.wrap_i64 {get(at)}))"
         first = put(self.local(loop.targets[0]), item) + self._release(loop.targets)
         step = put(at, f"(i64.add {get(at)} {word(8)})")
-        turns = self._turns(f"(i64.lt_s {get(at)} {get(end)})", first, loop, (step, 0))
+        # Python pays for the List of keys or values that is not made here.
+        extra = int(function in (*_KEYS_OF, collections.values))
+        test, count = f"(i64.lt_s {get(at)} {get(end)})", ""
+        if not any(type(each) in (t.Break, t.Return) for each in statements_in(loop.blocks[0])):
+            count = wat.choose(
+                test, f"(i64.shr_u (i64.sub {get(end)} {get(at)}) {word(3)})", word(0)
+            )
+        turns = self._turns(test, first, loop, (step, extra), count)
+        self.extra_steps += extra
         return code + self._escape(loop.operands) + turns

@@ -60,7 +60,12 @@ def header(value: str, offset: int, tag: int | None, load: str = "i32.load") -> 
     """Reads from an object. If its tag is known, subtracting that is part of the load."""
     if tag is not None and offset >= tag:
         return f"({load} offset={offset - tag} (i32.wrap_i64 {value}))"
-    return f"({load} offset={offset} (i32.and (i32.wrap_i64 {value}) (i32.const -8)))"
+    start = (
+        f"(i32.sub (i32.wrap_i64 {value}) {small(tag)})"
+        if tag
+        else f"(i32.and (i32.wrap_i64 {value}) (i32.const -8))"
+    )
+    return f"({load} offset={offset} {start})"
 
 
 def length(value: str, tag: int) -> str:

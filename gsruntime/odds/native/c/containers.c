@@ -15,10 +15,16 @@ INLINE V new_container(u32 tag, u64 room) {
 
 INLINE void fit(Object *o) { NEED(o->size <= G->most_size && o->depth <= G->most_depth); }
 
+// Copies two items at a time, which the compiler does with one instruction.
+INLINE void copy_items(V *to, V *from, u32 n) {
+  for (u32 i = 1; i < n; i += 2) __builtin_memcpy(to + i - 1, from + i - 1, 16);
+  if (n) to[n - 1] = from[n - 1];
+}
+
 static void make_room(Object *o, u32 more) {
   u64 room = 2ull * o->n + more + 4;
   u32 items = allocate(8 * room);
-  EACH(i, o->n) ((V *)AT(items))[i] = ((V *)AT(o->items))[i];
+  copy_items((V *)AT(items), (V *)AT(o->items), o->n);
   o->items = items;
   o->room = room;
 }
@@ -61,8 +67,8 @@ static V list_of(V *items, u32 n) {
 
 INLINE V clone(V v, u32 more) {
   Object *o = OBJECT(v);
-  V made = new_container(TAG(v), (u64)o->n + more), *from = ITEMS(v), *to = ITEMS(made);
-  EACH(i, o->n) to[i] = from[i];
+  V made = new_container(TAG(v), (u64)o->n + more);
+  copy_items(ITEMS(made), ITEMS(v), o->n);
   OBJECT(made)->size = o->size;
   OBJECT(made)->depth = o->depth;
   OBJECT(made)->n = o->n;
@@ -70,7 +76,7 @@ INLINE V clone(V v, u32 more) {
   return made;
 }
 
-static V copy(V v) {
+INLINE V copy(V v) {
   NEED(IS_CONTAINER(v));
   pay(TAG(v) == MAP ? OBJECT(v)->n : OBJECT(v)->n / 4);
   return clone(v, TAG(v) == LIST ? 2 : 0);
@@ -92,14 +98,12 @@ static void make_index(u32 address) {
   EACH(i, keys->n) add_to_index(keys, i);
 }
 
-// Returns the position of a key in a Map, or -1.
-static int position_of(V map, V key) {
+static __attribute__((noinline)) int search_keys(V map, V key) {
   Object *o = OBJECT(map), *keys = OBJECT(o->aux), *text = OBJECT(key);
   V *names = ITEMS(o->aux);
-  if (text->hint < o->n && names[text->hint] == key) return text->hint;
   u32 found = ~0u;
   if (o->n <= LONGEST_UNINDEXED) {
-    EACH(i, o->n) if (same_text(names[i], key)) found = i;
+    for (found = o->n - 1; found != ~0u && !same_text(names[found], key);) found--;
   } else {
     if (!keys->aux) make_index(o->aux);
     u32 *index = (u32 *)AT(keys->aux), at = hash_of(key);
@@ -109,6 +113,13 @@ static int position_of(V map, V key) {
   if (text->size >= CHARACTERS_PER_STEP) pay(text->size / CHARACTERS_PER_STEP);
   else text->hint = found;
   return found < o->n ? (int)found : -1;
+}
+
+// Returns the position of a key in a Map, or -1.
+INLINE int position_of(V map, V key) {
+  u32 hint = OBJECT(key)->hint;
+  if (hint < OBJECT(map)->n && same_text(ITEMS(OBJECT(map)->aux)[hint], key)) return hint;
+  return search_keys(map, key);
 }
 
 // Returns the position of an index in a List or a key in a Map, or -1.
@@ -221,7 +232,7 @@ EXPORT(extend)(V list, V added) {
   if (more->depth > o->depth) o->depth = more->depth;
   fit(o);
   if (o->n + count > o->room) make_room(o, count);
-  EACH(i, count) ITEMS(list)[o->n + i] = ITEMS(added)[i];
+  copy_items(ITEMS(list) + o->n, ITEMS(added), count);
   o->n += count;
   return 0;
 }

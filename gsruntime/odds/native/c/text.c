@@ -7,7 +7,7 @@ enum { NUMERALS = 256, CHARACTERS_PER_STEP = 16 };
 INLINE int same_text(V a, V b) {
   if (a == b) return 1;
   if (WORDS(a)[0] != WORDS(b)[0] || OBJECT(a)->n != OBJECT(b)->n) return 0;
-  EACH(i, (OBJECT(a)->n + 7) / 8) if (WORDS(a)[i] != WORDS(b)[i]) return 0;
+  for (u32 i = 1; 8 * i < OBJECT(a)->n; i++) if (WORDS(a)[i] != WORDS(b)[i]) return 0;
   return 1;
 }
 
