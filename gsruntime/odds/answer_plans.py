@@ -105,6 +105,12 @@ class AnswerPlan:
         """A number that grows whenever the plan learns something new about the prompts."""
         return len(self.given) + len(self.refused) + sum(map(len, self.offered.values()))
 
+    @property
+    def only_rule(self) -> str | None:
+        """The `choose` of the answers, if the user supplied nothing else."""
+        in_order, always, words, choose = self.answers
+        return None if in_order or always or words else choose
+
     def __call__(self, run: OddsContext, question: Question) -> Option:
         if (answer := self._supplied(run, question)) is not None:
             return answer

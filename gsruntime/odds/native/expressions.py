@@ -10,7 +10,7 @@ pool, so scripts that differ only in their numbers share one compiled module.
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from gsruntime.language.builtins import chance, collections, numbers, text
+from gsruntime.language.builtins import chance, collections, numbers, prompts, text
 from gsruntime.language.builtins.builtin import Builtin, Effect, Trait
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
@@ -84,10 +84,14 @@ _IN_C: dict[object, _InC] = {
     numbers.greatest: _InC("greatest", 2),
     numbers.least: _InC("least", 2),
     numbers.nearest: _InC("nearest", 1),
+    numbers.power: _InC("power", 2, asks=True),
     numbers.square_root: _InC("square_root", 1),
     operators.negate: _InC("negate", 1),
+    text.fixed: _InC("fixed", 2, asks=True),
     text.join: _InC("join_text", 2),
     text.lower: _InC("lower", 1, asks=True),
+    text.pad_left: _InC("pad_left", 2),
+    text.pad_right: _InC("pad_right", 2),
     text.split: _InC("split", 2),
     text.starts_with: _InC("starts_with", 2),
     text.upper: _InC("upper", 1, asks=True),
@@ -433,6 +437,13 @@ class ExpressionTranslator:
         pooled = self.module.pooled
         if builtin is op.ADD_TO_TEXT:
             return self._with_arguments("add_to_text", [*map(self.value, operands)])
+        if builtin.function is prompts.get_choice and (choose_by := self.module.traces.choose_by):
+            if operands[2].kind is List and len(operands) < 5:
+                setup, (_, _, *rest) = self.held(
+                    *map(self._argument, operands, [None, "speech", None, None])
+                )
+                given = [word(choose_by == "random"), *rest, word(heap.NONE)]
+                return after(setup, self.call("choice", *given[:3]))
         if builtin is op.HOLE_TEXT:
             return self.call("hole_text", self.value(operands[0]), pooled(", "))
         if builtin is op.FIELD:

@@ -1,6 +1,7 @@
 """One running copy of a translated script, with its own memory. This is all that uses wasmtime."""
 
 import ctypes
+import math
 import random
 import struct
 from collections import Counter
@@ -51,7 +52,12 @@ class Instance:
         self._error: BaseException | None = None
         self._store = store = wasmtime.Store(engine)
         callback = wasmtime.Func(store, wasmtime.FuncType([], [wasmtime.ValType.i32()]), self._node)
-        exports: Any = wasmtime.Instance(store, runtime, [callback]).exports(store)
+        double = wasmtime.ValType.f64()
+        power = wasmtime.Func(store, wasmtime.FuncType([double, double], [double]), math.pow)
+        given = {"explain": callback, "power": power}
+        exports: Any = wasmtime.Instance(
+            store, runtime, [given[str(x.name)] for x in runtime.imports]
+        ).exports(store)
         imports = [exports[each.name] for each in module.imports]
         self._run: Any = wasmtime.Instance(store, module, imports).exports(store)["run"]
         self._stack_pointer = exports["__stack_pointer"]

@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 from gsruntime.language.builtins.builtin import Builtin, Effect
 from gsruntime.language.ir import tree as t
+from gsruntime.odds.answer_plans import AnswerPlan
 from gsruntime.odds.context import WORLD_ACCESS, Overlay, OverlayView
 from gsruntime.odds.estimate.sampler import Sampler
 from gsruntime.odds.native import heap
@@ -156,6 +157,10 @@ class Traces:
     def __init__(self, sampler: Sampler) -> None:
         self.heap, self.limits, self.caller = Heap(), sampler.limits, sampler.caller
         self._tracer = _Tracer(sampler, self.heap)
+        # "random" or "default", if that is how every prompt is answered.
+        self.choose_by = (
+            sampler.answer.only_rule if isinstance(sampler.answer, AnswerPlan) else None
+        )
         # In the order of their numbers in c/traces.c.
         own = (to_text, 1), (dice_plan, 1), (_conform_field, 3), (_field_type, 2)
         self._operations = [_Operation(*each) for each in own]

@@ -441,16 +441,17 @@ class _FunctionTranslator(ExpressionTranslator):
                 at, wat.header(source, heap.ITEMS, heap.LIST if is_keys else tag, "i64.load32_u")
             )
             code += put(end, f"(i64.add {get(at)} {wat.length(items, tag)})")
+            if holder is not over:
+                # Python pays for the List that is not made here.
+                half = f"(i64.shr_u {wat.length(items, tag)} {word(4)})"
+                code += wat.pay(f"(i64.add {half} {word(1)})", checks=False)
             item = f"(i64.load (i32.wrap_i64 {get(at)}))"
         first = put(self.local(loop.targets[0]), item) + self._release(loop.targets)
         step = put(at, f"(i64.add {get(at)} {word(8)})")
-        # Python pays for the List of keys or values that is not made here.
-        extra = int(function in (*_KEYS_OF, collections.values))
         test, count = f"(i64.lt_s {get(at)} {get(end)})", ""
         if not any(type(each) in (t.Break, t.Return) for each in statements_in(loop.blocks[0])):
             count = wat.choose(
                 test, f"(i64.shr_u (i64.sub {get(end)} {get(at)}) {word(3)})", word(0)
             )
-        turns = self._turns(test, first, loop, (step, extra), count)
-        self.extra_steps += extra
+        turns = self._turns(test, first, loop, (step, 0), count)
         return code + self._escape(loop.operands) + turns

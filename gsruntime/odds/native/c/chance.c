@@ -103,6 +103,20 @@ EXPORT(pick_weighted)(V map) {
   return ITEMS(OBJECT(map)->aux)[at];
 }
 
+// What normalising an option could cost at most.
+INLINE void pay_to_match(V text) { pay(IS_ASCII(text) ? 0 : 18ll * OBJECT(text)->size); }
+
+// A gsGetChoice among a List, when every prompt takes a random option or else its default. It has no
+// trace, since there may be as many Lists of options as there are hands of cards.
+EXPORT(choice)(V is_random, V options, V fallback) {
+  u32 n = OBJECT(options)->n;
+  NEED(n);
+  pay(5 + 2 * n + OBJECT(options)->size / 4);
+  EACH(i, n) pay_to_match(to_text(ITEMS(options)[i]));
+  if (fallback != NONE) pay_to_match(fallback);
+  return is_random || fallback == NONE ? to_text(ITEMS(options)[is_random ? draw_small(n) : 0]) : fallback;
+}
+
 // Python parses dice notation into a plan, which is a List of Integers (see ../dice_plans.py).
 typedef struct {
   V low, high;

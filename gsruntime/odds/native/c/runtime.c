@@ -13,6 +13,7 @@
 #include "memory.h"
 #include "traces.c"
 #include "numbers.c"
+#include "power.c"
 #include "text.c"
 #include "containers.c"
 #include "operators.c"

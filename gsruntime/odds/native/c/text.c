@@ -142,3 +142,32 @@ EXPORT(map_key)(V v) {
   NEED(TAG(v) <= STR);
   return to_text(v);
 }
+
+static V padded(V v, V width, int is_left) {
+  V part = to_text(v), spaces = (width >> 3) - OBJECT(part)->size;
+  NEED(width >> 3 <= G->most_size);
+  V text = begin_text();
+  if (!is_left) add_part(text, part);
+  EACH(i, spaces > 0 ? spaces : 0) *grow_text(text, 1, 1) = ' ';
+  if (is_left) add_part(text, part);
+  return end_text(text);
+}
+
+EXPORT(pad_left)(V v, V width) { return padded(v, width, 1); }
+EXPORT(pad_right)(V v, V width) { return padded(v, width, 0); }
+
+// Python rounds the digits that a Float shows, which differs from this only very near a tie.
+EXPORT(fixed)(V op, V v, V places) {
+  V unit = 1;
+  EACH(i, places >= 0 && places <= NUMBER(9) ? places >> 3 : 0) unit *= 10;
+  double scaled = __builtin_fabs(as_double(v)) * unit, nearest = __builtin_rint(scaled);
+  if ((places && unit == 1) || scaled > 1e11 || __builtin_fabs(scaled - nearest) > 0.4999)
+    return ask(op, v, places, NONE);
+  V text = begin_text(), digits = nearest;
+  if (digits && as_double(v) < 0) *grow_text(text, 1, 1) = '-';
+  add_part(text, NUMBER(digits / unit));
+  if (places) *grow_text(text, 1, 1) = '.';
+  while (unit /= 10) *grow_text(text, 1, 1) = '0' + digits / unit % 10;
+  pay(12);
+  return end_text(text);
+}

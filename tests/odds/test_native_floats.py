@@ -1,0 +1,24 @@
+"""gsPow and gsFixed give Python's results on Floats that never repeat, and seldom need its help."""
+
+import pytest
+
+from tests.odds.both_engines import agree
+
+DRAW = "Float x = gsRand(1, 10000000) / 100003.0; Float y = gsRand(-9000000, 9000000) / 1000003.0;"
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "gsPow(x, y)",
+        "gsPow(1 + x / 9999, y * 100)",
+        "gsPow(-x, gsRound(y))",
+        "gsPow(gsRound(x), gsRand(0, 9))",
+        "gsFixed(y, gsRand(0, 11))",
+        "gsFixed(gsRound(y * 100) / 1000.0, 2)",
+        'gsPadLeft(gsFixed(x, 1), 5) + gsPadRight("é", gsRound(y))',
+    ],
+)
+def test_a_builtin_on_random_floats(value):
+    found = agree(f"{DRAW} return {value};", plays=2000, batch=1000)
+    assert not found.problems and not found.bails
