@@ -199,7 +199,7 @@ static V written_field(void) {
 static V random_call(void) {
   enum { FIRST = __COUNTER__ + 1 };
 #define CALL(call) case __COUNTER__ - FIRST: return call;
-  switch (below(72)) {
+  switch (below(78)) {
     CALL(text()) CALL(of_tag(RECORD)) CALL(written_field()) CALL(gs_ask(FUZZED_OP, arguments()))
     CALL(gs_dice(below(50), 1 + below(99))) CALL(gs_rand(integer(), integer())) CALL(gs_chance(number(), or_none(integer())))
     CALL(gs_pick(list())) CALL(gs_shuffle(list())) CALL(gs_pool(integer(), integer())) CALL(gs_pick_weighted(map()))
@@ -220,6 +220,8 @@ static V random_call(void) {
     CALL(gs_conform_addition(FUZZED_OP, any(), types[2 + below(2)])) CALL(gs_expect(FUZZED_OP, below(64), any(), 0, 0))
     CALL(gs_to_text(any())) CALL(gs_join_text(list(), text())) CALL(gs_hole_text(any(), text())) CALL(gs_upper(FUZZED_OP, text()))
     CALL(gs_lower(FUZZED_OP, text())) CALL(gs_starts_with(text(), text())) CALL(gs_map_key(any())) CALL(NUMBER(gs_finish_play(any())))
+    CALL(gs_power(FUZZED_OP, number(), number())) CALL(gs_fixed(FUZZED_OP, number(), integer())) CALL(gs_pad_left(any(), integer()))
+    CALL(gs_pad_right(any(), integer())) CALL(gs_choice(below(2), list(), or_none(text())))
   }
   return written();
 }

@@ -87,6 +87,26 @@ def test_a_write_inside_an_untyped_record_keeps_the_fields_types(write, is_nativ
     assert is_native != bool(found.bails)
 
 
+@pytest.mark.parametrize(
+    "expression",
+    [
+        *("gsPow(1d1000000 / 1000.0, (1d2001 - 1001) / 200.0)", "gsPow(1 + (1d2001 - 1001) / 1e9, 1d1000000000)", "gsPow(1d41 - 21, 1d25 - 9)", "gsPow(1d100 / 100.0, 1d60)"),
+        *("gsFixed((1d20001 - 10001) / 1000.0, 1d4 - 1)", "gsFixed(1d1000000000 / 7.0, 1d11 - 1)", "gsFixed(1d9 - 5, 1d3 - 1)", "(1d2001 - 1001) / 7.0 % (1d50 / 10.0)", "gsChance(1d1000 / 1000.0), gsChance(1.0 / 1d99)"),
+    ],
+)  # fmt: skip
+def test_floats_agree_to_the_last_bit(expression):
+    assert agree(f"return [{expression}];", plays=0, batch=4000).results
+
+
+@pytest.mark.parametrize("choose", ["default", "random"])
+@pytest.mark.parametrize("default", ["", ', gsPick(["a", "A", " b", "2", "", "z", "É"])'])
+def test_choices_among_odd_options(choose, default):
+    option = 'gsPick(["a", "a", "A", "b", "", " ", 2, 1.5, "é", CALLER, [1, 2], {"k": 1}])'
+    options = f"[{option} for (Integer i in gsRange(0, 1d4 - 1))]"
+    code = f'return gsGetChoice(CALLER, "?", {options}{default});'
+    assert agree(code, plays=50, batch=1500, choose=choose).results
+
+
 RUNAWAYS = [
     "while (1) {}",
     "Integer f(Integer n) { return f(n+1); } return f(0);",
