@@ -10,6 +10,8 @@ pool, so scripts that differ only in their numbers share one compiled module.
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from attrs import evolve
+
 from gsruntime.language.builtins import chance, collections, numbers, prompts, text
 from gsruntime.language.builtins.builtin import Builtin, Effect, Trait
 from gsruntime.language.ir import operations as op
@@ -31,6 +33,7 @@ _ORDERS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq"}
 _OPERATORS = {"+": "add", "-": "sub", "*": "mul", "/": "div"}
 # Python compares shorter text without charging for it.
 _SHORT_TEXT = 80
+_MOST_STEPS_FOLDED = 200
 
 
 class _InC(NamedTuple):
@@ -370,7 +373,7 @@ class ExpressionTranslator:
     ) -> str:
         if isinstance(use, t.Apply) and builtin in _LITERALS:
             return self._literal(use)
-        if inline := self._inline(builtin, operands):
+        if inline := self._folded(builtin, operands) or self._inline(builtin, operands):
             return inline
         has_site = builtin.effect is Effect.ASKS or Trait.NEEDS_ITS_LINE in builtin.traits
         site = use.span if has_site else None
@@ -386,6 +389,21 @@ class ExpressionTranslator:
             return after(setup, choose(wat.has_tag(x, tag), x, converted))
         left_out = [word(heap.NONE)] * (in_c.arguments - len(operands))
         return self.call(in_c.name, *[number] * in_c.asks, *map(self.value, operands), *left_out)
+
+    def _folded(self, builtin: Builtin, operands: Sequence[t.Expression]) -> str | None:
+        """A call on constants is worked out now, if that is quick. Its steps are still paid."""
+        if builtin.effect is not Effect.PURE or builtin.function not in _IN_C:
+            return None
+        given = [*map(self._built, operands)]
+        if any(each is None for each in given):
+            return None
+        meter = Meter(evolve(self.module.traces.limits, steps=_MOST_STEPS_FOLDED))
+        try:
+            result = builtin.function(*[meter] * builtin.metered, *given)
+        except Fault:
+            return None
+        payment = wat.pay(word(_MOST_STEPS_FOLDED - meter.steps.cell_contents), checks=False)
+        return after(payment, self.module.pooled(result))
 
     def _argument(self, value: t.Expression, role: str | None) -> str:
         """Text that only people read is blanked, or each wording would need a trace of its own."""

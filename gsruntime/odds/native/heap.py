@@ -44,7 +44,9 @@ class Heap:
         self._words: dict[object, int] = {}
         self._values: dict[int, Value] = {NONE: None}
         self._meter = Meter(Limits(steps=2**62, value_size=2**62, value_depth=2**62))
-        self.numerals = self.add_words([self.word(str(number)) for number in range(256)])
+        # The runtime needs no new String for a small number, or for one character of ASCII.
+        texts = *map(str, range(256)), *map(chr, range(128))
+        self.numerals = self.add_words([*map(self.word, texts)])
 
     def add_words(self, words: Sequence[int]) -> int:
         return self._add(struct.pack(f"<{len(words)}q", *words))

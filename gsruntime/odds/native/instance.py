@@ -17,6 +17,7 @@ from gsruntime.odds.native.traces import Traces
 
 _TWISTER = struct.Struct("<624I")
 _ENTRY = struct.Struct("<4I")
+_TWO_DOUBLES = struct.Struct("<2d")
 _MOST_STEPS, _MOST_SIZE = 2**40, 2**27
 
 
@@ -52,8 +53,7 @@ class Instance:
         self._error: BaseException | None = None
         self._store = store = wasmtime.Store(engine)
         callback = wasmtime.Func(store, wasmtime.FuncType([], [wasmtime.ValType.i32()]), self._node)
-        double = wasmtime.ValType.f64()
-        power = wasmtime.Func(store, wasmtime.FuncType([double, double], [double]), math.pow)
+        power = wasmtime.Func(store, wasmtime.FuncType([], []), self._power)
         given = {"explain": callback, "power": power}
         exports: Any = wasmtime.Instance(
             store, runtime, [given[str(x.name)] for x in runtime.imports]
@@ -101,6 +101,10 @@ class Instance:
         self._memory[start : start + len(new)] = new
         self._copied += len(new)
         self._set(heap.SLOT_COUNT, self._traces.slots)
+
+    def _power(self) -> None:
+        power = math.pow(*_TWO_DOUBLES.unpack_from(self._memory, heap.KEY))
+        _TWO_DOUBLES.pack_into(self._memory, heap.KEY, power, 0)
 
     def _node(self) -> int:
         """The runtime's `explain`. wasmtime cannot safely pass on an exception among threads."""

@@ -48,7 +48,7 @@ EXPORT(slice)(V v, V from, V to) {
 EXPORT(reverse)(V op, V v) {
   if (TAG(v) == STR && !IS_ASCII(v)) return ask(op, v, NONE, NONE);
   u32 n = OBJECT(v)->n;
-  V made = TAG(v) == STR ? substring(v, 0, n) : copy(v);
+  V made = TAG(v) == STR ? new_substring(v, 0, n) : copy(v);
   if (TAG(v) == STR) EACH(i, n) BYTES(made)[i] = BYTES(v)[n - 1 - i];
   else EACH(i, n) ITEMS(made)[i] = ITEMS(v)[n - 1 - i];
   return made;

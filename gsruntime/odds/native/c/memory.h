@@ -51,9 +51,8 @@ typedef struct {
 #define EXPORT(name) __attribute__((export_name(#name))) V gs_##name
 #define bail __builtin_trap
 __attribute__((import_module("host"), import_name("explain"))) u32 explain(void);
-__attribute__((import_module("host"), import_name("power"))) double library_power(double, double);
+__attribute__((import_module("host"), import_name("power"))) void power_in_python(void);
 #else
-#define library_power __builtin_pow
 extern u8 memory[END];
 _Noreturn void bail(void);
 u32 explain(void);

@@ -25,8 +25,10 @@ INLINE Wide exact_product(double a, double b) {
 
 INLINE Wide plus(Wide a, Wide b) {
   Wide sum = exact_sum(a.high, b.high);
-  return exact_sum(sum.high, sum.low + a.low + b.low);
+  return (Wide){sum.high, sum.low + a.low + b.low};
 }
+
+INLINE Wide normal(Wide a) { return exact_sum(a.high, a.low); }
 
 INLINE Wide times(Wide a, Wide b) {
   Wide product = exact_product(a.high, b.high);
@@ -35,7 +37,8 @@ INLINE Wide times(Wide a, Wide b) {
 
 INLINE Wide over(Wide a, Wide b) {
   double first = a.high / b.high;
-  return (Wide){first, plus(a, times(b, wide(-first))).high / b.high};
+  Wide rest = plus(a, times(b, wide(-first)));
+  return (Wide){first, (rest.high + rest.low) / b.high};
 }
 
 #define LOG_OF_TWO ((Wide){0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56})
@@ -46,27 +49,44 @@ static Wide logarithm(double x) {
   for (; x > 1.42; twos++) x /= 2;
   for (; x < 0.71; twos--) x *= 2;
   Wide s = over(wide(x - 1), exact_sum(x, 1)), square = times(s, s), sum = wide(0);
-  for (int odd = 31; odd > 9; odd -= 2) sum.high = 1.0 / odd + square.high * sum.high;
-  for (int odd = 9; odd > 0; odd -= 2) sum = plus(over(wide(1), wide(odd)), times(square, sum));
+#pragma unroll
+  for (int odd = 29; odd > 7; odd -= 2) sum.high = 1.0 / odd + square.high * sum.high;
+#pragma unroll
+  for (int odd = 7; odd > 0; odd -= 2) sum = plus(over(wide(1), wide(odd)), times(square, sum));
   return plus(times(times(s, wide(2)), sum), times(LOG_OF_TWO, wide(twos)));
 }
 
-// With z near 0, this is 1 + z(1 + z/2(1 + z/3(...))).
+// With z near 0, this is 1 + z + z^2/2! + z^3/3! + ...
 static Wide exponential(Wide z) {
-  Wide sum = wide(1);
-  for (int n = 18; n > 5; n--) sum.high = 1 + z.high / n * sum.high;
-  for (int n = 5; n > 0; n--) sum = plus(wide(1), times(over(z, wide(n)), sum));
+  Wide sum = wide(0);
+  double factorial = 20922789888000; // of 16
+#pragma unroll
+  for (int n = 16; n > 4; factorial /= n--) sum.high = 1 / factorial + z.high * sum.high;
+#pragma unroll
+  for (int n = 4; n >= 0; factorial /= n--) sum = plus(over(wide(1), wide(factorial)), times(z, sum));
   return sum;
+}
+
+// The numbers are passed in memory, which takes Python a third of the time that arguments do.
+static double library_power(double x, double y) {
+  double *numbers = (double *)AT(KEY);
+#ifdef __wasm__
+  numbers[0] = x, numbers[1] = y;
+  power_in_python();
+#else
+  numbers[0] = __builtin_pow(x, y);
+#endif
+  return numbers[0];
 }
 
 EXPORT(power)(V op, V base, V exponent) {
   double x = as_double(base), y = as_double(exponent), size = __builtin_fabs(x);
   int has_sign = x > 0 || y == __builtin_trunc(y);
   if (has_sign && size > 0x1p-60 && size < 0x1p60 && __builtin_fabs(y) < 0x1p30) {
-    Wide z = times(logarithm(size), wide(y));
+    Wide z = times(normal(logarithm(size)), wide(y));
     if (__builtin_fabs(z.high) < 40) {
       int twos = __builtin_rint(z.high / LOG_OF_TWO.high);
-      Wide power = exponential(plus(z, times(LOG_OF_TWO, wide(-twos))));
+      Wide power = normal(exponential(normal(plus(z, times(LOG_OF_TWO, wide(-twos))))));
       double scale = twos < 0 ? 1.0 / (1ll << -twos) : 1ll << twos;
       if (power.high + power.low * (0.5 / 0.485) != power.high) return new_float(library_power(x, y));
       return new_float(power.high * (x < 0 && (V)y % 2 ? -scale : scale));

@@ -84,13 +84,19 @@ static V to_text(V v) {
   return end_text(text);
 }
 
-static V substring(V text, u32 start, u32 end) {
+static V new_substring(V text, u32 start, u32 end) {
   u32 characters = 0;
   EACH(i, end - start) characters += (BYTES(text)[start + i] & 0xC0) != 0x80;
   V made = begin_text();
   u8 *out = grow_text(made, end - start, characters);
   EACH(i, end - start) out[i] = BYTES(text)[start + i];
   return end_text(made);
+}
+
+INLINE V substring(V text, u32 start, u32 end) {
+  if (end - start != 1) return new_substring(text, start, end);
+  pay(1);
+  return ((V *)AT(G->numerals))[NUMERALS + BYTES(text)[start]];
 }
 
 // The offset in bytes of the character at this index, which may be the text's length.
@@ -121,7 +127,7 @@ static int has_text(V text, V piece) {
 
 static V recased(V op, V text, u8 first, int shift) {
   if (!IS_ASCII(text)) return ask(op, text, NONE, NONE);
-  V made = substring(text, 0, OBJECT(text)->n);
+  V made = new_substring(text, 0, OBJECT(text)->n);
   EACH(i, OBJECT(made)->n) if ((u8)(BYTES(made)[i] - first) < 26) BYTES(made)[i] += shift;
   return made;
 }

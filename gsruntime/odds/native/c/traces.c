@@ -52,7 +52,7 @@ static void spell_out(V v) {
 }
 
 // Returns the address of the current key's entry. A new entry has the value 0.
-static u32 find_entry(void) {
+INLINE u32 find_entry(void) {
   V *key = (V *)AT(KEY);
   u32 words = G->key_words;
   u64 hash = 0;
@@ -94,8 +94,8 @@ static V follow(void) {
       at = node->next;
       continue;
     }
-    int is_unwritten = node->kind == READ && !slots[node->a];
-    if (is_unwritten && node->next) {
+    // A READ remembers the word that it last saw, and where that led.
+    if (node->kind == READ && node->next && slots[node->a] == node->b) {
       at = node->next;
       continue;
     }
@@ -104,7 +104,7 @@ static V follow(void) {
     else if (node->kind == READ) add_word(slots[node->a]);
     else EACH(i, G->slots) add_word(slots[i]);
     at = next_node();
-    if (is_unwritten) node->next = at;
+    if (node->kind == READ) node->b = slots[node->a], node->next = at;
   }
 }
 
