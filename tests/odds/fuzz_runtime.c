@@ -90,11 +90,12 @@ u32 explain(void) {
 }
 
 static void make_constants(void) {
-  V numerals[NUMERALS], places[] = {0, 8};
+  V numerals[NUMERALS + 128], places[] = {0, 8};
   char digits[9];
   memset(AT(BUCKETS), 0, POOL - BUCKETS);
   constants_top = CONSTANTS, G->cache_top = below(8) ? CACHE : ARENA - 8 * below(9000), G->results = 0;
   EACH(i, NUMERALS) sprintf(digits, "%u", i), numerals[i] = constant_text(digits);
+  EACH(i, 128) numerals[NUMERALS + i] = constant_text((char[]){i ? i : 1, 0});
   G->numerals = constant(numerals, sizeof numerals);
   fields[0] = constant_text("n"), fields[1] = constant_text("näme");
   V names = constant_container(MAP, places, 2, constant_container(LIST, fields, 2, 0));

@@ -6,8 +6,9 @@ Anything that fails or is not covered traps, and Python then plays that play.
 Writes follow compiler/ownership.py exactly: each variable that is written into has a flag, and one
 with nested writes has a token too. So a container is copied where Python would copy it.
 
-Steps are paid in advance, at the start of a function, a loop's turn or a long branch. The prices
-are Python's or higher, so a play that ends here would not have run out of steps there.
+Steps are paid in advance, at the start of a function, a loop's turn or a long branch. A `for in`
+loop that cannot be left early pays for all its turns at once. The prices are Python's or higher, so
+a play that ends here would not have run out of steps there.
 """
 
 from collections.abc import Iterable, Sequence
@@ -41,7 +42,7 @@ Priced = tuple[str, int]
 
 _DEAREST_UNPAID_BRANCH = 12
 _KEYS_OF = collections.keys, containers.loop_items, containers.loop_places
-# A function that only reads is written in place of its calls, if it has at most this many statements.
+# A function with no loops or writes is put in place of its calls, if it has this few statements.
 _LONGEST_INLINED = 8
 # Python charges this for each level of a write.
 _STEPS_PER_WRITE = 2
@@ -185,7 +186,8 @@ class _FunctionTranslator(ExpressionTranslator):
             case t.Return():
                 count = self.translation.results_of(self.function)
                 given = *map(self.value, operands[:count]), *map(get, self._ownership(self.refs))
-                return f"{self._escape(operands[:1]) if self.refs else ''}(br $return {' '.join(given)})"
+                escapes = self._escape(operands[:1]) if self.refs else ""
+                return f"{escapes}(br $return {' '.join(given)})"
             case t.Put():
                 return self._put(statement)
             case t.Call():
@@ -412,7 +414,8 @@ class _FunctionTranslator(ExpressionTranslator):
         if turns:
             advance, payment = wat.pay(f"(i64.mul {turns} {each})", checks=True), ""
         return (
-            f"{advance}(block $break{number} (loop $turn{number} (br_if $break{number} (i32.eqz {test}))"
+            f"{advance}(block $break{number} (loop $turn{number} "
+            f"(br_if $break{number} (i32.eqz {test}))"
             f"{payment}{first}(block $continue{number} {body}){step[0]}(br $turn{number})))"
         )
 
