@@ -460,8 +460,8 @@ class ExpressionTranslator:
                 setup, (_, _, *rest) = self.held(
                     *map(self._argument, operands, [None, "speech", None, None])
                 )
-                given = [word(choose_by == "random"), *rest, word(heap.NONE)]
-                return after(setup, self.call("choice", *given[:3]))
+                chosen = [word(choose_by == "random"), *rest, word(heap.NONE)]
+                return after(setup, self.call("choice", *chosen[:3]))
         if builtin is op.HOLE_TEXT:
             return self.call("hole_text", self.value(operands[0]), pooled(", "))
         if builtin is op.FIELD:
