@@ -111,7 +111,7 @@ static __attribute__((noinline)) int search_keys(V map, V key) {
   }
   // A long key costs steps, so it gets no hint, which would skip this payment.
   if (text->size >= CHARACTERS_PER_STEP) pay(text->size / CHARACTERS_PER_STEP);
-  else text->hint = found;
+  else if (found != ~0u) text->hint = found;
   return found < o->n ? (int)found : -1;
 }
 
