@@ -80,6 +80,10 @@ static V random_plan(void) {
 u32 explain(void) {
   V op = -1 - *(V *)AT(KEY);
   Node node = {RESULT, op == DICE_PLAN ? random_plan() : constant_text("from Pythön"), 1, 1};
+  if (op == KEY_PLAN) {
+    V plan[] = {NUMBER(below(FUZZED_SLOTS)), 0, 8, !below(4), below(2) ? NONE : constant_text("12"), below(2) ? NONE : fields[0]};
+    node.a = constant_object(LIST, (Object){.n = 6, .items = constants_top + sizeof(Object)}, plan, sizeof plan);
+  }
   if (op == CONFORM_FIELD) node.kind = FAILS;
   if (op == FUZZED_OP || op < 0) {
     u32 next = constant(&node, sizeof node);
@@ -200,7 +204,7 @@ static V written_field(void) {
 static V random_call(void) {
   enum { FIRST = __COUNTER__ + 1 };
 #define CALL(call) case __COUNTER__ - FIRST: return call;
-  switch (below(78)) {
+  switch (below(81)) {
     CALL(text()) CALL(of_tag(RECORD)) CALL(written_field()) CALL(gs_ask(FUZZED_OP, arguments()))
     CALL(gs_dice(below(50), 1 + below(99))) CALL(gs_rand(integer(), integer())) CALL(gs_chance(number(), or_none(integer())))
     CALL(gs_pick(list())) CALL(gs_shuffle(list())) CALL(gs_pool(integer(), integer())) CALL(gs_pick_weighted(map()))
@@ -223,6 +227,7 @@ static V random_call(void) {
     CALL(gs_lower(FUZZED_OP, text())) CALL(gs_starts_with(text(), text())) CALL(gs_map_key(any())) CALL(NUMBER(gs_finish_play(any())))
     CALL(gs_power(FUZZED_OP, number(), number())) CALL(gs_fixed(FUZZED_OP, number(), integer())) CALL(gs_pad_left(any(), integer()))
     CALL(gs_pad_right(any(), integer())) CALL(gs_choice(below(2), list(), or_none(text())))
+    CALL(gs_get_key(FUZZED_OP, 0, text(), or_none(any()))) CALL(gs_set_key(0, text(), any())) CALL(gs_add_to_key(FUZZED_OP, 0, text(), integer()))
   }
   return written();
 }

@@ -36,7 +36,7 @@ def _with_bonus(run: Context, text: str, bonus: int) -> str:
         return text
 
 
-def _check_unreserved(key: str) -> None:
+def check_unreserved(key: str) -> None:
     if key[: len(PREFIX)].casefold() == PREFIX:
         hint = "Use the builtins for effects, sets, inventories, coins, groups and zones."
         raise Fault(f"{shorten(key)} starts with {PREFIX} and so belongs to the runtime.", hint)
@@ -77,7 +77,7 @@ def put(run: Context, character: Character, key: KeyName, value: Value) -> int:
     """Stores any value in a key, as text. The run fails with a conflict if it read the key before a
     prompt, and another run has changed the key since.
     """
-    _check_unreserved(key)
+    check_unreserved(key)
     run.set_key(character, key, to_text(run, value))
     return 0
 
@@ -85,7 +85,7 @@ def put(run: Context, character: Character, key: KeyName, value: Value) -> int:
 @group("gsRemoveKV", Effect.WRITES)
 def remove(run: Context, character: Character, key: KeyName) -> int:
     """Removes the character's own value, so that the default applies."""
-    _check_unreserved(key)
+    check_unreserved(key)
     run.set_key(character, key, None)
     return 0
 
@@ -95,7 +95,7 @@ def add(run: Context, character: Character, key: KeyName, n: int) -> int:
     """Adds `n` to a key that holds a whole number, and gives the new value with its bonuses. Unlike
     gsSetKV, it never causes a conflict.
     """
-    _check_unreserved(key)
+    check_unreserved(key)
     text = run.base_key(character, key)
     bonus = run.may_have_bonuses(character) and run.with_own_rights(_bonus, character, key)
     if text is None and bonus:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from gsruntime.language.builtins import chance, collections, numbers, prompts, text
+from gsruntime.language.builtins import chance, collections, keys, numbers, prompts, text
 from gsruntime.language.builtins.builtin import Builtin, Effect, Trait
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
@@ -79,6 +79,9 @@ _IN_C: dict[object, _InC] = {
     convert.to_float: _InC("to_float", 1, asks=True),
     convert.to_integer: _InC("to_integer", 1, asks=True),
     convert.to_text: _InC("to_text", 1),
+    keys.add: _InC("add_to_key", 3, asks=True),
+    keys.get: _InC("get_key", 3, asks=True),
+    keys.put: _InC("set_key", 3),
     numbers.absolute: _InC("absolute", 1),
     numbers.ceiling: _InC("ceiling", 1),
     numbers.clamp: _InC("clamp", 3),

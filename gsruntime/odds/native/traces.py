@@ -1,7 +1,7 @@
 """Stands in for every builtin that the runtime lacks, by caching what it does in Python.
 
 A builtin's result depends only on its arguments, its rolls and the keys that the play has written.
-So what it does is a tree, which we call its trace. For `gsAddKV(CALLER, "Gold", 5)`:
+So what it does is a tree, which we call its trace. For `gsAddBalance(CALLER, "Gold", 5)`, roughly:
 
     READ Gold ─ "10" → WRITE Gold "15" → RESULT 15
               └ "15" → WRITE Gold "20" → RESULT 20
@@ -17,9 +17,11 @@ builtin that fails gives a node that traps.
 import struct
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from gsruntime.language.builtins.builtin import Builtin, Effect
+from gsruntime.language.builtins.keys import check_unreserved
 from gsruntime.language.ir import tree as t
 from gsruntime.odds.answer_plans import AnswerPlan
 from gsruntime.odds.context import WORLD_ACCESS, Overlay, OverlayView
@@ -29,11 +31,12 @@ from gsruntime.odds.native.dice_plans import dice_plan
 from gsruntime.odds.native.heap import Heap, Unrepresentable
 from gsruntime.values.convert import to_text
 from gsruntime.values.errors import Fault
-from gsruntime.values.kinds import Value
+from gsruntime.values.kinds import Character, List, Value
 from gsruntime.values.limits import Meter
 from gsruntime.values.records import conform
 from gsruntime.values.source import Span
 from gsruntime.values.types import Layout
+from gsruntime.world.keys import EFFECTS, GROUPS
 
 FAILS, RESULT, ROLL, READ, WRITE, WORLD = range(6)
 # A key's slot holds this until the play writes it. A key that has been removed holds NONE.
@@ -72,15 +75,15 @@ class _TracedWorld(OverlayView):
         self._tracer = tracer
         self.slots: dict[_Place, int] = {}
 
-    def _slot(self, key: _Place) -> int:
+    def slot(self, key: _Place) -> int:
         if key not in self.slots and len(self.slots) == _MOST_SLOTS:
             raise Unrepresentable
         return self.slots.setdefault(key, len(self.slots))
 
     def _word(self, key: _Place) -> int:
-        known, slot = self._tracer.known, self._slot(key)
+        known, slot = self._tracer.known, self.slot(key)
         if slot not in known:
-            (known[slot],) = self._tracer.fork(READ, slot)
+            (known[slot],) = self._tracer.constants_for(self._tracer.fork(READ, slot))
         return known[slot]
 
     def has_written(self, key: _Place) -> bool:
@@ -92,7 +95,7 @@ class _TracedWorld(OverlayView):
         return otherwise if word == _UNWRITTEN else self._tracer.heap.value(word)
 
     def write(self, key: _Place, value: str | None, unwritten: str | None) -> None:
-        tracer, slot = self._tracer, self._slot(key)
+        tracer, slot = self._tracer, self.slot(key)
         tracer.pay(WORLD_ACCESS)
         tracer.quarters += 4
         tracer.known[slot] = _UNWRITTEN if value == unwritten else tracer.heap.word(value)
@@ -101,7 +104,7 @@ class _TracedWorld(OverlayView):
     @property
     def overlay(self) -> Overlay:  # type: ignore[override]
         pairs, value = (
-            zip(self.slots, self._tracer.fork(WORLD, 0), strict=False),
+            zip(self.slots, self._tracer.constants_for(self._tracer.fork(WORLD, 0)), strict=False),
             self._tracer.heap.value,
         )
         return frozenset((key, value(word)) for key, word in pairs if word != _UNWRITTEN)
@@ -134,6 +137,26 @@ class _Tracer(Sampler):
         self.writes.clear()
         return words
 
+    def constants_for(self, words: Sequence[int]) -> list[int]:
+        """The word of each slot's value, where a String that the play made is spelled out."""
+        rest = iter(words)
+        return [self.heap.word(self.heap.read(chain([first], rest))) for first in rest]
+
+    def key_plan(self, character: Character, key: str, writes: int) -> List:
+        """A `KeyPlan` of c/keys.c. It is charged for a read, and for a write too if it `writes`."""
+        folded, world = self.folded_key(key), self.traced_world
+        self.pay(WORLD_ACCESS * (1 + writes))
+        self.quarters += 1 + 4 * writes
+        if writes:
+            check_unreserved(key)
+            self.check_write(character, key)
+        slots = [world.slot((character.id, name)) for name in (folded, EFFECTS, GROUPS)]
+        own = world.reader.current(character, folded)
+        default = self.default_key(key)
+        return List(
+            [*slots, int(world.reader.has_any(character, (EFFECTS, GROUPS))), own, default], 0
+        )
+
     def roll(self, low: int, high: int) -> int:
         self.pay(1)
         return low + (self.fork(ROLL, min(high - low + 1, 2**62))[0] >> 3)
@@ -162,7 +185,13 @@ class Traces:
             sampler.answer.only_rule if isinstance(sampler.answer, AnswerPlan) else None
         )
         # In the order of their numbers in c/traces.c.
-        own = (to_text, 1), (dice_plan, 1), (_conform_field, 3), (_field_type, 2)
+        own = (
+            (to_text, 1),
+            (dice_plan, 1),
+            (_conform_field, 3),
+            (_field_type, 2),
+            (_Tracer.key_plan, 3),
+        )
         self._operations = [_Operation(*each) for each in own]
         self._numbers: dict[object, int] = {}
         self._nodes: dict[bytes, int] = {}

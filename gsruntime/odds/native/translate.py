@@ -165,9 +165,8 @@ class _FunctionTranslator(ExpressionTranslator):
         lines, price, spans = [], 0, self.translation.spans
         for statement, following in zip_longest(block, block[1:]):
             self.temporaries = self.extra_steps = 0
-            if (span := statement.span).source != spans[-1].source or span.line != spans[-1].line:
-                lines.append(f"(i32.store {small(heap.LINE)} {small(len(spans))})")
-                spans.append(span)
+            lines.append(f"(i32.store {small(heap.LINE)} {small(len(spans))})")
+            spans.append(statement.span)
             lines.append(self._statement(statement, following))
             price += price_of(statement) + self.extra_steps
         return "\n".join(lines), price

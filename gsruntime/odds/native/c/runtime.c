@@ -19,6 +19,7 @@
 #include "operators.c"
 #include "lists.c"
 #include "chance.c"
+#include "keys.c"
 
 EXPORT(start_play)(void) {
   State *g = G;

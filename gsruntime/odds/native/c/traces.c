@@ -5,7 +5,7 @@
 
 enum { FAILS, RESULT, ROLL, READ, WRITE, WORLD };
 // The Python operations that the runtime itself uses. The script's own are numbered after these.
-enum { TO_TEXT, DICE_PLAN, CONFORM_FIELD };
+enum { TO_TEXT, DICE_PLAN, CONFORM_FIELD, FIELD_TYPE, KEY_PLAN };
 enum { BUCKET_BITS = 17, RESULT_KEY = 0 };
 
 typedef struct {
@@ -77,6 +77,12 @@ static u32 next_node(void) {
   return entry->value;
 }
 
+// A slot holds the text that the play has written to a key, NONE if it removed the key, or else 0.
+INLINE void write_slot(u32 slot, V text) {
+  G->written += !((V *)AT(SLOTS))[slot] - !text;
+  ((V *)AT(SLOTS))[slot] = text;
+}
+
 // Follows the trace that starts at the current key, and returns its result.
 static V follow(void) {
   V *slots = (V *)AT(SLOTS);
@@ -89,22 +95,21 @@ static V follow(void) {
       return node->a;
     }
     if (node->kind == WRITE) {
-      G->written += !slots[node->a];
-      slots[node->a] = node->b;
+      write_slot(node->a, node->b);
       at = node->next;
       continue;
     }
-    // A READ remembers the word that it last saw, and where that led.
+    // A READ remembers the constant that it last saw, and where that led.
     if (node->kind == READ && node->next && slots[node->a] == node->b) {
       at = node->next;
       continue;
     }
     begin_key(at);
     if (node->kind == ROLL) add_word(NUMBER(draw(node->a)));
-    else if (node->kind == READ) add_word(slots[node->a]);
-    else EACH(i, G->slots) add_word(slots[i]);
+    else if (node->kind == READ) add_to_key(slots[node->a]);
+    else EACH(i, G->slots) add_to_key(slots[i]);
     at = next_node();
-    if (node->kind == READ) node->b = slots[node->a], node->next = at;
+    if (node->kind == READ && slots[node->a] < ARENA) node->b = slots[node->a], node->next = at;
   }
 }
 
