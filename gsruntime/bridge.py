@@ -25,24 +25,14 @@ from contextlib import suppress
 from contextvars import Context, copy_context
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
-from gsruntime.world.synchronous import Waiter, this_thread
+from gsruntime.world.synchronous import Reply, Waiter, this_thread
 
 T = TypeVar("T")
 
 _COMPUTING_AT_ONCE = min(32, (os.cpu_count() or 1) + 4)
 _UNSET = object()
-
-
-class _Reply(NamedTuple):
-    value: Any = None
-    error: BaseException | None = None
-
-    def result(self) -> Any:
-        if self.error:
-            raise self.error
-        return self.value
 
 
 class _AwaitRequest(NamedTuple):
@@ -89,24 +79,24 @@ class _Call(Waiter):
         self._loop = asyncio.get_running_loop()
         self._threads = _threads_of(self._loop)
         # None says that a transaction has closed.
-        self._for_task: asyncio.Queue[_AwaitRequest | _Reply | None] = asyncio.Queue()
-        self._for_thread: SimpleQueue[Callable[[], None] | _Reply] = SimpleQueue()
+        self._for_task: asyncio.Queue[_AwaitRequest | Reply | None] = asyncio.Queue()
+        self._for_thread: SimpleQueue[Callable[[], None] | Reply] = SimpleQueue()
         self._has_place = self._cancelled = self._held = False
         self._steps_under_way = 0
         self._at_rest = asyncio.Event()
 
     # In the thread.
 
-    def _send(self, item: _AwaitRequest | _Reply | None) -> None:
+    def _send(self, item: _AwaitRequest | Reply | None) -> None:
         with suppress(RuntimeError):  # The loop has closed, which `wait` notices.
             self._loop.call_soon_threadsafe(self._for_task.put_nowait, item)
 
     def _work(self, context: Context, function: Callable[[], object]) -> None:
         outer, this_thread.waiter = this_thread.waiter, self
         try:
-            outcome = _Reply(context.run(function))
+            outcome = Reply(context.run(function))
         except BaseException as error:
-            outcome = _Reply(error=error)
+            outcome = Reply(error=error)
         this_thread.waiter = outer
         self._send(outcome)
 
@@ -120,7 +110,7 @@ class _Call(Waiter):
                 if self._loop.is_closed() or is_exiting:
                     raise asyncio.CancelledError from None
                 continue
-            if isinstance(item, _Reply):
+            if isinstance(item, Reply):
                 return cast(T, item.result())
             item()
 
@@ -129,7 +119,7 @@ class _Call(Waiter):
 
     # On the loop.
 
-    async def run(self, function: Callable[[], object]) -> _Reply:
+    async def run(self, function: Callable[[], object]) -> Reply:
         await self._threads.places.acquire()
         self._has_place = True
         task = self._task = self._loop.create_task(self._start(function))
@@ -145,7 +135,7 @@ class _Call(Waiter):
                     await self._at_rest.wait()
             raise
 
-    async def _start(self, function: Callable[[], object]) -> _Reply:
+    async def _start(self, function: Callable[[], object]) -> Reply:
         if self._cancelled:
             raise asyncio.CancelledError
         thread, context = self._threads.take(), copy_context()
@@ -155,7 +145,7 @@ class _Call(Waiter):
         finally:
             self._threads.give_back(thread)
 
-    async def run_nested(self, function: Callable[[], object]) -> _Reply:
+    async def run_nested(self, function: Callable[[], object]) -> Reply:
         self._for_thread.put(partial(self._work, copy_context(), function))
         return await self._serve(copy_context())
 
@@ -176,28 +166,28 @@ class _Call(Waiter):
             else:
                 self._at_rest.set()
 
-    async def _serve(self, first: Context) -> _Reply:
+    async def _serve(self, first: Context) -> Reply:
         """Awaits the thread's steps until it has an outcome, even if this task is cancelled."""
         interrupted = None
         while True:
             try:
                 item = await self._for_task.get()
             except asyncio.CancelledError as error:
-                interrupted = _Reply(error=error)
+                interrupted = Reply(error=error)
                 continue
-            if isinstance(item, _Reply):
+            if isinstance(item, Reply):
                 return interrupted or item
             if item is None:
                 self._held = False
                 self._stop_if_safe()
             elif (self._cancelled or interrupted) and not self._held:
-                self._for_thread.put(_Reply(error=asyncio.CancelledError()))
+                self._for_thread.put(Reply(error=asyncio.CancelledError()))
             else:
                 self._for_thread.put(await self._take(item, first))
                 if not self._steps_under_way:
                     self._stop_if_safe()
 
-    async def _take(self, step: _AwaitRequest, first: Context) -> _Reply:
+    async def _take(self, step: _AwaitRequest, first: Context) -> Reply:
         self._leave_place()
         self._held = step.in_transaction
         # Copy over the context variables that the runtime set in the thread, such as an act's id.
@@ -205,12 +195,12 @@ class _Call(Waiter):
         tokens = [name.set(value) for name, value in now if first.get(name, _UNSET) is not value]
         self._steps_under_way += 1
         try:
-            return _Reply(await step.begin())
+            return Reply(await step.begin())
         except GeneratorExit:
             tokens.clear()
             raise
         except BaseException as error:
-            return _Reply(error=error)
+            return Reply(error=error)
         finally:
             self._steps_under_way -= 1
             for token in tokens:

@@ -14,7 +14,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial, update_wrapper, wraps
 from types import AsyncGeneratorType, CoroutineType, FunctionType, MethodType
-from typing import Any, TypeAlias, TypeVar, cast, overload
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast, overload
 
 from gsruntime.values.errors import InputError
 
@@ -23,6 +23,18 @@ MaybeAwaitable: TypeAlias = T | Awaitable[T]
 
 _ITEMS_AT_ONCE = 200
 _ASYNC = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+
+
+class Reply(NamedTuple):
+    """What one thread got from a call that it made for another."""
+
+    value: Any = None
+    error: BaseException | None = None
+
+    def result(self) -> Any:
+        if self.error:
+            raise self.error
+        return self.value
 
 
 class NeedsEventLoop(InputError):

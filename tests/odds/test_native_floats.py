@@ -1,10 +1,23 @@
-"""gsPow and gsFixed give Python's results on Floats that never repeat, and seldom need its help."""
+"""Floats that never repeat give Python's results natively."""
 
 import pytest
 
 from tests.odds.both_engines import agree
 
 DRAW = "Float x = gsRand(1, 10000000) / 100003.0; Float y = gsRand(-9000000, 9000000) / 1000003.0;"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "List<Float> xs = [1d9999, 0.5]; xs += [1d9999][0]; return xs;",
+        'Map m = {"a": [1d9999], "b": [0.5]}; Map<List<Float>> xs = m; return [m, xs];',
+        'List any = [1d9999, "2"]; Float x = any[0]; List<Float> xs = any; return xs + x;',
+    ],
+)
+def test_integers_become_floats_where_a_type_says_so(code):
+    found = agree(code, plays=20, batch=50)
+    assert not found.problems and not found.bails
 
 
 @pytest.mark.parametrize(

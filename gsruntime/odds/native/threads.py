@@ -14,7 +14,9 @@ from functools import partial
 from itertools import islice
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
+
+from gsruntime.world.synchronous import Reply
 
 T = TypeVar("T")
 # Calls a function on the thread that owns the host, and gives its result.
@@ -27,21 +29,11 @@ def directly(function: Callable[[], T]) -> T:
     return function()
 
 
-class _Outcome(NamedTuple):
-    value: Any = None
-    error: BaseException | None = None
-
-    def result(self) -> Any:
-        if self.error:
-            raise self.error
-        return self.value
-
-
-def _outcome_of(function: Callable[[], Any], caught: type[BaseException]) -> _Outcome:
+def _outcome_of(function: Callable[[], Any], caught: type[BaseException]) -> Reply:
     try:
-        return _Outcome(function())
+        return Reply(function())
     except caught as error:
-        return _Outcome(error=error)
+        return Reply(error=error)
 
 
 class _Cancelled(Exception):
@@ -54,17 +46,17 @@ class _Pool:
     def __init__(self, job: Callable[[int, InPython], Any]) -> None:
         self.numbers = SimpleQueue[int | None]()
         self._job, self._is_closed = job, False
-        self._threads: dict[Thread, SimpleQueue[_Outcome]] = {}
+        self._threads: dict[Thread, SimpleQueue[Reply]] = {}
         self._requests = SimpleQueue[Callable[[], None]]()
-        self._finished: dict[int, _Outcome] = {}
+        self._finished: dict[int, Reply] = {}
 
     def add_thread(self) -> None:
-        replies = SimpleQueue[_Outcome]()
+        replies = SimpleQueue[Reply]()
         thread = Thread(target=self._work, args=(replies,), daemon=True)
         self._threads[thread] = replies
         thread.start()
 
-    def _work(self, replies: SimpleQueue[_Outcome]) -> None:
+    def _work(self, replies: SimpleQueue[Reply]) -> None:
         def in_python(function: Callable[[], Any]) -> Any:
             if self._is_closed:
                 raise _Cancelled
@@ -84,7 +76,7 @@ class _Pool:
     def close(self) -> None:
         self._is_closed = True
         for replies in self._threads.values():
-            replies.put(_Outcome(error=_Cancelled()))
+            replies.put(Reply(error=_Cancelled()))
             self.numbers.put(None)
         for thread in filter(Thread.is_alive, self._threads):
             thread.join()

@@ -73,13 +73,30 @@ static int has_type(V v, V type) {
   return 1;
 }
 
-EXPORT(conform)(V op, V v, V type, V what) { return has_type(v, type) ? v : ask(op, v, ITEMS(type)[3], what); }
+// Gives a value its type, if that only takes making Floats of its Integers. Otherwise gives NONE.
+static V widened(V v, V type) {
+  V *parts = ITEMS(type);
+  if (has_type(v, type)) return v;
+  if (TAG(v) == INT && parts[0] == NUMBER(FLOAT)) return as_float(v);
+  if (NUMBER(TAG(v)) != parts[0] || !parts[2]) return NONE;
+  V made = clone(v, 0);
+  pay(2 + 2 * OBJECT(v)->n + OBJECT(v)->size / 4);
+  EACH(i, OBJECT(v)->n) if ((ITEMS(made)[i] = widened(ITEMS(v)[i], parts[2])) == NONE) return NONE;
+  return made;
+}
+
+// `what` names an item that is passed by `ref`, which may not be converted.
+EXPORT(conform)(V op, V v, V type, V what) {
+  V made = what == NONE || has_type(v, type) ? widened(v, type) : NONE;
+  return made == NONE ? ask(op, v, ITEMS(type)[3], what) : made;
+}
 
 EXPORT(conform_addition)(V op, V v, V type) {
   if (TAG(v) == LIST) return gs_conform(op, v, type, NONE);
-  if (!has_type(v, ITEMS(type)[2])) return ask(op, v, ITEMS(type)[3], NONE);
+  V item = widened(v, ITEMS(type)[2]);
+  if (item == NONE) return ask(op, v, ITEMS(type)[3], NONE);
   V list = gs_new_list(1);
-  ITEMS(list)[0] = v;
+  ITEMS(list)[0] = item;
   return measured(list);
 }
 
