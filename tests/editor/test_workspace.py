@@ -115,7 +115,7 @@ def test_an_edit_parses_and_checks_only_that_file(game, monkeypatch):
         ("return gsLenght(party);", "return gsLength(party);"),
         ("return partty;", "return party;"),
         ("party[0].condtions = {};", "party[0].conditions = {};"),
-        ("return data.SHEET;", "return data.SHEETS;"),
+        ("return data.SPELL;", "return data.SPELLS;"),
         ('return spawn("a", "b");', 'return rules.spawn("a", "b");'),
         ("return rules.d20(egde: 1);", "return rules.d20(edge: 1);"),
         ('return gsSortBy(party, "nmae");', 'return gsSortBy(party, "name");'),
@@ -226,7 +226,8 @@ def test_hover_and_definition(game):
 )
 def test_odds_questions(game, text, asked, mean):
     question = game.workspace.odds_question(*game.typed(text))
-    odds = Runtime(World(), loader=question.modules.get).odds(Source(question.script))
+    loader = (question.modules | question.tables).get
+    odds = Runtime(World(), loader=loader).odds(Source(question.script))
     assert (question.span.text, float(odds.mean)) == (asked, pytest.approx(mean))
 
 
@@ -249,7 +250,7 @@ def test_a_renamed_encounter_passes_its_tests(game):
         ("rules.gs", "data.|Fighter spawn", "Creature"),
         ("rules.gs", "void |hurt", "wound"),
         ("rules.gs", "Integer |crit = false", "critical"),
-        ("rules.gs", "data.|SHEETS", "BLOCKS"),
+        ("rules.gs", "data.|ATTACKS", "WEAPONS"),
     ]:
         game.save(edits := game.workspace.rename(*game.at(file, place), name))
         assert len(edits) > 1 or name == "critical"

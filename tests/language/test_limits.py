@@ -208,7 +208,7 @@ LONG = "const List LONG = gsRange(0, 100000); record Holder { List<Big> all = []
             + "{"
             + "x4 = x4;" * 1000
             + "}",
-            "ref loop's item",
+            "uses of a ref",
         ),
     ],
     ids=["kinds", "defaults in a chain", "large defaults", "stored defaults", "deep refs"],
