@@ -53,7 +53,11 @@ static u32 characters_in(const u8 *bytes, u32 n) {
 
 static V constant_text(const char *text) {
   u32 n = strlen(text);
-  return constant_object(STR, (Object){.size = characters_in((u8 *)text, n), .n = n, .hint = ~0u}, text, n);
+  *(V *)AT(constants_top) = G->newest_text;
+  constants_top += 8;
+  G->newest_text = constant_object(STR, (Object){.size = characters_in((u8 *)text, n), .n = n, .hint = ~0u}, text, n);
+  intern_constants();
+  return G->newest_text;
 }
 
 static V constant_container(u32 tag, V *items, u32 n, V keys) {
@@ -97,6 +101,9 @@ static void make_constants(void) {
   V numerals[NUMERALS + 128], places[] = {0, 8};
   char digits[9];
   memset(AT(BUCKETS), 0, POOL - BUCKETS);
+  memset(AT(RECENT), 0, BUCKETS - RECENT);
+  G->newest_text = 0;
+  drop_texts();
   constants_top = CONSTANTS, G->cache_top = below(8) ? CACHE : ARENA - 8 * below(9000), G->results = 0;
   EACH(i, NUMERALS) sprintf(digits, "%u", i), numerals[i] = constant_text(digits);
   EACH(i, 128) numerals[NUMERALS + i] = constant_text((char[]){i ? i : 1, 0});
@@ -121,6 +128,7 @@ static u64 checked(V v) {
   if (TAG(v) == STR) {
     assert(o->size == characters_in(BYTES(v), o->n));
     EACH(i, 8 - o->n % 8) assert(!BYTES(v)[o->n + i]);
+    EACH(i, KEPT) if (TAG(kept[i]) == STR) assert(same_text(v, kept[i]) == !order_of_texts(v, kept[i]));
     EACH(i, o->n) digest = digest * 31 + BYTES(v)[i];
     return digest;
   }
@@ -244,7 +252,7 @@ static void call_and_check(void) {
   }
   u32 other = below(KEPT);
   assert(checked(kept[other]) == digests[other]);
-  if (G->arena_top + GAP > END) return;
+  if (G->arena_top + GAP > TEXT_BUCKETS) return;
   ASAN_POISON_MEMORY_REGION(AT(G->arena_top), GAP);
   G->arena_top += GAP;
 }
@@ -256,10 +264,11 @@ int main(int count, char **words) {
   G->most_steps = 100000, G->most_depth = 6, G->most_dice = 100, G->slots = FUZZED_SLOTS;
   EACH(play, atoi(words[2])) {
     G->most_size = below(4) ? 2000 : 40;
-    gs_start_play();
     make_constants();
-    // Some plays start with the arena nearly full.
-    if (!below(4)) G->arena_top = END - 8 * below(3000);
+    gs_start_play();
+    // Some plays start with little room for objects, or for Strings.
+    if (!below(4)) G->arena_top = TEXT_BUCKETS - 8 * below(3000);
+    if (!below(4)) G->texts_top = END - 8 * below(300);
     u32 start = G->arena_top;
     EACH(i, KEPT) digests[i] = checked(kept[i]);
     EACH(i, CALLS_IN_A_PLAY) call_and_check();

@@ -9,6 +9,8 @@ import random
 from collections import Counter
 from functools import partial
 
+import pytest
+
 from gsruntime import ScriptError
 from gsruntime.language.builtins.builtin import Trait
 from tests.language.test_against_reference import grown, random_table
@@ -103,3 +105,20 @@ def test_random_programs_agree():
 
 def test_every_builtin_agrees():
     check_most_are_native(x for seed in range(ROUNDS) for x in programs_with_every_builtin(seed))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        # Python gives a String that the play has already made and still holds.
+        'String made = $"{1d9999}.5"; String given = gsFloat(made); List both = [1, made];'
+        "return [made == given, gsContains(both, given), gsGet({made: 1}, given, 0)];",
+        # The plays make more Strings than are kept, so they are dropped several times.
+        'Map seen = {"7-a": 0}; for (Integer i in gsRange(0, 300)) seen[$"{1d99999 % (i * i + 9)}-a"] = i;'
+        'return [gsLength(seen), seen[gsLower("7-A" + "")], gsReverse($"a-{7}") == gsKeys(seen)[0]];',
+    ],
+    ids=["made twice", "dropped"],
+)
+def test_equal_strings_are_equal_however_they_were_made(code):
+    found = compared(*prepared(code), batch=400)
+    assert not found.problems and not found.bails

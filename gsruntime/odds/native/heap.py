@@ -11,22 +11,21 @@ from gsruntime.values.types import Layout, Type
 INT, STR, LIST, MAP, RECORD, FLOAT, OPAQUE, NONE = range(8)
 TAGS: dict[type, int] = {int: INT, str: STR, List: LIST, Map: MAP, Record: RECORD, float: FLOAT}
 
-STATE, ARGUMENTS, SLOTS, BUCKETS = 0x40000, 0x42000, 0x44000, 0x80000
+STATE, ARGUMENTS, SLOTS, RECENT, BUCKETS = 0x40000, 0x42000, 0x44000, 0x70000, 0x80000
 POOL, KEY, CONSTANTS = 0x100000, 0x180000, 0x200000
-CACHE, ARENA, END = 0x2200000, 0x3200000, 0x5200000
+CACHE, ARENA, TEXT_BUCKETS, END = 0x2200000, 0x3200000, 0x5200000, 0x7200000
 
 # The offsets of an object's fields, and of what follows its header.
 SIZE, DEPTH, COUNT, ITEMS, ROOM, OWNER, AUX, HINT, BODY = range(0, 36, 4)
 # The addresses of the state's fields.
 STEPS, MOST_STEPS, SPENT, BUDGET = range(STATE, STATE + 32, 8)
-LINE, MOST_SIZE, MOST_DEPTH, MOST_DICE, PLAYS, PLAYED, RESULTS, SLOT_COUNT = range(
+NEWEST_TEXT, MOST_SIZE, MOST_DEPTH, MOST_DICE, PLAYS, PLAYED, RESULTS, SLOT_COUNT = range(
     STATE + 32, STATE + 64, 4
 )
 INDEX, TWISTS, START_INDEX, START_TWISTS, CACHE_TOP, NUMERALS, ARENA_TOP, TOKEN = range(
     STATE + 64, STATE + 96, 4
 )
-KEY_WORDS, TWISTER = STATE + 100, STATE + 104
-CHARACTERS_PER_STEP = 16
+KEY_WORDS, TEXTS_TOP, TWISTER = STATE + 100, STATE + 104, STATE + 112
 
 _HEADER = struct.Struct("<8I")
 _NO_HINT = 2**32 - 1
@@ -41,6 +40,8 @@ class Heap:
 
     def __init__(self) -> None:
         self.image = bytearray()
+        # Each String has the word of the one before it, so that the runtime can intern them all.
+        self.newest_text = 0
         self._words: dict[object, int] = {}
         self._values: dict[int, Value] = {NONE: None}
         self._meter = Meter(Limits(steps=2**62, value_size=2**62, value_depth=2**62))
@@ -85,7 +86,10 @@ class Heap:
             except UnicodeEncodeError:
                 raise Unrepresentable from None
             header = _HEADER.pack(len(value), 0, len(data), 0, 0, 0, 0, _NO_HINT)
-            return self._add(header + data + bytes(8 - len(data) % 8))
+            link = struct.pack("<q", self.newest_text)
+            address = self._add(link + header + data + bytes(8 - len(data) % 8)) + len(link)
+            self.newest_text = address + STR
+            return address
         if kind is Map:
             keys = self._container([*value.items], 0, 1, 0) + LIST
             return self._container([*value.items.values()], value.size, value.depth, keys)
@@ -125,6 +129,10 @@ class Heap:
         if tag == MAP:
             return new_map(self._meter, dict(zip(keys, items, strict=True)))
         return record_of(self._meter, layout, *items) if layout else new_list(self._meter, items)
+
+
+def words_of(key: bytes) -> Iterator[int]:
+    return iter(memoryview(key).cast("q"))
 
 
 def type_description(kind: Type) -> List:

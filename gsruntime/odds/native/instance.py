@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import wasmtime
 
-from gsruntime.odds.native import heap
+from gsruntime.odds.native import heap, wat
 from gsruntime.odds.native.traces import Traces
 
 _TWISTER = struct.Struct("<624I")
@@ -30,9 +30,20 @@ def _runtime() -> tuple[wasmtime.Engine, wasmtime.Module]:
     return engine, wasmtime.Module(engine, Path(__file__).with_name("runtime.wasm").read_bytes())
 
 
+class Compiled(NamedTuple):
+    module: wasmtime.Module
+    binary: bytes
+
+    def statement_of(self, trap: wasmtime.Trap) -> int:
+        """The number of the script's statement that was running."""
+        offsets = (each.module_offset for each in trap.frames if each.module_name == wat.MODULE)
+        return wat.statement_before(self.binary, next(offsets, 0))
+
+
 @lru_cache(maxsize=16)
-def compiled(text: str) -> wasmtime.Module:
-    return wasmtime.Module(_runtime()[0], text)
+def compiled(text: str) -> Compiled:
+    binary = bytes(wasmtime.wat2wasm(text))
+    return Compiled(wasmtime.Module(_runtime()[0], binary), binary)
 
 
 class Ran(NamedTuple):
@@ -47,9 +58,9 @@ class Ran(NamedTuple):
 class Instance:
     """One thread may use it at a time."""
 
-    def __init__(self, module: wasmtime.Module, pool: Sequence[int], traces: Traces) -> None:
-        engine, runtime = _runtime()
-        self._traces = traces
+    def __init__(self, script: Compiled, pool: Sequence[int], traces: Traces) -> None:
+        (engine, runtime), module = _runtime(), script.module
+        self._script, self._traces = script, traces
         self._error: BaseException | None = None
         self._store = store = wasmtime.Store(engine)
         callback = wasmtime.Func(store, wasmtime.FuncType([], [wasmtime.ValType.i32()]), self._node)
@@ -92,6 +103,7 @@ class Instance:
         """The constants are copied again too, since the runtime notes addresses in them."""
         self._memory[heap.BUCKETS : heap.POOL] = bytes(heap.POOL - heap.BUCKETS)
         self._set(heap.CACHE_TOP, heap.CACHE)
+        self._set(heap.TEXTS_TOP, heap.END)
         self._copied = 0
         self._copy_constants()
 
@@ -100,6 +112,7 @@ class Instance:
         start = heap.CONSTANTS + self._copied
         self._memory[start : start + len(new)] = new
         self._copied += len(new)
+        self._set(heap.NEWEST_TEXT, self._traces.heap.newest_text)
         self._set(heap.SLOT_COUNT, self._traces.slots)
 
     def _power(self) -> None:
@@ -135,8 +148,8 @@ class Instance:
             self._run(self._store)
             words = [*_TWISTER.unpack_from(self._memory, heap.TWISTER), self._get(heap.INDEX)]
             generator.setstate((version, tuple(words), gauss))
-        except wasmtime.Trap:
-            line = self._get(heap.LINE)
+        except wasmtime.Trap as trap:
+            line = self._script.statement_of(trap)
             self._stack_pointer.set_value(self._store, self._stack_top)
             used = 624 * self._get(heap.START_TWISTS) + self._get(heap.START_INDEX) - index
             generator.getrandbits(32 * used)

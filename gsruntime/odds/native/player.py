@@ -6,7 +6,6 @@ results are those that Python alone would have given.
 """
 
 import random
-import struct
 from collections import Counter
 from functools import partial
 from queue import SimpleQueue
@@ -89,8 +88,7 @@ class NativePlayer:
         self.has_given_up |= self._steps_in_hand < 0
 
     def _state_of(self, key: bytes) -> State:
-        words = iter(struct.unpack(f"<{len(key) // 8}q", key))
-        return (box(self._traces.heap.read(words)),)
+        return (box(self._traces.heap.read(heap.words_of(key))),)
 
     def play(
         self, generator: random.Random, plays: int, budget: int, in_python: InPython = directly

@@ -14,7 +14,6 @@ Prompts, gsOdds and rare text functions all work this way, so their rules exist 
 builtin that fails gives a node that traps.
 """
 
-import struct
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
@@ -41,7 +40,7 @@ from gsruntime.world.keys import EFFECTS, GROUPS
 FAILS, RESULT, ROLL, READ, WRITE, WORLD = range(6)
 # A key's slot holds this until the play writes it. A key that has been removed holds NONE.
 _UNWRITTEN = 0
-_MOST_SLOTS = (heap.BUCKETS - heap.SLOTS) // 8
+_MOST_SLOTS = (heap.RECENT - heap.SLOTS) // 8
 # The number of the operation that describes a field's type, given a layout and the field's name.
 FIELD_TYPE = 3
 _Place = tuple[str, str]
@@ -145,6 +144,8 @@ class _Tracer(Sampler):
     def key_plan(self, character: Character, key: str, writes: int) -> List:
         """A `KeyPlan` of c/keys.c. It is charged for a read, and for a write too if it `writes`."""
         folded, world = self.folded_key(key), self.traced_world
+        # From now on a play that builds this name gets the constant, which is quick to look up.
+        self.heap.word(key)
         self.pay(WORLD_ACCESS * (1 + writes))
         self.quarters += 1 + 4 * writes
         if writes:
@@ -222,7 +223,7 @@ class Traces:
         A key is an operation's number and its arguments, or a fork's address and what it was given.
         """
         if key not in self._nodes:
-            first, *words = struct.unpack(f"<{len(key) // 8}q", key)
+            first, *words = heap.words_of(key)
             if first < 0:
                 operation, rest = self._operations[-1 - first], iter(words)
                 arguments = [self.heap.read(rest) for _ in range(operation.arguments)]

@@ -1,6 +1,24 @@
 """Small pieces of WebAssembly text. A word is an i64, and a test or an address is an i32."""
 
+import struct
+
 from gsruntime.odds.native import heap
+
+MODULE = "script"
+# The first bytes of a statement's marker in the binary: v128.const, and twelve bytes of its value.
+_MARKER = b"\xfd\x0cGS statement"
+
+
+def marker(statement: int) -> str:
+    """Marks where a statement starts. It compiles to no machine code, but stays in the binary."""
+    lanes = struct.unpack("<3I", _MARKER[2:])
+    return f"(drop (v128.const i32x4 {' '.join(map(str, lanes))} {statement}))"
+
+
+def statement_before(binary: bytes, offset: int) -> int:
+    """The number of the last marker before this offset, or 0 if there is none."""
+    found = binary.rfind(_MARKER, 0, offset)
+    return 0 if found < 0 else int(struct.unpack_from("<I", binary, found + len(_MARKER))[0])
 
 
 def word(number: int) -> str:
@@ -66,6 +84,11 @@ def header(value: str, offset: int, tag: int | None, load: str = "i32.load") -> 
         else f"(i32.and (i32.wrap_i64 {value}) (i32.const -8))"
     )
     return f"({load} offset={offset} {start})"
+
+
+def identity(text: str) -> str:
+    """What equal Strings have in common (see c/interning.c)."""
+    return header(text, heap.OWNER, heap.STR)
 
 
 def length(value: str, tag: int) -> str:

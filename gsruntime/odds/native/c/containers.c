@@ -291,7 +291,6 @@ EXPORT(remove)(V container, V index) {
 EXPORT(copy)(V v) { return copy(v); }
 EXPORT(join)(V left, V right) { return join(left, right); }
 EXPORT(measured)(V container) { return measured(container); }
-EXPORT(empty_list)(void) { return new_container(LIST, 8); }
 
 EXPORT(adopt)(V v, V token) {
   V made = copy(v);

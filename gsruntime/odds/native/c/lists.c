@@ -48,10 +48,10 @@ EXPORT(slice)(V v, V from, V to) {
 EXPORT(reverse)(V op, V v) {
   if (TAG(v) == STR && !IS_ASCII(v)) return ask(op, v, NONE, NONE);
   u32 n = OBJECT(v)->n;
-  V made = TAG(v) == STR ? new_substring(v, 0, n) : copy(v);
+  V made = TAG(v) == STR ? begin_substring(v, 0, n) : copy(v);
   if (TAG(v) == STR) EACH(i, n) BYTES(made)[i] = BYTES(v)[n - 1 - i];
   else EACH(i, n) ITEMS(made)[i] = ITEMS(v)[n - 1 - i];
-  return made;
+  return TAG(v) == STR ? end_text(made) : made;
 }
 
 EXPORT(insert)(V list, V index, V item) {
@@ -106,7 +106,7 @@ EXPORT(any)(V list) { return NUMBER(count_true(list) > 0); }
 EXPORT(all)(V list) { return NUMBER(count_true(list) == OBJECT(list)->n); }
 
 EXPORT(split)(V text, V separator) {
-  V list = gs_empty_list();
+  V list = new_container(LIST, 8);
   u32 n = OBJECT(text)->n, gap = OBJECT(separator)->n, start = 0;
   pay_for_search(text, separator);
   for (u32 at = !gap; at <= n; at++) {

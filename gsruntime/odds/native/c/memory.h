@@ -15,13 +15,16 @@ enum {
   STATE = 0x40000,
   ARGUMENTS = 0x42000,  // for functions that take any number of values
   SLOTS = 0x44000,      // the keys that this play has written
+  RECENT = 0x70000,     // the latest questions that `ask` has looked up
   BUCKETS = 0x80000,    // the hash table of traces.c
   POOL = 0x100000,      // the script's constants, one word each
   KEY = 0x180000,       // the key that is being looked up in that hash table
   CONSTANTS = 0x200000, // objects that Python has written; they are never changed by a script
   CACHE = 0x2200000,    // what the runtime keeps from play to play
   ARENA = 0x3200000,    // objects of the current play; nothing is freed until it ends
-  END = 0x5200000,
+  TEXT_BUCKETS = 0x5200000, // the hash table of interning.c
+  TEXTS = 0x5240000,        // the Strings that plays have made
+  END = 0x7200000,
 };
 
 // The header of every object but a Float, which is a bare double. A String's UTF-8 and a record's
@@ -29,20 +32,20 @@ enum {
 typedef struct {
   u32 size, depth; // as in Python: characters and items through nesting, and levels of nesting
   u32 n;           // items, or a String's bytes
-  u32 items;       // the address of the items, or a String's hash once that is known
-  u32 room;        // how many items fit at that address
-  u32 owner;       // the token of the variable that may change it in place
+  u32 items;       // the address of the items, or a String's hash
+  u32 room;        // how many items fit at that address, or the next String in its bucket
+  u32 owner;       // the token of the variable that may change it in place, or a String's identity
   u32 aux;         // a Map's List of keys, that List's index, a record's layout, or a dice plan
   u32 hint;        // the position at which a Map last had this String, or an index's mask
 } Object;
 
 typedef struct {
   V steps, most_steps, spent, budget;
-  u32 line, most_size, most_depth, most_dice;
+  u32 newest_text, most_size, most_depth, most_dice;
   u32 plays, played, results, slots;
   u32 index, twists, start_index, start_twists; // the generator's position, now and at the start
   u32 cache_top, numerals, arena_top, token;
-  u32 written, key_words;
+  u32 written, key_words, texts_top, newest_interned;
   u32 twister[624];
 } State;
 
@@ -68,6 +71,7 @@ u32 explain(void);
 #define OBJECT(v) ((Object *)AT((u32)(v) & ~7u))
 #define ITEMS(v) ((V *)AT(OBJECT(v)->items))
 #define BYTES(v) ((u8 *)(OBJECT(v) + 1))
+#define WORDS(v) ((V *)BYTES(v))
 #define NUMBER(n) ((V)(n) * 8)
 #define IS_NUMBER(v) (TAG(v) == INT || TAG(v) == FLOAT)
 #define IS_CONTAINER(v) (TAG(v) - LIST <= RECORD - LIST)
@@ -79,7 +83,7 @@ INLINE u32 depth_of(V v) { return HAS_HEADER(v) ? OBJECT(v)->depth : 0; }
 
 INLINE u32 allocate(u64 bytes) {
   u32 at = G->arena_top;
-  NEED(bytes <= END - at);
+  NEED(bytes <= TEXT_BUCKETS - at);
   G->arena_top = at + bytes;
   return at;
 }

@@ -11,6 +11,7 @@
 // `explain` and `memory` (see memory.h).
 
 #include "memory.h"
+#include "interning.c"
 #include "traces.c"
 #include "numbers.c"
 #include "power.c"
@@ -21,6 +22,10 @@
 #include "chance.c"
 #include "keys.c"
 
+// Stands for a value that the runtime has no form for. A call shows in a trap's backtrace, where a
+// plain trap might be merged into the statement before it.
+EXPORT(bail)(void) { bail(); }
+
 EXPORT(start_play)(void) {
   State *g = G;
   g->steps = g->most_steps;
@@ -28,6 +33,7 @@ EXPORT(start_play)(void) {
   g->token = g->written = 0;
   g->start_index = g->index;
   g->start_twists = g->twists;
+  if (g->texts_top > TEXTS + TEXT_BYTES_KEPT) drop_texts();
   EACH(i, g->slots) ((V *)AT(SLOTS))[i] = 0;
   return 0;
 }

@@ -1,15 +1,7 @@
 // Strings. Their UTF-8 is padded with zeros to whole words, and to at least one word.
 
 enum { NUMERALS = 256, CHARACTERS_PER_STEP = 16 };
-#define WORDS(v) ((V *)BYTES(v))
 #define IS_ASCII(v) (OBJECT(v)->n == OBJECT(v)->size)
-
-INLINE int same_text(V a, V b) {
-  if (a == b) return 1;
-  if (WORDS(a)[0] != WORDS(b)[0] || OBJECT(a)->n != OBJECT(b)->n) return 0;
-  for (u32 i = 1; 8 * i < OBJECT(a)->n; i++) if (WORDS(a)[i] != WORDS(b)[i]) return 0;
-  return 1;
-}
 
 // UTF-8 sorts by bytes as text does by code points.
 static int order_of_texts(V a, V b) {
@@ -18,25 +10,17 @@ static int order_of_texts(V a, V b) {
   return (m > n) - (m < n);
 }
 
-INLINE u32 hash_of(V text) {
-  if (!OBJECT(text)->items) {
-    u64 hash = 0;
-    EACH(i, (OBJECT(text)->n + 7) / 8) hash = ((hash >> 29 | hash << 35) ^ WORDS(text)[i]) * 0x9E3779B97F4A7C15ull;
-    OBJECT(text)->items = hash >> 33 | 1u << 31;
-  }
-  return OBJECT(text)->items;
-}
-
-// A String is built at the top of the arena, so nothing else may be allocated until it is ended.
+// A String is built just after the last one, so only one can be built at a time.
 INLINE V begin_text(void) {
-  V text = allocate(sizeof(Object)) + STR;
+  NEED(G->texts_top + sizeof(Object) <= END);
+  V text = G->texts_top + STR;
   *OBJECT(text) = (Object){.hint = ~0u};
   return text;
 }
 
 INLINE u8 *grow_text(V text, u32 bytes, u32 characters) {
   Object *o = OBJECT(text);
-  NEED((u64)G->arena_top + o->n + bytes + 16 <= END && (o->size += characters) <= G->most_size);
+  NEED((u64)G->texts_top + sizeof(Object) + o->n + bytes + 16 <= END && (o->size += characters) <= G->most_size);
   o->n += bytes;
   return BYTES(text) + o->n - bytes;
 }
@@ -57,11 +41,14 @@ static void add_part(V text, V part) {
   EACH(i, (OBJECT(part)->n + 7) / 8) __builtin_memcpy(out + 8 * i, WORDS(part) + i, 8);
 }
 
-INLINE V end_text(V text) {
+static V end_text(V text) {
   u32 n = OBJECT(text)->n;
   __builtin_memset(grow_text(text, 0, 0), 0, 8);
-  allocate(n / 8 * 8 + 8);
   pay(1 + n / CHARACTERS_PER_STEP);
+  u32 equal = find_text(text);
+  if (equal) return equal;
+  G->texts_top += sizeof(Object) + n / 8 * 8 + 8;
+  add_text(text, text);
   return text;
 }
 
@@ -84,17 +71,18 @@ static V to_text(V v) {
   return end_text(text);
 }
 
-static V new_substring(V text, u32 start, u32 end) {
+// The caller ends the String, and may first change its bytes.
+static V begin_substring(V text, u32 start, u32 end) {
   u32 characters = 0;
   EACH(i, end - start) characters += (BYTES(text)[start + i] & 0xC0) != 0x80;
   V made = begin_text();
   u8 *out = grow_text(made, end - start, characters);
   EACH(i, end - start) out[i] = BYTES(text)[start + i];
-  return end_text(made);
+  return made;
 }
 
 INLINE V substring(V text, u32 start, u32 end) {
-  if (end - start != 1) return new_substring(text, start, end);
+  if (end - start != 1) return end_text(begin_substring(text, start, end));
   pay(1);
   return ((V *)AT(G->numerals))[NUMERALS + BYTES(text)[start]];
 }
@@ -127,9 +115,9 @@ static int has_text(V text, V piece) {
 
 static V recased(V op, V text, u8 first, int shift) {
   if (!IS_ASCII(text)) return ask(op, text, NONE, NONE);
-  V made = new_substring(text, 0, OBJECT(text)->n);
+  V made = begin_substring(text, 0, OBJECT(text)->n);
   EACH(i, OBJECT(made)->n) if ((u8)(BYTES(made)[i] - first) < 26) BYTES(made)[i] += shift;
-  return made;
+  return end_text(made);
 }
 
 EXPORT(to_text)(V v) { return to_text(v); }

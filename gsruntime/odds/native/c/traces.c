@@ -6,7 +6,8 @@
 enum { FAILS, RESULT, ROLL, READ, WRITE, WORLD };
 // The Python operations that the runtime itself uses. The script's own are numbered after these.
 enum { TO_TEXT, DICE_PLAN, CONFORM_FIELD, FIELD_TYPE, KEY_PLAN };
-enum { BUCKET_BITS = 17, RESULT_KEY = 0 };
+enum { BUCKET_BITS = 17, RECENT_BITS = 11, RESULT_KEY = 0 };
+#define IS_LASTING(v) (TAG(v) == INT || (v) < ARENA)
 
 typedef struct {
   V kind, a, b, next;
@@ -33,7 +34,7 @@ INLINE void begin_key(V word) {
 static void spell_out(V v);
 
 INLINE void add_to_key(V v) {
-  if (TAG(v) == INT || v < ARENA) add_word(v);
+  if (IS_LASTING(v)) add_word(v);
   else spell_out(v);
 }
 
@@ -73,7 +74,11 @@ INLINE u32 find_entry(void) {
 
 static u32 next_node(void) {
   Entry *entry = (Entry *)AT(find_entry());
-  if (!entry->value) NEED(entry->value = explain());
+  if (!entry->value) {
+    entry->value = explain();
+    intern_constants();
+    NEED(entry->value);
+  }
   return entry->value;
 }
 
@@ -83,17 +88,19 @@ INLINE void write_slot(u32 slot, V text) {
   ((V *)AT(SLOTS))[slot] = text;
 }
 
-// Follows the trace that starts at the current key, and returns its result.
-static V follow(void) {
+// Python's price for each use of a key grows with the number of keys written.
+INLINE V result_of(Node *node) {
+  pay(node->b + node->next * G->written / 4);
+  return node->a;
+}
+
+// Follows the trace that starts at this node, and returns its result.
+static V follow(u32 at) {
   V *slots = (V *)AT(SLOTS);
-  for (u32 at = next_node();;) {
+  for (;;) {
     Node *node = (Node *)AT(at);
     NEED(node->kind != FAILS);
-    if (node->kind == RESULT) {
-      // Python's price for each use of a key grows with the number of keys written.
-      pay(node->b + node->next * G->written / 4);
-      return node->a;
-    }
+    if (node->kind == RESULT) return result_of(node);
     if (node->kind == WRITE) {
       write_slot(node->a, node->b);
       at = node->next;
@@ -113,16 +120,33 @@ static V follow(void) {
   }
 }
 
-static V ask(V op, V a, V b, V c) {
+// Integers and constants mean the same in every play, so a question that has only those can be
+// recognised by its words, without building a key.
+typedef struct {
+  V a, b, c;
+  u32 op, node;
+} Question;
+
+static __attribute__((noinline)) u32 first_node(Question *recent, V op, V a, V b, V c) {
   begin_key(-1 - op);
   add_to_key(a);
   add_to_key(b);
   add_to_key(c);
-  return follow();
+  u32 is_lasting = IS_LASTING(a) && IS_LASTING(b) && IS_LASTING(c), node = next_node();
+  if (is_lasting) *recent = (Question){a, b, c, op, node};
+  return node;
+}
+
+static V ask(V op, V a, V b, V c) {
+  u64 hash = (op + a * 0x9E3779B1ull + b * 0x85EBCA77ull + c * 0xC2B2AE3Dull) * 0x9E3779B97F4A7C15ull;
+  Question *recent = (Question *)AT(RECENT) + (hash >> (64 - RECENT_BITS));
+  int is_known = recent->node && !((recent->a ^ a) | (recent->b ^ b) | (recent->c ^ c) | (recent->op ^ op));
+  u32 at = is_known ? recent->node : first_node(recent, op, a, b, c);
+  return ((Node *)AT(at))->kind == RESULT ? result_of((Node *)AT(at)) : follow(at);
 }
 
 EXPORT(ask)(V op, V count) {
   begin_key(-1 - op);
   EACH(i, count) add_to_key(((V *)AT(ARGUMENTS))[i]);
-  return follow();
+  return follow(next_node());
 }
