@@ -154,7 +154,7 @@ def _luajit_ratio() -> float:
 
 
 def _two_cores_ratio(game: Game, plays: int) -> float:
-    times = best_times({str(cores): partial(game.estimate, plays, cores) for cores in (1, 2)}, 2)
+    times = best_times({str(cores): partial(game.estimate, plays, cores) for cores in (1, 2)}, 4)
     return times["1"] / times["2"]
 
 

@@ -110,6 +110,6 @@ def release_table() -> str:
             compileall.compile_dir(folder / "gsruntime", quiet=1)
         for name, words in SMALL_COMMANDS.items():
             jobs = {code: partial(run, [*GSR, *words], cwd=at) for code, at in folders.items()}
-            before, after = best_times(jobs, 5).values()
+            before, after = best_times(jobs, 15).values()
             rows.append([name, duration(before), duration(after), f"{after / before:.2f}"])
     return table(["Command", "Version 0.2", "This version", "÷ version 0.2"], rows)

@@ -36,6 +36,8 @@ with collector.collector_paused():
     from gsruntime.world.stores import Letter, LogEntry, LogStore, RunStore, StoredRun
     from gsruntime.world.triggers import Trigger
 
+    collector.age_objects()
+
 if TYPE_CHECKING:
     from gsruntime.best.playing import Policy
     from gsruntime.best.result import Advice, Best, ChoiceGrid, Option

@@ -16,3 +16,11 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def age_objects() -> None:
+    """Moves every object to the oldest generation, which collections seldom search."""
+    # Unfreezing would undo a freeze of the host's.
+    if not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,9 @@ def read_bytes(path: Path, most: int) -> bytes:
 def load_grammar(path: Path, **options: Any) -> lark.Lark:
     """Builds an LALR parser, and caches its tables in the user's own cache folder."""
     grammar = path.read_text(encoding="utf-8")
-    return lark.Lark(grammar, parser="lalr", cache=_cache_file(path.stem), **options)
+    # Two installed versions would otherwise rebuild each other's tables at every start.
+    cache = _cache_file(f"{path.stem}-{zlib.crc32(grammar.encode()):x}")
+    return lark.Lark(grammar, parser="lalr", cache=cache, **options)
 
 
 def _cache_file(name: str) -> str | bool:

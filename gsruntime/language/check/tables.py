@@ -17,7 +17,6 @@ from gsruntime.values.kinds import List, Map, Value
 from gsruntime.values.limits import Meter
 from gsruntime.values.source import Span
 from gsruntime.values.tables.cells import Cells
-from gsruntime.values.tables.rows import table_value
 from gsruntime.values.types import Type
 
 _EXAMPLE = 'Write const Map<Unit> UNITS = gsTable("units.csv"); where Unit is a record.'
@@ -63,6 +62,9 @@ def _constant(emit: Emitter, name: str, cells: Cells, kind: Type, span: Span) ->
 
 
 def _rows(cells: Cells, kind: Type, meter: Meter) -> Value:
+    # A script with no table starts sooner without this.
+    from gsruntime.values.tables.rows import table_value
+
     try:
         return table_value(cells, kind, meter.limits)
     except Fault as fault:
