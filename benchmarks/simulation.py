@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import NamedTuple
 
 from lupa.luajit21 import LuaRuntime
@@ -154,8 +154,9 @@ def _luajit_ratio() -> float:
 
 
 def _two_cores_ratio(game: Game, plays: int) -> float:
-    times = best_times({str(cores): partial(game.estimate, plays, cores) for cores in (1, 2)}, 4)
-    return times["1"] / times["2"]
+    """A shared machine changes speed from second to second, so each pair is timed back to back."""
+    one, two = (partial(game.estimate, plays, cores) for cores in (1, 2))
+    return median(_seconds(one) / _seconds(two) for _ in range(7))
 
 
 def _aims_table(speeds: Mapping[str, Speed]) -> str:
