@@ -39,6 +39,24 @@ with collector.collector_paused():
     collector.age_objects()
 
 if TYPE_CHECKING:
+    from gsruntime.balance.results import (
+        CellChange,
+        Comparison,
+        Dominance,
+        Matchups,
+        Mean,
+        Rank,
+        Stat,
+        Study,
+        StudyMethod,
+        StudyQuestion,
+        TableCell,
+        TunedStat,
+        Tuning,
+        Weight,
+        Weights,
+    )
+    from gsruntime.balance.studies import Balance
     from gsruntime.best.playing import Policy
     from gsruntime.best.result import Advice, Best, ChoiceGrid, Option
     from gsruntime.odds.distribution import Distribution, LineChance, LineOdds, Outcome
@@ -51,6 +69,11 @@ else:
     _LATE |= dict.fromkeys(
         ("Distribution", "LineChance", "LineOdds", "Outcome"), "odds.distribution"
     )
+    _LATE |= dict.fromkeys(("Study", "StudyMethod", "StudyQuestion", "Stat"), "balance.results")
+    _LATE |= dict.fromkeys(("Matchups", "Mean", "Rank", "Dominance"), "balance.results")
+    _LATE |= dict.fromkeys(("Weights", "Weight", "Comparison", "CellChange"), "balance.results")
+    _LATE |= dict.fromkeys(("Tuning", "TunedStat", "TableCell"), "balance.results")
+    _LATE |= {"Balance": "balance.studies"}
     _LATE |= {"Policy": "best.playing", "Session": "session"}
     _LATE |= {"Doc": "tools.reference", "Verdict": "tools.test_runner"}
 
@@ -69,13 +92,17 @@ __all__ = [
     "AnswerError",
     "AsyncHost",
     "Avatar",
+    "Balance",
     "Best",
+    "CellChange",
     "Change",
     "Character",
     "ChoiceGrid",
+    "Comparison",
     "Confinement",
     "Distribution",
     "Doc",
+    "Dominance",
     "Event",
     "GSError",
     "Group",
@@ -89,6 +116,8 @@ __all__ = [
     "LogEntry",
     "LogStore",
     "Mailroom",
+    "Matchups",
+    "Mean",
     "Message",
     "Odds",
     "Option",
@@ -96,6 +125,7 @@ __all__ = [
     "Policy",
     "Problem",
     "Prompt",
+    "Rank",
     "Response",
     "Roll",
     "Run",
@@ -105,19 +135,28 @@ __all__ = [
     "Session",
     "SliceRecord",
     "Source",
+    "Stat",
     "StorageError",
     "StoredRun",
     "StuckRun",
+    "Study",
+    "StudyMethod",
+    "StudyQuestion",
+    "TableCell",
     "Teleport",
     "Ticked",
     "TraceLine",
     "Trigger",
+    "TunedStat",
+    "Tuning",
     "UncertainCommit",
     "Undone",
     "Usage",
     "Verdict",
     "WaitingRun",
     "WebsiteOffer",
+    "Weight",
+    "Weights",
     "World",
     "as_literal",
     "as_text",

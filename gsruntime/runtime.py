@@ -57,6 +57,7 @@ from gsruntime.world.synchronous import refuse_async, synchronous
 from gsruntime.world.view import WorldView
 
 if TYPE_CHECKING:
+    from gsruntime.balance.studies import Balance
     from gsruntime.best.playing import Policy, PolicyPlayer
     from gsruntime.best.query import Players
     from gsruntime.best.result import Best
@@ -580,6 +581,13 @@ class Runtime:
                 f"The prompts give several series: {labels}. Pass answers, or use odds_series."
             )
         return first
+
+    @cached_property
+    def balance(self) -> "Balance":
+        """Studies of a whole roster: `matchups`, `weights`, `compare` and `tune`."""
+        from gsruntime.balance.studies import Balance
+
+        return Balance(self)
 
     def _supposed(
         self, caller: Character, keys: Mapping[Character, Mapping[str, object]] | None
