@@ -24,6 +24,7 @@ from gsruntime.cli.options import (
     split_assignments,
 )
 from gsruntime.cli.output import problem_json, progress_bar, refuse, show, show_json, show_problems
+from gsruntime.cli.question_options import of_option, side_options
 from gsruntime.values.text import counted, one_line
 
 _PLACES, _LONGEST_FRACTION = 15, 15
@@ -189,12 +190,11 @@ def _names(texts: Sequence[str]) -> list[str]:
 
 @click.command("best")
 @script_options
-@click.option("--max", "high", multiple=True, metavar="NAME,...", help="Who wants a high result.")
-@click.option("--min", "low", multiple=True, metavar="NAME,...", help="Who wants a low result.")
+@side_options
 @click.option(
     "--hidden", multiple=True, metavar="VARIABLE", help="Players know only what they are shown."
 )
-@click.option("--of", metavar="EXPR", help="The result is this, where the script ends.")
+@of_option
 @click.option(
     "--never", callback=_score, metavar="X", help="What a play that fails or never ends scores."
 )

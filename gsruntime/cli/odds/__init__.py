@@ -1,6 +1,5 @@
 """`gsr odds`: reads its options, then runs a sweep, a search (`--tune`) or `--lines`."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -32,29 +31,16 @@ from gsruntime.cli.options import (
 )
 from gsruntime.cli.output import progress_bar, refuse, show, show_problems
 from gsruntime.cli.player import load_policy, players_of
+from gsruntime.cli.question_options import (
+    answer_options,
+    csv_option,
+    estimate_options,
+    read_number,
+    read_share,
+)
 
 # With --within, the solver gets this many times its usual budget before it estimates.
 _PATIENCE_WITHIN = 10
-
-
-def _number(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
-    """0.25, or 25%."""
-    if text is None:
-        return None
-    digits = text.strip().removesuffix("%")
-    try:
-        number = float(digits)
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise click.BadParameter(f"{text!r} is not a finite number.")
-    return number if digits == text.strip() else number / 100
-
-
-def _share(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
-    if (share := _number(context, option, text)) is not None and not 0 < share < 1:
-        raise click.BadParameter(f"{text!r} is not between 0 and 1. {option.metavar} would do.")
-    return share
 
 
 _question_options = with_options(
@@ -65,12 +51,7 @@ _question_options = with_options(
         help="The odds of this, where the script ends. May be repeated.",
     ),
     click.option("--given", metavar="EXPR", help="Count only the endings where this holds."),
-    click.option(
-        "--always", multiple=True, metavar="NAME=A,B", help="NAME gives the first that is offered."
-    ),
-    click.option(
-        "--choose", type=click.Choice(["default", "random"]), help="Answer all other prompts so."
-    ),
+    answer_options,
     click.option("--policy", metavar="FILE", help="Its players answer as gsr best saved."),
     click.option(
         "--sweep",
@@ -82,7 +63,9 @@ _question_options = with_options(
     click.option(
         "--tune", metavar="NAME=LOW..HIGH", help="Find the value with the mean nearest --aim."
     ),
-    click.option("--aim", callback=_number, metavar="X", help="The mean that --tune looks for."),
+    click.option(
+        "--aim", callback=read_number, metavar="X", help="The mean that --tune looks for."
+    ),
 )
 _method_options = with_options(
     click.option("--exact", is_flag=True, help="Refuse a question that is too big."),
@@ -90,22 +73,16 @@ _method_options = with_options(
         "--fallback", is_flag=True, help="Let --json or --csv estimate one that is too big."
     ),
     click.option(
-        "--within", callback=_share, metavar="1e-9", help="Allow this much to stay unresolved."
+        "--within", callback=read_share, metavar="1e-9", help="Allow this much to stay unresolved."
     ),
-    click.option(
-        "--sample", type=click.IntRange(min=1), metavar="N", help="Estimate by playing N times."
-    ),
-    click.option(
-        "--margin", callback=_share, metavar="0.5%", help="Estimate until it is this close."
-    ),
-    click.option("--seed", type=int, metavar="N", help="Make an estimate repeatable."),
+    estimate_options,
 )
 _report_options = with_options(
     click.option("--lines", is_flag=True, help="The chance that each line runs at all."),
     click.option("--at-least", is_flag=True, help="The chance of each outcome or more."),
     click.option("--summary", is_flag=True, help="A row for each series, or a grid of means."),
     click.option("--plot", type=click.Path(path_type=Path), help="Also draw an SVG or PNG file."),
-    click.option("--csv", "as_csv", is_flag=True, help="Print a table."),
+    csv_option,
 )
 
 
