@@ -60,6 +60,7 @@ if TYPE_CHECKING:
     from gsruntime.best.playing import Policy
     from gsruntime.best.result import Advice, Best, ChoiceGrid, Option
     from gsruntime.odds.distribution import Distribution, LineChance, LineOdds, Outcome
+    from gsruntime.report.page import html_report
     from gsruntime.session import Session
     from gsruntime.tools.reference import Doc
     from gsruntime.tools.test_runner import Verdict
@@ -75,6 +76,7 @@ else:
     _LATE |= dict.fromkeys(("Tuning", "TunedStat", "TableCell"), "balance.results")
     _LATE |= {"Balance": "balance.studies"}
     _LATE |= {"Policy": "best.playing", "Session": "session"}
+    _LATE |= {"html_report": "report.page"}
     _LATE |= {"Doc": "tools.reference", "Verdict": "tools.test_runner"}
 
     def __dir__() -> list[str]:
@@ -162,6 +164,7 @@ __all__ = [
     "as_text",
     "current_act_id",
     "fraction_text",
+    "html_report",
     "printable",
     "type_name",
 ]

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 from gsruntime import Runtime, World
 from gsruntime.cli import main
 
-pytest_plugins = ["tests.databases"]
+pytest_plugins = ["tests.databases", "tests.browser"]
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -4,6 +4,7 @@ Every `margin` is the half width of a 95% interval, and is 0 for an exact figure
 """
 
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -140,6 +141,10 @@ class Study:
             "method": self.method._asdict(),
             "is_chance": self.is_chance,
         }
+
+    def _repr_html_(self) -> str:
+        """What Jupyter shows. Reports are a layer above studies, so they are loaded by name."""
+        return str(import_module("gsruntime.report.page").notebook_html(self))
 
 
 @frozen(kw_only=True)

@@ -12,9 +12,11 @@ import click
 from rich.cells import cell_len, set_cell_size
 
 from gsruntime import Advice, Best, InputError, Problem, ScriptError, fraction_text
+from gsruntime.charts.best import loss_text, mix_text, value_text
 from gsruntime.charts.notes import percent
 from gsruntime.charts.pictures import drawing, picture_kind, plot_choices
 from gsruntime.cli import INTERRUPTED
+from gsruntime.cli.html import HtmlFile, facts, html_option
 from gsruntime.cli.odds.asking import preferred_answers
 from gsruntime.cli.options import (
     RunOptions,
@@ -70,12 +72,6 @@ def best_json(best: Best) -> dict[str, object]:
     }
 
 
-def _number(number: Fraction | None, digits: int = 6) -> str:
-    if number is None:
-        return "no value, as play may not end"
-    return f"{float(number):.{digits}g}" if abs(number) < 10**digits else f"{round(number):,}"
-
-
 def _table(rows: Sequence[Sequence[str]]) -> None:
     columns = [[one_line(cell) for cell in column] for column in zip(*rows, strict=True)]
     widths = [min(max(map(cell_len, column)), _WIDEST_COLUMN) for column in columns]
@@ -89,7 +85,7 @@ def _heading(text: str) -> None:
 
 
 def show_value(best: Best) -> None:
-    value, states = _number(best.value, 9), counted(best.states, "state")
+    value, states = value_text(best.value, 9), counted(best.states, "state")
     if not best.exact:
         how = f"between {_decimal(best.low, floor)} and {_decimal(best.high, ceil)}"
     elif best.value.denominator > 1 and len(text := fraction_text(best.value)) <= _LONGEST_FRACTION:
@@ -102,7 +98,7 @@ def show_value(best: Best) -> None:
 def _comparisons(best: Best) -> None:
     rows = [("Default answers", best.by_default), ("Random answers", best.at_random)]
     rows += [(f"Only {who} at random", value) for who, value in best.one_at_random.items()]
-    _table([(name, _number(value)) for name, value in rows])
+    _table([(name, value_text(value)) for name, value in rows])
 
 
 def _first(best: Best) -> None:
@@ -114,7 +110,7 @@ def _first(best: Best) -> None:
         how_often = f" (in the {percent(share)} of games where it comes first)" * (share < 0.9999)
         _heading(f"{who}'s first choice{how_often}")
         rows = [
-            (x.option, _number(x.value), percent(x.chance / share) if x.chance else "")
+            (x.option, value_text(x.value), percent(x.chance / share) if x.chance else "")
             for x in shown
         ]
         _table([("Option", "Value", "Played"), *rows])
@@ -122,24 +118,14 @@ def _first(best: Best) -> None:
             show(f"  and {more:,} more, which --json lists")
 
 
-def _mix(chances: dict[str, Fraction]) -> str:
-    return ", ".join(f"{x} {percent(p)}" if p < 1 else x for x, p in chances.items())
-
-
-def _loss(loss: Fraction | None) -> str:
-    if loss is None:
-        return "What this rule loses could not be measured."
-    return f"This rule loses {_number(loss, 3) if loss else 'nothing'} against best play."
-
-
 def _advise(advice: Advice) -> None:
     _heading(f"{advice.to} at {advice.place}")
     if advice.rule is not None:
         for line in advice.rule.splitlines():
             show(f"  {line}")
-        show(f"  {_loss(advice.loss)}", dim=True)
+        show(f"  {loss_text(advice.loss)}", dim=True)
     elif advice.situations:
-        _table([(x or "Always", _mix(mix)) for x, mix in advice.situations[:_MOST_SITUATIONS]])
+        _table([(x or "Always", mix_text(mix)) for x, mix in advice.situations[:_MOST_SITUATIONS]])
         if advice.situations[_MOST_SITUATIONS:]:
             show("  Those are the commonest situations.", dim=True)
     else:
@@ -204,6 +190,7 @@ def _names(texts: Sequence[str]) -> list[str]:
 @click.option("--save", metavar="FILE", help="Keep the policy, for --policy of run and odds.")
 @click.option("--plot", type=click.Path(path_type=Path), help="Draw the choice, as SVG or PNG.")
 @click.option("--over", metavar="X,Y", help="The variables that --plot draws it over.")
+@html_option
 def command(
     script: str | None,
     code: str | None,
@@ -215,6 +202,7 @@ def command(
     save: str | None,
     plot: Path | None,
     over: str | None,
+    html: Path | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -223,7 +211,7 @@ def command(
         raise InputError("--over goes with --plot FILE.")
     if hidden and not _names(hidden):
         raise InputError("--hidden takes the name of a variable.")
-    kind = picture_kind(plot) if plot else ""
+    kind, page = picture_kind(plot) if plot else "", HtmlFile(html)
     question = {name: options.pop(name) for name in ("of", "never", "answers")}
     chosen, run_options = script_named(script, code), RunOptions.from_options(**options)
     if save and isinstance(chosen, Path) and Path(save).resolve() == chosen.resolve():
@@ -244,6 +232,10 @@ def command(
         if plot:
             with drawing(plot):
                 plot_choices(best.grid(*_names([over or ""])), plot, kind, script or code or "")
+        asked = {"Measure": question["of"] or "the script's result", "Settings": assignments}
+        asked |= {"Wants it high": high, "Wants it low": low, "Hidden": hidden}
+        asked |= {"Answers": [*question["answers"], *always]}
+        page.write(best, title=script or code or "", question=facts(asked))
 
     try:
         source = runtime.source(chosen).text if pairs else ""

@@ -10,6 +10,7 @@ import click
 from gsruntime import InputError, ScriptError
 from gsruntime.charts.summary import Cell
 from gsruntime.cli import INTERRUPTED
+from gsruntime.cli.html import HtmlFile, facts, html_options
 from gsruntime.cli.odds.asking import (
     Asker,
     Sweeps,
@@ -104,6 +105,7 @@ def _method(options: dict[str, Any], *, for_a_program: bool) -> dict[str, Any]:
 @_question_options
 @_method_options
 @_report_options
+@html_options
 def command(
     script: str | None,
     words: Sequence[str],
@@ -131,7 +133,8 @@ def command(
     if lines:
         others = {"of": of, "tune": tune, "policy": policy, "csv": options["as_csv"]}
         others |= {
-            x: options[x.replace("-", "_")] for x in ("given", "at-least", "summary", "plot")
+            x: options[x.replace("-", "_")]
+            for x in ("given", "at-least", "summary", "plot", "html")
         }
         if other := next((name for name in others if others[name]), None):
             raise InputError(f"Choose one of --lines and --{other}.")
@@ -143,6 +146,16 @@ def command(
         },
         title=" — ".join(filter(None, [script or code, ", ".join(of), _given(options["given"])])),
         tells_method=options["fallback"],
+        page=HtmlFile(options.pop("html"), options.pop("live")),
+        asked=facts(
+            {
+                "Settings": [*assignments, *lists],
+                "Answers": [*words, *options["answers"], *always],
+                "Other prompts": options["choose"],
+                "Policy": policy,
+                "Seed": None if options["seed"] is None else str(options["seed"]),
+            }
+        ),
     )
     question = {name: options.pop(name) for name in ("answers", "choose", "given")}
     question |= _method(options, for_a_program=report.as_json or report.as_csv)

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import click
-from attrs import frozen
+from attrs import field, frozen
 
 from gsruntime import Distribution, InputError, LineChance, LineOdds, charts, fraction_text
 from gsruntime.charts.notes import headlines, percent, plain_signs
 from gsruntime.charts.pictures import drawing, picture_kind, plot_means
 from gsruntime.charts.summary import POINTS, Cell, by_question, summary_csv, summary_text
+from gsruntime.cli.html import HtmlFile
 from gsruntime.cli.odds.tuning import Tuner
 from gsruntime.cli.output import problem_json, show, show_json
 from gsruntime.values.text import counted, one_line, shorten
@@ -78,6 +79,9 @@ class OddsReport:
     plot: Path | None
     title: str
     tells_method: bool
+    page: HtmlFile = field(default=HtmlFile(None))
+    # What was asked, for the page.
+    asked: dict[str, str] = field(factory=dict)
 
     def __attrs_post_init__(self) -> None:
         if self.as_json and self.as_csv:
@@ -122,6 +126,12 @@ class OddsReport:
         return chart_text([cell.odds for cell in cells], at_least=self.at_least)
 
     def _draw(self, cells: Sequence[Cell], tuner: Tuner | None) -> None:
+        self.page.write(
+            [cell.odds for cell in cells],
+            title=self.title,
+            question=self.asked,
+            findings=[*tuner.verdict()] if tuner and self.page.path else (),
+        )
         if not self.plot:
             return
         kind = picture_kind(self.plot)

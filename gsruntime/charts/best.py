@@ -1,0 +1,21 @@
+"""The figures of a solved game in words, for the terminal and for reports."""
+
+from fractions import Fraction
+
+from gsruntime.charts.notes import percent
+
+
+def value_text(number: Fraction | None, digits: int = 6) -> str:
+    if number is None:
+        return "no value, as play may not end"
+    return f"{float(number):.{digits}g}" if abs(number) < 10**digits else f"{round(number):,}"
+
+
+def mix_text(chances: dict[str, Fraction]) -> str:
+    return ", ".join(f"{x} {percent(p)}" if p < 1 else x for x, p in chances.items())
+
+
+def loss_text(loss: Fraction | None) -> str:
+    if loss is None:
+        return "What this rule loses could not be measured."
+    return f"This rule loses {value_text(loss, 3) if loss else 'nothing'} against best play."

@@ -1,0 +1,6 @@
+"""Reports as one HTML file that needs no network.
+
+`odds.py`, `best.py` and `studies.py` each turn a result into the tables and charts of `parts.py`.
+`page.py` fills the templates in `assets/` with them. A live report also holds the games that
+`gsruntime/odds/live/` prepares, and the JavaScript that plays them.
+"""
