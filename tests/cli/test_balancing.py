@@ -8,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from gsruntime import Distribution, Outcome
-from gsruntime.charts.summary import Cell
-from gsruntime.cli.odds.tuning import Tuner, TuningRange
+from gsruntime.balance.search import Trial, Tuner
+from gsruntime.balance.sweeps import TuningRange
 
 HIT = "Integer bonus = 0; Integer ac = 10; 1d20 + bonus >= ac"
 
@@ -147,7 +146,7 @@ def test_a_summarys_csv_keeps_text_as_text(gsr):
 @pytest.fixture
 def hurried(monkeypatch):
     """As if trying every value took too long."""
-    monkeypatch.setattr("gsruntime.cli.odds.tuning._SECONDS_FOR_ALL", -1)
+    monkeypatch.setattr("gsruntime.balance.search._SECONDS_FOR_ALL", -1)
 
 
 def test_tune_shows_the_best_value_and_its_neighbours(gsr, hurried):
@@ -197,7 +196,7 @@ def test_tune_leaves_out_values_whose_plays_have_no_result(gsr, trouble, most):
 
 def tuned(values, aim):
     def measure(at, rough):
-        return Cell({"n": at}, "", Distribution([Outcome(values[at], "", F(1))]))
+        return Trial(at, values[at], margin=0, is_estimate=False, text="")
 
     tuner = Tuner(TuningRange.read(f"n=0..{len(values) - 1}"), aim, measure)
     tuner.search()

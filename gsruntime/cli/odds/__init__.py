@@ -8,19 +8,19 @@ from typing import Any
 import click
 
 from gsruntime import InputError, ScriptError
+from gsruntime.balance.search import Tuner
+from gsruntime.balance.sweeps import Sweeps, TuningRange
 from gsruntime.charts.summary import Cell
 from gsruntime.cli import INTERRUPTED
 from gsruntime.cli.html import HtmlFile, facts, html_options
 from gsruntime.cli.odds.asking import (
     Asker,
-    Sweeps,
     certain_failure,
     check_answers,
     preferred_answers,
 )
 from gsruntime.cli.odds.live import live_estimate
 from gsruntime.cli.odds.report import OddsReport, show_lines
-from gsruntime.cli.odds.tuning import Tuner, TuningRange
 from gsruntime.cli.options import (
     RunOptions,
     confinement_options,
@@ -236,7 +236,7 @@ def _tune(asker: Asker, sweeps: Sweeps, span: TuningRange, aim: float, report: O
     if stopped:
         _stop(tuner.shown, report)
     _show_warnings(asker, report)
-    check_answers(asker, [cell.odds for cell in tuner.tried.values()])
+    check_answers(asker, [trial.found.odds for trial in tuner.tried.values()])
     report.show(tuner.shown, tuner)
 
 

@@ -1,110 +1,21 @@
-"""Expands `--set` and `--sweep` into combinations, and asks the runtime for the odds of each."""
+"""Asks the runtime for the odds of each combination of `--set` and `--sweep`."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
-from itertools import product
-from math import prod
 from pathlib import Path
 from typing import Any
 
 from attrs import define, evolve, field
 
 from gsruntime import Distribution, InputError, Limits, LineOdds, Runtime, ScriptError, Source
+from gsruntime.balance.search import Trial
+from gsruntime.balance.sweeps import MOST_CELLS, Sweeps, first_value
+from gsruntime.charts.notes import mean_margin, mean_text
 from gsruntime.charts.summary import Cell, Swept
-from gsruntime.cli.odds.tuning import RANGE_ENDS, TuningRange
 from gsruntime.cli.options import RunOptions
 from gsruntime.cli.output import show
 from gsruntime.values.text import loosely, quoted
-
-MOST_CELLS = 1000
-
-_WHOLE = r"-?[0-9]{1,18}"
-_RANGE = re.compile(rf"\s*({_WHOLE})\s*\.\.\s*({_WHOLE})\s*")
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|.', re.DOTALL)
-
-
-def _range(name: str, text: str) -> range | None:
-    """Read `1..5`. A longer range than a sweep allows is cut to one past the limit."""
-    if not (ends := _RANGE.fullmatch(text)):
-        return None
-    if int(ends[1]) > int(ends[2]):
-        raise InputError(f"In {name}={text}, the lower bound comes first.")
-    return range(int(ends[1]), int(ends[2]) + 1)[: MOST_CELLS + 1]
-
-
-def _decimals(name: str, text: str) -> list[Swept] | None:
-    """0.1..0.5, in steps of the last place written, and cut short as `_range` is."""
-    if not RANGE_ENDS.fullmatch(text):
-        return None
-    span = TuningRange.read(f"{name}={text}")
-    return [span.value(at) for at in range(min(span.size, MOST_CELLS + 1))]
-
-
-def split_list(text: str) -> list[str]:
-    """Split text at each comma that is outside brackets and double quotes."""
-    parts, depth = [""], 0
-    for token in _TOKEN.findall(text):
-        depth += (token in ("[", "{")) - (token in ("]", "}"))
-        if token == "," and depth == 0:
-            parts.append("")
-        else:
-            parts[-1] += token
-    return [part.strip() for part in parts]
-
-
-def _value(text: str) -> Swept:
-    """Convert text to a number only if that prints the same, so a String gets the exact text."""
-    if re.fullmatch(_WHOLE, text) and str(int(text)) == text:
-        return int(text)
-    if re.fullmatch(rf"{_WHOLE}\.[0-9]+", text) and str(float(text)) == text:
-        return float(text)
-    return text
-
-
-def _listed(name: str, text: str) -> list[Swept]:
-    values: dict[Swept, None] = {}
-    for part in split_list(text):
-        if len(values) <= MOST_CELLS:
-            values |= dict.fromkeys(_range(name, part) or _decimals(name, part) or [_value(part)])
-    return list(values)
-
-
-class Sweeps:
-    """The fixed and swept settings. `is_a_list` tells whether a `--set` is a sweep."""
-
-    def __init__(
-        self,
-        assignments: Mapping[str, str],
-        lists: Mapping[str, str],
-        is_a_list: Callable[[str, str], bool],
-    ) -> None:
-        self.fixed: dict[str, str] = {}
-        self.swept: dict[str, Sequence[Swept]] = {}
-        for name, text in assignments.items():
-            if name in lists:
-                raise InputError(f"{name} is in both --set and --sweep.")
-            if values := _range(name, text):
-                self.swept[name] = values
-            elif (split_list(text)[1:] or RANGE_ENDS.fullmatch(text)) and is_a_list(name, text):
-                self.swept[name] = _listed(name, text)
-            else:
-                self.fixed[name] = text
-        self.swept |= {name: _listed(name, text) for name, text in lists.items()}
-
-    @property
-    def count(self) -> int:
-        return prod(map(len, self.swept.values()))
-
-    def __iter__(self) -> Iterator[dict[str, Swept]]:
-        for values in product(*self.swept.values()):
-            yield dict(zip(self.swept, values, strict=True))
-
-
-def first_value(name: str, text: str) -> str:
-    return str(_listed(name, text)[0])
-
 
 # While tuning, an estimate that only steers the search need be no closer than this.
 _ROUGH_MARGIN = 0.03
@@ -222,7 +133,7 @@ class Asker:
         progress: Callable[[float], None],
         value: int | float,
         rough: bool,
-    ) -> Cell:
+    ) -> Trial[Cell]:
         """Return the odds at one value of the tuned setting."""
         options = {"margin": _ROUGH_MARGIN} if rough else {}
         cell, *others = cells = self.cells(fixed, {name: value}, progress=progress, **options)
@@ -236,7 +147,25 @@ class Asker:
             raise InputError(
                 "--tune needs outcomes that are numbers. Give --of a number or a condition."
             )
-        return cell
+        return as_trial(cell)
+
+
+def as_trial(cell: Cell) -> Trial[Cell]:
+    """What the search for a value needs to know of one value's odds."""
+    odds = cell.odds
+    failing = float(sum(chance for _, chance in odds.errors))
+    # Odds that leave a little unresolved are also rounded.
+    rounding = 1e-8 * abs(float(odds.mean or 0)) * bool(odds.unresolved)
+    return Trial(
+        cell,
+        mean=None if odds.mean is None else float(odds.mean),
+        margin=mean_margin(odds) + rounding,
+        is_estimate=bool(odds.samples),
+        text=mean_text(odds),
+        failing=failing,
+        without_result=failing + float(odds.never_ends + odds.unresolved),
+        failure=f"With {odds.label}: {odds.errors[0][0].summary}" if odds.errors else "",
+    )
 
 
 def _stop_if_interrupted(cells: Sequence[Cell]) -> None:

@@ -13,11 +13,11 @@ import click
 from attrs import field, frozen
 
 from gsruntime import Distribution, InputError, LineChance, LineOdds, charts, fraction_text
+from gsruntime.balance.search import Tuner
 from gsruntime.charts.notes import headlines, percent, plain_signs
 from gsruntime.charts.pictures import drawing, picture_kind, plot_means
 from gsruntime.charts.summary import POINTS, Cell, by_question, summary_csv, summary_text
 from gsruntime.cli.html import HtmlFile
-from gsruntime.cli.odds.tuning import Tuner
 from gsruntime.cli.output import problem_json, show, show_json
 from gsruntime.values.text import counted, one_line, shorten
 
@@ -91,7 +91,7 @@ class OddsReport:
         if self.plot:
             picture_kind(self.plot)
 
-    def show(self, cells: Sequence[Cell], tuner: Tuner | None = None) -> None:
+    def show(self, cells: Sequence[Cell], tuner: Tuner[Cell] | None = None) -> None:
         if self.as_json:
             # A reader of JSON gets one object, so a picture that fails must fail first.
             self._draw(cells, tuner)
@@ -125,7 +125,7 @@ class OddsReport:
             return summary_text(cells, **_display())
         return chart_text([cell.odds for cell in cells], at_least=self.at_least)
 
-    def _draw(self, cells: Sequence[Cell], tuner: Tuner | None) -> None:
+    def _draw(self, cells: Sequence[Cell], tuner: Tuner[Cell] | None) -> None:
         self.page.write(
             [cell.odds for cell in cells],
             title=self.title,
@@ -172,11 +172,11 @@ class OddsReport:
         return data
 
 
-def _tuned_json(tuner: Tuner) -> dict[str, object]:
+def _tuned_json(tuner: Tuner[Cell]) -> dict[str, object]:
     return {
         "name": tuner.span.name,
         "value": tuner.span.value(tuner.best),
-        "mean": _fraction(tuner.tried[tuner.best].odds.mean),
+        "mean": _fraction(tuner.tried[tuner.best].found.odds.mean),
         "reaches_aim": tuner.reaches_aim,
         "monotonic": tuner.is_monotonic,
         "rivals": [tuner.span.value(at) for at in tuner.rivals],

@@ -18,6 +18,7 @@ from gsruntime.language.syntax import nodes as n
 from gsruntime.values.errors import Problem
 from gsruntime.values.kinds import ANY, TYPES, VOID, Record
 from gsruntime.values.source import Source, Span
+from gsruntime.values.tables.cells import Cells
 from gsruntime.values.types import Layout, Type, as_type
 
 Lower = Callable[[n.Expression], t.Expression]
@@ -73,6 +74,8 @@ class Linker:
         self.computed: list[t.Function] = []
         # The declared type of each call of gsTable.
         self.table_types: dict[n.Node, Type] = {}
+        # What each call of gsTable read.
+        self.tables: dict[n.Node, Cells] = {}
         self._constants: dict[Symbol, t.Expression | None] = {}
         self._unfinished: list[Symbol] = []
         self._lower_constant, self._lower_script = lower_constant, lower_script

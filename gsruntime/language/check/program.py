@@ -8,7 +8,13 @@ from collections.abc import Iterator
 
 from gsruntime.language.check.emitter import Emitter
 from gsruntime.language.check.linker import Linker, ScopeVariables
-from gsruntime.language.check.settings import check_dotted, first_value, split_sign, with_settings
+from gsruntime.language.check.settings import (
+    check_dotted,
+    first_value,
+    name_of,
+    split_sign,
+    with_settings,
+)
 from gsruntime.language.check.statements import StatementChecker
 from gsruntime.language.check.warnings import warn_of_mistakes
 from gsruntime.language.ir import tree as t
@@ -43,6 +49,7 @@ class Checker:
         self.request, self.resolver, self.report = request, resolver, resolver.report
         self.linker = Linker(request, resolver, self._constant, self._script)
         self._reads_words = False
+        self._named: dict[str, t.NamedConstant] = {}
         self._no_variables = self._top_level = ScopeVariables(self.linker, (), Scope({}, ()))
 
     def check(self) -> t.Program:
@@ -70,7 +77,9 @@ class Checker:
             hint = did_you_mean(name, (*module.constants, *variables)) or ""
             lacks = f"{request.source.name} has no top-level variable or constant {name}."
             raise InputError(f"{lacks} {hint}".rstrip())
-        return t.Program(main, linker.computed, variables, warnings, defaults, self._reads_words)
+        return t.Program(
+            main, linker.computed, variables, warnings, defaults, self._reads_words, self._named
+        )
 
     def _lower_constants(self) -> None:
         for symbol in self.resolver.constants:
@@ -179,8 +188,13 @@ class Checker:
         value = body.rules.convert(value, kind)
         if not is_default:
             value = with_settings(body.emit, symbol.name, value)
-        if isinstance(value, t.Literal):
-            return value
-        body.leave(value)
-        self.linker.computed.append(function)
-        return t.Constant(kind, span, (), function)
+        if not isinstance(value, t.Literal):
+            body.leave(value)
+            self.linker.computed.append(function)
+            value = t.Constant(kind, span, (), function)
+        if not is_default:
+            is_main = span.source is self.request.source
+            name = symbol.name if is_main else f"{name_of(symbol.module)}.{symbol.name}"
+            table = self.linker.tables.get(n.ungrouped(node.value))
+            self._named[name] = t.NamedConstant(value, span.source, table)
+        return value

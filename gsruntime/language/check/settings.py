@@ -102,13 +102,13 @@ def _replacement(emit: Emitter, name: str, kind: Type, span: Span) -> t.Expressi
         raise InputError(f"Cannot set {name}. {fault.message}") from None
 
 
-def _name_of(module: Module) -> str:
+def name_of(module: Module) -> str:
     return PurePath(module.source.name).stem
 
 
 def with_settings(emit: Emitter, constant: str, value: t.Expression) -> t.Expression:
     """A constant's value, after the dotted settings that name it or a part of it."""
-    settings, starts = emit.linker.settings, [f"{_name_of(emit.module)}.{constant}"]
+    settings, starts = emit.linker.settings, [f"{name_of(emit.module)}.{constant}"]
     if emit.source is emit.linker.request.source:
         starts.append(constant)
     # A part is set after whatever holds it, and a number is replaced before it is changed.
@@ -203,7 +203,7 @@ def check_dotted(name: str, script: Module, modules: Iterable[Module]) -> None:
     first, *rest = name.split(".")
     if not rest:
         return
-    named = {_name_of(each): each for each in modules if not each.source.name.startswith("<")}
+    named = {name_of(each): each for each in modules if not each.source.name.startswith("<")}
     if module := named.get(first):
         raise _lacking(name, f"{first} has no constant {rest[0]}", rest[0], module.constants)
     problem = f"{script.source.name} has no constant or module {first}"

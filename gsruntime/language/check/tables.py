@@ -51,6 +51,7 @@ def lower_table(emit: Emitter, node: n.Call, values: list[t.Expression]) -> t.Ex
     except Fault as fault:
         emit.report.refuse(span, fault)
         return emit.rules.failed(span)
+    emit.linker.tables[node] = cells
     return _constant(emit, name, cells, kind, span)
 
 

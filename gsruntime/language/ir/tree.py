@@ -8,14 +8,15 @@
 
 import builtins
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import Factory, define, evolve, field, fields, setters
 
 from gsruntime.language.builtins.builtin import Builtin
 from gsruntime.values.errors import Problem
 from gsruntime.values.kinds import Value
-from gsruntime.values.source import Span
+from gsruntime.values.source import Source, Span
+from gsruntime.values.tables.cells import Cells
 from gsruntime.values.types import Layout, Type, as_type
 
 
@@ -260,11 +261,20 @@ class Function:
     builtins: list[tuple[Builtin, Span]] = Factory(list)
 
 
+class NamedConstant(NamedTuple):
+    """A constant that a script declares. `table` is what it was read from, if it is a gsTable."""
+
+    value: Expression
+    source: Source
+    table: Cells | None
+
+
 @define(eq=False, repr=False)
 class Program:
     """A checked program. `defaults` has the default of each record field that has one.
 
-    If it `reads_words`, the last parameter of `main` is ARGS.
+    If it `reads_words`, the last parameter of `main` is ARGS. `named` has the constants of the
+    script and its modules, by the names that settings give them.
     """
 
     main: Function
@@ -273,6 +283,7 @@ class Program:
     warnings: tuple[Problem, ...]
     defaults: list[tuple[Layout, str, Expression]]
     reads_words: bool
+    named: dict[str, NamedConstant] = Factory(dict)
 
 
 def literal(value: Value, span: Span) -> Literal:

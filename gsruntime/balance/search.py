@@ -1,5 +1,7 @@
 """Finds the value in a range that brings a mean closest to an aim.
 
+This is the search of `gsr odds --tune`, and of a balance study that tunes one number for one row.
+
 The search tries both ends and the middle, and halves each gap between tries that lie on either side
 of the aim. If there is no such gap, or the mean both rises and falls, it surveys the range and then
 narrows in on the best try. After that it tries all the other values, if that takes only seconds,
@@ -9,21 +11,18 @@ played in full, with any neighbour that may be as close.
 A mean counts only the plays that have a result, so values at which too many have none are left out.
 """
 
-import re
 import time
 from collections.abc import Callable, Iterator
-from decimal import Decimal
 from itertools import pairwise
 from math import inf
-from typing import NamedTuple
+from typing import Generic, TypeVar
 
-from gsruntime import Distribution, InputError
-from gsruntime.charts.notes import mean_margin, mean_text
-from gsruntime.charts.summary import Cell
+from attrs import frozen
+
+from gsruntime.balance.sweeps import TuningRange
+from gsruntime.values.errors import InputError
 from gsruntime.values.text import counted, listed
 
-_NUMBER = r"\s*(-?[0-9]{1,15}(?:\.[0-9]{1,9})?)\s*"
-RANGE_ENDS = re.compile(rf"{_NUMBER}\.\.{_NUMBER}")
 _SURVEY_GAPS = 8
 _MOST_TRIES = 100
 # How long trying every value may take, and how soon we judge whether it will fit in that time.
@@ -32,34 +31,25 @@ _SECONDS_FOR_ALL, _SECONDS_TO_JUDGE = 6, 1
 _MOST_FAILING = 0.01
 
 
-class TuningRange(NamedTuple):
-    """The values from `low`, in `size` steps of the last decimal place that was written."""
-
-    name: str
-    low: Decimal
-    step: Decimal
-    size: int
-
-    @classmethod
-    def read(cls, text: str) -> "TuningRange":
-        if not (found := re.fullmatch(rf"\s*([^=]+?)\s*={RANGE_ENDS.pattern}", text)):
-            raise InputError(f"--tune takes NAME=LOW..HIGH, such as GOBLINS=1..12, not {text!r}.")
-        low, high = Decimal(found[2]), Decimal(found[3])
-        if low > high:
-            raise InputError(f"In {text}, the lower bound comes first.")
-        step = Decimal(1).scaleb(-max(len(end.partition(".")[2]) for end in found.groups()[1:]))
-        return cls(found[1], low, step, int((high - low) / step) + 1)
-
-    def value(self, at: int) -> int | float:
-        return (int if self.step == 1 else float)(self.low + at * self.step)
+T = TypeVar("T")
 
 
-def _failing(odds: Distribution) -> float:
-    return float(sum(chance for _, chance in odds.errors))
+@frozen
+class Trial(Generic[T]):
+    """The mean at one value. `found` is whatever the caller measured, and `text` shows the mean.
 
+    `failing` is the share of plays that fail, and `failure` describes one of them.
+    `without_result` also counts the plays that never end.
+    """
 
-def _without_result(odds: Distribution) -> float:
-    return _failing(odds) + float(odds.never_ends + odds.unresolved)
+    found: T
+    mean: float | None
+    margin: float
+    is_estimate: bool
+    text: str
+    failing: float = 0
+    without_result: float = 0
+    failure: str = ""
 
 
 def _coarse_to_fine(size: int) -> Iterator[int]:
@@ -68,40 +58,43 @@ def _coarse_to_fine(size: int) -> Iterator[int]:
         yield from range(2**power, size, 2 ** (power + 1))
 
 
-class Tuner:
-    """`measure` gives the odds for a value, or a rough estimate if it is told so."""
+class Tuner(Generic[T]):
+    """`measure` gives the mean at a value, or a rough estimate if it is told so."""
 
     def __init__(
-        self, span: TuningRange, aim: float, measure: Callable[[int | float, bool], Cell]
+        self, span: TuningRange, aim: float, measure: Callable[[int | float, bool], Trial[T]]
     ) -> None:
         self.span, self.aim, self._measure = span, aim, measure
-        self.tried: dict[int, Cell] = {}
+        self.tried: dict[int, Trial[T]] = {}
         # How far each mean is above the aim, in order, for the values that are not left out.
         self._misses: dict[int, float] = {}
         self._rough: set[int] = set()
         self._searched: set[int] = set()
 
-    def search(self, *, roughly: bool = False) -> None:
-        """Search the range. With `roughly`, estimates are cheap ones until the end."""
+    def search(self, *, roughly: bool = False, repeatably: bool = False) -> None:
+        """Search the range. With `roughly`, estimates are cheap ones until the end.
+
+        With `repeatably`, the values that are tried do not depend on the machine's speed.
+        """
         try:
             self._narrow(roughly)
-            self._try_all(roughly)
+            if not repeatably or self.span.size <= _MOST_TRIES:
+                self._try_all(roughly, timed=not repeatably)
             self._narrow(roughly)
         finally:
             self._take_stock()
         if not self._misses:
-            odds = next(iter(self.tried.values())).odds
-            cause = f" With {odds.label}: {odds.errors[0][0].summary}" if odds.errors else ""
+            cause = next(iter(self.tried.values())).failure
             raise InputError(
                 "There is no mean to tune. At each value tried, most plays fail or never end, "
-                f"or the mean is not known.{cause}"
+                f"or the mean is not known. {cause}".rstrip()
             )
 
     @property
-    def shown(self) -> list[Cell]:
+    def shown(self) -> list[T]:
         """The steps of the search and the best value's neighbours. All tries would be too many."""
         places = self._searched.union(self._near_best())
-        return [cell for at, cell in self.tried.items() if at in places]
+        return [trial.found for at, trial in self.tried.items() if at in places]
 
     def _narrow(self, roughly: bool) -> None:
         for _ in range(_MOST_TRIES):
@@ -114,10 +107,10 @@ class Tuner:
             else:
                 return
 
-    def _try_all(self, roughly: bool) -> None:
-        """Try all the other values. Give up early if that is too slow and the aim is already
-        reached.
-        """
+    def _try_all(self, roughly: bool, *, timed: bool) -> None:
+        """Try all the other values, unless that is slow and the aim is already reached."""
+        if not timed and self.reaches_aim and self.is_monotonic:
+            return
         # Processor time does not depend on other programs, but it omits an estimate's workers.
         clock = time.monotonic if self._estimates else time.process_time
         start, left = clock(), self.span.size - len(self.tried)
@@ -127,7 +120,7 @@ class Tuner:
             self._try(at, rough=rough)
             spent = clock() - start
             is_too_slow = spent > _SECONDS_TO_JUDGE and spent / done * left > _SECONDS_FOR_ALL
-            if spent > _SECONDS_FOR_ALL or (is_reached and is_too_slow):
+            if timed and (spent > _SECONDS_FOR_ALL or (is_reached and is_too_slow)):
                 return
 
     def _try(self, at: int, *, rough: bool) -> None:
@@ -139,18 +132,16 @@ class Tuner:
     def _take_stock(self) -> None:
         self.tried = dict(sorted(self.tried.items()))
         misses = {
-            at: float(mean) - self.aim
-            for at, cell in self.tried.items()
-            if (mean := cell.odds.mean) is not None and _without_result(cell.odds) <= 0.5
+            at: trial.mean - self.aim
+            for at, trial in self.tried.items()
+            if trial.mean is not None and trial.without_result <= 0.5
         }
-        sound = {
-            at: x for at, x in misses.items() if _failing(self.tried[at].odds) <= _MOST_FAILING
-        }
+        sound = {at: x for at, x in misses.items() if self.tried[at].failing <= _MOST_FAILING}
         self._misses = sound or misses
 
     @property
     def _estimates(self) -> bool:
-        return any(cell.odds.samples for cell in self.tried.values())
+        return any(trial.is_estimate for trial in self.tried.values())
 
     def _wanted(self) -> Iterator[int]:
         """The places worth trying, the most pressing first."""
@@ -165,11 +156,6 @@ class Tuner:
             best = self.best
             yield from ((a + b) // 2 for a, b in gaps if best in (a, b))
         yield from self._near_best()
-
-    def _margin(self, at: int) -> float:
-        """Return the uncertainty of a mean, from sampling or from the rounding of inexact odds."""
-        odds = self.tried[at].odds
-        return mean_margin(odds) + 1e-8 * abs(float(odds.mean or 0)) * bool(odds.unresolved)
 
     def _near_best(self) -> list[int]:
         if not self._misses:
@@ -191,7 +177,7 @@ class Tuner:
             untried = [
                 x for x in (at - 1, at + 1) if 0 <= x < self.span.size and x not in self.tried
             ]
-            return abs(self._misses[at]), len(untried), _failing(self.tried[at].odds)
+            return abs(self._misses[at]), len(untried), self.tried[at].failing
 
         return min(self._misses, key=rank)
 
@@ -200,8 +186,9 @@ class Tuner:
         if not (misses := self._misses):
             return False
         best = self.best
-        return min(misses.values()) < 0 < max(misses.values()) or abs(misses[best]) <= self._margin(
-            best
+        return (
+            min(misses.values()) < 0 < max(misses.values())
+            or abs(misses[best]) <= self.tried[best].margin
         )
 
     @property
@@ -209,7 +196,7 @@ class Tuner:
         """Whether the means tried move only one way, ignoring differences within their margins."""
         lowest, highest, rises, falls = inf, -inf, False, False
         for at, miss in self._misses.items():
-            low, high = miss - self._margin(at), miss + self._margin(at)
+            low, high = miss - self.tried[at].margin, miss + self.tried[at].margin
             rises, falls = rises or low > lowest, falls or high < highest
             lowest, highest = min(lowest, high), max(highest, low)
         return not (rises and falls)
@@ -218,18 +205,16 @@ class Tuner:
     def rivals(self) -> list[int]:
         """Other tries that are, or may be, as close as the best."""
         best, misses = self.best, self._misses
-        worst = abs(misses[best]) + self._margin(best)
-        return [x for x in misses if x != best and abs(misses[x]) - self._margin(x) <= worst]
+        worst = abs(misses[best]) + self.tried[best].margin
+        return [x for x in misses if x != best and abs(misses[x]) - self.tried[x].margin <= worst]
 
     def _values(self, places: list[int]) -> str:
         return f"{self.span.name}={listed(str(self.span.value(at)) for at in places)}"
 
     def verdict(self) -> list[str]:
-        best, aim, odds = self.best, f"{self.aim:g}", self.tried[self.best].odds
-        lines = [
-            f"{self._values([best])} comes closest to {aim}, with a mean of {mean_text(odds)}."
-        ]
-        if (share := _without_result(odds)) >= 0.0001:
+        best, aim, trial = self.best, f"{self.aim:g}", self.tried[self.best]
+        lines = [f"{self._values([best])} comes closest to {aim}, with a mean of {trial.text}."]
+        if (share := trial.without_result) >= 0.0001:
             lines.append(f"That mean leaves out the {share:.2%} of plays that have no result.")
         if left_out := [at for at in self.tried if at not in self._misses]:
             lines.append(
@@ -244,7 +229,7 @@ class Tuner:
                 f"Every {which} is {'above' if self._misses[best] > 0 else 'below'} {aim}."
             )
         if rivals := self.rivals:
-            if any(self.tried[at].odds.samples for at in (best, *rivals)):
+            if any(self.tried[at].is_estimate for at in (best, *rivals)):
                 lines.append(
                     f"{self._values(rivals)} may be as close. A smaller --margin may tell."
                 )

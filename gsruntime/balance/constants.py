@@ -1,0 +1,158 @@
+"""Reads a script's constants, to find the values of `each` and the numbers that `vary` names.
+
+A pattern is a setting's name, such as `UNITS.Knight.hp`, in which `*` stands for any part of one
+word. A pattern that ends at a record, Map or List names all the numbers inside it.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+from gsruntime.balance.results import Stat, TableCell
+from gsruntime.balance.sweeps import MOST_CELLS, listed_values
+from gsruntime.language.ir import tree as t
+from gsruntime.language.loading.finder import FileStamp
+from gsruntime.language.loading.programs import LoadedProgram
+from gsruntime.values.errors import InputError
+from gsruntime.values.kinds import NUMBERS, Container, List, Map, Record, Value
+from gsruntime.values.plain import to_python
+from gsruntime.values.tables.header import Header, find_header
+from gsruntime.values.text import did_you_mean, listed, printable, quoted
+from gsruntime.values.types import type_of
+from gsruntime.world.keys import key_text
+
+# A constant's name, and then the keys that lead to a part of it.
+_Path = tuple[str, ...]
+
+
+def _parts(whole: Value) -> dict[str, Value]:
+    if isinstance(whole, List):
+        return {str(at): item for at, item in enumerate(whole.items)}
+    if isinstance(whole, Record):
+        return whole.fields()
+    return whole.items if isinstance(whole, Map) else {}
+
+
+def _numbers_in(path: _Path, value: Value) -> Iterator[tuple[_Path, int | float]]:
+    if type(value) in NUMBERS:
+        yield path, value
+    for key, part in _parts(value).items():
+        yield from _numbers_in((*path, key), part)
+
+
+def _matches(
+    path: _Path, parts: dict[str, Value], words: list[str], dead_ends: list[str]
+) -> Iterator[tuple[_Path, Value]]:
+    """The parts that the words lead to. `dead_ends` gains a sentence for each way that fails."""
+    word = re.compile(".*".join(map(re.escape, re.split(r"\*+", words[0]))), re.DOTALL)
+    # A key may have dots of its own, and so take several words.
+    found = [(key, 1) for key in parts if word.fullmatch(key)] if "*" in words[0] else []
+    whole_keys = ((".".join(words[:at]), at) for at in range(len(words), 0, -1))
+    found = [(key, at) for key, at in whole_keys if key in parts][:1] or found
+    if not found:
+        hint = did_you_mean(words[0], parts) or f"It has {listed(parts or ['none'], 'and')}."
+        lacks = f"{'.'.join(path)} has no" if path else "The script has no constant"
+        dead_ends.append(f"{lacks} {quoted(words[0])}. {hint}")
+    for key, length in found:
+        if rest := words[length:]:
+            yield from _matches((*path, key), _parts(parts[key]), rest, dead_ends)
+        else:
+            yield (*path, key), parts[key]
+
+
+class Constants:
+    """The constants of a loaded script, and the top-level variables that start as literals."""
+
+    def __init__(self, loaded: LoadedProgram) -> None:
+        self._loaded, program = loaded, loaded.program
+        self._values: dict[str, Value] = {}
+        for statement in program.main.body:
+            if isinstance(statement, t.Assign) and isinstance(statement.operands[0], t.Literal):
+                for target in statement.targets:
+                    if program.variables.get(target.name) is target:
+                        self._values.setdefault(target.name, statement.operands[0].value)
+        for name, (value, source, _) in program.named.items():
+            if source is not loaded.request.source and source.name.startswith("stdlib/"):
+                continue
+            if isinstance(value, t.Constant):
+                self._values[name] = loaded.constants[value.function]
+            elif isinstance(value, t.Literal):
+                self._values[name] = value.value
+        self._header = cache(self._find_header)
+
+    def values_of(self, setting: str, given: str | Iterable[object]) -> tuple[str, ...]:
+        """The texts of the values that one entry of `each` stands for."""
+        if isinstance(given, str):
+            given = self._named_values(setting, given.strip())
+        texts: dict[str, None] = {}
+        for value in given:
+            texts[key_text(value)] = None
+            if len(texts) > MOST_CELLS:
+                raise InputError(f"{setting} would take more than {MOST_CELLS:,} values.")
+        if not texts:
+            raise InputError(f"{setting} has no values to try.")
+        return tuple(texts)
+
+    def _named_values(self, setting: str, text: str) -> Iterable[object]:
+        dead_ends: list[str] = []
+        found = [value for _, value in _matches((), self._values, text.split("."), dead_ends)]
+        if len(found) == 1 and isinstance(found[0], Map):
+            return list(found[0].items)
+        if len(found) == 1 and isinstance(found[0], List):
+            return map(to_python, found[0].items)
+        values = listed_values(setting, text)
+        # One word is far more often a misspelt constant than a list of one value.
+        if values != [text] or not re.match(r"[^\W\d]", text):
+            return [value for value in values if value != ""]
+        problem = f"{text} is {type_of(found[0]).in_words}." if found else dead_ends[0]
+        raise InputError(
+            printable(
+                f"Cannot try each {setting}. {problem} Name a Map or List constant, or give "
+                "values such as 1..5 or Knight,Rogue."
+            )
+        )
+
+    def stats(self, pattern: str) -> dict[_Path, Stat]:
+        """The numbers that a pattern names, by their paths."""
+        dead_ends: list[str] = []
+        matched = list(_matches((), self._values, pattern.strip().split("."), dead_ends))
+        found = {
+            path: Stat(".".join(path), value, self._cell(path))
+            for match in matched
+            for path, value in _numbers_in(*match)
+        }
+        if found or pattern == "*":
+            return found
+        if not matched:
+            raise InputError(printable(f"Cannot vary {pattern}. {dead_ends[0]}"))
+        path, value = matched[0]
+        problem = "holds no numbers" if isinstance(value, Container) else "is not a number"
+        raise InputError(printable(f"Cannot vary {pattern}. {'.'.join(path)} {problem}."))
+
+    def _find_header(self, constant: str) -> tuple[Header, dict[str, int], Path | None]:
+        """A table's header, the index of each key's row, and the table's file."""
+        value, source, table = self._loaded.program.named[constant]
+        assert table and value.type.item
+        places = {key: at for at, key in enumerate(_parts(self._values[constant]))}
+        stamps = (x for x in self._loaded.stamps if isinstance(x, FileStamp) and x.signature)
+        files = [
+            path for x in stamps if (path := Path(x.path)).as_posix().endswith(f"/{table.name}")
+        ]
+        beside = source.folder and source.folder.absolute() / table.name
+        file = beside if beside in files else next(iter(files), None)
+        return find_header(table, value.type.item.layout), places, file
+
+    def _cell(self, path: _Path) -> TableCell | None:
+        """The cell that holds this number and nothing else."""
+        named = self._loaded.program.named.get(path[0])
+        if not (named and (table := named.table) and (item := named.value.type.item)):
+            return None
+        header, places, file = self._header(path[0])
+        if len(path) != (3 if item.layout else 2) or len(places) != len(header.body):
+            return None
+        column = header.columns.get(path[2]) if item.layout else header.used_columns()[-1]
+        if column is None:
+            return None
+        row, heading = header.body[places[path[1]]].number, header.title(column)
+        return TableCell(table.name, file, table.sheet, row, column, heading, path[1])
