@@ -64,6 +64,7 @@ if TYPE_CHECKING:
     from gsruntime.session import Session
     from gsruntime.tools.reference import Doc
     from gsruntime.tools.test_runner import Verdict
+    from gsruntime.values.tables.editing import edit_table
 else:
     # A program that only plays scripts starts sooner without these.
     _LATE = dict.fromkeys(("Advice", "Best", "ChoiceGrid", "Option"), "best.result")
@@ -75,6 +76,7 @@ else:
     _LATE |= dict.fromkeys(("Weights", "Weight", "Comparison", "CellChange"), "balance.results")
     _LATE |= dict.fromkeys(("Tuning", "TunedStat", "TableCell"), "balance.results")
     _LATE |= {"Balance": "balance.studies"}
+    _LATE |= {"edit_table": "values.tables.editing"}
     _LATE |= {"Policy": "best.playing", "Session": "session"}
     _LATE |= {"html_report": "report.page"}
     _LATE |= {"Doc": "tools.reference", "Verdict": "tools.test_runner"}
@@ -163,6 +165,7 @@ __all__ = [
     "as_literal",
     "as_text",
     "current_act_id",
+    "edit_table",
     "fraction_text",
     "html_report",
     "printable",

@@ -17,6 +17,7 @@ _COMMANDS = {
     "run": "run:run_command",
     "odds": "odds:command",
     "best": "best:command",
+    "balance": "balance:command",
     "repl": "repl:command",
     "check": "check:command",
     "fmt": "fmt:command",

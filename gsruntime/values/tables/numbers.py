@@ -1,7 +1,8 @@
-"""Reading a number from a cell, as people in any country write it."""
+"""Reading and writing the number in a cell, as people in any country write it."""
 
 import math
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 
 from gsruntime.values.errors import Fault
@@ -26,7 +27,7 @@ def read_number(cell: Cell, kind: type, delimiter: str | None) -> int | float:
         return int(text) if kind is int else float(text)
     if kind is int and text.lower() in _TRUTHS:
         return _TRUTHS[text.lower()]
-    digits = text.translate(_SIGNS).removesuffix("%").rstrip()
+    digits = _digits(text)
     if isinstance(cell, str) and (either := _EITHER.fullmatch(digits)):
         # Nobody writes a whole number with three decimals, so there the mark may be grouping.
         if kind is int or either[1] != ("," if delimiter == ";" else "."):
@@ -54,6 +55,44 @@ def read_number(cell: Cell, kind: type, delimiter: str | None) -> int | float:
             f"{quoted(text)} is not a whole number.", "Round it, or make the field a Float."
         )
     return int(exact)
+
+
+def _digits(text: str) -> str:
+    return text.translate(_SIGNS).removesuffix("%").rstrip()
+
+
+def is_number(text: str) -> bool:
+    return bool(_PLAIN.fullmatch(_digits(text)) or _GROUPED.fullmatch(_digits(text)))
+
+
+def _style(text: str) -> tuple[str, str, int]:
+    """A number's grouping mark, decimal mark and count of decimals. A missing mark is ""."""
+    digits, grouping = _digits(text), ""
+    if not _PLAIN.fullmatch(digits) and (grouped := _GROUPED.fullmatch(digits)):
+        digits, grouping = digits.replace(grouped[1], ""), text[grouped.start(1)]
+    decimals = re.search(r"([.,])([0-9]*)", digits)
+    return (grouping, decimals[1], len(decimals[2])) if decimals else (grouping, "", 0)
+
+
+def write_number(number: int | float, examples: Sequence[str], delimiter: str | None) -> str:
+    """Writes a number in the style of the first example, so that `read_number` gives it back.
+
+    The other examples show the decimal mark, if the first has none.
+    """
+    like = examples[0] if examples else ""
+    grouping, _, places = _style(like)
+    marks = (mark for _, mark, _ in map(_style, examples) if mark)
+    mark = next(marks, "," if delimiter == ";" else ".")
+    suffix = like[len(like.removesuffix("%").rstrip()) :]
+    exact = Decimal(str(number)).scaleb(2 if suffix and isinstance(number, float) else 0)
+    places = max(places, len(f"{exact.normalize():f}".partition(".")[2]))
+    whole, _, decimals = f"{exact:{'+' * like.startswith('+')},.{places}f}".partition(".")
+    # One point or comma before three digits could be either mark, so such a number goes without.
+    if grouping == mark or (grouping in ".," and whole.count(",") == 1 and not decimals):
+        grouping = ""
+    text = whole.replace(",", grouping) + (mark + decimals if decimals else "")
+    is_usual = isinstance(number, float) and mark == ("," if delimiter == ";" else ".")
+    return text + "0" * bool(_EITHER.fullmatch(text) and not is_usual) + suffix
 
 
 def _not_a_number(text: str, kind: type) -> Fault:

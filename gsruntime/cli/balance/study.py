@@ -1,0 +1,167 @@
+"""What the four balance commands share: their options, running the study, and printing it."""
+
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
+from inspect import signature
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from rich.console import Console
+
+from gsruntime import Comparison, InputError, Matchups, ScriptError, Tuning, Weights
+from gsruntime.charts.figures import Display
+from gsruntime.charts.studies import method_text, study_csv, study_lines
+from gsruntime.cli import FAILED, INTERRUPTED
+from gsruntime.cli.balance.cluster import cluster_executor
+from gsruntime.cli.html import HtmlFile, html_options
+from gsruntime.cli.odds.asking import preferred_answers
+from gsruntime.cli.options import (
+    RunOptions,
+    confinement_options,
+    script_named,
+    script_options,
+    split_assignment,
+    split_assignments,
+    with_options,
+)
+from gsruntime.cli.output import problem_json, progress_bar, show, show_json, show_problems
+from gsruntime.cli.question_options import (
+    answer_options,
+    csv_option,
+    estimate_options,
+    of_option,
+    side_options,
+)
+
+Found = TypeVar("Found", Matchups, Weights, Comparison, Tuning)
+
+_options = with_options(
+    click.option(
+        "--each",
+        multiple=True,
+        metavar="NAME=MAP",
+        help="Try each key of a Map, or 1..5, or A,B. The first gives rows, the second columns.",
+    ),
+    script_options,
+    click.argument("words", nargs=-1, metavar="[WORD]..."),
+    confinement_options,
+    of_option,
+    answer_options,
+    side_options,
+    estimate_options,
+    csv_option,
+    html_options,
+    click.option("--cluster", metavar="ADDRESS", help="Play on this Dask scheduler's workers."),
+)
+
+
+class StudyCommand:
+    """One command's shared options. `options` are those that the runtime's studies take."""
+
+    def __init__(
+        self,
+        *,
+        script: str | None,
+        code: str | None,
+        words: Sequence[str],
+        each: Sequence[str],
+        assignments: Sequence[str],
+        always: Sequence[str],
+        high: Sequence[str],
+        low: Sequence[str],
+        as_json: bool,
+        as_csv: bool,
+        html: Path | None,
+        live: bool,
+        cluster: str | None,
+        **others: Any,
+    ) -> None:
+        if as_json and as_csv:
+            raise InputError("Choose one of --json and --csv.")
+        if code is not None and script is not None:
+            script, words = None, (script, *words)
+        if stray := next((word for word in words if "=" in word), None):
+            raise InputError(f"{stray} needs an option of its own, such as --each or --set.")
+        self._as_json, self._as_csv, self._cluster = as_json, as_csv, cluster
+        self._page = HtmlFile(html, live)
+        passed_on = ("of", "answers", "choose", "sample", "margin", "seed")
+        self.options = {name: others.pop(name) for name in passed_on}
+        self.script = script_named(script, code)
+        self.run_options = run_options = RunOptions.from_options(**others)
+        self.runtime = run_options.runtime()
+        self.source = self.runtime.source(self.script)
+        self.each = dict(split_assignments(each, "--each"))
+        if len(self.each) < len(each):
+            raise InputError("--each names one variable twice. The rows and columns need one each.")
+        run_options.warn_of_new_keys(assignments, self.source.text)
+        self.options |= run_options.inputs(split_assignments(assignments), self.source.text)
+        preferred = [split_assignment(text, "--always") for text in always]
+        self.options |= {
+            "words": words,
+            "always": preferred_answers(run_options, preferred),
+            "max": run_options.characters(high),
+            "min": run_options.characters(low),
+            "confinement": run_options.confinement,
+        }
+
+    def run(self, study: Callable[..., Found], **own: Any) -> Found:
+        with cluster_executor(self._cluster) as executor, progress_bar("Playing") as progress:
+            return study(
+                self.script,
+                self.run_options.caller,
+                each=self.each,
+                executor=executor,
+                progress=progress,
+                **self.options,
+                **own,
+            )
+
+    def finish(self, found: Found, save: Callable[[], Iterable[str]] = list) -> None:
+        """Write the files and print the result. `save` returns sentences on what it wrote."""
+        is_for_people = not (self._as_json or self._as_csv)
+        if is_for_people:
+            show_problems(x for x in self.runtime.check(self.script) if x.kind == "warning")
+            encoding = sys.stdout.encoding or "utf-8"
+            display = Display(max(40, shutil.get_terminal_size().columns), encoding)
+            console = Console(soft_wrap=True)
+            for line in study_lines(found, display):
+                console.print(line)
+        elif self._as_csv:
+            click.echo(study_csv(found), nl=False)
+            show(method_text(found), err=True)
+        # The page comes first, since it may read the table that `save` replaces.
+        caller, options = self.run_options.caller, self.options
+        self._page.write_study(found, self.runtime, self.script, caller, **options)
+        for note in save():
+            show(note, err=not is_for_people)
+        if self._as_json:
+            # A reader of JSON gets one object, so a file that fails must fail first.
+            show_json(found.to_data())
+        if found.method.interrupted:
+            show("Stopped. That is what there was so far.", err=True)
+            raise SystemExit(INTERRUPTED)
+
+
+def study_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the shared options. The command gets them as a `StudyCommand`, and then its own."""
+
+    @_options
+    @wraps(command)
+    def run(**options: Any) -> None:
+        own = [options.pop(name) for name in list(signature(command).parameters)[1:]]
+        try:
+            command(StudyCommand(**options), *own)
+        except ScriptError as error:
+            # The whole text, since a failed play's also names its cell and its seed.
+            show(error, err=True)
+            if options["as_json"]:
+                show_json({"error": problem_json(error.problem)})
+            raise SystemExit(FAILED) from None
+        except KeyboardInterrupt:
+            show("Stopped. --sample N gives a quick estimate.", err=True)
+            raise SystemExit(INTERRUPTED) from None
+
+    return run
