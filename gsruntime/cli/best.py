@@ -1,6 +1,5 @@
 """`gsr best`, which solves a game and prints each part of the result as it becomes ready."""
 
-import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
@@ -26,7 +25,7 @@ from gsruntime.cli.options import (
     split_assignments,
 )
 from gsruntime.cli.output import problem_json, progress_bar, refuse, show, show_json, show_problems
-from gsruntime.cli.question_options import of_option, side_options
+from gsruntime.cli.question_options import of_option, side_options, split_names
 from gsruntime.values.text import counted, one_line
 
 _PLACES, _LONGEST_FRACTION = 15, 15
@@ -154,36 +153,10 @@ def show_details(best: Best) -> None:
             show(f"Left out: {name}. {error.problem.message}", err=True, fg="yellow")
 
 
-def _score(
-    context: click.Context, option: click.Parameter, text: str | None
-) -> float | Fraction | None:
-    if text is None:
-        return None
-    try:
-        if "inf" in text.lower():
-            return float(text)
-        # Fraction would write out every digit of 1e999999999.
-        if "/" in text or math.isfinite(float(text)):
-            return Fraction(text) if "/" in text or float(text) else 0
-    except (ValueError, ZeroDivisionError):
-        pass
-    raise click.BadParameter(f"{text!r} is not a number such as -1, 1/2, inf or -inf.")
-
-
-def _names(texts: Sequence[str]) -> list[str]:
-    return [name.strip() for text in texts for name in text.split(",") if name.strip()]
-
-
 @click.command("best")
 @script_options
 @side_options
-@click.option(
-    "--hidden", multiple=True, metavar="VARIABLE", help="Players know only what they are shown."
-)
 @of_option
-@click.option(
-    "--never", callback=_score, metavar="X", help="What a play that fails or never ends scores."
-)
 @click.option(
     "--always", multiple=True, metavar="NAME=A,B", help="How someone on neither side answers."
 )
@@ -209,7 +182,7 @@ def command(
     """The best way to answer a script's prompts, and the mean result that it gets."""
     if over and not plot:
         raise InputError("--over goes with --plot FILE.")
-    if hidden and not _names(hidden):
+    if hidden and not split_names(hidden):
         raise InputError("--hidden takes the name of a variable.")
     kind, page = picture_kind(plot) if plot else "", HtmlFile(html)
     question = {name: options.pop(name) for name in ("of", "never", "answers")}
@@ -224,14 +197,16 @@ def command(
     for player in (*question["max"], *question["min"]):
         if player.name in preferred:
             raise InputError(f"{player} plays as well as possible, so takes no --always.")
-    question |= {"hidden": _names(hidden), "always": preferred}
+    question |= {"hidden": split_names(hidden), "always": preferred}
 
     def write_files(best: Best) -> None:
         if save:
             best.policy.save(save)
         if plot:
             with drawing(plot):
-                plot_choices(best.grid(*_names([over or ""])), plot, kind, script or code or "")
+                plot_choices(
+                    best.grid(*split_names([over or ""])), plot, kind, script or code or ""
+                )
         asked = {"Measure": question["of"] or "the script's result", "Settings": assignments}
         asked |= {"Wants it high": high, "Wants it low": low, "Hidden": hidden}
         asked |= {"Answers": [*question["answers"], *always]}

@@ -1,6 +1,8 @@
 """The options that `gsr odds`, `gsr best` and `gsr balance` share."""
 
 import math
+from collections.abc import Sequence
+from fractions import Fraction
 
 import click
 
@@ -27,6 +29,29 @@ def read_share(context: click.Context, option: click.Parameter, text: str | None
     return share
 
 
+def _score(
+    context: click.Context, option: click.Parameter, text: str | None
+) -> float | Fraction | None:
+    if text is None:
+        return None
+    try:
+        if "inf" in text.lower():
+            return float(text)
+        # Fraction would write out every digit of 1e999999999.
+        if "/" in text or math.isfinite(float(text)):
+            return Fraction(text) if "/" in text or float(text) else 0
+    except (ValueError, ZeroDivisionError):
+        pass
+    raise click.BadParameter(f"{text!r} is not a number such as -1, 1/2, inf or -inf.")
+
+
+def split_names(texts: Sequence[str]) -> list[str]:
+    return [name.strip() for text in texts for name in text.split(",") if name.strip()]
+
+
+given_option = click.option(
+    "--given", metavar="EXPR", help="Count only the endings where this holds."
+)
 of_option = click.option("--of", metavar="EXPR", help="The result is this, where the script ends.")
 csv_option = click.option("--csv", "as_csv", is_flag=True, help="Print a table.")
 answer_options = with_options(
@@ -51,4 +76,10 @@ side_options = with_options(
         "--max", "high", multiple=True, metavar="NAME,...", help="Who wants a high result."
     ),
     click.option("--min", "low", multiple=True, metavar="NAME,...", help="Who wants a low result."),
+    click.option(
+        "--hidden", multiple=True, metavar="VARIABLE", help="Players know only what they are shown."
+    ),
+    click.option(
+        "--never", callback=_score, metavar="X", help="What a play that fails or never ends scores."
+    ),
 )

@@ -1,8 +1,11 @@
 import random
+from pathlib import Path
 
 import pytest
 
-from gsruntime import InputError, edit_table
+from gsruntime import InputError, Limits, edit_table
+from gsruntime.values.tables.cells import text_of
+from gsruntime.values.tables.files import read_cells
 from gsruntime.values.tables.numbers import read_number, write_number
 
 
@@ -79,3 +82,18 @@ def test_a_link_and_the_permissions_are_kept(tmp_path):
     edit_table(link, {(2, 1): 2})
     assert link.is_symlink()
     assert (table.read_text(), table.stat().st_mode & 0o777) == ("Name,HP\na,2\n", 0o640)
+
+
+@pytest.mark.parametrize("name", ["game.xlsx", "game.ods"])
+def test_a_workbook_is_saved_as_csv(tmp_path, name):
+    def texts(path):
+        rows = read_cells(path.read_bytes(), path.name, None, Limits()).rows
+        return {row.number: [*map(text_of, row.cells)] for row in rows}
+
+    book = Path(__file__).parent / "workbooks" / name
+    with pytest.raises(InputError, match=r"Save the sheet as game\.csv"):
+        edit_table(book, {}, save_as=tmp_path / name)
+    wanted = texts(book)
+    wanted[max(wanted)][1] = "77"
+    edit_table(book, {(max(wanted), 1): 77}, save_as=tmp_path / "game.csv")
+    assert [*texts(tmp_path / "game.csv").values()] == [*wanted.values()]

@@ -32,8 +32,10 @@ from gsruntime.cli.question_options import (
     answer_options,
     csv_option,
     estimate_options,
+    given_option,
     of_option,
     side_options,
+    split_names,
 )
 
 Found = TypeVar("Found", Matchups, Weights, Comparison, Tuning)
@@ -49,6 +51,7 @@ _options = with_options(
     click.argument("words", nargs=-1, metavar="[WORD]..."),
     confinement_options,
     of_option,
+    given_option,
     answer_options,
     side_options,
     estimate_options,
@@ -72,6 +75,7 @@ class StudyCommand:
         always: Sequence[str],
         high: Sequence[str],
         low: Sequence[str],
+        hidden: Sequence[str],
         as_json: bool,
         as_csv: bool,
         html: Path | None,
@@ -87,7 +91,7 @@ class StudyCommand:
             raise InputError(f"{stray} needs an option of its own, such as --each or --set.")
         self._as_json, self._as_csv, self._cluster = as_json, as_csv, cluster
         self._page = HtmlFile(html, live)
-        passed_on = ("of", "answers", "choose", "sample", "margin", "seed")
+        passed_on = ("of", "given", "answers", "choose", "never", "sample", "margin", "seed")
         self.options = {name: others.pop(name) for name in passed_on}
         self.script = script_named(script, code)
         self.run_options = run_options = RunOptions.from_options(**others)
@@ -104,6 +108,7 @@ class StudyCommand:
             "always": preferred_answers(run_options, preferred),
             "max": run_options.characters(high),
             "min": run_options.characters(low),
+            "hidden": split_names(hidden),
             "confinement": run_options.confinement,
         }
 

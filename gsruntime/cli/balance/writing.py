@@ -16,7 +16,7 @@ class TableCopy:
         self._write({}, dry_run=True)
 
     def _write(self, values: Mapping[str, float], *, dry_run: bool) -> dict[str, TableCell]:
-        """Returns the changed cells. They are found afresh, in case rows moved during the search."""
+        """Returns the changed cells. They are found afresh, in case the rows have been moved."""
         stats = self._study.runtime.balance.stats(self._study.script, self._vary)
         tables = {(x.cell.path, x.cell.sheet): x.cell.file for x in stats if x.cell and x.cell.path}
         if not tables:

@@ -36,6 +36,7 @@ from gsruntime.cli.question_options import (
     answer_options,
     csv_option,
     estimate_options,
+    given_option,
     read_number,
     read_share,
 )
@@ -51,7 +52,7 @@ _question_options = with_options(
         metavar="EXPR",
         help="The odds of this, where the script ends. May be repeated.",
     ),
-    click.option("--given", metavar="EXPR", help="Count only the endings where this holds."),
+    given_option,
     answer_options,
     click.option("--policy", metavar="FILE", help="Its players answer as gsr best saved."),
     click.option(
