@@ -42,6 +42,7 @@ from gsruntime.values.errors import Fault, GSError, Problem
 from gsruntime.values.kinds import Character, Value, size_of
 from gsruntime.values.limits import breach
 from gsruntime.values.plain import as_literal, decode, encode, from_python
+from gsruntime.values.play_stream import PlayStream
 from gsruntime.values.text import quoted, shorten
 from gsruntime.world.host import HostAdapter
 from gsruntime.world.keys import EFFECTS, GROUPS
@@ -124,7 +125,8 @@ class Slice(Context):
         self.assigned: set[Place] = set()
         self._npc, self._solve = npc, solve
         self._has_given = bool(history.words or history.answers)
-        self._chance = Chance(history.luck if history.seed is None else history.seed)
+        seed = history.luck if history.seed is None else history.seed
+        self._chance = PlayStream.of_seed(history.seed) or Chance(seed)
         self._last_seen: dict[Place, str | None] = {}
         self._rolls = self.odds_steps = self.answers_used = 0
 
@@ -137,6 +139,9 @@ class Slice(Context):
     def _number(self, low: int, high: int, fixed: int | None = None) -> int:
         self.pay(_STEPS_PER_ROLL)
         if (journal := self.journal).left:
+            if isinstance(self._chance, PlayStream):
+                # Such a stream has no stages, so a resumed run must skip what it has used.
+                self._chance.below(high - low + 1)
             return journal.number(low, high)
         if fixed is not None and not low <= fixed <= high:
             raise Unjournalled(f"The fixed roll {fixed} is not from {low} to {high}.")
@@ -359,7 +364,7 @@ class Slice(Context):
             self.players[to.id] = to
         elif question.seconds is not None:
             self.budget.count_wait(question.seconds)
-        if self.history.seed is not None:
+        if self.history.seed is not None and isinstance(self._chance, Chance):
             self._chance = Chance(self.history.seed, self.budget.prompts)
         self.journal.sent.append(question)
 

@@ -64,6 +64,7 @@ class Linker:
         self.request, self.resolver = request, resolver
         self.report, self.environment = resolver.report, resolver.environment
         self.settings = dict(request.settings)
+        self.varied: dict[str, tuple[str, t.Function]] = {}
         self.functions: dict[Symbol, t.Function] = {}
         self.adopted: set[t.Function] = set()
         self.unlowered: list[Symbol] = []

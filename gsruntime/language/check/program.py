@@ -13,6 +13,7 @@ from gsruntime.language.check.settings import (
     first_value,
     name_of,
     split_sign,
+    varied_by,
     with_settings,
 )
 from gsruntime.language.check.statements import StatementChecker
@@ -78,7 +79,14 @@ class Checker:
             lacks = f"{request.source.name} has no top-level variable or constant {name}."
             raise InputError(f"{lacks} {hint}".rstrip())
         return t.Program(
-            main, linker.computed, variables, warnings, defaults, self._reads_words, self._named
+            main,
+            linker.computed,
+            variables,
+            warnings,
+            defaults,
+            self._reads_words,
+            self._named,
+            linker.varied,
         )
 
     def _lower_constants(self) -> None:
@@ -188,7 +196,9 @@ class Checker:
         value = body.rules.convert(value, kind)
         if not is_default:
             value = with_settings(body.emit, symbol.name, value)
-        if not isinstance(value, t.Literal):
+        varied = {} if is_default else varied_by(body.emit, symbol.name)
+        self.linker.varied |= {name: (start, function) for name, start in varied.items()}
+        if varied or not isinstance(value, t.Literal):
             body.leave(value)
             self.linker.computed.append(function)
             value = t.Constant(kind, span, (), function)

@@ -106,15 +106,45 @@ def name_of(module: Module) -> str:
     return PurePath(module.source.name).stem
 
 
+def _names_of(emit: Emitter, constant: str) -> list[str]:
+    """The names by which a setting may refer to this constant."""
+    is_main = emit.source is emit.linker.request.source
+    return [f"{name_of(emit.module)}.{constant}", *[constant] * is_main]
+
+
+def _refers_to(name: str, start: str) -> bool:
+    return split_sign(name)[0] == start or name.startswith(start + ".")
+
+
+def varied_by(emit: Emitter, constant: str) -> dict[str, str]:
+    """The request's `varied` settings that name this constant, each with the name that it uses."""
+    names = [name for name in emit.linker.request.varied if name not in emit.linker.varied]
+    starts = _names_of(emit, constant)[::-1] if names else []
+    return {name: start for name in names for start in starts if _refers_to(name, start)}
+
+
+def after_settings(
+    meter: Meter, value: Value, kind: Type, settings: Iterable[tuple[str, str, str]]
+) -> Value:
+    """A constant's value after some settings, as if they had been given when it was compiled.
+
+    Each setting is its name, the start of that name which refers to the constant, and its text.
+    """
+    # This is the order of `first_value` followed by `with_settings`.
+    for name, start, text in sorted(
+        settings, key=lambda x: (True, len(x[0])) if "." in x[0] else (False, x[0] != x[1])
+    ):
+        value = _with_setting(name, start, text, kind, meter, value)
+    return value
+
+
 def with_settings(emit: Emitter, constant: str, value: t.Expression) -> t.Expression:
     """A constant's value, after the dotted settings that name it or a part of it."""
-    settings, starts = emit.linker.settings, [f"{name_of(emit.module)}.{constant}"]
-    if emit.source is emit.linker.request.source:
-        starts.append(constant)
+    settings, starts = emit.linker.settings, _names_of(emit, constant)
     # A part is set after whatever holds it, and a number is replaced before it is changed.
     for name in sorted((name for name in settings if "." in name), key=len):
         for start in starts:
-            if split_sign(name)[0] == start or name.startswith(start + "."):
+            if _refers_to(name, start):
                 change = partial(_with_setting, name, start, settings.pop(name), value.type)
                 value = t.Apply(value.type, value.span, (value,), op.operation(change, name="set"))
                 break

@@ -275,6 +275,9 @@ class Program:
 
     If it `reads_words`, the last parameter of `main` is ARGS. `named` has the constants of the
     script and its modules, by the names that settings give them.
+
+    For each of the request's `varied` settings that refers to a constant, `varied` has the start of
+    its name that does so, and the constant.
     """
 
     main: Function
@@ -284,6 +287,7 @@ class Program:
     defaults: list[tuple[Layout, str, Expression]]
     reads_words: bool
     named: dict[str, NamedConstant] = Factory(dict)
+    varied: dict[str, tuple[str, Function]] = Factory(dict)
 
 
 def literal(value: Value, span: Span) -> Literal:

@@ -60,7 +60,7 @@ class Unpinned(NamedTuple):
     tables: Tables
 
 
-def _hosted(environment: Environment) -> dict[str, dict[str, str]]:
+def hosted_by(environment: Environment) -> dict[str, dict[str, str]]:
     """The builtins and commands that the host added. Each key maps to the name to show."""
     commands = environment.commands.items()
     return {
@@ -104,7 +104,7 @@ def pin(
             "declared": {name: TYPE_NAMES[kind] for name, kind in environment.declared.items()},
             "needs": {
                 kind: {key: shown for key, shown in hosted.items() if key in taken[kind]}
-                for kind, hosted in _hosted(environment).items()
+                for kind, hosted in hosted_by(environment).items()
             },
         }
     )
@@ -114,7 +114,7 @@ def _environment(data: dict[str, Any], own: Environment) -> Environment:
     newer = any(source["language"] > LANGUAGE for source in data["sources"])
     if newer or data["limits"].keys() - asdict(own.limits).keys():
         raise NeedsOtherRuntime("A later version started this run. Upgrade gsruntime.")
-    for kind, hosted in _hosted(own).items():
+    for kind, hosted in hosted_by(own).items():
         if lacking := [shown for key, shown in data["needs"][kind].items() if key not in hosted]:
             names = listed(lacking, "and")
             raise NeedsOtherRuntime(f"It needs {kind} that this runtime lacks: {names}.")
@@ -132,7 +132,7 @@ def _upgraded(data: dict[str, Any], own: Environment) -> dict[str, Any]:
         "limits": {},
         "declared": {name: TYPE_NAMES[kind] for name, kind in own.declared.items()},
         # Format 1 does not say whose builtins it used, so the host's own win, as in a new run.
-        "needs": _hosted(own),
+        "needs": hosted_by(own),
     }
 
 

@@ -23,7 +23,7 @@ from gsruntime.language.check.program import check, too_deep
 from gsruntime.language.compiler.program import Compiled, Variables, evaluate_constants
 from gsruntime.language.compiler.unit import Room
 from gsruntime.language.loading.finder import Script, ScriptFinder, Stamp
-from gsruntime.language.loading.pinning import Links, Noting, Tables, pin, unpin
+from gsruntime.language.loading.pinning import Links, Noting, Tables, hosted_by, pin, unpin
 from gsruntime.language.loading.rights import FolderRights, Trust
 from gsruntime.language.loading.tables import TableReader
 from gsruntime.language.resolve.request import Environment, Finder, Request, TableFinder, no_table
@@ -163,6 +163,15 @@ class LoadedProgram:
         """The script, and every module and entry that went into it."""
         found = (self.request.source, *(self.request.earlier or ()), *self._links.values())
         return list(dict.fromkeys(filter(None, found)))
+
+    @property
+    def links(self) -> Links:
+        return self._links
+
+    @property
+    def uses_the_hosts_functions(self) -> bool:
+        hosted = hosted_by(self.environment)
+        return any(taken & hosted[kind].keys() for kind, taken in self._taken.items())
 
     @cached_property
     def table_digests(self) -> set[str]:
@@ -346,11 +355,7 @@ def load(
         given = {name: _input(name, value, limits) for name, value in (variables or {}).items()}
         types = {name: declared.get(name) or type_of(value) for name, value in inputs.items()}
         types |= {name: type_of(value) for name, value in given.items()}
-        # `{"hp+=": 1}` is the same setting as `--set hp+=1`, whose name is `hp+`.
-        texts = tuple(
-            (re.sub(r"(?<=[-+])=\Z", "", name), key_text(value))
-            for name, value in (settings or {}).items()
-        )
+        texts = setting_texts(settings or {})
         loaded = programs.load(script, tuple(types.items()), texts, earlier, ending, confinement)
         values = list((inputs | given).values())
     else:
@@ -358,6 +363,11 @@ def load(
     if loaded.program.reads_words:
         values.append(_input(WORDS, [str(word) for word in words], limits))
     return loaded, values
+
+
+def setting_texts(settings: Mapping[str, object]) -> tuple[tuple[str, str], ...]:
+    """`{"hp+=": 1}` is the same setting as `--set hp+=1`, whose name is `hp+` and text is `1`."""
+    return tuple((re.sub(r"(?<=[-+])=\Z", "", name), key_text(x)) for name, x in settings.items())
 
 
 def _input(name: str, value: object, limits: Limits) -> Value:

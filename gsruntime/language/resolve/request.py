@@ -42,7 +42,8 @@ class Request(NamedTuple):
 
     `settings` replace the initial values of variables and constants, as `--set` does. `earlier`
     holds a REPL session's previous entries, whose definitions still apply, and is None outside a
-    session. `result` is an expression to evaluate where the script ends.
+    session. `result` is an expression to evaluate where the script ends. `varied` names settings
+    whose values come later, so the constants that they name are not built into the code.
     """
 
     source: Source
@@ -51,3 +52,4 @@ class Request(NamedTuple):
     earlier: tuple[Source, ...] | None = None
     result: Source | None = None
     confinement: Confinement | None = None
+    varied: tuple[str, ...] = ()

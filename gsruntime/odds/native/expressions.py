@@ -32,11 +32,21 @@ _SHORT_TEXT = 80
 
 
 class ModuleParts:
-    """What the functions of one module share."""
+    """What the functions of one module share.
 
-    def __init__(self, traces: Traces, constants: Mapping[t.Function, Value]) -> None:
+    A `varying` constant is never folded. Its word is read from its address in `slots`, where
+    whoever runs the module must first put it.
+    """
+
+    def __init__(
+        self,
+        traces: Traces,
+        constants: Mapping[t.Function, Value],
+        varying: Sequence[t.Function] = (),
+    ) -> None:
         self.traces, self.constants = traces, constants
-        self.pool: list[int] = []
+        self.slots = {each: heap.POOL + 8 * at for at, each in enumerate(varying)}
+        self.pool = [heap.NONE] * len(varying)
         self.labels = count()
         # The runtime's functions that are called, each with its number of parameters.
         self.imports: dict[str, int] = {}
@@ -102,6 +112,8 @@ class ExpressionTranslator(ABC):
         match value:
             case t.Literal():
                 return self.module.pooled(value.value)
+            case t.Constant() if value.function in self.module.slots:
+                return f"(i64.load {small(self.module.slots[value.function])})"
             case t.Constant():
                 return self.module.pooled(self.module.constants[value.function])
             case t.Load():
@@ -284,7 +296,7 @@ class ExpressionTranslator(ABC):
         """The value of a literal that is made only of constants, or else None."""
         if isinstance(value, t.Literal):
             return value.value
-        if isinstance(value, t.Constant):
+        if isinstance(value, t.Constant) and value.function not in self.module.slots:
             return self.module.constants[value.function]
         if isinstance(value, t.Apply) and value.builtin in LITERALS:
             parts = [*map(self._built, value.operands)]

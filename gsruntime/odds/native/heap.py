@@ -14,6 +14,9 @@ TAGS: dict[type, int] = {int: INT, str: STR, List: LIST, Map: MAP, Record: RECOR
 STATE, ARGUMENTS, SLOTS, RECENT, BUCKETS = 0x40000, 0x42000, 0x44000, 0x70000, 0x80000
 POOL, KEY, CONSTANTS = 0x100000, 0x180000, 0x200000
 CACHE, ARENA, TEXT_BUCKETS, END = 0x2200000, 0x3200000, 0x5200000, 0x7200000
+# The results of scored plays lie at the end of the pool's region.
+MOST_SCORES = 8192
+SCORE_LIST = KEY - 8 * MOST_SCORES
 
 # The offsets of an object's fields, and of what follows its header.
 SIZE, DEPTH, COUNT, ITEMS, ROOM, OWNER, AUX, HINT, BODY = range(0, 36, 4)
@@ -26,6 +29,7 @@ INDEX, TWISTS, START_INDEX, START_TWISTS, CACHE_TOP, NUMERALS, ARENA_TOP, TOKEN 
     STATE + 64, STATE + 96, 4
 )
 KEY_WORDS, TEXTS_TOP, TWISTER = STATE + 100, STATE + 104, STATE + 112
+NEXT_PLAY, STREAM, SCORES = range(TWISTER + 4 * 624, TWISTER + 4 * 624 + 24, 8)
 
 _HEADER = struct.Struct("<8I")
 _NO_HINT = 2**32 - 1

@@ -5,7 +5,7 @@ import math
 import random
 import struct
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +19,8 @@ _TWISTER = struct.Struct("<624I")
 _ENTRY = struct.Struct("<4I")
 _TWO_DOUBLES = struct.Struct("<2d")
 _MOST_STEPS, _MOST_SIZE = 2**40, 2**27
+# Ctrl-C is not seen during a call of the module, so one call does about 0.1 s of work at most.
+_STEPS_SCORED_AT_ONCE = 40_000_000
 
 
 @cache
@@ -51,6 +53,14 @@ class Ran(NamedTuple):
 
     results: Counter[bytes]
     played: int
+    steps: int
+    line: int | None
+
+
+class Scored(NamedTuple):
+    """`scores` has a double for each play that ended. If the next trapped, `line` says where."""
+
+    scores: bytes
     steps: int
     line: int | None
 
@@ -143,24 +153,56 @@ class Instance:
         struct.pack_into("<2I", self._memory, heap.INDEX, index, 0)
         struct.pack_into("<2q", self._memory, heap.SPENT, 0, min(budget, 2**62))
         struct.pack_into("<3I", self._memory, heap.PLAYS, plays, 0, 0)
-        line = None
-        try:
-            self._run(self._store)
+        if (line := self._until_trap()) is None:
             words = [*_TWISTER.unpack_from(self._memory, heap.TWISTER), self._get(heap.INDEX)]
             generator.setstate((version, tuple(words), gauss))
-        except wasmtime.Trap as trap:
-            line = self._script.statement_of(trap)
-            self._stack_pointer.set_value(self._store, self._stack_top)
+        else:
             used = 624 * self._get(heap.START_TWISTS) + self._get(heap.START_INDEX) - index
             generator.getrandbits(32 * used)
         (steps,) = struct.unpack_from("<q", self._memory, heap.SPENT)
         ran = Ran(self._take_results(), self._get(heap.PLAYED), steps, line)
+        self._finish()
+        return ran
+
+    def score(
+        self,
+        words: Mapping[int, int],
+        first: int,
+        plays: int,
+        explain: Callable[[bytes], int],
+    ) -> Scored:
+        """As `run`, for a module that scores its plays. `words` are first put at their addresses.
+
+        The plays are numbered from `first`. There may be fewer than were asked for.
+        """
+        self._explain = explain
+        for address, word in words.items():
+            struct.pack_into("<q", self._memory, address, word)
+        struct.pack_into("<Q", self._memory, heap.NEXT_PLAY, first % 2**64)
+        struct.pack_into("<2q", self._memory, heap.SPENT, 0, _STEPS_SCORED_AT_ONCE)
+        struct.pack_into("<3I", self._memory, heap.PLAYS, min(plays, heap.MOST_SCORES), 0, 0)
+        self._set(heap.SCORES, heap.SCORE_LIST)
+        line = self._until_trap()
+        scores = self._memory[heap.SCORE_LIST :][: 8 * self._get(heap.PLAYED)].tobytes()
+        (steps,) = struct.unpack_from("<q", self._memory, heap.SPENT)
+        self._finish()
+        return Scored(scores, steps, line)
+
+    def _until_trap(self) -> int | None:
+        """Runs the module. If it traps, returns the number of the statement at which it did."""
+        try:
+            self._run(self._store)
+        except wasmtime.Trap as trap:
+            self._stack_pointer.set_value(self._store, self._stack_top)
+            return self._script.statement_of(trap)
+        return None
+
+    def _finish(self) -> None:
         if self._get(heap.CACHE_TOP) == heap.ARENA:
             self._empty_cache()
         if error := self._error:
             self._error = None
             raise error
-        return ran
 
     def _take_results(self) -> Counter[bytes]:
         results, at = Counter[bytes](), self._get(heap.RESULTS)

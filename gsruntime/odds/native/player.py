@@ -27,7 +27,7 @@ from gsruntime.values.source import Span
 # Compiling is not paid for in steps. A module of this many characters takes about two seconds.
 _LONGEST_TEXT = 6_000_000
 # In steps of Python: explaining one node of a trace, and coming back from a trap.
-_STEPS_PER_NODE, _STEPS_PER_TRAP = 500, 1_500
+_STEPS_PER_NODE, STEPS_PER_TRAP = 500, 1_500
 # Python may spend this much on traces and traps before it is compared with the time saved.
 _STEPS_TO_WARM_UP = 6_000_000
 
@@ -47,11 +47,11 @@ class NativePlayer:
             raise Unavailable("It calls a function of the host's.")
         self.has_given_up = False
         self._sampler, self._inputs, self._traces = sampler, program.inputs, Traces(sampler)
-        parts = ModuleParts(self._traces, program.loaded.constants)
-        translation = Translation(parts, program.changed(without_messages).main, program.inputs)
-        if len(translation.text) > _LONGEST_TEXT or 8 * len(parts.pool) > heap.KEY - heap.POOL:
+        translation = self._translated(program.changed(without_messages))
+        self._pool, self._spans = translation.parts.pool, translation.spans
+        room = heap.SCORE_LIST - heap.POOL
+        if len(translation.text) > _LONGEST_TEXT or 8 * len(self._pool) > room:
             raise Unavailable("The script is too large to compile.")
-        self._pool, self._spans = parts.pool, translation.spans
         self._idle: SimpleQueue[Instance] = SimpleQueue()
         self._steps_in_hand = _STEPS_TO_WARM_UP
         try:
@@ -61,6 +61,10 @@ class NativePlayer:
             raise Unavailable(
                 f"WebAssembly could not start: {str(error).splitlines()[0]}."
             ) from None
+
+    def _translated(self, program: Program) -> Translation:
+        parts = ModuleParts(self._traces, program.loaded.constants)
+        return Translation(parts, program.main, program.inputs)
 
     def _new_instance(self) -> Instance:
         return Instance(self._module, self._pool, self._traces)
@@ -112,7 +116,7 @@ class NativePlayer:
                         continue
                     left = 1
                     bails[self._spans[ran.line]] += 1
-                    self._spend(_STEPS_PER_TRAP)
+                    self._spend(STEPS_PER_TRAP)
                 play = partial(self._sampler.play, self._inputs, left, budget - steps, generator)
                 found: Plays = in_python(play)
                 results.update(found.results)

@@ -14,6 +14,7 @@ from itertools import zip_longest
 from gsruntime.language.builtins import collections
 from gsruntime.language.compiler.ownership import lent, written_into
 from gsruntime.language.compiler.statements import may_return_an_operand, price_of
+from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import (
     statements_in,
@@ -22,6 +23,7 @@ from gsruntime.odds.native import heap, wat
 from gsruntime.odds.native.expressions import ExpressionTranslator, ModuleParts
 from gsruntime.odds.native.wat import bail_if, get, put, word
 from gsruntime.odds.native.writes import WriteTranslator
+from gsruntime.odds.result_expression import UNMET
 from gsruntime.values import containers
 from gsruntime.values.kinds import Map, Value
 
@@ -37,17 +39,37 @@ _MOST_CALL_DEPTH = 400
 
 
 class Translation:
-    """The module's `text`. Each statement in it is marked with its index in `spans`."""
+    """The module's `text`. Each statement in it is marked with its index in `spans`.
 
-    def __init__(self, parts: ModuleParts, main: t.Function, inputs: Sequence[Value]) -> None:
+    Each play first works out the `derived` constants, in order, and puts them in their slots. If
+    `scores` is true, each result is written out as a number instead of being counted.
+    """
+
+    def __init__(
+        self,
+        parts: ModuleParts,
+        main: t.Function,
+        inputs: Sequence[Value],
+        derived: Sequence[t.Function] = (),
+        *,
+        scores: bool = False,
+    ) -> None:
         self.parts, self.main, self.spans = parts, main, [main.span]
         # Translating a function adds those that it calls and does not inline.
-        self._called = [main]
+        self._called = [main, *derived]
         functions = "\n".join(_FunctionTranslator(self, each).text() for each in self._called)
         depth = word(min(parts.traces.limits.call_depth, _MOST_CALL_DEPTH) + 1)
         play = f"(call $f0 {depth} {' '.join(map(parts.pooled, inputs))})"
-        goes_on = f"(i32.wrap_i64 {parts.call('finish_play', play)})"
-        batch = f"(loop $play (drop {parts.call('start_play')}) (br_if $play {goes_on}))"
+        start = f"(drop {parts.call('start_play')})" + "".join(
+            f"(i64.store {wat.small(parts.slots[each])} (call {self.name_of(each)} {depth}))"
+            for each in derived
+        )
+        if scores:
+            to_integer = word(parts.traces.number(op.TO_INTEGER, 1, None))
+            finish = parts.call("score_play", play, parts.pooled(UNMET), to_integer)
+        else:
+            finish = parts.call("finish_play", play)
+        batch = f"(loop $play {start} (br_if $play (i32.wrap_i64 {finish})))"
         imports = "\n".join(
             f'(import "runtime" "{name}" (func ${name} (param{" i64" * count}) (result i64)))'
             for name, count in parts.imports.items()

@@ -1,4 +1,5 @@
 // Rolls. The generator is the Mersenne Twister of Python's `random`, drawn as Sampler.roll draws it.
+// Plays that are scored use a stream each instead, exactly as values/play_stream.py does.
 
 INLINE u32 twisted(u32 word, u32 next, u32 far) {
   u32 mixed = (word & 1u << 31) | (next & ~0u >> 1);
@@ -23,8 +24,22 @@ INLINE u32 next_bits(void) {
   return bits ^ bits >> 18;
 }
 
+INLINE u64 mixed(u64 x) {
+  x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9ull;
+  x = (x ^ x >> 27) * 0x94D049BB133111EBull;
+  return x ^ x >> 31;
+}
+
+INLINE u64 next_in_stream(void) { return mixed(G->stream += 0x9E3779B97F4A7C15ull); }
+
 // Returns a number from 0 to `count - 1`, for a count from 1 to 2**32 - 1.
 INLINE u32 draw_small(u32 count) {
+  if (G->scores) {
+    u64 scaled;
+    do scaled = (next_in_stream() >> 32) * count;
+    while (__builtin_expect((u32)scaled < count, 0) && (u32)scaled < -count % count);
+    return scaled >> 32;
+  }
   u32 drawn, shift = __builtin_clz(count);
   do drawn = next_bits() >> shift;
   while (drawn >= count);
@@ -34,6 +49,10 @@ INLINE u32 draw_small(u32 count) {
 static V draw(V count) {
   NEED(count > 0 && count < 1ll << 60);
   if (count >> 32 == 0) return draw_small(count);
+  while (G->scores) {
+    u64 drawn = next_in_stream() >> __builtin_clzll(count);
+    if (drawn < (u64)count) return drawn;
+  }
   for (;;) {
     u64 low = next_bits(), drawn = low | (u64)(next_bits() >> __builtin_clz(count >> 32)) << 32;
     if (drawn < (u64)count) return drawn;

@@ -47,6 +47,8 @@ typedef struct {
   u32 cache_top, numerals, arena_top, token;
   u32 written, key_words, texts_top, newest_interned;
   u32 twister[624];
+  u64 next_play, stream; // only if `scores` is set: see values/play_stream.py
+  u32 scores;            // where each play's result is written as a double, or 0 to count results
 } State;
 
 #ifdef __wasm__

@@ -33,9 +33,30 @@ EXPORT(start_play)(void) {
   g->token = g->written = 0;
   g->start_index = g->index;
   g->start_twists = g->twists;
+  g->stream = mixed(g->next_play++);
   if (g->texts_top > TEXTS + TEXT_BYTES_KEPT) drop_texts();
   EACH(i, g->slots) ((V *)AT(SLOTS))[i] = 0;
   return 0;
+}
+
+static V goes_on(void) {
+  State *g = G;
+  g->spent += g->most_steps - g->steps;
+  return ++g->played < g->plays && g->spent <= g->budget;
+}
+
+// Writes the play's result as `score_of` in ../../estimate/scores.py gives it. `op` turns text into
+// an Integer. Returns whether the batch goes on.
+EXPORT(score_play)(V result, V unmet, V op) {
+  double score = __builtin_nan("");
+  if (TAG(result) != STR || !same_text(result, unmet)) {
+    if (TAG(result) == STR) result = gs_to_integer(op, result);
+    NEED(IS_NUMBER(result));
+    score = as_double(result);
+  }
+  pay(0);
+  ((double *)AT(G->scores))[G->played] = score;
+  return goes_on();
 }
 
 // Counts the play's result. Returns whether the batch goes on.
@@ -50,6 +71,5 @@ EXPORT(finish_play)(V result) {
     entry->next_result = g->results;
     g->results = at;
   }
-  g->spent += g->most_steps - g->steps;
-  return ++g->played < g->plays && g->spent <= g->budget;
+  return goes_on();
 }

@@ -1,0 +1,49 @@
+"""Fills a cell without playing: by exact odds if those are quick, or by solving for best play."""
+
+from gsruntime.balance.figures import Cell
+from gsruntime.balance.playing import OneAnswerPlan, analysis_of, failure
+from gsruntime.balance.question import Question
+from gsruntime.odds.answer_plans import Answers
+from gsruntime.odds.budget import Progress, TooBig
+from gsruntime.odds.context import Reader
+from gsruntime.odds.estimate.scores import score_of
+from gsruntime.odds.program import Program
+from gsruntime.odds.rewrites import with_drawn_answers
+from gsruntime.odds.states.accuracy import MOST_UNRESOLVED
+from gsruntime.odds.tallies import Tally
+
+# Steps are counted, not seconds, so that a seed gives the same table on a slow machine.
+_QUICK_STEPS = 60_000
+
+
+def exact_cell(program: Program, world: Reader, answers: Answers, first_play: int) -> Cell | None:
+    """None if the exact mean is not found quickly. Raises PlayFailed if a play can fail."""
+    drawn = program.changed(with_drawn_answers) if answers.choose == "random" else program
+    analysis, plan = analysis_of(drawn, world), OneAnswerPlan(answers, ())
+    plan.attach(analysis)
+    try:
+        with analysis.budget.allowance(_QUICK_STEPS):
+            table = analysis.table_with_mean(drawn.main, drawn.inputs)
+    except (TooBig, RecursionError):
+        return None
+    plan.check_answers_were_used()
+    found = Tally(table.values(), table.end_weights()).distribution(True)
+    if found.errors:
+        raise failure(program, world, answers, first_play, found.errors[0][0])
+    scores = {score_of(value) for value, _ in table.values()}
+    if found.never_ends or found.unresolved > MOST_UNRESOLVED or not table.moments:
+        return None
+    is_chance = all(x in (0, 1) or x != x for x in scores)
+    return None if found.mean is None else Cell(float(found.mean), is_chance)
+
+
+def best_cell(
+    program: Program, world: Reader, question: Question, progress: Progress | None
+) -> Cell:
+    from gsruntime.best.query import BestQuery
+
+    answers = question.answers._replace(choose=question.answers.choose or "default")
+    hidden = [question.hidden] if isinstance(question.hidden, str) else question.hidden
+    query = BestQuery(program, world, (question.max, question.min), answers, progress)
+    best = query.solved(hidden, question.never)
+    return Cell(float(best.value), 0 <= best.value <= 1, float(best.high - best.low) / 2)
