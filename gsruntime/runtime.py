@@ -585,9 +585,10 @@ class Runtime:
     @cached_property
     def balance(self) -> "Balance":
         """Studies of a whole roster: `matchups`, `weights`, `compare` and `tune`."""
+        from gsruntime.balance.setup import Game
         from gsruntime.balance.studies import Balance
 
-        return Balance(self)
+        return Balance(Game(self._programs, self._supposed, _replies))
 
     def _supposed(
         self, caller: Character, keys: Mapping[Character, Mapping[str, object]] | None

@@ -1,53 +1,52 @@
 """`runtime.balance`: the four studies of a roster."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Executor
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Unpack
 
-from gsruntime.balance.results import Comparison, Matchups, Stat, Tuning, Weights
+from gsruntime.balance import findings
+from gsruntime.balance.constants import Constants
+from gsruntime.balance.findings import Sum, mean_of, minus
+from gsruntime.balance.question import Variant
+from gsruntime.balance.results import Comparison, Matchups, Mean, Stat, Tuning, Weight, Weights
+from gsruntime.balance.setup import (
+    Each,
+    Game,
+    Settings,
+    Setup,
+    StudyOptions,
+    check_size,
+    varied_in,
+)
 from gsruntime.language.loading.finder import Script
+from gsruntime.language.loading.programs import load
+from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import WORLD, Character
-from gsruntime.world.confinement import Confinement
 
-if TYPE_CHECKING:
-    from gsruntime.best.query import Players
-
-Each = Mapping[str, str | Iterable[object]]
-Settings = Mapping[str, object]
 Version = Script | Settings | tuple[Script, Settings] | None
 
-
-class StudyOptions(TypedDict, total=False):
-    """The options of every study. They mean what they do in `Runtime.odds` and `Runtime.best`."""
-
-    of: str | None
-    words: Sequence[str]
-    answers: Sequence[str]
-    always: Mapping[str, Sequence[str]] | None
-    choose: str | None
-    variables: Mapping[str, object] | None
-    settings: Settings | None
-    keys: Mapping[Character, Mapping[str, object]] | None
-    confinement: Confinement | None
-    max: "Players"
-    min: "Players"
-    margin: float | None
-    sample: int | None
-    seed: int | None
-    workers: int | None
-    executor: Executor | None
-    progress: Callable[[float], object] | None
+_MOST_WEIGHTS = 1000
 
 
 class Balance:
-    """Studies of a roster.
+    """Studies of a whole roster, as `runtime.balance`.
 
-    `each` maps one or two settings to the values to try: the name of a Map or List constant, text
-    such as "1..5" or "Knight,Rogue", or the values themselves.
+    `each` maps one or two settings to the values to try, as in `{"A": "UNITS", "B": "UNITS"}`. The
+    first gives the rows, and the second the field that they meet. The values are the keys of a Map
+    constant, the items of a List constant, text such as "1..5" or "Knight,Rogue", or a Python list.
+
+    `vary` names numbers in the script's constants, with one pattern or several: one number
+    (`MIN_DAMAGE`), all those in a record (`UNITS.Knight`), or those that match (`UNITS.*.hp`).
+
+    Every study takes `of`, `given`, `words`, `answers`, `always`, `choose`, `variables`,
+    `settings`, `keys`, `confinement`, `sample`, `seed` and `progress`, as `Runtime.odds` does. With
+    `max`, `min`, `hidden` and `never`, each cell is the value of best play, as in `Runtime.best`.
+    `margin` is 0.005 for a chance unless it is given. Cells are played by the `executor`, or else
+    by `workers` threads, one for each core by default. A play that fails raises ScriptError.
     """
 
-    def __init__(self, runtime: object) -> None:
-        self._runtime = runtime
+    def __init__(self, game: Game) -> None:
+        self._game = game
 
     def matchups(
         self,
@@ -57,7 +56,9 @@ class Balance:
         each: Each,
         **options: Unpack[StudyOptions],
     ) -> Matchups:
-        raise NotImplementedError
+        """The mean result for each row against each column, and the rows ranked by their means."""
+        setup = Setup(self._game, script, caller, each, options)
+        return setup.table(setup.grid())
 
     def weights(
         self,
@@ -68,7 +69,56 @@ class Balance:
         each: Each | None = None,
         **options: Unpack[StudyOptions],
     ) -> Weights:
-        raise NotImplementedError
+        """What one more of each number adds to the mean over the field.
+
+        A unit that meets itself gains on both sides. With two settings in `each`, a unit's own
+        numbers are weighed on its own row. A range in decimals, such as `CRIT=0.00..1.00`, weighs
+        one step of its last place instead of a whole one.
+        """
+        setup = Setup(self._game, script, caller, each, options)
+        grid, varied = setup.grid(), setup.varied(vary, _MOST_WEIGHTS)
+        places, cells = grid.places, grid.settings
+        variants: list[Settings] = []
+        unchanged: dict[int, int] = {}
+        gains: list[Sum] = []
+        steps = [x.span.step if x.span else Decimal(1) for x in varied]
+        for number, step in zip(varied, steps, strict=True):
+            name, value, _ = number.stat
+            owner = number.owner(grid.rows) if grid.column_setting else None
+            field = list(places[owner].values() if owner else grid.cells)
+            check_size(len(variants) + len(field))
+            for at in field:
+                if unchanged.setdefault(at, len(variants)) == len(variants):
+                    variants.append(cells[at])
+            start, more = len(variants), type(value)(Decimal(str(value)) + step)
+            variants += (cells[at] | {name: more} for at in field)
+            gains.append(
+                minus(mean_of(range(start, len(variants))), mean_of(unchanged[at] for at in field))
+            )
+        measured = setup.measure(variants, targets=gains)
+        weights = [
+            Weight(
+                number.stat.name,
+                gain.mean,
+                gain.margin,
+                findings.is_clear(gain, len(gains)),
+                number.stat.value,
+                1 if step == 1 else float(step),
+            )
+            for number, step, gain in zip(varied, steps, map(measured.combined, gains), strict=True)
+            if gain
+        ]
+        if not (weights and (base := measured.combined(mean_of(unchanged.values())))):
+            raise KeyboardInterrupt
+        found = [cell for cell in measured.cells if cell]
+        plays = sum(cell.plays for at in unchanged.values() if (cell := measured.cells[at]))
+        return Weights(
+            question=setup.question(grid),
+            method=setup.method,
+            is_chance=all(cell.is_chance for cell in found),
+            weights=tuple(sorted(weights, key=lambda weight: -abs(weight.change))),
+            base=Mean(base.mean, base.margin, plays),
+        )
 
     def compare(
         self,
@@ -80,8 +130,41 @@ class Balance:
         after: Version = None,
         **options: Unpack[StudyOptions],
     ) -> Comparison:
-        """`before` and `after` are each settings, another script, or a pair of both."""
-        raise NotImplementedError
+        """What an edit does to each cell. Both versions are played on the same rolls.
+
+        `before` and `after` are each a dict of settings, another script, or a pair of a script and
+        settings. The one that is left out is `script` as it is.
+        """
+        if before is None and after is None:
+            raise InputError("There is nothing to compare with. Give a before or an after.")
+        setup = Setup(self._game, script, caller, each, options)
+        versions = _version(before), _version(after)
+        old = setup.grid(*versions[0])
+        grids = old, setup.grid(*versions[1])._replace(start=len(old.cells))
+        cells, rows = findings.pairs_of(*grids)
+        if not cells:
+            raise InputError("The two versions have no cell in common, so nothing can be compared.")
+        variants = [
+            Variant({**settings, **cell}, other)
+            for grid, (other, settings) in zip(grids, versions, strict=True)
+            for cell in grid.settings
+        ]
+        targets: list[Sum] = [minus(pair.after, pair.before) for pair in cells]
+        targets += ({at: 1} for at in range(len(variants)))
+        measured = setup.measure(variants, targets=targets)
+        first, second = (
+            findings.matchups(grid, measured, setup.question(grid, *version), setup.method)
+            for grid, version in zip(grids, versions, strict=True)
+        )
+        return Comparison(
+            question=setup.question(grids[1]),
+            method=setup.method,
+            is_chance=first.is_chance and second.is_chance,
+            changes=findings.changes(cells, measured),
+            row_changes=findings.changes(rows, measured),
+            before=first,
+            after=second,
+        )
 
     def tune(
         self,
@@ -94,10 +177,26 @@ class Balance:
         each: Each | None = None,
         **options: Unpack[StudyOptions],
     ) -> Tuning:
-        raise NotImplementedError
+        """Find numbers, near the script's own, that bring every row's mean close to `aim`.
+
+        Each pattern may have a range, as in `UNITS.*.hp=5..80`. Without one, a number may go from
+        half its value to twice it. `tolerance` is how close counts as reached: 0.03 for a chance,
+        and otherwise 3% of the aim. `margin` applies to the rows' means. If `each` has one setting
+        and only one number or one unit is varied, the mean over all its values is tuned.
+        """
+        from gsruntime.balance.tuning import tune
+
+        return tune(Setup(self._game, script, caller, each, options), vary, aim, tolerance)
 
     def stats(
         self, script: Script, vary: str | Sequence[str] = "*", *, settings: Settings | None = None
     ) -> tuple[Stat, ...]:
         """The numbers that `vary` names, and where tables hold them."""
-        raise NotImplementedError
+        constants = Constants(load(self._game.programs, script, None, settings)[0])
+        return tuple(each.stat for each in varied_in(constants, vary))
+
+
+def _version(version: Version) -> tuple[Script | None, Settings]:
+    if isinstance(version, Mapping):
+        return None, version
+    return version if isinstance(version, tuple) else (version, {})
