@@ -37,6 +37,21 @@ def _constants_of(functions: Iterable[t.Function]) -> set[t.Function]:
     return _constants_in(operand for each in statements for operand in each.operands)
 
 
+def _needed_by(program: t.Program, functions: Iterable[t.Function]) -> set[t.Function]:
+    """The constants that these functions and the defaults of records depend on."""
+    through = t.Call, t.OddsOf
+    needed = _constants_of(x for function in functions for x in reached(function, through))
+    needed |= _constants_in(value for _, _, value in program.defaults)
+    for each in reversed(program.constants):
+        if each in needed:
+            needed |= _constants_of([each])
+    return needed
+
+
+def constants_used(program: t.Program) -> set[t.Function]:
+    return _needed_by(program, [program.main])
+
+
 def _derived_from(program: t.Program, constants: set[t.Function]) -> list[t.Function]:
     """The constants that depend on these, each after all that it depends on."""
     found, changing = [], set(constants)
@@ -51,12 +66,7 @@ def _names_of_data(loaded: LoadedProgram) -> tuple[str, ...]:
     """Which of the program's varied settings can be data."""
     program, through = loaded.program, (t.Call, t.OddsOf)
     statements = (x for each in reached(program.main, through) for x in statements_in(each.body))
-    solved = (x.function for x in statements if isinstance(x, t.OddsOf))
-    needed = _constants_of(function for each in solved for function in reached(each, through))
-    needed |= _constants_in(value for _, _, value in program.defaults)
-    for each in reversed(program.constants):
-        if each in needed:
-            needed |= _constants_of([each])
+    needed = _needed_by(program, (x.function for x in statements if isinstance(x, t.OddsOf)))
     named = {constant for _, constant in program.varied.values()}
     # The type of a setting for an untyped constant comes from the checker.
     named = {x for x in named - needed if x.result.kind is not ANY}

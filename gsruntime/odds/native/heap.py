@@ -113,6 +113,10 @@ class Heap:
         header = _HEADER.pack(size, depth, count, body, count, 0, aux, 0)
         return self._add(header + struct.pack(f"<{count}q", *words))
 
+    def texts(self) -> list[tuple[str, int]]:
+        """Each String so far, with its word."""
+        return [(value, word) for word, value in self._values.items() if type(value) is str]
+
     def value(self, word: int) -> Value:
         """Returns the Integer or constant that this word stands for."""
         return word >> 3 if word & 7 == INT else self._values[word]

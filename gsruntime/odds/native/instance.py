@@ -15,6 +15,7 @@ import wasmtime
 from gsruntime.odds.native import heap, wat
 from gsruntime.odds.native.traces import Traces
 
+RUNTIME = Path(__file__).with_name("runtime.wasm")
 _TWISTER = struct.Struct("<624I")
 _ENTRY = struct.Struct("<4I")
 _TWO_DOUBLES = struct.Struct("<2d")
@@ -29,7 +30,7 @@ def _runtime() -> tuple[wasmtime.Engine, wasmtime.Module]:
     # Threads of wasmtime's own would not survive a fork, and save little on modules this small.
     config.parallel_compilation = False
     engine = wasmtime.Engine(config)
-    return engine, wasmtime.Module(engine, Path(__file__).with_name("runtime.wasm").read_bytes())
+    return engine, wasmtime.Module(engine, RUNTIME.read_bytes())
 
 
 class Compiled(NamedTuple):
@@ -179,14 +180,24 @@ class Instance:
         for address, word in words.items():
             struct.pack_into("<q", self._memory, address, word)
         struct.pack_into("<Q", self._memory, heap.NEXT_PLAY, first % 2**64)
-        struct.pack_into("<2q", self._memory, heap.SPENT, 0, _STEPS_SCORED_AT_ONCE)
         struct.pack_into("<3I", self._memory, heap.PLAYS, min(plays, heap.MOST_SCORES), 0, 0)
-        self._set(heap.SCORES, heap.SCORE_LIST)
+        self._start_scoring()
         line = self._until_trap()
         scores = self._memory[heap.SCORE_LIST :][: 8 * self._get(heap.PLAYED)].tobytes()
         (steps,) = struct.unpack_from("<q", self._memory, heap.SPENT)
         self._finish()
         return Scored(scores, steps, line)
+
+    def _start_scoring(self) -> None:
+        struct.pack_into("<2q", self._memory, heap.SPENT, 0, _STEPS_SCORED_AT_ONCE)
+        self._set(heap.SCORES, heap.SCORE_LIST)
+
+    def ready_to_score(self) -> list[tuple[int, bytes]]:
+        """What another host must copy into its memory, from an instance that has not yet run."""
+        self._start_scoring()
+        constants = heap.CONSTANTS, heap.CONSTANTS + self._copied
+        regions = (heap.STATE, heap.ARGUMENTS), (heap.POOL, heap.SCORE_LIST), constants
+        return [(start, self._memory[start:end].tobytes().rstrip(b"\0")) for start, end in regions]
 
     def _until_trap(self) -> int | None:
         """Runs the module. If it traps, returns the number of the statement at which it did."""

@@ -14,6 +14,8 @@ Prompts, gsOdds and rare text functions all work this way, so their rules exist 
 builtin that fails gives a node that traps.
 """
 
+import re
+import struct
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
@@ -43,6 +45,11 @@ _UNWRITTEN = 0
 _MOST_SLOTS = (heap.RECENT - heap.SLOTS) // 8
 # The number of the operation that describes a field's type, given a layout and the field's name.
 FIELD_TYPE = 3
+_DICE_PLAN = 1
+_LIKE_DICE = re.compile(r"[dD][\d%F]")
+_MOST_NODES_AHEAD, _MOST_FACES_AHEAD = 5_000, 100
+# How a play uses a key, as c/keys.c numbers the ways.
+_GETS, _ADDS, _SETS = range(3)
 _Place = tuple[str, str]
 
 
@@ -141,8 +148,12 @@ class _Tracer(Sampler):
         rest = iter(words)
         return [self.heap.word(self.heap.read(chain([first], rest))) for first in rest]
 
-    def key_plan(self, character: Character, key: str, writes: int) -> List:
-        """A `KeyPlan` of c/keys.c. It is charged for a read, and for a write too if it `writes`."""
+    def key_plan(self, character: Character, key: str, use: int) -> List:
+        """A `KeyPlan` of c/keys.c. It is charged for a read, and for any write too.
+
+        A key that is only set does not get its old value, since traces may be put in a report.
+        """
+        writes = use != _GETS
         folded, world = self.folded_key(key), self.traced_world
         # From now on a play that builds this name gets the constant, which is quick to look up.
         self.heap.word(key)
@@ -152,8 +163,8 @@ class _Tracer(Sampler):
             check_unreserved(key)
             self.check_write(character, key)
         slots = [world.slot((character.id, name)) for name in (folded, EFFECTS, GROUPS)]
-        own = world.reader.current(character, folded)
-        default = self.default_key(key)
+        own = None if use == _SETS else world.reader.current(character, folded)
+        default = None if use == _SETS else self.default_key(key)
         return List(
             [*slots, int(world.reader.has_any(character, (EFFECTS, GROUPS))), own, default], 0
         )
@@ -195,7 +206,7 @@ class Traces:
         )
         self._operations = [_Operation(*each) for each in own]
         self._numbers: dict[object, int] = {}
-        self._nodes: dict[bytes, int] = {}
+        self.nodes: dict[bytes, int] = {}
         self._branches: dict[int, _Branch] = {}
         self._failure = self.heap.add_words([FAILS])
 
@@ -222,7 +233,7 @@ class Traces:
 
         A key is an operation's number and its arguments, or a fork's address and what it was given.
         """
-        if key not in self._nodes:
+        if key not in self.nodes:
             first, *words = heap.words_of(key)
             if first < 0:
                 operation, rest = self._operations[-1 - first], iter(words)
@@ -232,10 +243,26 @@ class Traces:
                 parent = self._branches[first]
                 branch = parent._replace(given=(*parent.given, words))
             try:
-                self._nodes[key] = self._new_node(branch)
+                self.nodes[key] = self._new_node(branch)
             except (Fault, RecursionError, Unrepresentable):
-                self._nodes[key] = self._failure
-        return self._nodes[key]
+                self.nodes[key] = self._failure
+        return self.nodes[key]
+
+    def explain_ahead(self) -> None:
+        """Explains what later plays are likely to need: every face of each small roll so far, and
+        the plan of every String that looks like dice.
+        """
+        for text, word in self.heap.texts():
+            if _LIKE_DICE.search(text):
+                self.explain(struct.pack("<4q", -1 - _DICE_PLAN, word, heap.NONE, heap.NONE))
+        forks, most = [*self._branches], len(self.nodes) + _MOST_NODES_AHEAD
+        for fork in forks:
+            kind, faces = struct.unpack_from("<2q", self.heap.image, fork - heap.CONSTANTS)
+            if kind == ROLL and faces <= _MOST_FACES_AHEAD and len(self.nodes) < most:
+                for face in range(faces):
+                    is_new = (key := struct.pack("<2q", fork, 8 * face)) not in self.nodes
+                    if (node := self.explain(key)) in self._branches and is_new:
+                        forks.append(node)
 
     def _new_node(self, branch: _Branch) -> int:
         tracer, add = self._tracer, self.heap.add_words

@@ -8,7 +8,9 @@ typedef struct {
 
 #define SLOT(number) (((V *)AT(SLOTS))[(number) >> 3])
 
-INLINE KeyPlan *plan_of(V who, V key, int writes) { return (KeyPlan *)ITEMS(ask(KEY_PLAN, who, key, NUMBER(writes))); }
+enum { GETS, ADDS, SETS };
+
+INLINE KeyPlan *plan_of(V who, V key, int use) { return (KeyPlan *)ITEMS(ask(KEY_PLAN, who, key, NUMBER(use))); }
 INLINE int is_plain(KeyPlan *plan) { return !(plan->has_bonuses | SLOT(plan->effects_slot) | SLOT(plan->groups_slot)); }
 
 // The character's own text, or else the world's default, or else NONE.
@@ -23,7 +25,7 @@ static void write_key(KeyPlan *plan, V text) {
 }
 
 EXPORT(get_key)(V op, V who, V key, V fallback) {
-  KeyPlan *plan = plan_of(who, key, 0);
+  KeyPlan *plan = plan_of(who, key, GETS);
   if (!is_plain(plan)) return ask(op, who, key, fallback);
   V text = base_key(plan);
   NEED(text != NONE || fallback != NONE);
@@ -31,12 +33,12 @@ EXPORT(get_key)(V op, V who, V key, V fallback) {
 }
 
 EXPORT(set_key)(V who, V key, V v) {
-  write_key(plan_of(who, key, 1), to_text(v));
+  write_key(plan_of(who, key, SETS), to_text(v));
   return 0;
 }
 
 EXPORT(add_to_key)(V op, V who, V key, V n) {
-  KeyPlan *plan = plan_of(who, key, 1);
+  KeyPlan *plan = plan_of(who, key, ADDS);
   V text = base_key(plan);
   if (!is_plain(plan) || text == NONE || OBJECT(text)->n > 15) return ask(op, who, key, n);
   V sum = calculate('+', gs_to_integer(op, text), n);
