@@ -12,6 +12,7 @@ import pytest
 from gsruntime import Runtime, World
 from gsruntime.balance.question import PlayFailed, Variant
 from tests.balance.engines import engine_for, figures
+from tests.databases import need_module
 
 ROSTER = Path(__file__).parents[2] / "scripts" / "roster"
 UNITS = "Militia", "Knight", "Rogue", "Troll", "Mage"
@@ -98,7 +99,7 @@ def test_a_play_that_fails_on_a_worker_is_reported_as_it_is_here():
 
 
 def test_a_dask_cluster_gives_the_same_table_though_a_worker_is_killed():
-    distributed = pytest.importorskip("distributed")
+    distributed = need_module("distributed", "cluster")
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with (
         distributed.LocalCluster(n_workers=2, **options) as cluster,
