@@ -47,7 +47,9 @@ def _cells(*tables: Matchups) -> list[Mean]:
 
 
 def _subject(study: Study) -> str:
-    return f"the {'chance' if study.is_chance else 'mean'} of {study.question.of or 'the result'}"
+    if study.question.of:
+        return f"the {'chance' if study.is_chance else 'mean'} of {study.question.of}"
+    return "the chance of a true result" if study.is_chance else "the mean result"
 
 
 def _points(study: Study) -> str:
@@ -94,13 +96,13 @@ def _cell(cell: Mean | None, scale: Scale) -> Text:
 
 
 def _findings(study: Matchups) -> list[str]:
-    better: dict[str, list[str]] = {}
+    worse: dict[str, list[str]] = {}
     for name, by in study.dominated:
-        better.setdefault(name, []).append(by)
-    verb = "does worse" if study.is_chance else "scores lower"
+        worse.setdefault(by, []).append(name)
+    verb = "does better" if study.is_chance else "scores higher"
     dominated = [
-        f"{name} {verb} than {listed(others, 'and', 4)} against every foe."
-        for name, others in better.items()
+        f"Against every foe, {by} {verb} than {listed(names, 'and')}."
+        for by, names in worse.items()
     ]
     circles = [f"A circle: {' beats '.join([*circle, circle[0]])}." for circle in study.circles]
     notes = []

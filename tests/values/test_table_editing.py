@@ -94,6 +94,6 @@ def test_a_workbook_is_saved_as_csv(tmp_path, name):
     with pytest.raises(InputError, match=r"Save the sheet as game\.csv"):
         edit_table(book, {}, save_as=tmp_path / name)
     wanted = texts(book)
-    wanted[max(wanted)][1] = "77"
-    edit_table(book, {(max(wanted), 1): 77}, save_as=tmp_path / "game.csv")
+    wanted[max(wanted)][0] = "77"
+    edit_table(book, {(max(wanted), 0): 77}, save_as=tmp_path / "game.csv")
     assert [*texts(tmp_path / "game.csv").values()] == [*wanted.values()]
