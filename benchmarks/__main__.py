@@ -11,6 +11,7 @@ PARTS = (
     "real_odds",
     "simulation",
     "best",
+    "balance",
     "start",
     "editor",
     "scaling",

@@ -129,7 +129,7 @@ def test_the_default_margin_of_another_mean_is_relative():
 def test_a_failed_play_has_a_seed_that_a_run_replays(choose, exact):
     text = 'const Integer N = 0; Integer a = 1d20;\nString s = gsGetChoice(CALLER, "?", ["x", "y"]);\nreturn 5 / (a + 1d100 - N);'
     world = World()
-    runtime, ada, script = Runtime(world), world.add("Ada"), Source(text, "game.gs")
+    runtime, ada, script = Runtime(world), world.add_character("Ada"), Source(text, "game.gs")
     engine = engine_for(script, runtime=runtime, caller=ada, answers=Answers((), {}, (), choose))
     with pytest.raises(PlayFailed) as raised:
         engine.measure(each("N", 0, 3), exact=exact)
@@ -169,7 +169,7 @@ def test_ctrl_c_keeps_what_is_done():
 
 def test_best_play_fills_cells():
     world = World()
-    ada = world.add("Ada")
+    ada = world.add_character("Ada")
     text = 'const Integer N = 1; return gsGetChoice(CALLER, "?", ["roll", "keep"]) == "roll" ? 1d6 : N;'
     engine = engine_for(text, runtime=Runtime(world), caller=ada, max="Ada")
     assert figures(engine.measure(each("N", 1, 5))) == [(3.5, 0, 0), (5, 0, 0)]
@@ -189,7 +189,7 @@ def test_best_play_fills_cells():
 )
 def test_what_cannot_be_measured_is_refused(text, options, error, message, exact):
     world = World()
-    engine = engine_for("const Integer N = 1;" + text, runtime=Runtime(world), caller=world.add("Ada"), **options)  # fmt: skip
+    engine = engine_for("const Integer N = 1;" + text, runtime=Runtime(world), caller=world.add_character("Ada"), **options)  # fmt: skip
     with pytest.raises(error, match=message):
         engine.measure(each("N", 2), exact=exact)
 

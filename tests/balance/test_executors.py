@@ -68,7 +68,7 @@ def on_threads(text, runtime, caller, variants):
 
 def test_a_parcel_carries_the_keys_that_plays_read_and_no_others():
     world = World()
-    ada = world.add("Ada", Luck=4, Rare=3, Password="swordfish")
+    ada = world.add_character("Ada", {"Luck": 4, "Rare": 3, "Password": "swordfish"})
     text = """const Integer N = 1; Integer luck = gsGetKV(gsGetCharacter("Ada"), "Luck");
     if (gsChance(N, 3000)) luck = gsGetKV(CALLER, "Rare"); gsSetKV(CALLER, "Seen", 1); return 1d8 > luck;"""
     watched = on_threads(text, Runtime(world), ada, [Variant({"N": 0})])
@@ -84,7 +84,7 @@ def test_a_game_with_the_hosts_own_builtins_is_played_here():
         return 2 * n
 
     assert not on_threads(
-        "return gsTwice(1d6) > 20;", runtime, world.add("Ada"), [Variant()]
+        "return gsTwice(1d6) > 20;", runtime, world.add_character("Ada"), [Variant()]
     ).parcels
 
 
@@ -99,7 +99,9 @@ def test_a_play_that_fails_on_a_worker_is_reported_as_it_is_here():
 
 
 def test_a_dask_cluster_gives_the_same_table_though_a_worker_is_killed():
-    distributed = need_module("distributed", "cluster")
+    need_module("distributed", "cluster")
+    import distributed
+
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with (
         distributed.LocalCluster(n_workers=2, **options) as cluster,

@@ -76,7 +76,7 @@ def test_changed_numbers_give_the_figures_of_set(changes):
 
 def test_a_key_that_is_only_written_is_left_out():
     world = World()
-    ada = world.add("Ada", Luck="31337", Password="swordfish")
+    ada = world.add_character("Ada", {"Luck": 31337, "Password": "swordfish"})
     text = 'gsSetKV(CALLER, "Password", "x"); Integer n = gsGetKV(CALLER, "Luck"); return n;'
     game = portable(engine_for(text, runtime=Runtime(world), caller=ada), [Variant()])
     memory = b"".join(base64.b64decode(data) for _, data in game["memory"])
