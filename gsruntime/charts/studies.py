@@ -97,8 +97,11 @@ def _cell(cell: Mean | None, scale: Scale) -> Text:
 
 def _findings(study: Matchups) -> list[str]:
     worse: dict[str, list[str]] = {}
+    # A bare number would not say what it is a value of.
+    is_numeric = not any(map(str.isalpha, "".join(study.rows)))
+    prefix = f"{next(iter(study.question.each))}=" if is_numeric else ""
     for name, by in study.dominated:
-        worse.setdefault(by, []).append(name)
+        worse.setdefault(prefix + by, []).append(prefix + name)
     verb = "does better" if study.is_chance else "scores higher"
     dominated = [
         f"Against every foe, {by} {verb} than {listed(names, 'and')}."
@@ -139,6 +142,12 @@ def _weights(study: Weights, display: Display) -> Iterator[Text]:
     )
     if more := len(study.weights) - len(shown):
         yield Text(f"--csv lists {more:,} more.")
+    if not any(each.change for each in shown):
+        hint = "No number made a difference. Use --set to put its unit in the game."
+        yield from _sentence(hint, display)
+    if small := next((x for x in shown if 0 < x.value < 1 and x.step == 1), None):
+        hint = f"For steps of 0.01, give a range: --vary '{small.name}=0.00..1.00'"
+        yield from _sentence(hint, display)
 
 
 def _comparison(study: Comparison, display: Display) -> Iterator[Text]:
@@ -208,9 +217,8 @@ def _tuning(study: Tuning, display: Display) -> Iterator[Text]:
     scale = Scale.of(_cells(study.before, study.after), is_chance=study.is_chance)
     if moved := [stat for stat in study.stats if stat.after != stat.before]:
         yield Text("New numbers", "bold")
-        yield from display.table(
-            [[display.name(x.name), _number(x.before), "to", _number(x.after)] for x in moved]
-        )
+        numbers = ([display.name(x.name), _number(x.before), _number(x.after)] for x in moved)
+        yield from display.table([["", "Before", "After"], *numbers])
     else:
         yield Text("No number was changed.", "bold")
     yield Text()
@@ -226,7 +234,7 @@ def _tuning(study: Tuning, display: Display) -> Iterator[Text]:
         aim = f"{100 * study.tolerance:.3g} points of {100 * study.aim:g}%"
     else:
         aim = f"{study.tolerance:.3g} of {study.aim:g}"
-    verdict = "Every row is" if study.reached else "The aim was not reached: not every row is"
+    verdict = "Every row is" if study.reached else "Not every row is"
     yield from _sentence(f"{verdict} within {aim}.", display, "bold")
     for note in study.notes:
         yield from _sentence(note, display)

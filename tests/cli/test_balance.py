@@ -2,6 +2,7 @@
 
 import csv
 import io
+import shlex
 import shutil
 import socket
 import subprocess
@@ -122,7 +123,7 @@ def test_tune_says_what_the_table_does_not_hold(gsr):
     ("words", "message"),
     [
         (["matchups", "race.gs"], "--each A=UNITS"),
-        (["matchups", "race.gs", "--each", "A=BOATS", "B=BOATS"], "an option of its own"),
+        (["matchups", "race.gs", "--each", "A=BOATS", "B=BOATS"], "belongs to no option"),
         (["matchups", "race.gs", "--each", "A=BOATS", "--each", "A=BOATS"], "twice"),
         (["compare", *BOTH], "Say what changed"),
         (["compare", *BOTH, "--before", "HEAD"], "or a git revision"),
@@ -135,6 +136,16 @@ def test_tune_says_what_the_table_does_not_hold(gsr):
 def test_mistakes(gsr, words, message):
     result = gsr("balance", *words)
     assert (result.exit_code, result.stdout) == (2, "") and message in result.stderr
+
+
+def test_the_command_in_a_failure_replays_it(gsr):
+    Path("w.toml").write_text("[characters.Eve]\n[characters.Max]\n")
+    Path("odd.gs").write_text('const Integer N = 0; Integer k = 0; return 1 / (1d20 + N + k + gsGetKV(CALLER, "A.B") - 30);')  # fmt: skip
+    world = ("--world", "w.toml", "--as", "Max", "--set", "Max.A.B=5", "--set", "k=4")
+    failed = gsr("balance", "matchups", "odd.gs", "--each", "N=0..1", *world, "--seed", 1)
+    assert failed.exit_code == 1
+    replayed = gsr(*shlex.split(failed.stderr.partition("with: gsr ")[2]))
+    assert replayed.stderr.splitlines()[0] == failed.stderr.splitlines()[0]
 
 
 def test_a_cluster_needs_the_extra(gsr, monkeypatch):

@@ -1,8 +1,9 @@
 """What the four balance commands share: their options, running the study, and printing it."""
 
+import shlex
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
 from inspect import signature
 from pathlib import Path
@@ -37,6 +38,7 @@ from gsruntime.cli.question_options import (
     side_options,
     split_names,
 )
+from gsruntime.values.text import quoted
 
 Found = TypeVar("Found", Matchups, Weights, Comparison, Tuning)
 
@@ -87,8 +89,6 @@ class StudyCommand:
             raise InputError("Choose one of --json and --csv.")
         if code is not None and script is not None:
             script, words = None, (script, *words)
-        if stray := next((word for word in words if "=" in word), None):
-            raise InputError(f"{stray} needs an option of its own, such as --each or --set.")
         self._as_json, self._as_csv, self._cluster = as_json, as_csv, cluster
         self._page = HtmlFile(html, live)
         passed_on = ("of", "given", "answers", "choose", "never", "sample", "margin", "seed")
@@ -97,6 +97,12 @@ class StudyCommand:
         self.run_options = run_options = RunOptions.from_options(**others)
         self.runtime = run_options.runtime()
         self.source = self.runtime.source(self.script)
+        if words and "ARGS" not in self.source.text:
+            # Otherwise `--each B=Troll, Rogue` would quietly leave the Rogue out.
+            raise InputError(
+                f"{quoted(words[0])} belongs to no option. Put quotes around a value that has "
+                "spaces, repeat an option for each of its values, and answer prompts with --answer."
+            )
         self.each = dict(split_assignments(each, "--each"))
         if len(self.each) < len(each):
             raise InputError("--each names one variable twice. The rows and columns need one each.")
@@ -150,6 +156,24 @@ class StudyCommand:
             raise SystemExit(INTERRUPTED)
 
 
+def _replay_flags(error: ScriptError, options: Mapping[str, Any]) -> str:
+    """A failed play's text ends with a `gsr run` command. These options give it the same world.
+
+    `--db` is left out, because a run would change that world for good.
+    """
+    if getattr(error, "seed", None) is None:
+        return ""
+    named = getattr(error, "settings", {})
+    flags = [("--world", options["world"]), ("--as", options["caller"])]
+    flags += [("--max-steps", options["max_steps"]), *(("--path", x) for x in options["path"])]
+    flags += (("--trust", name) for name in options["trusted"])
+    flags += (
+        ("--set", text) for text in options["assignments"] if split_assignment(text)[0] not in named
+    )
+    words = [str(word) for flag in flags if flag[1] is not None for word in flag]
+    return shlex.join([*words, *(f"--{x}" for x in ("confined", "privileged") if options[x])])
+
+
 def study_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the shared options. The command gets them as a `StudyCommand`, and then its own."""
 
@@ -160,8 +184,7 @@ def study_options(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(StudyCommand(**options), *own)
         except ScriptError as error:
-            # The whole text, since a failed play's also names its cell and its seed.
-            show(error, err=True)
+            show(f"{error} {_replay_flags(error, options)}".rstrip(), err=True)
             if options["as_json"]:
                 show_json({"error": problem_json(error.problem)})
             raise SystemExit(FAILED) from None
