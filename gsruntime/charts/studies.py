@@ -171,13 +171,12 @@ def _comparison(study: Comparison, display: Display) -> Iterator[Text]:
         title = f"{len(clear):,} of {counted(count, 'cell')} changed clearly.{largest}"
         yield from _sentence(title, display, "bold")
         yield from _changes(clear[:_MOST_CHANGES], study, scale, display, has_columns=True)
-    for when, one, other in (
-        ("before", study.before, study.after),
-        ("after", study.after, study.before),
-    ):
-        names = [x for x in one.rows if x not in other.rows]
-        names += [x for x in one.columns if x not in other.columns and x not in names]
-        if names:
+    old, new = (
+        dict.fromkeys(name for names in table.question.each.values() for name in names)
+        for table in (study.before, study.after)
+    )
+    for when, one, other in ("before", old, new), ("after", new, old):
+        if names := [name for name in one if name not in other]:
             yield from _sentence(f"Only {when}, so not compared: {listed(names, 'and')}.", display)
 
 

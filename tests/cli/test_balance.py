@@ -57,6 +57,14 @@ def test_matchups_as_json_text_and_csv(gsr):
     assert float(rows[1][2]) == data["cells"]["Zoë Swift"]["Tug"]["mean"]
 
 
+def test_colours_at_a_terminal(gsr, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    text = gsr("balance", "matchups", *BOTH).output
+    assert "48;5;117m" in text and "48;5;215m" in text
+
+
 def test_a_wide_roster_fits_the_terminal(gsr):
     code = "const Integer A = 0; const Integer B = 0; return A + 1d20 > B;"
     text = gsr("balance", "matchups", "-e", code, "--each", "A=1..2", "--each", "B=1..30").output

@@ -138,6 +138,9 @@ class StudyCommand:
             encoding = sys.stdout.encoding or "utf-8"
             display = Display(max(40, shutil.get_terminal_size().columns), encoding)
             console = Console(soft_wrap=True)
+            if console.color_system == "standard":
+                # Cut down to 16 colours, the palest blue and orange would both be white.
+                console = Console(soft_wrap=True, color_system="256")
             for line in study_lines(found, display):
                 console.print(line)
         elif self._as_csv:
