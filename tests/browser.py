@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.databases import unavailable
+from tests.databases import need
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +13,7 @@ def chromium():
     from playwright.sync_api import sync_playwright
 
     if not (program := shutil.which("chromium")):
-        unavailable("Chromium is not installed.")
+        need("Chromium is not installed.")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
         yield browser

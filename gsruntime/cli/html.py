@@ -57,8 +57,9 @@ class HtmlFile:
         caller: Character,
         **options: Any,
     ) -> None:
-        """`options` are those that the study was given."""
-        self.write(study)
+        """`script` and `options` are those of the study, or of its `after` version."""
+        live = runtime.balance.live_game(study, script, caller, **options) if self.live else None
+        self.write(study, live=live)
 
 
 def facts(given: Mapping[str, str | Sequence[str] | None]) -> dict[str, str]:

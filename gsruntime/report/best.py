@@ -63,7 +63,7 @@ def _choices(best: Best) -> Iterator[Part]:
         return
     across, up = (sorted({place[axis] for place in grid.cells}) for axis in (0, 1))
     options = [option for option, _ in Counter(grid.cells.values()).most_common()]
-    if len(across) * len(up) > _MOST_SQUARES or len(options) > _MOST_COLOURS:
+    if len(across) * len(up) > _MOST_SQUARES or not 1 < len(options) <= _MOST_COLOURS:
         return
     width, height, patches = 100 / len(across), 100 / len(up), []
     for row, y in enumerate(reversed(up)):

@@ -9,9 +9,10 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup, escape
 
-from gsruntime import Best, Distribution, InputError, printable
+from gsruntime import Best, Distribution, InputError, LiveGame, printable
 from gsruntime.balance.results import Study
 from gsruntime.report.best import best_report
+from gsruntime.report.live import live_parts
 from gsruntime.report.odds import odds_report
 from gsruntime.report.parts import Report
 from gsruntime.report.studies import study_report
@@ -64,11 +65,13 @@ def html_report(
     title: str = "",
     question: Mapping[str, str] | None = None,
     findings: Sequence[str] = (),
+    live: LiveGame | Sequence[LiveGame] | None = None,
 ) -> str:
     """One HTML page that needs no network, for a study, a `Best`, or odds. Save it as UTF-8.
 
     `title` names the subject. `question` adds labelled facts about what was asked, and `findings`
-    adds sentences to the summary.
+    adds sentences to the summary. With `live`, the reader can change the script's numbers. It is
+    what `runtime.balance.live_game` gives for the study, or for each of the series.
     """
     report = _report(result)
     report = report._replace(
@@ -76,13 +79,23 @@ def html_report(
         question=[*report.question, *(question or {}).items()],
         findings=[*findings, *report.findings],
     )
-    style, script = _assets("page.css", "report.css"), _assets("sorting.js")
+    styles, scripts, parts = ["page.css", "report.css"], ["sorting.js"], None
+    if live is not None:
+        if isinstance(result, Best):
+            raise InputError("Best play has no live report, since solving a game needs Python.")
+        games = [live] if isinstance(live, LiveGame) else live
+        parts = live_parts([result] if isinstance(result, Distribution) else result, games)
+        styles.append("live.css")
+        scripts += "margins.js", "tables.js", "live.js"
+    style, script = _assets(*styles), _assets(*scripts)
     policy = (
         f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_hash(style)}; "
-        f"script-src {_hash(script)}"
+        f"script-src {_hash(script)}" + " 'wasm-unsafe-eval'; worker-src blob:" * bool(parts)
     )
-    page = _templates().get_template("page.html")
-    return page.render(report=report, style=style, script=script, policy=policy, live=None)
+    page, worker = _templates().get_template("page.html"), _assets("margins.js", "worker.js")
+    return page.render(
+        report=report, style=style, script=script, policy=policy, live=parts, worker=worker
+    )
 
 
 def notebook_html(result: Result) -> str:

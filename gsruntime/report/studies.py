@@ -16,8 +16,8 @@ _SAME_ROLLS = (
 )
 
 
-def _figure(study: Study, mean: float, margin: float = 0) -> Entry:
-    """A chance shows as 0% or 100% only if it is exactly that. assets/live.js does the same."""
+def figure_of(study: Study, mean: float, margin: float = 0) -> Entry:
+    """A chance shows as 0% or 100% only if it is exactly that. assets/tables.js does the same."""
     if not study.is_chance:
         return Entry(number_text(mean, margin), mean, _margin(study, margin))
     text = f"{mean:.1%}"
@@ -59,12 +59,12 @@ def _ranking(table: Matchups, title: str = "Ranking") -> Table:
     rows = [
         [
             Entry(name),
-            _figure(table, mean, margin),
+            figure_of(table, mean, margin),
             Entry("", mean, bar=scale.bar(middle, mean, margin)),
         ]
         for name, mean, margin in table.ranking
     ]
-    note = f"Each row's mean over the field. Bars start from {_figure(table, middle).text}."
+    note = f"Each row's mean over the field. Bars start from {figure_of(table, middle).text}."
     return Table(title, [next(iter(table.question.each), ""), "Mean", ""], rows, note)
 
 
@@ -83,20 +83,20 @@ def _grid(table: Matchups, title: str = "Every matchup") -> list[Table]:
 
     def entry(row: str, column: str) -> Entry:
         mean, margin, _ = table.cells[row][column]
-        return _figure(table, mean, margin)._replace(shade=shade(mean - middle, reach))
+        return figure_of(table, mean, margin)._replace(shade=shade(mean - middle, reach))
 
     down, across = table.question.each
     rows = [[Entry(row), *(entry(row, column) for column in columns)] for row in names]
     note = (
         f"Rows are {down}, and columns are {across}. Blue is above "
-        f"{_figure(table, middle).text}, and orange is below."
+        f"{figure_of(table, middle).text}, and orange is below."
     )
     return [Table(title, [down, *columns], rows, note, is_grid=True)]
 
 
 def _extremes(table: Matchups) -> str:
     first, last = (
-        f"{x.name} ({_in_words(table, _figure(table, x.mean, x.margin))})"
+        f"{x.name} ({_in_words(table, figure_of(table, x.mean, x.margin))})"
         for x in (table.ranking[0], table.ranking[-1])
     )
     return f"The means run from {first} down to {last}."
@@ -152,7 +152,7 @@ def _weights(study: Weights) -> Report:
         ]
         for x in study.weights
     ]
-    base = _figure(study, study.base.mean, study.base.margin)
+    base = figure_of(study, study.base.mean, study.base.margin)
     findings = [f"With nothing changed, the mean is {_in_words(study, base)}."]
     if top := next((x for x in study.weights if x.is_clear), None):
         change = _in_words(study, _change(study, top.change, top.margin), " points")
@@ -174,8 +174,8 @@ def _changes(study: Comparison, title: str, changes: Sequence[CellChange], note:
     rows = [
         [
             Entry(_cell_name(study, x)),
-            _figure(study, x.before, margins[0].get((x.row, x.column or ""), 0)),
-            _figure(study, x.after, margins[1].get((x.row, x.column or ""), 0)),
+            figure_of(study, x.before, margins[0].get((x.row, x.column or ""), 0)),
+            figure_of(study, x.after, margins[1].get((x.row, x.column or ""), 0)),
             _change(study, x.change, x.margin),
             Entry("", x.change, bar=scale.bar(0, x.change, x.margin, is_faint=not x.is_clear)),
         ]
@@ -207,7 +207,7 @@ def _comparison(study: Comparison) -> Report:
 
 
 def _tuning(study: Tuning) -> Report:
-    aim, tolerance = (_figure(study, x).text for x in (study.aim, study.tolerance))
+    aim, tolerance = (figure_of(study, x).text for x in (study.aim, study.tolerance))
     verdict = "Every row is" if study.reached else "The aim was not reached: not every row is"
     findings = [f"{verdict} within {tolerance} of {aim}.", _extremes(study.after), *study.notes]
     scale = Scale([0, *(x.after - x.before for x in study.stats)])

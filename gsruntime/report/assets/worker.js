@@ -1,0 +1,105 @@
+// Plays a game's WebAssembly in a Worker, so that the page never freezes.
+// gsruntime/balance/portable.py describes a game's data.
+//
+// A job is the cells of one row. The answer has each cell's mean and margin, and those of the row.
+
+const MARKER = "\xfd\x0cGS statement";
+
+const bytesOf = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+const hexOf = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+
+async function start(game, runtime) {
+  const { at } = game;
+  const host = {
+    // Without a node, the runtime traps: only Python knows what comes next.
+    explain() {
+      const key = new Uint8Array(view.buffer, at.key, 8 * view.getUint32(at.keyWords, true));
+      return game.nodes[hexOf(key)] ?? 0;
+    },
+    power() {
+      const power = view.getFloat64(at.key, true) ** view.getFloat64(at.key + 8, true);
+      view.setFloat64(at.key, power, true);
+    },
+  };
+  const { exports } = (await WebAssembly.instantiate(bytesOf(runtime), { host })).instance;
+  const view = new DataView(exports.memory.buffer);
+  for (const [address, data] of game.memory) new Uint8Array(view.buffer).set(bytesOf(data), address);
+  const script = await WebAssembly.instantiate(bytesOf(game.script), { runtime: exports });
+  return { view, run: script.instance.exports.run };
+}
+
+// Returns the result of each play. It is NaN where the question's condition was false.
+function play(game, { view, run }, cell, plays, values) {
+  const { at } = game;
+  for (const [address, word] of cell.words) view.setBigInt64(address, BigInt(word), true);
+  for (const { name, value, isFloat } of game.numbers) {
+    if (!Object.hasOwn(cell.numbers, name)) continue;
+    const now = values.get(name) ?? value;
+    if (isFloat) view.setFloat64(cell.numbers[name], now, true);
+    else view.setBigInt64(cell.numbers[name], 8n * BigInt(now), true);
+  }
+  const scores = new Float64Array(plays);
+  for (let done = 0; done < plays; ) {
+    view.setBigUint64(at.nextPlay, BigInt(game.firstPlay) + BigInt(done), true);
+    view.setUint32(at.plays, Math.min(plays - done, game.mostPlays), true);
+    view.setUint32(at.played, 0, true);
+    view.setBigInt64(at.spent, 0n, true);
+    run();
+    const played = view.getUint32(at.played, true);
+    scores.set(new Float64Array(view.buffer, at.scores, played), done);
+    done += played;
+  }
+  return scores;
+}
+
+// The script's line at a trap, if the browser's stack gives offsets. A marker precedes each
+// statement in the binary (see odds/native/wat.py).
+function lineOf(game, trap) {
+  const offset = /\bscript\b.*wasm-function\[\d+\]:(0x[0-9a-f]+)/.exec(trap.stack)?.[1];
+  const binary = atob(game.script);
+  const found = offset ? binary.lastIndexOf(MARKER, Number(offset)) : -1;
+  if (found < 0) return null;
+  return game.lines[new DataView(bytesOf(game.script).buffer).getUint32(found + MARKER.length, true)];
+}
+
+function figureOf(scores, wantsOutcomes) {
+  const met = scores.filter((score) => !Number.isNaN(score));
+  const plays = met.length;
+  const total = met.reduce((sum, score) => sum + score, 0);
+  const mean = total / plays;
+  const squares = met.reduce((sum, score) => sum + (score - mean) ** 2, 0);
+  const isChance = met.every((score) => score === 0 || score === 1);
+  const margin = isChance ? chanceMargin(total, plays) : Z * Math.sqrt(squares / (plays - 1) / plays);
+  const counts = new Map();
+  if (wantsOutcomes) for (const score of met) counts.set(score, (counts.get(score) ?? 0) + 1);
+  return { mean, margin, plays, isChance, counts };
+}
+
+// The cells of a row are played on the same rolls, so their errors are added play by play.
+function rowFigure(scores, cells) {
+  if (cells.length === 1) return cells[0];
+  const errors = new Float64Array(Math.max(...scores.map((each) => each.length)));
+  cells.forEach(({ mean, plays }, at) => {
+    scores[at].forEach((score, play) => (errors[play] += (score - mean) / plays || 0));
+  });
+  const spread = Z * Math.sqrt(errors.reduce((sum, error) => sum + error ** 2, 0));
+  // Cells whose plays all agreed show no spread, but are not known exactly.
+  const least = Math.min(...cells.map((cell) => cell.margin));
+  const mean = cells.reduce((sum, cell) => sum + cell.mean, 0) / cells.length;
+  return { mean, margin: Math.max(spread, least) / cells.length };
+}
+
+onmessage = async ({ data: { runtime, games, rows, values, wantsOutcomes } }) => {
+  let game, machine;
+  try {
+    for (const row of rows) {
+      if (game !== games[row.game]) machine = await start((game = games[row.game]), runtime);
+      const scores = row.cells.map(({ at, plays }) => play(game, machine, game.cells[at], plays, values));
+      const cells = scores.map((each) => figureOf(each, wantsOutcomes));
+      postMessage({ at: row.at, cells, whole: rowFigure(scores, cells) });
+    }
+  } catch (error) {
+    const isTrap = error instanceof WebAssembly.RuntimeError;
+    postMessage({ failure: { isTrap, line: isTrap && lineOf(game, error), message: String(error) } });
+  }
+};
