@@ -15,7 +15,7 @@ from gsruntime.values.kinds import Character
 
 # A browser cannot work out exact odds. It plays such a cell this often, for ±0.5% in a chance.
 _PLAYS_IF_EXACT = 40_000
-# A browser keeps every result of a row in memory, so it plays a cell at most this often.
+# A browser keeps every result of a cell in memory, so it plays one at most this often.
 _MOST_PLAYS = 4_000_000
 
 

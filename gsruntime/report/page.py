@@ -86,13 +86,13 @@ def html_report(
         games = [live] if isinstance(live, LiveGame) else live
         parts = live_parts([result] if isinstance(result, Distribution) else result, games)
         styles.append("live.css")
-        scripts += "margins.js", "tables.js", "live.js"
+        scripts += "tables.js", "live.js"
     style, script = _assets(*styles), _assets(*scripts)
     policy = (
         f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_hash(style)}; "
         f"script-src {_hash(script)}" + " 'wasm-unsafe-eval'; worker-src blob:" * bool(parts)
     )
-    page, worker = _templates().get_template("page.html"), _assets("margins.js", "worker.js")
+    page, worker = _templates().get_template("page.html"), _assets("worker.js")
     return page.render(
         report=report, style=style, script=script, policy=policy, live=parts, worker=worker
     )

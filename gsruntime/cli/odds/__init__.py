@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from attrs import evolve
 
 from gsruntime import InputError, ScriptError
 from gsruntime.balance.search import Tuner
@@ -176,6 +177,10 @@ def command(
         sweeps = Sweeps(dict(split_assignments(assignments)), swept, asker.is_a_list)
         named = [*assignments, *lists, *filter(None, [tune])]
         run_options.warn_of_new_keys(named, asker.runtime.source(chosen).text)
+        if report.page.live:
+            if policy:
+                raise InputError("A live report cannot follow a --policy, since that needs Python.")
+            report = evolve(report, live_games=partial(asker.live_games, sweeps.fixed))
         if lines:
             _lines(asker, sweeps, report)
         elif span and aim is not None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import define, evolve, field
 
-from gsruntime import Distribution, InputError, Limits, LineOdds, Runtime, ScriptError, Source
+from gsruntime import Distribution, InputError, Limits, LineOdds, LiveGame, Runtime, ScriptError, Source
 from gsruntime.balance.search import Trial
 from gsruntime.balance.sweeps import MOST_CELLS, Sweeps, first_value
 from gsruntime.charts.notes import mean_margin, mean_text
@@ -59,6 +59,23 @@ class Asker:
             values = [f"{name}={value}" for name, value in swept.items()]
             found += (x._replace(label=", ".join(filter(None, [*values, x.label]))) for x in series)
         return found
+
+    def live_games(self, fixed: Mapping[str, str], cells: Sequence[Cell]) -> list[LiveGame]:
+        """The game of each series, for a live report."""
+        if len({(*cell.swept.values(), cell.odds.question) for cell in cells}) < len(cells):
+            raise InputError(
+                "A live report needs every prompt answered. Add --choose, --answer or --always."
+            )
+        shared = "given", "words", "answers", "always", "choose", "seed"
+        options = {name: self.options[name] for name in shared}
+        options["confinement"] = self.run_options.confinement
+        source, caller = self.runtime.source(self.script).text, self.run_options.caller
+        games = []
+        for swept, _, odds in cells:
+            texts = [(name, str(value)) for name, value in {**fixed, **swept}.items()]
+            given = options | self.run_options.inputs(texts, source)
+            games.append(self.runtime.balance.live_game(odds, self.script, caller, **given))
+        return games
 
     def is_a_list(self, name: str, text: str) -> bool:
         """Whether `--set NAME=a,b` is a sweep: `a,b` is refused, but not because of `a`."""

@@ -3,7 +3,7 @@
 import math
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import groupby
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 import click
 from attrs import field, frozen
 
-from gsruntime import Distribution, InputError, LineChance, LineOdds, charts, fraction_text
+from gsruntime import Distribution, InputError, LineChance, LineOdds, LiveGame, charts, fraction_text
 from gsruntime.balance.search import Tuner
 from gsruntime.charts.notes import headlines, percent, plain_signs
 from gsruntime.charts.pictures import drawing, picture_kind, plot_means
@@ -82,6 +82,7 @@ class OddsReport:
     page: HtmlFile = field(default=HtmlFile(None))
     # What was asked, for the page.
     asked: dict[str, str] = field(factory=dict)
+    live_games: Callable[[Sequence[Cell]], list[LiveGame]] | None = None
 
     def __attrs_post_init__(self) -> None:
         if self.as_json and self.as_csv:
@@ -131,6 +132,7 @@ class OddsReport:
             title=self.title,
             question=self.asked,
             findings=[*tuner.verdict()] if tuner and self.page.path else (),
+            live=self.live_games(cells) if self.live_games else None,
         )
         if not self.plot:
             return

@@ -3,6 +3,7 @@
 
 const MOST_OUTCOMES = 60;
 const SHADES = 4;
+const Z = 1.959964;
 
 function element(tag, attributes = {}, ...children) {
   const made = ["svg", "rect", "line"].includes(tag)
@@ -104,7 +105,14 @@ function bandsOf(counts) {
   return [...bands.values()];
 }
 
-function outcomesSection({ name, whole: { counts, plays } }) {
+// The longer side of Wilson's 95% interval for a chance.
+function chanceMargin(count, plays) {
+  const centre = (count + Z ** 2 / 2) / (plays + Z ** 2);
+  const half = (Z * Math.sqrt((count * (plays - count)) / plays + Z ** 2 / 4)) / (plays + Z ** 2);
+  return half + Math.abs(centre - count / plays);
+}
+
+function outcomesSection({ name, cells: [{ counts, plays }] }) {
   const bands = bandsOf(counts);
   const peak = Math.max(...bands.map((band) => band.count)) / plays;
   const chance = (count) => ({ mean: count / plays, margin: chanceMargin(count, plays) });

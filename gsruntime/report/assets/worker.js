@@ -3,6 +3,8 @@
 //
 // A job is the cells of one row. The answer has each cell's mean and margin, and those of the row.
 
+const Z = 1.959964;
+const BATCH = 64;
 const MARKER = "\xfd\x0cGS statement";
 
 const bytesOf = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
@@ -62,31 +64,30 @@ function lineOf(game, trap) {
   return game.lines[new DataView(bytesOf(game.script).buffer).getUint32(found + MARKER.length, true)];
 }
 
-function figureOf(scores, wantsOutcomes) {
+// The rest follows Cell.of and figure_of in gsruntime/balance/figures.py, which explains the margins.
+function cellOf(scores, wantsOutcomes) {
   const met = scores.filter((score) => !Number.isNaN(score));
   const plays = met.length;
-  const total = met.reduce((sum, score) => sum + score, 0);
-  const mean = total / plays;
-  const squares = met.reduce((sum, score) => sum + (score - mean) ** 2, 0);
+  const mean = met.reduce((sum, score) => sum + score, 0) / plays;
   const isChance = met.every((score) => score === 0 || score === 1);
-  const margin = isChance ? chanceMargin(total, plays) : Z * Math.sqrt(squares / (plays - 1) / plays);
+  const most = met.reduce((a, b) => Math.max(a, b), -Infinity);
+  const least = met.reduce((a, b) => Math.min(a, b), Infinity);
+  const spread = isChance ? 1 : most - least || Math.abs(mean);
+  const errors = new Float64Array(Math.ceil(scores.length / BATCH));
+  scores.forEach((score, play) => (errors[Math.floor(play / BATCH)] += (score - mean) / plays || 0));
   const counts = new Map();
   if (wantsOutcomes) for (const score of met) counts.set(score, (counts.get(score) ?? 0) + 1);
-  return { mean, margin, plays, isChance, counts };
+  return { mean, plays, isChance, spread, errors, counts };
 }
 
-// The cells of a row are played on the same rolls, so their errors are added play by play.
-function rowFigure(scores, cells) {
-  if (cells.length === 1) return cells[0];
-  const errors = new Float64Array(Math.max(...scores.map((each) => each.length)));
-  cells.forEach(({ mean, plays }, at) => {
-    scores[at].forEach((score, play) => (errors[play] += (score - mean) / plays || 0));
-  });
-  const spread = Z * Math.sqrt(errors.reduce((sum, error) => sum + error ** 2, 0));
-  // Cells whose plays all agreed show no spread, but are not known exactly.
-  const least = Math.min(...cells.map((cell) => cell.margin));
-  const mean = cells.reduce((sum, cell) => sum + cell.mean, 0) / cells.length;
-  return { mean, margin: Math.max(spread, least) / cells.length };
+function meanOf(cells) {
+  const errors = new Float64Array(Math.max(...cells.map((cell) => cell.errors.length)));
+  for (const cell of cells) cell.errors.forEach((error, batch) => (errors[batch] += error));
+  const onePlay = Math.max(...cells.map((cell) => cell.spread / cell.plays));
+  const deviation = Math.sqrt(errors.reduce((sum, error) => sum + error ** 2, (Z * onePlay) ** 2));
+  const widening = 1 + 1.75 / Math.max(1, errors.length - 1);
+  const total = cells.reduce((sum, cell) => sum + cell.mean, 0);
+  return { mean: total / cells.length, margin: (Z * deviation * widening) / cells.length };
 }
 
 onmessage = async ({ data: { runtime, games, rows, values, wantsOutcomes } }) => {
@@ -94,9 +95,11 @@ onmessage = async ({ data: { runtime, games, rows, values, wantsOutcomes } }) =>
   try {
     for (const row of rows) {
       if (game !== games[row.game]) machine = await start((game = games[row.game]), runtime);
-      const scores = row.cells.map(({ at, plays }) => play(game, machine, game.cells[at], plays, values));
-      const cells = scores.map((each) => figureOf(each, wantsOutcomes));
-      postMessage({ at: row.at, cells, whole: rowFigure(scores, cells) });
+      const cells = row.cells.map(({ at, plays }) => {
+        const cell = cellOf(play(game, machine, game.cells[at], plays, values), wantsOutcomes);
+        return { ...cell, ...meanOf([cell]) };
+      });
+      postMessage({ at: row.at, cells, whole: meanOf(cells) });
     }
   } catch (error) {
     const isTrap = error instanceof WebAssembly.RuntimeError;
