@@ -43,6 +43,7 @@ if TYPE_CHECKING:
         CellChange,
         Comparison,
         Dominance,
+        LiveGame,
         Matchups,
         Mean,
         Rank,
@@ -74,7 +75,7 @@ else:
     _LATE |= dict.fromkeys(("Study", "StudyMethod", "StudyQuestion", "Stat"), "balance.results")
     _LATE |= dict.fromkeys(("Matchups", "Mean", "Rank", "Dominance"), "balance.results")
     _LATE |= dict.fromkeys(("Weights", "Weight", "Comparison", "CellChange"), "balance.results")
-    _LATE |= dict.fromkeys(("Tuning", "TunedStat", "TableCell"), "balance.results")
+    _LATE |= dict.fromkeys(("Tuning", "TunedStat", "TableCell", "LiveGame"), "balance.results")
     _LATE |= {"Balance": "balance.studies"}
     _LATE |= {"edit_table": "values.tables.editing"}
     _LATE |= {"Policy": "best.playing", "Session": "session"}
@@ -117,6 +118,7 @@ __all__ = [
     "LineChance",
     "LineOdds",
     "LinkMessage",
+    "LiveGame",
     "LogEntry",
     "LogStore",
     "Mailroom",

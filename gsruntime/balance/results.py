@@ -251,3 +251,15 @@ class Tuning(Study):
             "before": self.before.to_data(),
             "after": self.after.to_data(),
         } | super().to_data()
+
+
+class LiveGame(NamedTuple):
+    """A game in the form that a browser plays. Pass it to `html_report` as `live`.
+
+    `data` has the rules and the tables. `plays` says how often each cell is to be played, and
+    `table` is the one that those cells belong to, or None for odds.
+    """
+
+    data: Mapping[str, Any]
+    plays: tuple[int, ...]
+    table: Matchups | None

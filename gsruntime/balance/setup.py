@@ -131,7 +131,7 @@ class Setup:
             **{name: get(name) for name in ("of", "given", "variables", "never", "confinement")},
             **{name: get(name, ()) for name in ("max", "min", "hidden")},
         )
-        self._engine = Engine(
+        self.engine = Engine(
             game.programs,
             game.world(caller, options.get("keys")),
             question,
@@ -181,7 +181,7 @@ class Setup:
     ) -> Measured:
         """`plays` replaces the study's own accuracy. `part` is a stretch of the progress bar."""
         progress, sample = self._options.get("progress"), self._options.get("sample")
-        measured = self._engine.measure(
+        measured = self.engine.measure(
             [each if isinstance(each, Variant) else Variant(each) for each in variants],
             margin=None if plays else self._options.get("margin"),
             plays=plays or sample,
@@ -214,7 +214,7 @@ class Setup:
         engine = next((x for x in ("python", "native") if x in self._engines), "exact")
         margin = self._options.get("margin")
         return StudyMethod(
-            self._plays, self._engine.seed, engine, margin, self.is_interrupted, self._note
+            self._plays, self.engine.seed, engine, margin, self.is_interrupted, self._note
         )
 
 

@@ -8,7 +8,17 @@ from gsruntime.balance import findings
 from gsruntime.balance.constants import Constants
 from gsruntime.balance.findings import Sum, mean_of, minus
 from gsruntime.balance.question import Variant
-from gsruntime.balance.results import Comparison, Matchups, Mean, Stat, Tuning, Weight, Weights
+from gsruntime.balance.results import (
+    Comparison,
+    LiveGame,
+    Matchups,
+    Mean,
+    Stat,
+    Study,
+    Tuning,
+    Weight,
+    Weights,
+)
 from gsruntime.balance.setup import (
     Each,
     Game,
@@ -20,6 +30,7 @@ from gsruntime.balance.setup import (
 )
 from gsruntime.language.loading.finder import Script
 from gsruntime.language.loading.programs import load
+from gsruntime.odds.distribution import Distribution
 from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import WORLD, Character
 
@@ -187,6 +198,22 @@ class Balance:
         from gsruntime.balance.tuning import tune
 
         return tune(Setup(self._game, script, caller, each, options), vary, aim, tolerance)
+
+    def live_game(
+        self,
+        result: Study | Distribution,
+        script: Script,
+        caller: Character = WORLD,
+        **options: Unpack[StudyOptions],
+    ) -> LiveGame:
+        """The game behind a result, for the `live` option of `html_report`.
+
+        Give it the script and the options that made the result. For a comparison, that is the
+        script after the edit. It raises InputError if some plays need Python, and names the line.
+        """
+        from gsruntime.balance.live import live_game
+
+        return live_game(self._game, result, script, caller, options)
 
     def stats(
         self, script: Script, vary: str | Sequence[str] = "*", *, settings: Settings | None = None

@@ -5,9 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from gsruntime import Distribution, InputError, LiveGame, printable
-from gsruntime.balance.live import live_table
-from gsruntime.balance.results import Matchups, Study
+from gsruntime import Distribution, InputError, LiveGame, Matchups, Study, printable
 from gsruntime.charts.notes import mean_text
 from gsruntime.charts.summary import as_cell
 from gsruntime.report.studies import figure_of
@@ -41,10 +39,12 @@ def _numbers(games: Sequence[LiveGame]) -> list[dict[str, Any]]:
     """The numbers that a reader may change. One that a sweep sets is not among them."""
     found = {
         (number["name"], number["value"]): number
-        for data, _ in games
+        for data, *_ in games
         for number in data["numbers"]
         if abs(number["value"]) < _LARGEST
-        and any(number["name"] in cell["numbers"] for cell in data["cells"])
+        and any(
+            number["name"] in x["numbers"] or number["name"] in x["shifted"] for x in data["cells"]
+        )
     }
     values = Counter(name for name, _ in found)
     numbers = [number for (name, _), number in found.items() if values[name] == 1]
@@ -95,12 +95,17 @@ def _odds_data(series: Sequence[Distribution], games: Sequence[LiveGame]) -> dic
 
 
 def live_parts(result: Study | Sequence[Distribution], games: Sequence[LiveGame]) -> Live:
-    table = live_table(result) if isinstance(result, Study) else result
-    is_table = isinstance(table, Matchups)
-    sizes = [len(table.rows) * len(table.columns)] if is_table else [1] * len(table)
-    if [len(game.plays) for game in games] != sizes:
+    tables = (
+        [getattr(result, "after", result)] if isinstance(result, Study) else [None] * len(result)
+    )
+    if [game.table for game in games] != tables:
         raise InputError("live takes the LiveGame of this study, or one for each of these series.")
-    data = _study_data(table, games[0]) if is_table else _odds_data(table, games)
+    if table := games[0].table:
+        subject = "the table" if table == result else "the new table"
+        data = _study_data(table, games[0])
+    else:
+        assert not isinstance(result, Study)
+        subject, data = "the script", _odds_data(result, games)
     # Every game has the same runtime, so the page holds one copy.
     data["runtime"] = games[0].data["runtime"]
     data["games"] = [{**game.data, "runtime": None} for game in games]
@@ -109,5 +114,4 @@ def live_parts(result: Study | Sequence[Distribution], games: Sequence[LiveGame]
     for at, number in enumerate(data["numbers"]):
         control = _control(at, number["name"], number["value"], number["isFloat"])
         groups.setdefault(control.name.rpartition(".")[0], []).append(control)
-    subject = "the table" if table is result else "the new table"
-    return Live(subject if is_table else "the script", groups, data)
+    return Live(subject, groups, data)

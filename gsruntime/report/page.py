@@ -9,8 +9,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup, escape
 
-from gsruntime import Best, Distribution, InputError, LiveGame, printable
-from gsruntime.balance.results import Study
+from gsruntime import Best, Distribution, InputError, LiveGame, Study, printable
 from gsruntime.report.best import best_report
 from gsruntime.report.live import live_parts
 from gsruntime.report.odds import odds_report

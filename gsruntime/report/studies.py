@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from gsruntime import Comparison, Matchups, Tuning, Weights
-from gsruntime.balance.results import CellChange, Study
+from gsruntime import CellChange, Comparison, Matchups, Study, Tuning, Weights
 from gsruntime.report.parts import Entry, Part, Report, Scale, Table, number_text, shade
 from gsruntime.values.text import counted, listed
 
@@ -99,7 +98,7 @@ def _extremes(table: Matchups) -> str:
         f"{x.name} ({_in_words(table, figure_of(table, x.mean, x.margin))})"
         for x in (table.ranking[0], table.ranking[-1])
     )
-    return f"The means run from {first} down to {last}."
+    return f"The ranking runs from {first} down to {last}."
 
 
 def _report(
@@ -126,13 +125,13 @@ def _report(
 
 
 def _matchups(table: Matchups) -> Report:
-    betters: dict[str, list[str]] = {}
+    beaten: dict[str, list[str]] = {}
     for name, by in table.dominated:
-        betters.setdefault(name, []).append(by)
+        beaten.setdefault(by, []).append(name)
     findings = [_extremes(table)]
     findings += [
-        f"{name} does worse than {listed(by, 'and')} against every foe."
-        for name, by in betters.items()
+        f"Against every foe, {by} does better than {listed(names, 'and')}."
+        for by, names in beaten.items()
     ][:_MOST_FINDINGS]
     findings += [
         f"There is a circle: {' beats '.join([*circle, circle[0]])}."

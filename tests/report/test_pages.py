@@ -1,5 +1,6 @@
 """Reports, opened in a real browser with the network off."""
 
+import base64
 import csv
 
 import pytest
@@ -217,3 +218,26 @@ def test_only_results_have_reports(runtime):
     assert "<title>Dice: " in html_report(runtime.odds(Source("return 1d6;")), title="Dice")
     with pytest.raises(InputError, match="A report needs"):
         html_report([])
+
+
+def held_bytes(game):
+    return b"".join(base64.b64decode(data) for _, data in game.data["memory"])
+
+
+def test_a_live_game_holds_only_the_keys_that_the_script_reads(runtime, ada):
+    script = Source(
+        'const Integer N = 1; gsSetKV(CALLER, "Written", "x" + 1d2);'
+        'return gsLength(gsGetKV(CALLER, "Read")) + N;'
+    )
+    keys = {ada: {"Read": "seen-text", "Written": "old-text", "Other": "other-text"}}
+    odds = runtime.odds(script, ada, keys=keys)
+    held = held_bytes(runtime.balance.live_game(odds, script, ada, keys=keys))
+    assert b"seen-text" in held
+    assert b"old-text" not in held and b"other-text" not in held
+
+
+def test_a_game_that_needs_python_is_refused_with_its_line(gsr, tmp_path):
+    (tmp_path / "s.gs").write_text("const Integer N = 2;\nreturn 6 / (1d6 - N);")
+    result = gsr("odds", "s.gs", *LIVE)
+    assert result.exit_code != 0 and "s.gs:2" in result.output
+    assert not (tmp_path / "r.html").exists()

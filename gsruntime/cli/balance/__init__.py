@@ -48,6 +48,8 @@ def weights(study: StudyCommand, vary: Sequence[str]) -> None:
     \b
     gsr balance weights duel.gs --set A=Knight --each B=UNITS --vary UNITS.Knight
     """
+    if study.page.live:
+        raise InputError("Weights have no live report. Matchups have one, with every stat.")
     study.finish(study.run(study.runtime.balance.weights, vary=vary))
 
 
@@ -75,7 +77,8 @@ def compare(study: StudyCommand, before: Sequence[str], after: Sequence[str]) ->
     if not (before or after):
         raise InputError("Say what changed, as in --after MIN_DAMAGE=0 or --before HEAD.")
     old, new = _version(study, "--before", before), _version(study, "--after", after)
-    study.finish(study.run(study.runtime.balance.compare, before=old, after=new))
+    found = study.run(study.runtime.balance.compare, before=old, after=new)
+    study.finish(found, script=new[0] if isinstance(new, tuple) else None)
 
 
 def _version(study: StudyCommand, option: str, texts: Sequence[str]) -> Any:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import click
 from rich.console import Console
 
-from gsruntime import Comparison, InputError, Matchups, ScriptError, Tuning, Weights
+from gsruntime import Comparison, InputError, Matchups, ScriptError, Source, Tuning, Weights
 from gsruntime.charts.figures import Display
 from gsruntime.charts.studies import method_text, study_csv, study_lines
 from gsruntime.cli import FAILED, INTERRUPTED
@@ -90,7 +90,7 @@ class StudyCommand:
         if code is not None and script is not None:
             script, words = None, (script, *words)
         self._as_json, self._as_csv, self._cluster = as_json, as_csv, cluster
-        self._page = HtmlFile(html, live)
+        self.page = HtmlFile(html, live)
         passed_on = ("of", "given", "answers", "choose", "never", "sample", "margin", "seed")
         self.options = {name: others.pop(name) for name in passed_on}
         self.script = script_named(script, code)
@@ -130,8 +130,16 @@ class StudyCommand:
                 **own,
             )
 
-    def finish(self, found: Found, save: Callable[[], Iterable[str]] = list) -> None:
-        """Write the files and print the result. `save` returns sentences on what it wrote."""
+    def finish(
+        self,
+        found: Found,
+        save: Callable[[], Iterable[str]] = list,
+        script: Path | Source | None = None,
+    ) -> None:
+        """Write the files and print the result. `save` returns sentences on what it wrote.
+
+        `script` is the version that a live report plays, if that is not the command's own.
+        """
         is_for_people = not (self._as_json or self._as_csv)
         if is_for_people:
             show_problems(x for x in self.runtime.check(self.script) if x.kind == "warning")
@@ -148,7 +156,7 @@ class StudyCommand:
             show(method_text(found), err=True)
         # The page comes first, since it may read the table that `save` replaces.
         caller, options = self.run_options.caller, self.options
-        self._page.write_study(found, self.runtime, self.script, caller, **options)
+        self.page.write_study(found, self.runtime, script or self.script, caller, **options)
         for note in save():
             show(note, err=not is_for_people)
         if self._as_json:

@@ -8,7 +8,16 @@ from typing import Any
 
 from attrs import define, evolve, field
 
-from gsruntime import Distribution, InputError, Limits, LineOdds, LiveGame, Runtime, ScriptError, Source
+from gsruntime import (
+    Distribution,
+    InputError,
+    Limits,
+    LineOdds,
+    LiveGame,
+    Runtime,
+    ScriptError,
+    Source,
+)
 from gsruntime.balance.search import Trial
 from gsruntime.balance.sweeps import MOST_CELLS, Sweeps, first_value
 from gsruntime.charts.notes import mean_margin, mean_text

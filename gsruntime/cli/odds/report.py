@@ -12,7 +12,15 @@ from typing import Any
 import click
 from attrs import field, frozen
 
-from gsruntime import Distribution, InputError, LineChance, LineOdds, LiveGame, charts, fraction_text
+from gsruntime import (
+    Distribution,
+    InputError,
+    LineChance,
+    LineOdds,
+    LiveGame,
+    charts,
+    fraction_text,
+)
 from gsruntime.balance.search import Tuner
 from gsruntime.charts.notes import headlines, percent, plain_signs
 from gsruntime.charts.pictures import drawing, picture_kind, plot_means

@@ -48,11 +48,11 @@ function fail({ isTrap, line, message }) {
 
 function finish(rows) {
   stop();
-  const plays = data.rows.flatMap((row) => row.cells).reduce((sum, cell) => sum + cell.plays, 0);
+  const plays = rows.flatMap((row) => row.cells).reduce((sum, cell) => sum + cell.plays, 0);
   const edits = changed().map((each) => `${each.label} from ${each.value} to ${valueOf(each)}`);
   const numbers = edits.length ? `You changed ${edits.join(", ")}.` : "These are the numbers as sent.";
   const method =
-    `Your browser played the script ${plays.toLocaleString("en")} times. ` +
+    `These figures come from ${plays.toLocaleString("en")} plays in your browser. ` +
     "Every figure is an estimate. The true value is within its ± margin 95 times in 100.";
   const sections = data.study ? studySections(data.study, rows) : oddsSections(rows);
   const heading = element("h2", {}, "Method and margins");
@@ -62,7 +62,10 @@ function finish(rows) {
 function play() {
   const values = new Map(changed().map((control) => [control.name, valueOf(control)]));
   const count = Math.min(MOST_WORKERS, navigator.hardwareConcurrency || 1, data.rows.length);
-  const rows = data.rows.map((row, at) => ({ ...row, at }));
+  // A lopsided cell needed few plays. A change may make it even, so then it gets as many as any.
+  const most = data.rows.flatMap((row) => row.cells).reduce((a, cell) => Math.max(a, cell.plays), 0);
+  const jobOf = (cell) => (values.size ? { ...cell, plays: most } : cell);
+  const rows = data.rows.map((row, at) => ({ ...row, at, cells: row.cells.map(jobOf) }));
   let done = 0;
   workers = Array.from({ length: count }, (_, turn) => {
     const worker = new Worker(workerUrl);

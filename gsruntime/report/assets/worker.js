@@ -35,10 +35,13 @@ function play(game, { view, run }, cell, plays, values) {
   const { at } = game;
   for (const [address, word] of cell.words) view.setBigInt64(address, BigInt(word), true);
   for (const { name, value, isFloat } of game.numbers) {
-    if (!Object.hasOwn(cell.numbers, name)) continue;
+    // A cell may replace the number, and then has no address for it, or add an amount to it.
+    const same = Object.hasOwn(cell.numbers, name) && [cell.numbers[name], 0];
+    const [address, amount] = same || (Object.hasOwn(cell.shifted, name) ? cell.shifted[name] : []);
+    if (address === undefined) continue;
     const now = values.get(name) ?? value;
-    if (isFloat) view.setFloat64(cell.numbers[name], now, true);
-    else view.setBigInt64(cell.numbers[name], 8n * BigInt(now), true);
+    if (isFloat) view.setFloat64(address, now + amount, true);
+    else view.setBigInt64(address, 8n * (BigInt(now) + BigInt(amount)), true);
   }
   const scores = new Float64Array(plays);
   for (let done = 0; done < plays; ) {
