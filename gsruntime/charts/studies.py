@@ -216,8 +216,9 @@ def _tuning(study: Tuning, display: Display) -> Iterator[Text]:
     scale = Scale.of(_cells(study.before, study.after), is_chance=study.is_chance)
     if moved := [stat for stat in study.stats if stat.after != stat.before]:
         yield Text("New numbers", "bold")
-        numbers = ([display.name(x.name), _number(x.before), _number(x.after)] for x in moved)
-        yield from display.table([["", "Before", "After"], *numbers])
+        rows: list[list[Text | str]] = [["", "Before", "After"]]
+        rows += ([display.name(x.name), _number(x.before), _number(x.after)] for x in moved)
+        yield from display.table(rows)
     else:
         yield Text("No number was changed.", "bold")
     yield Text()

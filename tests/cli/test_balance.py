@@ -148,7 +148,7 @@ def test_mistakes(gsr, words, message):
 
 def test_the_command_in_a_failure_replays_it(gsr):
     Path("w.toml").write_text("[characters.Eve]\n[characters.Max]\n")
-    Path("odd.gs").write_text('const Integer N = 0; Integer k = 0; return 1 / (1d20 + N + k + gsGetKV(CALLER, "A.B") - 30);')  # fmt: skip
+    Path("odd.gs").write_text('const Integer N = 0; Integer k = 0; Integer b = gsGetKV(CALLER, "A.B"); return 1 / (1d20 + N + k + b - 30);')  # fmt: skip
     world = ("--world", "w.toml", "--as", "Max", "--set", "Max.A.B=5", "--set", "k=4")
     failed = gsr("balance", "matchups", "odd.gs", "--each", "N=0..1", *world, "--seed", 1)
     assert failed.exit_code == 1

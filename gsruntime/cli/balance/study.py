@@ -88,7 +88,8 @@ class StudyCommand:
         if as_json and as_csv:
             raise InputError("Choose one of --json and --csv.")
         if code is not None and script is not None:
-            script, words = None, (script, *words)
+            words = (script, *words)
+            script = None
         self._as_json, self._as_csv, self._cluster = as_json, as_csv, cluster
         self.page = HtmlFile(html, live)
         passed_on = ("of", "given", "answers", "choose", "never", "sample", "margin", "seed")
