@@ -17,7 +17,7 @@ from gsruntime.language.builtins import BUILTINS
 from gsruntime.language.builtins.builtin import COMMANDS, Builtin, Command, Effect
 from gsruntime.language.builtins.hosted import HostEffect, HostFunction, gs_types
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.walk import statements_in
+from gsruntime.language.ir.walk import returns_a_value
 from gsruntime.language.loading.finder import Loader, Script, ScriptFinder
 from gsruntime.language.loading.programs import (
     DECLARED,
@@ -622,8 +622,7 @@ class Runtime:
     def usage(self, script: Script, *, confinement: Confinement | None = None) -> Usage:
         """What the script takes and gives. Raises ScriptError if `start` would refuse it."""
         program = load(self._programs, script, confinement=confinement)[0].program
-        returns = (each for each in statements_in(program.main.body) if isinstance(each, t.Return))
-        return Usage(program.reads_words, any(map(_has_written_value, returns)))
+        return Usage(program.reads_words, returns_a_value(program.main))
 
     def test(
         self,
@@ -766,12 +765,6 @@ def _odds_in_a_run(
     return analysis.odds_in_a_run(
         run.view, run.loaded.constants, run.loaded.odds_plans, function, arguments, spent
     )
-
-
-def _has_written_value(statement: t.Return) -> bool:
-    """The checker supplies a 0 at the end of a script and for `return;`, and places it there."""
-    text = statement.span.text
-    return bool(text) and not text.endswith(";")
 
 
 def _player(policy: "Policy") -> "PolicyPlayer":

@@ -22,8 +22,9 @@ from gsruntime.balance.families import Family, Settings, families_of
 from gsruntime.balance.figures import BATCH, Batches, Cell, Measured, Weights
 from gsruntime.balance.playing import Job
 from gsruntime.balance.question import Question, Variant
-from gsruntime.balance.solving import best_cell, exact_cell
+from gsruntime.balance.solving import Game, exact_cell
 from gsruntime.balance.workers import Results, Workers
+from gsruntime.language.ir.walk import returns_a_value
 from gsruntime.language.loading.finder import Script
 from gsruntime.language.loading.programs import ProgramCache, load, setting_texts
 from gsruntime.odds.budget import Progress
@@ -77,8 +78,17 @@ class Engine:
         answers = question.answers._replace(words=()) if loaded.program.reads_words else None
         self.answers = answers or question.answers
         self._executor, self._threads = executor, workers or _cores()
+        # Keeping these also means that a study is not changed by an edit of its files meanwhile.
+        self._varied: dict[object, Program] = {}
 
     def load(self, script: Script, settings: Settings, varied: tuple[str, ...] = ()) -> Program:
+        if not varied:
+            return self._loaded(script, settings, ())
+        if (key := (script, settings, varied)) not in self._varied:
+            self._varied[key] = self._loaded(*key)
+        return self._varied[key]
+
+    def _loaded(self, script: Script, settings: Settings, varied: tuple[str, ...]) -> Program:
         question, words = self.question, self.question.answers.words
         given = question.variables, dict(settings), self._ending, words, question.confinement
         loaded, inputs = load(self.programs, script, *given)
@@ -122,11 +132,14 @@ class Engine:
             raise InputError(f"margin must be more than 0, unlike {margin}.")
         families, same_as = self._families(variants)
         table = _Table(same_as, targets, margin, plays, progress or (lambda _: None))
+        members = dict(sorted({at: x for x in families for at in x.members}.items()))
         first = self.first_play(rolls)
         workers = Workers(self.world, self.answers, self._executor, self._threads)
         try:
-            if exact or self.is_best:
-                self._solve(families, table, first)
+            if self.is_best:
+                self._solve_games(members, table, workers)
+            elif exact:
+                self._solve_exactly(members, table, first)
             with closing(workers):
                 table.play(partial(workers.results, families), first)
         except KeyboardInterrupt:
@@ -152,29 +165,39 @@ class Engine:
         for script, members in by_script.items():
             for family in families_of(partial(self.load, script), members):
                 program = family.program()
+                if not self._ending and not returns_a_value(program.main):
+                    name = program.loaded.request.source.name
+                    hint = "Say what to measure with --of, such as --of 'hp > 0'."
+                    raise InputError(
+                        printable(f"A study needs a number, and {name} returns none. {hint}")
+                    )
                 for at in family.members:
                     same_as[at] = firsts.setdefault(_identity(family, program, at), at)
                 if own := {at: x for at, x in family.members.items() if same_as[at] == at}:
                     found.append(family._replace(members=own))
         return found, same_as
 
-    def _solve(self, families: Sequence[Family], table: "_Table", first_play: int) -> None:
-        members = {at: family for family in families for at in family.members}
-        question = self.question._replace(answers=self.answers)
-        for done, (at, family) in enumerate(sorted(members.items())):
+    def _solve_exactly(
+        self, members: Mapping[int, Family], table: "_Table", first_play: int
+    ) -> None:
+        for at, family in members.items():
             program = family.load(family.members[at], ())
-            if self.is_best:
-                share = partial(_report_part, table.progress, done, len(members))
-                table.solved[at] = best_cell(program, self.world, question, share)
-            elif cell := exact_cell(program, self.world, self.answers, first_play):
-                table.solved[at] = cell
-            else:
+            if not (cell := exact_cell(program, self.world, self.answers, first_play)):
                 return
-            table.progress((done + 1) / len(members))
+            table.solved[at] = cell
+            table.progress(len(table.solved) / len(members))
 
+    def _solve_games(
+        self, members: Mapping[int, Family], table: "_Table", workers: Workers
+    ) -> None:
+        def progress(share: float) -> None:
+            table.progress((len(table.solved) + min(share, 1)) / len(members))
 
-def _report_part(progress: Progress, done: int, parts: int, share: float) -> None:
-    progress((done + min(share, 1)) / parts)
+        game = Game.of(self.question, self.world)
+        with closing(workers.best_cells(members, game, progress)) as cells:
+            for at, cell in cells:
+                table.solved[at] = cell
+                progress(0)
 
 
 def _identity(family: Family, program: Program, member: int) -> object:
@@ -206,12 +229,16 @@ class _Table:
         plays: int | None,
         progress: Progress,
     ) -> None:
-        self._same_as, self._margin, self._plays, self.progress = same_as, margin, plays, progress
+        self._same_as, self._margin, self._plays, self._report = same_as, margin, plays, progress
         self._targets = [{at: 1.0} for at in set(same_as)] if targets is None else targets
         self._most = math.ceil(max(_MOST_PLAYS, 4 / (margin or DEFAULT_MARGIN) ** 2) / BATCH)
         self.solved: dict[int, Cell] = {}
         self._parts: dict[int, list[Batches]] = {at: [] for at in sorted(set(same_as))}
         self._is_met, self._share = True, 0.0
+
+    def progress(self, share: float) -> None:
+        self._share = max(self._share, share)
+        self._report(self._share)
 
     def cells(self) -> Measured:
         played = {at: Cell.of(Batches.joined(x)) for at, x in self._parts.items() if x}
@@ -239,8 +266,7 @@ class _Table:
                 for job, batches in finished:
                     self._parts[job.member].append(batches)
                     done[job.member] += job.batches
-                    self._share = max(self._share, min(0.99, sum(done.values()) / expected))
-                    self.progress(self._share)
+                    self.progress(min(0.99, sum(done.values()) / expected))
             if not self._plays:
                 needed = self._needed(done)
                 expected = sum(needed.values())

@@ -99,6 +99,9 @@ class Family(NamedTuple):
     def program(self) -> Program:
         return self.load(self.fixed, self.varied)
 
+    def only(self, members: Iterable[int]) -> "Family":
+        return self._replace(members={at: self.members[at] for at in members})
+
     def values(self, program: Program, member: int) -> dict[t.Function, Value]:
         """The value of each varied constant in one variant."""
         loaded, settings = program.loaded, self.members[member]

@@ -11,8 +11,8 @@ from contextlib import closing
 from typing import Any, NamedTuple, NoReturn
 
 from gsruntime.balance.families import Family, Settings
-from gsruntime.balance.figures import Batches
-from gsruntime.balance.playing import FamilyPlayer, Job
+from gsruntime.balance.figures import Batches, Cell
+from gsruntime.balance.playing import FamilyPlayer
 from gsruntime.language.builtins import BUILTINS
 from gsruntime.language.builtins.builtin import COMMANDS
 from gsruntime.language.loading.pinning import Links, Tables
@@ -117,8 +117,10 @@ def can_be_sent(family: Family) -> bool:
     return not loaded.request.confinement and not loaded.uses_the_hosts_functions
 
 
-def packed(family: Family, world: RecordedWorld, answers: Answers, jobs: Sequence[Job]) -> bytes:
-    """Bytes, so that a thread gets its own copy too, and Dask does not search them for tasks."""
+def packed(family: Family, world: RecordedWorld, answers: Answers, work: object) -> bytes:
+    """`work` is the jobs to play, or the game to solve. A parcel is bytes, so that even a thread
+    gets a copy, which cannot reach the host.
+    """
     program = family.program()
     loaded = program.loaded
     script = _CarriedScript(
@@ -129,8 +131,7 @@ def packed(family: Family, world: RecordedWorld, answers: Answers, jobs: Sequenc
         program.inputs,
         program.main is not loaded.program.main,
     )
-    members = {job.member: family.members[job.member] for job in jobs}
-    return pickle.dumps((family._replace(load=script.load, members=members), world, answers, jobs))
+    return pickle.dumps((family._replace(load=script.load), world, answers, work))
 
 
 def play_parcel(parcel: bytes) -> list[Batches] | None:
@@ -141,3 +142,13 @@ def play_parcel(parcel: bytes) -> list[Batches] | None:
             return [player.play(job) for job in jobs]
     except (_NotCarried, GSError):
         return None
+
+
+def solve_parcel(parcel: bytes) -> Cell | None:
+    """The value of best play for the family's one member, or None if the sender must solve it."""
+    family, world, answers, game = pickle.loads(parcel)
+    try:
+        cell: Cell = game.cell(family.load(*family.members.values(), ()), world, answers)
+    except (_NotCarried, GSError):
+        return None
+    return cell

@@ -76,7 +76,8 @@ class _Exporter(NativeScorer):
         return super()._translated(program)
 
     def _words(self, parts: ModuleParts, values: Values) -> dict[int, int]:
-        words, addresses = {}, {}
+        words: dict[int, int] = {}
+        addresses: dict[tuple[t.Function, Path], int] = {}
         for constant, value in values.items():
             if (key := (constant, id(value))) not in self._copies:
                 places: dict[Path, int] = {}

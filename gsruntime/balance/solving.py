@@ -1,5 +1,10 @@
 """Fills a cell without playing: by exact odds if those are quick, or by solving for best play."""
 
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
 from gsruntime.balance.figures import Cell
 from gsruntime.balance.playing import OneAnswerPlan, analysis_of, failure
 from gsruntime.balance.question import Question
@@ -11,6 +16,7 @@ from gsruntime.odds.program import Program
 from gsruntime.odds.rewrites import with_drawn_answers
 from gsruntime.odds.states.accuracy import MOST_UNRESOLVED
 from gsruntime.odds.tallies import Tally
+from gsruntime.values.kinds import Character
 
 # Steps are counted, not seconds, so that a seed gives the same table on a slow machine.
 _QUICK_STEPS = 60_000
@@ -33,17 +39,38 @@ def exact_cell(program: Program, world: Reader, answers: Answers, first_play: in
     scores = {score_of(value) for value, _ in table.values()}
     if found.never_ends or found.unresolved > MOST_UNRESOLVED or not table.moments:
         return None
-    is_chance = all(x in (0, 1) or x != x for x in scores)
+    is_chance = all(x in (0, 1) or math.isnan(x) for x in scores)
     return None if found.mean is None else Cell(float(found.mean), is_chance)
 
 
-def best_cell(
-    program: Program, world: Reader, question: Question, progress: Progress | None
-) -> Cell:
-    from gsruntime.best.query import BestQuery
+class Game(NamedTuple):
+    """The options of best play, in a form that a worker can use without the host."""
 
-    answers = question.answers._replace(choose=question.answers.choose or "default")
-    hidden = [question.hidden] if isinstance(question.hidden, str) else question.hidden
-    query = BestQuery(program, world, (question.max, question.min), answers, progress)
-    best = query.solved(hidden, question.never)
-    return Cell(float(best.value), 0 <= best.value <= 1, float(best.high - best.low) / 2)
+    players: tuple[list[Character], list[Character]]
+    hidden: Sequence[str]
+    never: float | Fraction | None
+
+    @classmethod
+    def of(cls, question: Question, world: Reader) -> "Game":
+        from gsruntime.best.query import characters_of
+
+        players = characters_of(world, question.max), characters_of(world, question.min)
+        hidden = [question.hidden] if isinstance(question.hidden, str) else [*question.hidden]
+        return cls(players, hidden, question.never)
+
+    def cell(
+        self, program: Program, world: Reader, answers: Answers, progress: Progress | None = None
+    ) -> Cell:
+        from gsruntime.best.games.graph import END
+        from gsruntime.best.query import BestQuery
+
+        answers = answers._replace(choose="default")
+        best = BestQuery(program, world, self.players, answers, progress).solved(
+            self.hidden, self.never
+        )
+        graph = best._game.graph
+        # The value is a chance if a play scores only when it ends, and then scores 0 or 1.
+        is_last = graph.targets == END
+        is_chance = not graph.rewards[~is_last].any() and graph.rewards.max(initial=0) <= 1
+        is_chance = bool(is_chance) and self.never in (None, 0, 1)
+        return Cell(float(best.value), is_chance, float(best.high - best.low) / 2)

@@ -6,15 +6,17 @@ wherever it is played.
 """
 
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import closing
 
 from gsruntime.balance.families import Family
-from gsruntime.balance.figures import Batches
-from gsruntime.balance.parcels import RecordedWorld, can_be_sent, packed, play_parcel
+from gsruntime.balance.figures import Batches, Cell
+from gsruntime.balance.parcels import RecordedWorld, can_be_sent, packed, play_parcel, solve_parcel
 from gsruntime.balance.playing import FamilyPlayer, Job
+from gsruntime.balance.solving import Game
 from gsruntime.odds.answer_plans import Answers
+from gsruntime.odds.budget import Progress
 from gsruntime.odds.context import Reader
 from gsruntime.odds.native.threads import in_threads
 
@@ -33,6 +35,7 @@ class Workers:
         self._world, self._answers = RecordedWorld(world), answers
         self._executor, self._threads = executor, threads
         self._players: dict[int, FamilyPlayer] = {}
+        self._tried: set[int] = set()
 
     def close(self) -> None:
         while self._players:
@@ -46,6 +49,26 @@ class Workers:
         else:
             for family, own in shares:
                 yield from self._here(family, own)
+
+    def best_cells(
+        self, members: Mapping[int, Family], game: Game, progress: Progress
+    ) -> Generator[tuple[int, Cell], None, None]:
+        """The first is solved here, which shows what the others must carry of the world."""
+        world, answers, executor = self._world, self._answers, self._executor
+        futures: dict[int, Future[Cell | None]] = {}
+        try:
+            for done, (at, family) in enumerate(members.items()):
+                if executor and done == 1:
+                    for other, own in [*members.items()][1:]:
+                        if can_be_sent(own):
+                            parcel = packed(own.only([other]), world, answers, game)
+                            futures[other] = executor.submit(solve_parcel, parcel)
+                if not (cell := futures[at].result() if at in futures else None):
+                    cell = game.cell(family.load(family.members[at], ()), world, answers, progress)
+                yield at, cell
+        finally:
+            for future in futures.values():
+                future.cancel()
 
     def _here(self, family: Family, jobs: Sequence[Job]) -> Results:
         if (key := min(family.members)) not in self._players:
@@ -66,12 +89,15 @@ class Workers:
                 if not can_be_sent(family):
                     waiting.append((family, jobs, None))
                     continue
-                if min(family.members) not in self._players:
+                if (key := min(family.members)) not in self._tried:
+                    self._tried.add(key)
                     # One batch of each variant shows what the parcels must carry of the world.
                     firsts = {job.member: job._replace(batches=1) for job in reversed(jobs)}
                     deque(self._here(family, [*firsts.values()][::-1]), maxlen=0)
                 for some in _in_parcels(jobs):
-                    parcel = packed(family, self._world, self._answers, some)
+                    parcel = packed(
+                        family.only(x.member for x in some), self._world, self._answers, some
+                    )
                     waiting.append((family, some, executor.submit(play_parcel, parcel)))
             while waiting:
                 family, jobs, future = waiting[0]

@@ -31,7 +31,7 @@ from gsruntime.values.text import listed, loosely, printable, quoted
 Players = Character | str | Iterable[Character | str]
 
 
-def _characters(world: Reader, given: Players) -> list[Character]:
+def characters_of(world: Reader, given: Players) -> list[Character]:
     found = []
     for each in [given] if isinstance(given, Character | str) else given:
         if (character := each if isinstance(each, Character) else world.adapter.find(each)) is None:
@@ -61,7 +61,7 @@ class BestQuery:
         progress: Progress | None,
     ) -> None:
         self.program, self.world, self.progress = program, world, progress
-        hers, his = (_characters(world, each) for each in players)
+        hers, his = (characters_of(world, each) for each in players)
         if both := set(hers) & set(his):
             raise InputError(printable(f"{both.pop()} cannot be on both sides."))
         if not hers and not his:

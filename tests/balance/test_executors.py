@@ -88,6 +88,19 @@ def test_a_game_with_the_hosts_own_builtins_is_played_here():
     ).parcels
 
 
+@pytest.mark.parametrize(("result", "is_chance"), [("1d6 > N", True), ("gsChance(1, N) ? 2 : 0", False), ("1d2 > 1 ? 1 : -1", False)])  # fmt: skip
+def test_best_play_is_solved_on_workers(result, is_chance):
+    world = World()
+    text = f'const Integer N = 1; if (gsGetChoice(CALLER, "?", ["a", "b"]) == "a") return 1d4 > 3; return {result};'
+    options = {"runtime": Runtime(world), "caller": world.add_character("Ada"), "max": "Ada"}
+    variants = [Variant({"N": n}) for n in (3, 4, 5)]
+    with ThreadPoolExecutor(2) as threads:
+        sent = engine_for(text, executor=(watched := Watched(threads)), **options).measure(variants)
+    assert figures(sent) == figures(engine_for(text, **options).measure(variants))
+    assert watched.played == [True, True]
+    assert all(cell.is_chance == is_chance for cell in sent.cells)
+
+
 def test_a_play_that_fails_on_a_worker_is_reported_as_it_is_here():
     def error(executor):
         with pytest.raises(PlayFailed) as raised:

@@ -38,6 +38,12 @@ def assigned_in(block: Iterable[t.Statement]) -> list[t.Variable]:
     return [target for statement in statements_in(block) for target in statement.targets]
 
 
+def returns_a_value(script: t.Function) -> bool:
+    """The checker supplies a 0 at the end of a script and for `return;`, which does not count."""
+    texts = (each.span.text for each in statements_in(script.body) if isinstance(each, t.Return))
+    return any(text and not text.endswith(";") for text in texts)
+
+
 def own_jumps(block: t.Block) -> Iterator[t.Statement]:
     """Each `Break` and `Continue` that belongs to the loop around this block."""
     stack = list(block)

@@ -27,8 +27,8 @@ def score_of(result: Value) -> float:
     if type(result) is str and result == UNMET:
         return math.nan
     number = parse_integer(result) if type(result) is str else result
-    if type(number) not in (int, float):
-        given = "nothing" if result is None else quoted(show(result))
+    if not isinstance(number, int | float):
+        given = quoted(show(result))
         hint = "Say what to measure with --of, such as --of 'hp > 0'."
         raise InputError(printable(f"A study needs a number, and a play gave {given}. {hint}"))
     return float(number)
