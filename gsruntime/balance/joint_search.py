@@ -27,23 +27,24 @@ Point = tuple[int, ...]
 # Takes points, each with the index of a cell, and a number of plays. Gives the mean of each.
 Measure = Callable[[Sequence[tuple[Point, int]], int], Sequence[float]]
 
-MOST_ROUNDS = 14
+_MOST_ROUNDS = 20
 _FEWEST_PLAYS, _MOST_PLAYS = 256, 16_384
 # How many points a round may play before it measures the effects again.
 _TRIES = 4
+_FAR_LOOKS, _ROUGH_ROUNDS = 3, 3
 _GENERATIONS, _CANDIDATES = 60, 200
 
 
 class Dial(NamedTuple):
     """One number, counted in steps from its lowest value.
 
-    `start` is its value in the script, which may be out of range. `scale` is the size of a change
-    that counts as large. `cells` are the indexes of the cells that it may affect.
+    `start` is its value in the script, and `zero` is where it would be 0. Either may be out of
+    range. `cells` are the indexes of the cells that it may affect.
     """
 
     start: float
     last: int
-    scale: float
+    zero: float
     cells: Sequence[int]
 
 
@@ -69,34 +70,44 @@ class JointSearch:
         self._deviation, self._is_chance = deviation, is_chance
         self._start = np.array([dial.start for dial in dials], float)
         self._last = np.array([dial.last for dial in dials], float)
-        self._scale = np.array([dial.scale for dial in dials], float)
-        self._plays = _FEWEST_PLAYS
+        self._zero = np.array([dial.zero for dial in dials], float)
+        self._plays, self._large_miss = _FEWEST_PLAYS, tolerance
         self._tables: dict[tuple[Point, int], Array] = {}
         # The search is repeatable. Only the rolls depend on the study's seed.
         self._random = np.random.default_rng(0)
         self.best = _point(np.clip(self._start, 0, self._last))
 
     def search(self, progress: Callable[[float], object]) -> None:
-        reach, has_looked_far = np.ceil(self._scale / 2), False
-        for done in range(MOST_ROUNDS):
-            progress(done / MOST_ROUNDS)
-            self._plays = max(self._plays, self._plays_for(self._worst_miss()))
-            old = self.best
+        reach, far_looks = self._sizes(self._start).round(), 0
+        for done in range(_MOST_ROUNDS):
+            progress(done / _MOST_ROUNDS)
+            while self._plays < (needed := self._plays_for(self._worst_miss())):
+                self._plays = needed
+            old, old_miss = self.best, self._worst_miss()
+            if old_miss <= self._tolerance / 2:
+                return
+            # Far from the aim the model is rough, so a long move for its last few percent is waste.
+            self._large_miss = max(self._tolerance, old_miss / 2 * (done < _ROUGH_ROUNDS))
             reach = self._round(reach)
             miss = self._worst_miss()
-            is_precise = self._plays >= self._plays_for(miss)
-            if is_precise and miss <= self._tolerance / 2:
-                return
-            if self.best == old and is_precise and reach.max() == 1:
-                if has_looked_far or miss <= self._tolerance:
-                    return
+            is_settled = self.best == old and reach.max() == 1
+            is_stalled = miss > max(0.95 * old_miss, 4 * self._tolerance)
+            if (is_settled or is_stalled) and miss > self._tolerance and far_looks < _FAR_LOOKS:
                 # A row that always loses shows no effect until a number moves a long way.
-                reach, has_looked_far = 2 * np.maximum(self._last, 1), True
+                far_looks += 1
+                reach = np.ceil(np.maximum(self._last, 1) * 2 / far_looks)
+            elif is_settled:
+                return
+
+    def _sizes(self, points: Array) -> Array:
+        """How many steps are a large change of each number, at these points."""
+        return np.maximum(np.abs(points - self._zero), np.maximum(self._last / 20, 2))
 
     def _plays_for(self, miss: float) -> int:
         """Enough plays that the error of a row's mean is small beside the miss."""
-        error = max(miss / 8, self._tolerance / 6)
-        needed = (self._deviation / error) ** 2 / self._shape[1]
+        error = max(miss / 5, self._tolerance / 6)
+        # The cells of a row share their rolls, so their errors only partly cancel.
+        needed = (self._deviation / error) ** 2 / np.sqrt(self._shape[1])
         return int(2 ** np.ceil(np.log2(np.clip(needed, _FEWEST_PLAYS, _MOST_PLAYS))))
 
     def _table(self, point: Point) -> Array:
@@ -114,8 +125,9 @@ class JointSearch:
 
     def _costs(self, points: Array, tables: Array) -> Array:
         # The fourth power makes one large miss worse than several small ones.
-        squares = (self._misses(tables) / self._tolerance) ** 2
-        moves = np.abs(points - self._start) / self._scale
+        squares = (self._misses(tables) / self._large_miss) ** 2
+        # Halving a number counts as much as doubling it.
+        moves = np.abs(points - self._start) / np.sqrt(self._sizes(points) * self._sizes(self._start))
         costs: Array = (squares + squares**2).sum(axis=1) + (moves + moves**2).sum(axis=-1) / 2
         return costs
 

@@ -7,6 +7,7 @@ afterwards, on fresh rolls.
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from math import isfinite, sqrt
+from statistics import fmean
 from typing import NamedTuple
 
 from attrs import evolve
@@ -68,8 +69,7 @@ class _Free(NamedTuple):
             for column, at in places.items()
             if owner in (None, row, column)
         ]
-        size = abs(self.varied.stat.value) / float(self.span.step)
-        return Dial(self.start, self.span.size - 1, max(size, self.span.size / 10, 2), cells)
+        return Dial(self.start, self.span.size - 1, float(-self.span.low / self.span.step), cells)
 
     def tuned(self, at: int) -> TunedStat:
         name, before, cell = self.varied.stat
@@ -236,6 +236,15 @@ def _notes(tuning: Tuning) -> Iterator[str]:
         f"The aim of {shown(aim)} is out of reach: the best numbers that were found leave {rows}, "
         f"more than {shown(tolerance)} away."
     )
+    cells = tuning.after.cells
+    if tuning.is_chance and (mirrors := [cells[x][x].mean for x in cells if x in cells[x]]):
+        # No change to a unit evens a fight with itself, and that fight is part of its row.
+        if abs((mirror := fmean(mirrors)) - 0.5) / len(tuning.after.columns) > tolerance / 2:
+            yield (
+                f"A unit that meets itself has a mean of {shown(mirror)}, so the script favours "
+                f"one side. The rows average {shown(fmean(x.mean for x in tuning.ranking))}, "
+                "which may be a better aim."
+            )
     if ends := [x for x in tuning.stats if x.after in (x.low, x.high)]:
         names = listed((f"{x.name}={x.after}" for x in ends), "and")
         yield f"{names} can go no further. A wider range may help."
