@@ -31,7 +31,7 @@ _MOST_ROUNDS = 20
 _FEWEST_PLAYS, _MOST_PLAYS = 256, 16_384
 # How many points a round may play before it measures the effects again.
 _TRIES = 4
-_FAR_LOOKS, _ROUGH_ROUNDS = 3, 3
+_FAR_LOOKS = 3
 _GENERATIONS, _CANDIDATES = 60, 200
 
 
@@ -71,7 +71,7 @@ class JointSearch:
         self._start = np.array([dial.start for dial in dials], float)
         self._last = np.array([dial.last for dial in dials], float)
         self._zero = np.array([dial.zero for dial in dials], float)
-        self._plays, self._large_miss = _FEWEST_PLAYS, tolerance
+        self._plays = _FEWEST_PLAYS
         self._tables: dict[tuple[Point, int], Array] = {}
         # The search is repeatable. Only the rolls depend on the study's seed.
         self._random = np.random.default_rng(0)
@@ -85,14 +85,17 @@ class JointSearch:
                 self._plays = needed
             old, old_miss = self.best, self._worst_miss()
             if old_miss <= self._tolerance / 2:
+                if done:
+                    # The aim is met. One more round looks for a way to meet it with less change.
+                    self._round(np.ceil(self._sizes(np.array(old, float)) / 4))
                 return
-            # Far from the aim the model is rough, so a long move for its last few percent is waste.
-            self._large_miss = max(self._tolerance, old_miss / 2 * (done < _ROUGH_ROUNDS))
             reach = self._round(reach)
             miss = self._worst_miss()
             is_settled = self.best == old and reach.max() == 1
             is_stalled = miss > max(0.95 * old_miss, 4 * self._tolerance)
-            if (is_settled or is_stalled) and miss > self._tolerance and far_looks < _FAR_LOOKS:
+            # The nearer the aim, the less there is to find far away.
+            may_look_far = far_looks < min(_FAR_LOOKS, int(miss / self._tolerance))
+            if (is_settled or is_stalled) and may_look_far:
                 # A row that always loses shows no effect until a number moves a long way.
                 far_looks += 1
                 reach = np.ceil(np.maximum(self._last, 1) * 2 / far_looks)
@@ -124,11 +127,13 @@ class JointSearch:
         return float(np.abs(self._misses(self._table(self.best))).max())
 
     def _costs(self, points: Array, tables: Array) -> Array:
-        # The fourth power makes one large miss worse than several small ones.
-        squares = (self._misses(tables) / self._large_miss) ** 2
+        # A miss that is well within the tolerance costs little, so that small changes decide there.
+        misses = np.abs(self._misses(tables)) / self._tolerance
+        missing = misses**2 + 30 * np.maximum(misses - 0.4, 0) ** 2 + misses**4
         # Halving a number counts as much as doubling it.
-        moves = np.abs(points - self._start) / np.sqrt(self._sizes(points) * self._sizes(self._start))
-        costs: Array = (squares + squares**2).sum(axis=1) + (moves + moves**2).sum(axis=-1) / 2
+        sizes = np.sqrt(self._sizes(points) * self._sizes(self._start))
+        moves = np.abs(points - self._start) / sizes
+        costs: Array = missing.sum(axis=1) + (moves / 2 + 2 * moves**2).sum(axis=-1)
         return costs
 
     def _cost(self, point: Point) -> float:

@@ -114,9 +114,7 @@ class Setup:
         self._game, self._script, self._options = game, script, options
         self._settings = dict(options.get("settings") or {})
         if not isinstance(each or {}, Mapping) or len(each or {}) > 2:
-            raise InputError(
-                "each takes one setting for the rows, and at most one for the columns."
-            )
+            raise InputError("Give each at most two settings: the rows, and then the columns.")
         # An iterator can be read only once, and a comparison reads each of these twice.
         self._each = {name: _kept(name, values) for name, values in (each or {}).items()}
         self._plays, self._engines, self._note = 0, set[str](), None

@@ -85,6 +85,13 @@ def tune(setup: Setup, vary: str | Sequence[str], aim: float, tolerance: float |
     before = setup.table(grid, targets=grid.row_means, part=(0, _SEARCH_START))
     if before.method.interrupted:
         raise KeyboardInterrupt
+    if before.is_chance and not (0 <= aim <= 1 and (tolerance or 0) < 1):
+        before = evolve(before, is_chance=_stays_a_chance(setup, grid, free))
+        if before.is_chance:
+            raise InputError(
+                "The result is a chance, so the aim and the tolerance lie between 0 and 1. "
+                "Write 50% or 0.5."
+            )
     if tolerance is None:
         size = abs(aim) or max(abs(rank.mean) for rank in before.ranking) or 1
         tolerance = _TOLERANCE * (1 if before.is_chance else size)
@@ -115,7 +122,15 @@ def tune(setup: Setup, vary: str | Sequence[str], aim: float, tolerance: float |
         before=before,
         after=after,
     )
-    return evolve(result, notes=tuple(_notes(result)))
+    return evolve(result, notes=tuple(_notes(result, has_effect=search.has_effect)))
+
+
+def _stays_a_chance(setup: Setup, grid: Grid, free: Sequence[_Free]) -> bool:
+    """Whether the results are still 0 or 1 at both ends of the ranges, as a count's would not be."""
+    lowest = {each.span.name: each.value(0) for each in free}
+    highest = {each.span.name: each.value(each.span.size - 1) for each in free}
+    how = {"plays": _ROUGH_PLAYS, "exact": False, "part": (_SEARCH_START, _SEARCH_START)}
+    return all(setup.table(grid, ends, **how).is_chance for ends in (lowest, highest))
 
 
 def _grid(setup: Setup, free: Sequence[_Free]) -> Grid:
@@ -158,6 +173,13 @@ class _Search:
             is_chance=before.is_chance,
         )
         self.best = self._joint.best
+        # The first mean of each cell at each number of plays, to tell whether any number matters.
+        self._first_means: dict[object, float] = {}
+        self.has_effect = False
+
+    def _noted(self, key: object, mean: float) -> float:
+        self.has_effect |= self._first_means.setdefault(key, mean) != mean
+        return mean
 
     def run(self) -> None:
         if len(self._free) == len(self._grid.rows) == 1:
@@ -167,6 +189,13 @@ class _Search:
             self._joint.search(self._advance)
         finally:
             self.best = self._joint.best
+        # The first mean of each cell at each number of plays, to tell whether any number matters.
+        self._first_means: dict[object, float] = {}
+        self.has_effect = False
+
+    def _noted(self, key: object, mean: float) -> float:
+        self.has_effect |= self._first_means.setdefault(key, mean) != mean
+        return mean
 
     def _one_number(self) -> None:
         (free,) = self._free
@@ -178,7 +207,7 @@ class _Search:
                 # Of the values that are just as close, the nearest to the script's own is best.
                 means = {at: trial.mean for at, trial in tuner.tried.items()}
                 ties = [at for at in means if means[at] == means[tuner.best]]
-                if len(set(means.values())) == 1:
+                if not self.has_effect:
                     ties += self.best
                 self.best = (min(ties, key=lambda at: abs(at - free.start)),)
 
@@ -197,7 +226,9 @@ class _Search:
         ).ranking
         if self._setup.is_interrupted:
             raise KeyboardInterrupt
-        return Trial(None, row.mean, row.margin, row.margin > 0, f"{row.mean:g}")
+        return Trial(
+            None, self._noted(rough, row.mean), row.margin, row.margin > 0, f"{row.mean:g}"
+        )
 
     def _means(self, wanted: Sequence[tuple[Point, int]], plays: int) -> list[float]:
         variants = [
@@ -210,10 +241,11 @@ class _Search:
         )
         if measured.interrupted:
             raise KeyboardInterrupt
-        return [cell.mean for cell in measured.cells if cell]
+        pairs = zip(wanted, measured.cells, strict=True)
+        return [self._noted((at, plays), cell.mean) for (_, at), cell in pairs if cell]
 
 
-def _notes(tuning: Tuning) -> Iterator[str]:
+def _notes(tuning: Tuning, *, has_effect: bool) -> Iterator[str]:
     def shown(number: float) -> str:
         return f"{100 * number:.3g}%" if tuning.is_chance else f"{number:.4g}"
 
@@ -245,7 +277,9 @@ def _notes(tuning: Tuning) -> Iterator[str]:
                 f"one side. The rows average {shown(fmean(x.mean for x in tuning.ranking))}, "
                 "which may be a better aim."
             )
-    if ends := [x for x in tuning.stats if x.after in (x.low, x.high)]:
+    if not has_effect:
+        yield "The numbers that were varied had no effect on the result. Vary others."
+    elif ends := [x for x in tuning.stats if x.after in (x.low, x.high)]:
         names = listed((f"{x.name}={x.after}" for x in ends), "and")
         yield f"{names} can go no further. A wider range may help."
     else:

@@ -158,6 +158,16 @@ def test_tuning_says_when_the_aim_is_out_of_reach(balance):
     assert "out of reach" in found.notes[0] and "UNITS.Ant.power=2" in found.notes[1]
 
 
+def test_tuning_says_when_the_numbers_have_no_effect(balance):
+    found = balance.tune(CONTEST, each=BOTH, vary="UNITS.*.luck=0..9")
+    assert set(found.values.values()) == {0} and "no effect" in found.notes[1]
+
+
+def test_a_count_that_starts_at_0_is_not_taken_for_a_chance(balance):
+    found = balance.tune(Source("const Integer N = 0; return N * 1d3;"), vary="N=0..9", aim=8)
+    assert found.values == {"N": 4} and found.reached
+
+
 def test_one_number_is_tuned_over_the_field(runtime):
     found = runtime.balance.tune(CONTEST, each={"B": "UNITS"}, vary="BONUS=-20..20", aim=0.6)
 
@@ -243,13 +253,14 @@ def test_a_failing_play_stops_the_study(balance):
         ({"each": {"A": []}}, "no values"),
         ({"each": {"SCALE": range(10**12)}}, "more than 1,000"),
         ({"each": {"A": "1..999", "SCALE": "1..999"}}, "cells to measure"),
-        ({"each": {**BOTH, "BONUS": "1..2"}}, "at most one"),
+        ({"each": {**BOTH, "BONUS": "1..2"}}, "at most two"),
         ({"each": BOTH, "settings": {"A": "Ant"}}, "both set"),
         ({"vary": "UNITS.Bore"}, "Did you mean Boar?"),
         ({"vary": "UNITS.*.powr=1..5"}, "Did you mean power?"),
         ({"vary": "UNITS.St. Cat.motto"}, "not a number"),
         ({"vary": "BONUS=5"}, "LOW..HIGH"),
         ({"vary": "BONUS=0.5..2"}, "whole numbers"),
+        ({"aim": 50}, "Write 50% or 0.5"),
         ({"vary": "BONUS"}, "needs a range"),
         ({"settings": {"BONUS+=": 1}}, "cannot be varied"),
     ],
