@@ -86,14 +86,14 @@ def test_a_link_and_the_permissions_are_kept(tmp_path):
 
 @pytest.mark.parametrize("name", ["game.xlsx", "game.ods"])
 def test_a_workbook_is_saved_as_csv(tmp_path, name):
-    def texts(path):
-        rows = read_cells(path.read_bytes(), path.name, None, Limits()).rows
+    def texts(path, sheet=None):
+        rows = read_cells(path.read_bytes(), path.name, sheet, Limits()).rows
         return {row.number: [*map(text_of, row.cells)] for row in rows}
 
     book = Path(__file__).parent / "workbooks" / name
-    with pytest.raises(InputError, match=r"Save the sheet as game\.csv"):
+    with pytest.raises(InputError, match=r"Write to game\.csv"):
         edit_table(book, {}, save_as=tmp_path / name)
-    wanted = texts(book)
-    wanted[max(wanted)][0] = "77"
-    edit_table(book, {(max(wanted), 0): 77}, save_as=tmp_path / "game.csv")
+    wanted = texts(book, "Units")
+    wanted[max(wanted)][1] = "77"
+    edit_table(book, {(max(wanted), 1): 77}, sheet="Units", save_as=tmp_path / "game.csv")
     assert [*texts(tmp_path / "game.csv").values()] == [*wanted.values()]

@@ -89,7 +89,7 @@ def _check_target(source: Path, target: Path) -> None:
     if ending in _WORKBOOKS and target.suffix.lower() != ".csv":
         raise InputError(
             f"{source.name} is a workbook, and only a spreadsheet program can bring its formulas "
-            f"up to date. Save the sheet as {target.stem}.csv, and paste the new numbers from that."
+            f"up to date. Write to {target.stem}.csv instead, and paste the new numbers from there."
         )
     if ending not in _WORKBOOKS and target.suffix.lower() != ending:
         raise InputError(f"A copy of {source.name} keeps its format, so end its name in {ending}.")
