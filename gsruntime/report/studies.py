@@ -35,7 +35,8 @@ def _margin(study: Study, margin: float) -> str:
 
 def _change(study: Study, change: float, margin: float) -> Entry:
     size = f"{100 * abs(change):.2f}" if study.is_chance else number_text(abs(change), margin)
-    return Entry("+" * (change > 0) + "−" * (change < 0) + size, change, _margin(study, margin))
+    sign = ("+" if change > 0 else "−") if size.strip("0.") else ""
+    return Entry(sign + size, change, _margin(study, margin))
 
 
 def _in_words(study: Study, entry: Entry, unit: str = "") -> str:
@@ -202,7 +203,16 @@ def _comparison(study: Comparison) -> Report:
     if clear and len(study.question.each) > 1:
         parts.append(_changes(study, "Clear changes", clear, "The other cells show none."))
     parts += [*_grid(study.after, "After the edit"), *_grid(study.before, "Before the edit")]
-    return _report(study, "What did the edit do?", findings, parts, _SAME_ROLLS)
+    report = _report(study, "What did the edit do?", findings, parts, _SAME_ROLLS)
+    versions = [("Before", _version(study, study.before)), ("After", _version(study, study.after))]
+    return report._replace(question=[*versions, *report.question])
+
+
+def _version(study: Comparison, table: Matchups) -> str:
+    """A version's script, with the settings that only it has."""
+    script, shared = table.question.script, study.question.settings
+    own = [f"{k}={v}" for k, v in table.question.settings.items() if shared.get(k) != v]
+    return f"{script} with {', '.join(own)}" if own else script
 
 
 def _tuning(study: Tuning) -> Report:
