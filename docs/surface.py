@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import gsruntime
-from gsruntime import charts
+from gsruntime import charts, report
 
 # Other modules of the package use these, and embedders should not.
 _INTERNAL = {
@@ -27,6 +27,7 @@ _MADE_BY_THE_RUNTIME = {
     "Dominance",
     "LineChance",
     "LineOdds",
+    "LiveGame",
     "Mailroom",
     "Matchups",
     "Mean",
@@ -115,6 +116,7 @@ def surface() -> Iterator[tuple[Member, list[Member]]]:
     runtime = gsruntime.Runtime(gsruntime.World())
     named += [("runtime.log", type(runtime.log)), ("runtime.triggers", type(runtime.triggers))]
     named += [(f"charts.{name}", getattr(charts, name)) for name in charts.__all__]
+    named += [(f"report.{name}", getattr(report, name)) for name in report.__all__]
     for name, thing in named:
         is_class = isinstance(thing, type)
         text = _text(thing) if is_class or inspect.isfunction(thing) else ""

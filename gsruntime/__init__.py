@@ -61,7 +61,6 @@ if TYPE_CHECKING:
     from gsruntime.best.playing import Policy
     from gsruntime.best.result import Advice, Best, ChoiceGrid, Option
     from gsruntime.odds.distribution import Distribution, LineChance, LineOdds, Outcome
-    from gsruntime.report.page import html_report
     from gsruntime.session import Session
     from gsruntime.tools.reference import Doc
     from gsruntime.tools.test_runner import Verdict
@@ -79,7 +78,6 @@ else:
     _LATE |= {"Balance": "balance.studies"}
     _LATE |= {"edit_table": "values.tables.editing"}
     _LATE |= {"Policy": "best.playing", "Session": "session"}
-    _LATE |= {"html_report": "report.page"}
     _LATE |= {"Doc": "tools.reference", "Verdict": "tools.test_runner"}
 
     def __dir__() -> list[str]:
@@ -169,7 +167,6 @@ __all__ = [
     "current_act_id",
     "edit_table",
     "fraction_text",
-    "html_report",
     "printable",
     "type_name",
 ]

@@ -1,6 +1,6 @@
 """Packs up the game behind a result, so that a live report can play it again in a browser."""
 
-from gsruntime.balance.findings import Grid
+from gsruntime.balance.findings import ONLY, Grid
 from gsruntime.balance.portable import portable
 from gsruntime.balance.question import Variant
 from gsruntime.balance.results import Comparison, LiveGame, Matchups, Study, Tuning
@@ -22,6 +22,15 @@ def _table_of(study: Study) -> Matchups:
     if not isinstance(study, Matchups):
         raise InputError("Weights have no live report. Matchups have one, with every stat.")
     return study
+
+
+def _grid_of(table: Matchups) -> Grid:
+    # A study that was stopped early may lack some of the rows that were asked for.
+    grid = Grid.of(table.question.each)._replace(rows=table.rows)
+    if grid.column_setting is None and table.columns != (ONLY,):
+        # When one unit is tuned, a lone `each` gives the columns.
+        return Grid(None, table.rows, grid.row_setting, table.columns)
+    return grid
 
 
 def live_game(
@@ -46,8 +55,7 @@ def live_game(
         table = _table_of(result)
         asked = table.question
         options = options | {"of": asked.of, "settings": asked.settings, "seed": table.method.seed}
-        # A study that was stopped early may lack some of the rows that were asked for.
-        cells = Grid.of(asked.each)._replace(rows=table.rows).settings
+        cells = _grid_of(table).settings
         plays = [x.plays or _PLAYS_IF_EXACT for row in table.cells.values() for x in row.values()]
     engine = Setup(game, script, caller, None, options).engine
     plays = [min(each, _MOST_PLAYS) for each in plays]

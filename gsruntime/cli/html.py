@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 from attrs import frozen
 
-import gsruntime
 from gsruntime import Character, InputError, Runtime, Source
 from gsruntime.charts.pictures import drawing
 from gsruntime.cli.options import with_options
@@ -45,7 +44,10 @@ class HtmlFile:
     def write(self, result: Any, **details: Any) -> None:
         """`details` are the options of `html_report`."""
         if self.path:
-            page = gsruntime.html_report(result, **details)
+            # Jinja2 is loaded only when a report is asked for.
+            from gsruntime.report import html_report
+
+            page = html_report(result, **details)
             with drawing(self.path):
                 self.path.write_bytes(page.encode())
 

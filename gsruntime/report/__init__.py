@@ -4,3 +4,7 @@
 `page.py` fills the templates in `assets/` with them. A live report also holds the games that
 `gsruntime/balance/live.py` prepares, and the JavaScript that plays them.
 """
+
+from gsruntime.report.page import html_report
+
+__all__ = ["html_report"]

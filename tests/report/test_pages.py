@@ -5,7 +5,8 @@ import csv
 
 import pytest
 
-from gsruntime import InputError, Source, html_report
+from gsruntime import InputError, Source
+from gsruntime.report import html_report
 
 DUEL = """record Unit { Integer hp; Integer armour; String damage; }
 const Map<Unit> UNITS = gsTable("units.csv");
@@ -152,6 +153,22 @@ def test_the_new_table_of_a_study_is_played_again(report, study):
     page.click("#play")
     outcome(page)
     assert figures(page, "Every matchup") == means(data["after"])
+
+
+@pytest.mark.parametrize(
+    "study",
+    [
+        ["tune", "--each", "B=UNITS", "--vary", "UNITS.Knight.hp=5..40", "--aim", "50%"],
+        ["compare", "--after", "other.gs"],
+    ],
+)
+def test_a_study_with_one_row_is_played_again(report, tmp_path, study):
+    (tmp_path / "other.gs").write_text(DUEL.replace("gsChance(1, 2)", "gsChance(2, 3)"))
+    data, page = report("balance", *study, "duel.gs", "--sample", 1024, "--seed", 1, *LIVE)
+    page.click("#play")
+    outcome(page)
+    (rank,) = data["after"]["ranking"]
+    assert figures(page, "Ranking")["mean"]["Now"] == pytest.approx(rank["mean"])
 
 
 def test_no_figure_is_shown_for_numbers_that_have_not_been_played(report):
