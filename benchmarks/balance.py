@@ -17,12 +17,13 @@ ROSTER = ROOT / "scripts" / "roster"
 RELEASE = "8700448"
 EACH = ["--each=A=UNITS", "--each=B=UNITS", "--seed=1", "--json"]
 
-# The release has no study, so its table is a loop. Its exact odds are sooner than its estimates.
+# The release has no study, so its table is a loop. It estimates each cell on every core.
 LOOP = """
 import json, sys
 from gsruntime import Runtime, Source, World
 runtime, script, names = Runtime(World()), Source(sys.argv[1]), sys.argv[2:]
-mean = lambda a, b: float(runtime.odds(script, settings={"A": a, "B": b}).mean)
+options = {"margin": 0.005, "seed": 1, "workers": None}
+mean = lambda a, b: float(runtime.odds(script, settings={"A": a, "B": b}, **options).mean)
 print(json.dumps({a: {b: mean(a, b) for b in names} for a in names}))
 """
 
@@ -76,12 +77,13 @@ def report() -> str:
     release, duels = _duels_by_the_release(), _study("matchups", "duel.gs")
     armies = _study("matchups", "army.gs")
     tuned = _study("tune", "duel.gs", "--vary=UNITS.*.hp=5..80", "--aim=50%")
-    held = sum(abs(x["mean"] - release.output[a][b]) <= x["margin"] for a, b, x in _cells(duels))
+    apart = max(abs(cell["mean"] - release.output[a][b]) for a, b, cell in _cells(duels))
+    assert apart < 0.015, f"The two tables of duels differ by {apart:.1%}."
     sooner = f"{release.seconds / duels.seconds:.1f} times sooner"
     furthest = max(abs(rank["mean"] - 0.5) for rank in tuned.output["ranking"])
     rows = [
-        release.row("8 × 8 duels, version 0.2", "exact"),
-        duels.row("8 × 8 duels", f"{sooner}; {_widest(duels)}; {held} of 64 hold the exact value"),
+        release.row("8 × 8 duels, version 0.2", "within ±0.50%"),
+        duels.row("8 × 8 duels", f"{_widest(duels)}, {sooner}"),
         armies.row("8 × 8 armies", _widest(armies)),
         tuned.row("Tuning each unit's health", f"every unit within {furthest:.1%} of even"),
     ]
