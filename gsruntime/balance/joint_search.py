@@ -12,7 +12,8 @@ The cost of a point is how far its rows miss the aim, plus a little for how far 
 moved. Many points are often equally fair, and that second part picks the nearest of them.
 
 All points are played on the same rolls, so that luck does not decide between them. Rounds use few
-plays while the misses are large, and more as they shrink.
+plays while the misses are large, and more as they shrink. If the search stalls short of the aim, it
+looks over the whole of each range a few times before it gives up.
 """
 
 from collections.abc import Callable, Sequence
@@ -104,7 +105,8 @@ class JointSearch:
 
     def _sizes(self, points: Array) -> Array:
         """How many steps are a large change of each number, at these points."""
-        return np.maximum(np.abs(points - self._zero), np.maximum(self._last / 20, 2))
+        sizes: Array = np.maximum(np.abs(points - self._zero), np.maximum(self._last / 20, 2))
+        return sizes
 
     def _plays_for(self, miss: float) -> int:
         """Enough plays that the error of a row's mean is small beside the miss."""

@@ -116,8 +116,9 @@ class Setup:
         if not isinstance(each or {}, Mapping) or len(each or {}) > 2:
             raise InputError("Give each at most two settings: the rows, and then the columns.")
         # An iterator can be read only once, and a comparison reads each of these twice.
-        self._each = {name: _kept(name, values) for name, values in (each or {}).items()}
-        self._plays, self._engines, self._note = 0, set[str](), None
+        self._each = {name: _rereadable(name, values) for name, values in (each or {}).items()}
+        self._plays, self._engines = 0, set[str]()
+        self._note: str | None = None
         self.is_interrupted = False
         get: Callable[..., Any] = options.get
         question = Question(
@@ -216,7 +217,7 @@ class Setup:
         )
 
 
-def _kept(name: str, values: object) -> str | list[object]:
+def _rereadable(name: str, values: object) -> str | list[object]:
     if isinstance(values, str):
         return values
     if not isinstance(values, Iterable):

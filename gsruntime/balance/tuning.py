@@ -126,7 +126,7 @@ def tune(setup: Setup, vary: str | Sequence[str], aim: float, tolerance: float |
 
 
 def _stays_a_chance(setup: Setup, grid: Grid, free: Sequence[_Free]) -> bool:
-    """Whether the results are still 0 or 1 at both ends of the ranges, as a count's would not be."""
+    """Whether the results are still 0 or 1 at both ends of the ranges, unlike a count's."""
     lowest = {each.span.name: each.value(0) for each in free}
     highest = {each.span.name: each.value(each.span.size - 1) for each in free}
     how = {"plays": _ROUGH_PLAYS, "exact": False, "part": (_SEARCH_START, _SEARCH_START)}
@@ -189,13 +189,6 @@ class _Search:
             self._joint.search(self._advance)
         finally:
             self.best = self._joint.best
-        # The first mean of each cell at each number of plays, to tell whether any number matters.
-        self._first_means: dict[object, float] = {}
-        self.has_effect = False
-
-    def _noted(self, key: object, mean: float) -> float:
-        self.has_effect |= self._first_means.setdefault(key, mean) != mean
-        return mean
 
     def _one_number(self) -> None:
         (free,) = self._free
