@@ -20,7 +20,7 @@ from functools import partial
 
 from gsruntime.balance.families import Family, Settings, families_of
 from gsruntime.balance.figures import BATCH, Batches, Cell, Measured, Weights
-from gsruntime.balance.playing import Job
+from gsruntime.balance.playing import Job, unused_answers
 from gsruntime.balance.question import Question, Variant
 from gsruntime.balance.solving import Game, exact_cell
 from gsruntime.balance.workers import Results, Workers
@@ -42,6 +42,8 @@ _FIRST_BATCHES = 32
 # A round multiplies a cell's plays by at most this, since its early variance may be far too high.
 _MOST_GROWTH = 8
 _BATCHES_PER_JOB = 128
+# So many cells are tried, to see whether any prompt takes the answers that were given.
+_TRIAL_CELLS = 12
 # A cell stops at this many plays, or at four times what an even chance needs if that is more.
 _MOST_PLAYS = 1_000_000
 
@@ -77,6 +79,7 @@ class Engine:
         world.script, world.limits = loaded.request.source.name, loaded.environment.limits
         answers = question.answers._replace(words=()) if loaded.program.reads_words else None
         self.answers = answers or question.answers
+        self.note: str | None = None
         self._executor, self._threads = executor, workers or _cores()
         # Keeping these also means that a study is not changed by an edit of its files meanwhile.
         self._varied: dict[object, Program] = {}
@@ -134,6 +137,10 @@ class Engine:
         table = _Table(same_as, targets, margin, plays, progress or (lambda _: None))
         members = dict(sorted({at: x for x in families for at in x.members}.items()))
         first = self.first_play(rolls)
+        if (self.answers.in_order or self.answers.always) and not (rolls or self.is_best):
+            some = [*members.items()][:: 1 + len(members) // _TRIAL_CELLS]
+            programs = (family.load(family.members[at], ()) for at, family in some)
+            self.note = unused_answers(programs, self.world, self.answers)
         workers = Workers(self.world, self.answers, self._executor, self._threads)
         try:
             if self.is_best:

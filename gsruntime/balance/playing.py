@@ -5,7 +5,7 @@ result, or the error, that a real run has.
 """
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from gsruntime.language.builtins.question import Question
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.answer_plans import AnswerPlan, Answers, Option
 from gsruntime.odds.context import OddsContext, Reader
+from gsruntime.odds.estimate.sampler import Sampler
 from gsruntime.odds.estimate.scores import FailedPlay, Scorer
 from gsruntime.odds.native.player import Unavailable
 from gsruntime.odds.native.scorer import NativeScorer
@@ -24,10 +25,11 @@ from gsruntime.odds.native.threads import InPython, directly
 from gsruntime.odds.program import Program
 from gsruntime.values.errors import InputError, Problem
 from gsruntime.values.play_stream import seed_of_play
-from gsruntime.values.text import printable
+from gsruntime.values.text import listed, loosely, printable
 
 # The search for a failing play that a run can repeat stops after so many steps.
 _STEPS_OF_SEARCH = 20_000_000
+_TRIAL_PLAYS, _TRIAL_STEPS = 200, 200_000
 
 
 class Job(NamedTuple):
@@ -59,6 +61,25 @@ def scorer_of(program: Program, world: Reader, answers: Answers) -> Scorer:
     scorer = Scorer(analysis_of(program, world), program.compiled(), 0)
     OneAnswerPlan(answers, ()).attach(scorer)
     return scorer
+
+
+def unused_answers(programs: Iterable[Program], world: Reader, answers: Answers) -> str | None:
+    """A note on answers that no prompt takes in some trial plays, as when one is misspelt."""
+    plan, unused = OneAnswerPlan(answers, ()), []
+    for program in programs:
+        sampler = Sampler(analysis_of(program, world), program.compiled(), 0)
+        plan.attach(sampler)
+        sampler.play(program.inputs, _TRIAL_PLAYS, _TRIAL_STEPS, random.Random(0))
+        asked = {key[0] for key in plan.given if isinstance(key, tuple)}
+        unused = [f"--answer {x}" for at, x in enumerate(answers.in_order) if at not in plan.given]
+        unused += (
+            f"--always {name}={','.join(options)}"
+            for name, options in answers.always.items()
+            if loosely(name) not in asked
+        )
+        if not unused:
+            break
+    return printable(f"In trial plays, no prompt took {listed(unused)}.") if unused else None
 
 
 class FamilyPlayer:

@@ -191,7 +191,7 @@ class Setup:
         )
         self._plays += measured.plays
         self._engines.add(measured.engine)
-        self._note = self._note or measured.engine_note
+        self._note = self.engine.note or self._note or measured.engine_note
         self.is_interrupted |= measured.interrupted
         return measured
 

@@ -69,12 +69,18 @@ class Scale(NamedTuple):
         size = change * (100 if self.is_chance else 1)
         return f"{size:+,.{self.places}f}" if round(size, self.places) else f"{size:+.1g}"
 
-    def margin(self, margin: float) -> str:
-        """A margin is rounded up, so that an estimate never looks exact."""
+    def margin(self, margin: float, change: float = 0) -> str:
+        """A margin is rounded up, so that an estimate never looks exact.
+
+        It gets more places if it would otherwise seem to cover a `change` that is beyond it.
+        """
         if not math.isfinite(margin):
             return "±?"
-        units = math.ceil(round(margin * (100 if self.is_chance else 1) * 10**self.places, 6))
-        return f"±{max(1, units) / 10**self.places:,.{self.places}f}" if margin else ""
+        unit, places = 100 if self.is_chance else 1, self.places
+        if 0 < margin < abs(change) < 1.5 * 10**-places / unit:
+            places = max(places, -math.floor(math.log10(margin * unit)))
+        units = math.ceil(round(margin * unit * 10**places, 6))
+        return f"±{max(1, units) / 10**places:,.{places}f}" if margin else ""
 
     def share(self, mean: float) -> float:
         return (mean - self.middle) / self.reach

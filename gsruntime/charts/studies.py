@@ -32,7 +32,7 @@ def study_lines(study: Study, display: Display) -> list[Text]:
 def method_text(study: Study) -> str:
     method = study.method
     if not method.plays:
-        return "These figures are exact."
+        return f"These figures are exact. {method.engine_note or ''}".rstrip()
     text = f"Estimated from {counted(method.plays, 'play')}, with --seed {method.seed}."
     return f"{text} Each ± is a 95% margin. {method.engine_note or ''}".rstrip()
 
@@ -134,7 +134,7 @@ def _weights(study: Weights, display: Display) -> Iterator[Text]:
                 display.name(each.name),
                 f"{_number(each.value)} to {_number(round(each.value + each.step, 12))}",
                 scale.change(each.change),
-                scale.margin(each.margin),
+                scale.margin(each.margin, each.change),
                 display.bar(each.change / largest) if each.is_clear else _UNCLEAR.ljust(18),
             ]
             for each in shown
@@ -205,7 +205,7 @@ def _changes(
                 figure(study.before, each, each.before),
                 figure(study.after, each, each.after),
                 shaded(scale.change(each.change), share),
-                scale.margin(each.margin),
+                scale.margin(each.margin, each.change),
                 bar if each.is_clear else _UNCLEAR.ljust(18),
             ]
         )

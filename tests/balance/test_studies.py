@@ -269,3 +269,20 @@ def test_a_mistake_is_named(balance, options, words):
     with pytest.raises(InputError) as error:
         balance.tune(CONTEST, **{"vary": "BONUS=0..5"} | options)
     assert words in str(error.value)
+
+
+@pytest.mark.parametrize("sample", [None, 500])
+def test_an_answer_that_no_prompt_takes_is_reported(sample):
+    world = World()
+    ada = world.add_character("Ada", {})
+    script = Source(
+        'const Integer N = 1; return gsGetChoice(CALLER, "?", ["Hit", "Run"], "Run") == "Hit" && 1d6 > N;'
+    )
+
+    def note(option):
+        options = {"always": {"Ada": [option]}, "choose": "default", "sample": sample}
+        study = Runtime(world).balance.matchups(script, ada, each={"N": "1..3"}, **options)
+        return study.method.engine_note
+
+    assert note("Hit") is None
+    assert "no prompt took --always Ada=Hti" in note("Hti")

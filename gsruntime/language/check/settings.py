@@ -46,6 +46,10 @@ _MOST_SHOWN = 12
 
 
 def _read(meter: Meter, text: str, kind: Type) -> Value:
+    if issubclass(kind.kind, Container) and text.lstrip()[:1].isalpha():
+        raise Fault(
+            f"It is a {kind}, which is set with JSON, and not with a name such as {quoted(text)}."
+        )
     is_json = issubclass(kind.kind, Container) or (kind.kind is int and text in ("true", "false"))
     return from_json(meter, text) if is_json else text
 
