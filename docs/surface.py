@@ -38,6 +38,7 @@ _MADE_BY_THE_RUNTIME = {
     "Rank",
     "Run",
     "ScriptError",
+    "Shares",
     "SliceRecord",
     "Stat",
     "StuckRun",

@@ -60,6 +60,7 @@ if TYPE_CHECKING:
     from gsruntime.balance.studies import Balance
     from gsruntime.best.playing import Policy
     from gsruntime.best.result import Advice, Best, ChoiceGrid, Option
+    from gsruntime.best.shares import Shares
     from gsruntime.odds.distribution import Distribution, LineChance, LineOdds, Outcome
     from gsruntime.session import Session
     from gsruntime.tools.reference import Doc
@@ -77,7 +78,7 @@ else:
     _LATE |= dict.fromkeys(("Tuning", "TunedStat", "TableCell", "LiveGame"), "balance.results")
     _LATE |= {"Balance": "balance.studies"}
     _LATE |= {"edit_table": "values.tables.editing"}
-    _LATE |= {"Policy": "best.playing", "Session": "session"}
+    _LATE |= {"Policy": "best.playing", "Shares": "best.shares", "Session": "session"}
     _LATE |= {"Doc": "tools.reference", "Verdict": "tools.test_runner"}
 
     def __dir__() -> list[str]:
@@ -137,6 +138,7 @@ __all__ = [
     "Runtime",
     "ScriptError",
     "Session",
+    "Shares",
     "SliceRecord",
     "Source",
     "Stat",

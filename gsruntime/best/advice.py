@@ -18,48 +18,23 @@ from typing import NamedTuple
 import numpy as np
 
 from gsruntime.best.exploring import Stop
+from gsruntime.best.features import MOST_FEATURES, Feature, features_of, lengths, parts
 from gsruntime.best.game import SolvedGame
-from gsruntime.best.games.graph import BOTH, Array, Graph, Strategy, ranges
+from gsruntime.best.games.graph import BOTH, Array, Graph, Number, Strategy, ranges
 from gsruntime.best.games.sides import SIDES
 from gsruntime.best.menus import Menu, Offer
 from gsruntime.best.sides import in_words
 from gsruntime.best.tabulating import key_in, written_keys
+from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import expressions_in, loaded, statements_in
 from gsruntime.odds.passes.world import WORLD as OVERLAY
 from gsruntime.values.convert import parse_integer
 from gsruntime.values.errors import InputError
-from gsruntime.values.kinds import List, Map, Record, Value
-from gsruntime.values.plain import as_literal
+from gsruntime.values.kinds import Value
 
-_MOST_PARTS, _MOST_FEATURES = 12, 40
 _WALKERS, _LONGEST_WALK = 2_000, 1_500
 # Simulated plays take a random option this often, so a rule also covers states after a mistake.
 _STRAYING = 0.05
-
-
-class Feature(NamedTuple):
-    """A number for each state, or NaN. If there are `texts`, the number is an index into them."""
-
-    name: str
-    values: Array
-    texts: tuple[str, ...] = ()
-
-    def shown(self, value: float) -> str:
-        return self.texts[int(value)] if self.texts else f"{value:.10g}"
-
-
-def _parts(name: str, value: Value) -> Iterator[tuple[str, Value]]:
-    if isinstance(value, Record):
-        inner = [(f"{name}.{field}", each) for field, each in value.fields().items()]
-    elif isinstance(value, Map):
-        inner = [(f"{name}[{as_literal(key)}]", each) for key, each in value.items.items()]
-    elif isinstance(value, List):
-        inner = [(f"{name}[{at}]", each) for at, each in enumerate(value.items)]
-        yield f"gsLength({name})", len(inner)
-    else:
-        yield from () if value is None else [(name, value)]
-        return
-    for pair in inner[:_MOST_PARTS]:
-        yield from _parts(*pair)
 
 
 def visits(graph: Graph, strategy: Strategy) -> Array:
@@ -90,6 +65,7 @@ class PromptStates:
     def __init__(self, game: SolvedGame, stop: Stop, side: int, rows: Array) -> None:
         self.game, self.stop, self.side, self.rows = game, stop, side, rows
         self.nodes, self.span = stop.nodes.rows[rows], stop.step.place.span
+        self.place = f"{self.span.source.name}:{self.span.line}"
         codes, self.offered = np.unique(stop.menu_codes[rows], return_inverse=True)
         menus: list[Menu] = game.explorer.codes.values(codes)
         self.offers: list[Offer] = [offer for menu in menus if (offer := menu.offer(side))]
@@ -101,27 +77,72 @@ class PromptStates:
         game, found = self.game, list[Feature]()
         for variable in self.stop.step.place.variables:
             if variable in game.inlined.labels and variable.name:
-                found += self._features(self.stop.column(variable), variable.name, lambda x: x)
-        for owner, key in written_keys(game) if OVERLAY in self.stop.step.place.variables else ():
-            found += self._features(
-                self.stop.column(OVERLAY), f"{owner}.{key}", _numeric(key_in(game, owner, key))
-            )
-        return found[:_MOST_FEATURES]
-
-    def _features(
-        self, column: Array, name: str, read: Callable[[Value], Value]
-    ) -> Iterator[Feature]:
-        codes, which = np.unique(column[self.rows], return_inverse=True)
-        parts = [dict(_parts(name, read(x))) for x in self.game.explorer.codes.values(codes)]
-        for part in list({key: None for each in parts for key in each})[:_MOST_FEATURES]:
-            values, texts = [each.get(part) for each in parts], dict[str, int]()
-            if any(type(each) not in (int, float, type(None)) for each in values):
-                values = [
-                    None if x is None else texts.setdefault(as_literal(x), len(texts))
-                    for x in values
+                values, which = self._values(variable)
+                bags = [
+                    name
+                    for name, sizes in lengths(variable.name, values).items()
+                    if self._is_a_bag(variable, name, is_fixed=len(sizes) == 1)
                 ]
-            if len(set(values)) > 1:
-                yield Feature(part, np.array(values, float)[which], tuple(texts))
+                found += features_of(variable.name, values, which, bags)
+        for owner, key in written_keys(game) if OVERLAY in self.stop.step.place.variables else ():
+            values, which = self._values(OVERLAY)
+            read = _numeric(key_in(game, owner, key))
+            found += features_of(f"{owner}.{key}", [*map(read, values)], which)
+        return found[:MOST_FEATURES]
+
+    def _values(self, variable: t.Variable) -> tuple[list[Value], Array]:
+        """Returns a variable's distinct values, and the index of each state's value."""
+        codes, which = np.unique(self.stop.column(variable)[self.rows], return_inverse=True)
+        return self.game.explorer.codes.values(codes), which
+
+    def _is_a_bag(self, variable: t.Variable, name: str, *, is_fixed: bool) -> bool:
+        """Whether the order of the List with this name, in this variable, is no use to the side.
+
+        That is so if one option is best in all the states that differ only in that order. If no
+        states do, positions count only where the script indexes a List of fixed length.
+        """
+        (values, which), game = self._values(variable), self.game
+        keys = dict[object, int]()
+        contents = (frozenset(parts(variable.name, x, [name])) for x in values)
+        columns = [np.array([keys.setdefault(x, len(keys)) for x in contents])[which]]
+        columns += [
+            self.stop.column(other)[self.rows]
+            for other in self.stop.step.place.variables
+            if other is not variable and other in game.inlined.labels and other.name
+        ]
+        _, firsts, groups = np.unique(columns, axis=1, return_index=True, return_inverse=True)
+        is_secret = game.hidden or (game.graph.owners[self.nodes] == BOTH).any()
+        if is_secret or (which == which[firsts[groups]]).all():
+            operands = (x for each in statements_in(game.inlined.main.body) for x in each.operands)
+            indexed = (x.operands[0] for x in expressions_in(operands) if isinstance(x, t.Index))
+            return not (is_fixed and variable in loaded(indexed))
+        # Each group's first state names an option, which must be best in the whole group.
+        rows, places = self._every_option(np.arange(len(self.nodes)))
+        is_named = self._numbers(rows, places) == self.chosen()[firsts[groups]][rows]
+        serves = is_named & (self.losses(places, rows) <= game.tolerance)
+        return bool(np.bincount(rows, serves, len(self.nodes)).all())
+
+    def _every_option(self, rows: Array) -> tuple[Array, Array]:
+        """Returns a row and an option index for each option in these states."""
+        counts = self.game.graph.degrees[self.nodes[rows]]
+        return np.repeat(rows, counts), ranges(np.zeros_like(counts), counts)
+
+    def are_tied(self, rows: Array) -> Array:
+        """Returns whether each of these states has more than one best option."""
+        repeated, places = self._every_option(rows)
+        is_best = self.losses(places, repeated) <= self.game.tolerance
+        found: Array = np.bincount(repeated, is_best, len(self.nodes))[rows] > 1
+        return found
+
+    def mix(self, row: int) -> dict[str, Number]:
+        """Returns the chance of each option that best play may take in this state."""
+        at, options = int(self.nodes[row]), self.offers[self.offered[row]].options
+        mix = self.game.solution.strategy.mix(at, self.game.graph.node(at), self.side)
+        found: dict[str, Number] = {}
+        for option, chance in zip(options, mix, strict=True):
+            if chance:
+                found[option] = found.get(option, 0) + chance
+        return found
 
     def places(self, pick: Callable[[Offer], int]) -> Array:
         """Applies `pick` to each state's offer, and returns the option indexes that it gives."""
@@ -156,8 +177,7 @@ class PromptStates:
             if len(tied := game.best_options(self.nodes[row], self.side)) < len(options):
                 best.update(options[at] for at in tied)
         alone = np.flatnonzero(~is_secret)
-        counts = game.graph.degrees[self.nodes[alone]]
-        rows, places = np.repeat(alone, counts), ranges(np.zeros_like(counts), counts)
+        rows, places = self._every_option(alone)
         is_best = self.losses(places, rows) <= game.tolerance
         matters = np.bincount(rows, ~is_best, len(self.nodes)) > 0
         taken = np.unique(self._numbers(rows, places)[is_best & matters[rows]])

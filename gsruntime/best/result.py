@@ -18,6 +18,7 @@ from gsruntime.best.games.sides import MAX, MIN, SIDES
 from gsruntime.best.games.solver import chance_of_stalling, solve, stalling_nodes
 from gsruntime.best.leak_warnings import unseen_rolls
 from gsruntime.best.playing import Policy
+from gsruntime.best.shares import Shares, shares_of
 from gsruntime.best.tabulating import Tabulator
 from gsruntime.odds.budget import TooBig
 from gsruntime.odds.sparse import Pay
@@ -28,6 +29,8 @@ T = TypeVar("T")
 
 _DECIMALS = 10**15
 _REFITS = 3
+# A rule is left out if it loses more than this share of what random answers lose.
+_MOST_LOST = Fraction(1, 5)
 _WIDEST = Fraction(1, 10**9)
 _MOST_FAILURES, _MOST_SITUATIONS, _MOST_CELLS = 5, 24, 250_000
 
@@ -48,8 +51,9 @@ class Advice(NamedTuple):
     """What to do at one prompt, whose `place` is a file and line.
 
     `rule` is a short rule of thumb. `loss` is how much of the game's value it gives up against best
-    play, or None if that cannot be measured. Where moves are secret or facts are hidden, there is
-    no rule. `situations` then lists the commonest situations, each with the chances of its options.
+    play, or None if that cannot be measured. There is no rule where moves are secret, facts are
+    hidden, or every short rule that was tried loses much. `situations` then lists the commonest
+    situations, each with the chances of its options.
     `never_best` lists the options that are never best, and is empty with hidden facts.
     """
 
@@ -163,9 +167,9 @@ class Best:
             yield from unseen_rolls(game)
 
     @cached_property
-    def first(self) -> tuple[Option, ...]:
-        """The options of the first prompt that has several, averaged over the rolls before it."""
-        game, graph = self._game, self._game.graph
+    def _arrivals(self) -> dict[int, Number]:
+        """The chance of each state in which the first choice may be made."""
+        graph = self._game.graph
         before, frontier = np.zeros(len(graph), bool), np.array([graph.start])
         is_passed = (graph.owners == CHANCE) | (graph.degrees == 1)
         while len(frontier):
@@ -174,10 +178,27 @@ class Best:
             frontier = found[(found >= START) & ~before[found] & is_passed[found]]
         rolls = graph.nodes(np.flatnonzero(before))
         arrivals = self._paid(lambda pay: exits(rolls, {graph.start: ONE}, pay))
+        return {at: arrivals[at] for at in sorted(arrivals) if at >= START}
+
+    @cached_property
+    def first_is_average(self) -> bool:
+        """Whether the first choice follows a roll that its player sees.
+
+        An option's value is then that of taking it after every such roll. Best play suits its
+        choice to the roll, so it may be worth more than any one option.
+        """
+        hidden, owners = self._game.hidden, self._game.graph.owners
+        sides = {at: MIN if owners[at] == MIN else MAX for at in self._arrivals}
+        return len({(x, hidden.knowledge[x][at] if hidden else at) for at, x in sides.items()}) > 1
+
+    @cached_property
+    def first(self) -> tuple[Option, ...]:
+        """The options of the first prompt that has several, averaged over the rolls before it."""
+        game, graph = self._game, self._game.graph
         changes: dict[tuple[str, str], list[Number]] = {}
         counted, totals = set(), dict[str, Number]()
-        for at in sorted(node for node in arrivals if node >= START):
-            node, weight = graph.node(at), arrivals[at]
+        for at, weight in self._arrivals.items():
+            node = graph.node(at)
             side = MIN if node.owner == MIN else MAX
             offer, mix = game.menu(at).offer(side), game.solution.strategy.mix(at, node, side)
             assert offer
@@ -265,24 +286,36 @@ class Best:
         """Advice for each prompt in the source, and each side that is asked there."""
         return tuple(self._advice(each) for each in self._decisions if each.options[1:])
 
+    @cached_property
+    def shares(self) -> tuple[Shares, ...]:
+        """How often best play takes each option, for each prompt and each side that is asked.
+
+        A prompt is left out if best play never reaches it, or may go on answering it for ever.
+        """
+        return tuple(shares_of(self._game, self._decisions))
+
     def _advice(self, decision: PromptStates) -> Advice:
-        game = self._game
-        place = f"{decision.span.source.name}:{decision.span.line}"
+        game, to, place = self._game, decision.asked, decision.place
         never_best = () if game.hidden else tuple(decision.never_best())
-        if (rule := self._rules.get(decision)) is None:
-            return Advice(decision.asked, place, None, None, self._situations(decision), never_best)
-        value = self._value_of(game.graph.played(self._following({decision: rule})))
-        loss = None if value is None else max(decision.side * (self.value - value), Fraction(0))
-        return Advice(decision.asked, place, rule.text, loss, (), never_best)
+        if (rule := self._rules.get(decision)) is not None:
+            value = self._value_of(game.graph.played(self._following({decision: rule})))
+            loss = None if value is None else max(decision.side * (self.value - value), Fraction(0))
+            if not self._is_much(loss, decision.side):
+                return Advice(to, place, rule.text, loss, (), never_best)
+        return Advice(to, place, None, None, self._situations(decision), never_best)
+
+    def _is_much(self, loss: Fraction | None, side: int) -> bool:
+        if loss is None or loss <= self.high - self.low:
+            return False
+        careless = self.one_at_random.get(self._game.names(side), self.at_random)
+        return careless is not None and loss > _MOST_LOST * abs(self.value - careless)
 
     def _situations(self, decision: PromptStates) -> tuple[tuple[str, dict[str, Fraction]], ...]:
-        game, found = self._game, dict[str, dict[str, Fraction]]()
+        found = dict[str, dict[str, Fraction]]()
         counts = self._visits[decision.nodes]
         for row in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist():
-            at, offer = int(decision.nodes[row]), decision.offers[decision.offered[row]]
-            mix = game.solution.strategy.mix(at, game.graph.node(at), decision.side)
-            chances = {x: self._number(p) for x, p in zip(offer.options, mix, strict=True) if p}
-            if offer.options[1:]:
+            if decision.offers[decision.offered[row]].options[1:]:
+                chances = {x: self._number(p) for x, p in decision.mix(row).items()}
                 found.setdefault(decision.described(row), chances)
             if len(found) == _MOST_SITUATIONS:
                 break
@@ -301,10 +334,9 @@ class Best:
             if chosen and numeric.keys() >= set(names) and decision.options[1:]:
                 values = [*(each.values for each in chosen), np.zeros(len(decision.nodes))][:2]
                 cells = decision.commonest(values, self._visits, _MOST_CELLS)
-                place = f"{decision.span.source.name}:{decision.span.line}"
                 return ChoiceGrid(
                     decision.asked,
-                    place,
+                    decision.place,
                     (chosen[0].name, chosen[-1].name if chosen[1:] else ""),
                     cells,
                 )

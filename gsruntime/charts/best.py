@@ -4,11 +4,18 @@ from fractions import Fraction
 
 from gsruntime.charts.notes import percent
 
+AVERAGE_NOTE = "Each value is for taking that option whatever was rolled before this choice."
+TIES_NOTE = "Tied is the part of the share in which another option is just as good."
+
 
 def value_text(number: Fraction | None, digits: int = 6) -> str:
     if number is None:
         return "no value, as play may not end"
     return f"{float(number):.{digits}g}" if abs(number) < 10**digits else f"{round(number):,}"
+
+
+def turns_text(turns: Fraction) -> str:
+    return "once a game" if turns == 1 else f"{value_text(turns, 3)} times a game"
 
 
 def mix_text(chances: dict[str, Fraction]) -> str:

@@ -10,8 +10,15 @@ from typing import Any
 import click
 from rich.cells import cell_len, set_cell_size
 
-from gsruntime import Advice, Best, InputError, Problem, ScriptError, fraction_text
-from gsruntime.charts.best import loss_text, mix_text, value_text
+from gsruntime import Advice, Best, InputError, Problem, ScriptError, Shares, fraction_text
+from gsruntime.charts.best import (
+    AVERAGE_NOTE,
+    TIES_NOTE,
+    loss_text,
+    mix_text,
+    turns_text,
+    value_text,
+)
 from gsruntime.charts.notes import percent
 from gsruntime.charts.pictures import drawing, picture_kind, plot_choices
 from gsruntime.cli import INTERRUPTED
@@ -37,6 +44,15 @@ def _decimal(number: Fraction, way: Callable[[Fraction], int] = round) -> str:
     whole, part = divmod(abs(scaled), 10**_PLACES)
     digits = f"{fraction_text(Fraction(whole))}.{part:0{_PLACES}}".rstrip("0").rstrip(".")
     return "-" * (scaled < 0) + digits
+
+
+def _shares_json(shares: Shares) -> dict[str, object]:
+    text = fraction_text if shares.exact else _decimal
+    return shares._asdict() | {
+        "turns": text(shares.turns),
+        "options": {option: text(share) for option, share in shares.options.items()},
+        "tied": {option: text(share) for option, share in shares.tied.items()},
+    }
 
 
 def best_json(best: Best) -> dict[str, object]:
@@ -68,6 +84,8 @@ def best_json(best: Best) -> dict[str, object]:
         "never_ends": never_ends,
         "warnings": [problem_json(each) for each in dict.fromkeys(warnings)],
         "first": first,
+        "first_is_average": None if first is None else best.first_is_average,
+        "shares": [*map(_shares_json, best.shares)],
     }
 
 
@@ -115,6 +133,25 @@ def _first(best: Best) -> None:
         _table([("Option", "Value", "Played"), *rows])
         if more := len(options) - len(shown):
             show(f"  and {more:,} more, which --json lists")
+        if best.first_is_average:
+            show(f"  {AVERAGE_NOTE}", dim=True)
+
+
+def _shares(best: Best) -> None:
+    for each in best.shares:
+        _heading(f"Share of turns for {each.to} at {each.place} (asked {turns_text(each.turns)})")
+        commonest = sorted(each.options, key=lambda x: -each.options[x])[:_MOST_OPTIONS]
+        has_ties = any(each.tied.values())
+        rows = [
+            (x, percent(share), percent(each.tied[x]) if each.tied.get(x) else "")
+            for x, share in each.options.items()
+            if x in commonest
+        ]
+        _table([("Option", "Share", "Tied" * has_ties), *rows])
+        if more := len(each.options) - len(rows):
+            show(f"  and {more:,} more, which --json lists")
+        if has_ties:
+            show(f"  {TIES_NOTE}", dim=True)
 
 
 def _advise(advice: Advice) -> None:
@@ -143,6 +180,7 @@ def show_details(best: Best) -> None:
     parts: dict[str, Callable[[], None]] = {
         "the values under other answers": partial(_comparisons, best),
         "the first prompt's options": partial(_first, best),
+        "the shares of turns": partial(_shares, best),
         "the rules": partial(_advice, best),
         "the warnings": lambda: show_problems(best.warnings),
     }

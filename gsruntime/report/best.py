@@ -6,7 +6,14 @@ from fractions import Fraction
 from itertools import groupby
 
 from gsruntime import Best, InputError, ScriptError
-from gsruntime.charts.best import loss_text, mix_text, value_text
+from gsruntime.charts.best import (
+    AVERAGE_NOTE,
+    TIES_NOTE,
+    loss_text,
+    mix_text,
+    turns_text,
+    value_text,
+)
 from gsruntime.charts.notes import percent
 from gsruntime.report.parts import Chart, Entry, Listing, Part, Patch, Report, Scale, Table, Tick
 from gsruntime.values.text import counted
@@ -47,7 +54,30 @@ def _first(best: Best) -> Iterator[Part]:
         note = "A hollow bar is an option that best play does not take."
         if share < 0.9999:
             note += f" This choice comes first in {percent(share)} of games."
+        if best.first_is_average:
+            note += f" {AVERAGE_NOTE}"
         yield Table(f"{who}'s first choice", ["Option", "Value", "Played", ""], rows, note)
+
+
+def _shares(best: Best) -> Iterator[Part]:
+    scale = Scale([0, 1])
+    for each in best.shares:
+        has_ties = any(each.tied.values())
+        columns = [each.options, each.tied] if has_ties else [each.options]
+        rows = [
+            [
+                Entry(option),
+                *(Entry(percent(x[option]), float(x[option])) for x in columns),
+                Entry("", float(share), bar=scale.bar(0, float(share))),
+            ]
+            for option, share in each.options.items()
+        ]
+        yield Table(
+            f"Share of turns for {each.to} at {each.place}",
+            ["Option", "Share", *["Tied"] * has_ties, ""],
+            rows,
+            f"This is asked {turns_text(each.turns)}." + f" {TIES_NOTE}" * has_ties,
+        )
 
 
 def _ticks(values: list[float]) -> list[Tick]:
@@ -105,6 +135,7 @@ def best_report(best: Best) -> Report:
     sections = {
         "the values under other answers": _comparisons,
         "the first prompt's options": _first,
+        "the shares of turns": _shares,
         "the picture of the choices": _choices,
         "the rules": _advice,
     }

@@ -44,6 +44,17 @@ def test_json_gives_the_value_and_the_first_options(gsr):
             {"to": "Ada", "option": "Keep", "value": "7/2", "chance": "1/2"},
             {"to": "Ada", "option": "Again", "value": "7/2", "chance": "1/2"},
         ],
+        "first_is_average": True,
+        "shares": [
+            {
+                "to": "Ada",
+                "place": "game.gs:2",
+                "turns": "1",
+                "options": {"Keep": "1/2", "Again": "1/2"},
+                "tied": {"Keep": "0", "Again": "0"},
+                "exact": True,
+            }
+        ],
     }
 
 
