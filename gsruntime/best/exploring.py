@@ -117,7 +117,8 @@ class Explorer:
             states = [
                 (stop.step.place.label.value, *map(box, row)) for row in zip(*columns, strict=True)
             ]
-            too_big.notes.append((partial(too_many, stop.step.place, states), stop.step.place.span))
+            cause = partial(too_many, stop.step.place, states, self.plan.ordered)
+            too_big.notes.append((cause, stop.step.place.span))
             raise
         return Graph(
             np.concatenate(self._owners),
@@ -296,6 +297,7 @@ class Explorer:
         if end == tables.TOO_DEEP and table.end_weights()[end] > table.total * MOST_UNRESOLVED:
             end = tables.failure(breach(self.context.limits, "call_depth").at(span))
         if end[0] == tables.FAILED:
+            self.plan.check_failure(span)
             problem = self._failing_rows[stop, row] = evolve(end[1], span=end[1].span or span)
             self.evaluator.failure(problem)
             return FAILED

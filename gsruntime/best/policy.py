@@ -25,7 +25,8 @@ from gsruntime.values.plain import as_literal
 from gsruntime.values.text import listed, printable
 
 # The indexes and keys that are read; "unordered" for a List's items in any order; None for all.
-Wanted: TypeAlias = Sequence[int | str] | str | None
+# A None among the keys says that their order is not read.
+Wanted: TypeAlias = Sequence[int | str | None] | str | None
 # Each option's place and its weight.
 Weights: TypeAlias = Sequence[Sequence[int]]
 
@@ -52,6 +53,8 @@ def state_text(value: Value, wanted: Wanted, fields: Collection[str], sides: Sid
                 sides.impersonal(f"{key!r}:") + (text(x) if is_whole or key in (part or ()) else "")
                 for key, x in each.items.items()
             ]
+            if part == "unordered" or None in (part or ()):
+                items.sort()
         elif isinstance(each, List) and (part is None or isinstance(part, str)):
             items = (list if part is None else sorted)(map(text, each.items))
         elif isinstance(each, List):

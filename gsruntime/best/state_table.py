@@ -14,7 +14,6 @@ from operator import or_
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from attrs import evolve
 
 from gsruntime.best.games.graph import Array
 from gsruntime.best.plan import GamePlan
@@ -367,7 +366,7 @@ class Evaluator:
             try:
                 row = [*map(encode, step((0, *values), ()))]
             except Fault as fault:
-                row = [self.failure(evolve(self.plan.unit.problem(fault), stack=()))]
+                row = [self.failure(self.plan.problem(fault))]
             return row + blank[len(row) - 1 :]
 
         self._compiled[key] = (

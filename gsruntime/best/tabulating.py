@@ -24,18 +24,19 @@ from gsruntime.best.policy import (
 from gsruntime.language.ir import tree as t
 from gsruntime.odds.passes.demand import UNORDERED, Aspect, Demand
 from gsruntime.odds.passes.world import WORLD as OVERLAY
-from gsruntime.values.kinds import WORLD, Character, Value
+from gsruntime.values.kinds import ANY, WORLD, Character, Map, Value
 
 # A mix with a longer denominator is rounded to this one.
 _FINEST = 2**256
 Column = tuple[Array, Callable[[Value], str]]
 
 
-def _wanted(demand: Demand | None) -> Wanted:
+def _wanted(demand: Demand | None, kind: type) -> Wanted:
     if demand == UNORDERED:
         return "unordered"
     parts = [each for each in demand or () if not isinstance(each, Aspect)]
-    return sorted(parts, key=repr) if len(parts) == len(demand or ()) else None
+    any_order = [None] if kind in (Map, ANY) else []
+    return [*sorted(parts, key=repr), *any_order] if len(parts) == len(demand or ()) else None
 
 
 def _weights(mix: Mix) -> Weights:
@@ -77,7 +78,9 @@ class Tabulator:
             draw: Any = stop.step.place.draw
             demands, labels = game.plan.demands[draw.site], game.inlined.labels
             named = (x for x in stop.step.place.variables if x in labels and not self.is_hidden)
-            variables = {x: _wanted(demands[x]) for x in sorted(named, key=labels.__getitem__)}
+            variables = {
+                x: _wanted(demands[x], x.kind) for x in sorted(named, key=labels.__getitem__)
+            }
             tables = {}
             for side in SIDES:
                 if moves and len(rows := game.rows_of(stop, side)):

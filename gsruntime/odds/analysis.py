@@ -16,30 +16,17 @@ from gsruntime.odds.tables import (
     FAILED,
     NEVER_ENDS,
     Table,
+    sort_key,
 )
 from gsruntime.values.containers import new_list
 from gsruntime.values.errors import Fault
-from gsruntime.values.kinds import Container, Map, Odds, Value, size_of
+from gsruntime.values.kinds import Odds, Value, size_of
 from gsruntime.values.limits import breach
 
 # Solving again to check a mean may take these steps, plus this many times those of the first solve.
 _STEPS_FOR_A_MEAN, _TIMES_FOR_A_MEAN = 1_000_000, 30
 # A question that needs fewer steps than this would not repay the time to load NumPy.
 _STEPS_BEFORE_FLOATS = 100_000
-
-
-def sort_key(value: Value) -> tuple[Any, ...]:
-    """Numbers first, then text and names, then lists and maps."""
-    if type(value) is int:
-        return 0, value, 0
-    if type(value) is float:
-        return 0, value, -1 if str(value) == "-0.0" else 1
-    if not isinstance(value, Container):
-        return 1, str(value)
-    parts = (
-        value.items if type(value) is not Map else [x for pair in value.items.items() for x in pair]
-    )
-    return 2 + (type(value) is Map), [sort_key(part) for part in parts]
 
 
 class _ClockMatters(Exception):

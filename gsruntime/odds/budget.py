@@ -17,6 +17,8 @@ SLOWEST_STEPS_PER_SECOND, SHORTEST_BUDGET_SECONDS = 750_000, 2
 # Reading the processor's clock is a system call, so it is done seldom.
 STEPS_BETWEEN_CHECKS, CHECKS_BETWEEN_REPORTS = 5_000, 20
 
+TOO_MANY = "there are too many cases here"
+
 Progress = Callable[[float], object]
 
 
@@ -32,9 +34,8 @@ class TooBig(Exception):
 
     def problem(self, limit: str, most: int, fallback: Span, hint: str) -> Problem:
         notes = [note for note in self.notes if not note[1].source.internal][:4]
-        named = [(names, span) for describe, span in notes if (names := describe())]
-        names, span = named[0] if named else ("", notes[0][1] if notes else fallback)
-        cause = f"the values of {names} multiply here" if names else "there are too many cases here"
+        causes = ((cause, span) for describe, span in notes if (cause := describe()))
+        cause, span = next(causes, (TOO_MANY, notes[0][1] if notes else fallback))
         message = (
             f"The exact odds need more than {most:,} {self.what}, past the {limit} limit: {cause}."
         )

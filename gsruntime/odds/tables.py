@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 from gsruntime.odds import costs
 from gsruntime.values.errors import Problem
-from gsruntime.values.kinds import Container, Value
+from gsruntime.values.kinds import Container, Map, Value
 
 # How many characters take the memory of one item. Text that is not ASCII takes up to 4 bytes each.
 ASCII_PER_ITEM, CHARACTERS_PER_ITEM = 16, 4
@@ -157,3 +157,17 @@ def summed(pairs: Iterable[tuple[Any, int]]) -> dict[Any, int]:
     for key, weight in pairs:
         sums[key] = sums.get(key, 0) + weight
     return sums
+
+
+def sort_key(value: Value) -> tuple[Any, ...]:
+    """Numbers first, then text and names, then lists and maps."""
+    if type(value) is int:
+        return 0, value, 0
+    if type(value) is float:
+        return 0, value, -1 if str(value) == "-0.0" else 1
+    if not isinstance(value, Container):
+        return 1, str(value)
+    parts = (
+        value.items if type(value) is not Map else [x for pair in value.items.items() for x in pair]
+    )
+    return 2 + (type(value) is Map), [sort_key(part) for part in parts]

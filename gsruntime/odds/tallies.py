@@ -5,11 +5,10 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from gsruntime.odds.analysis import sort_key
 from gsruntime.odds.distribution import Distribution, Outcome
 from gsruntime.odds.estimate import intervals
 from gsruntime.odds.result_expression import UNMET
-from gsruntime.odds.tables import FAILED, NEVER_ENDS, UNRESOLVED, State
+from gsruntime.odds.tables import FAILED, NEVER_ENDS, UNRESOLVED, State, sort_key
 from gsruntime.values.convert import parse_integer, show
 from gsruntime.values.kinds import Value, size_of
 from gsruntime.values.plain import to_python

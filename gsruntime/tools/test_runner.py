@@ -18,9 +18,10 @@ from gsruntime.language.loading.finder import Script
 from gsruntime.language.loading.programs import LoadedProgram, ProgramCache, load
 from gsruntime.language.syntax import nodes as n
 from gsruntime.language.syntax.parser import parse
-from gsruntime.odds.analysis import Analysis, sort_key
+from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.budget import TooBig
 from gsruntime.odds.estimate.sampler import Sampler
+from gsruntime.odds.tables import sort_key
 from gsruntime.play.journal import History
 from gsruntime.play.slice import OddsSolver, Slice, Unjournalled
 from gsruntime.values.containers import new_list

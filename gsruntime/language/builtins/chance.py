@@ -227,6 +227,7 @@ def _checked_weights(meter: Meter, weights: Map) -> dict[str, int]:
 @group(
     "gsPickWeighted",
     Effect.ROLLS,
+    traits=Trait.BLIND_TO_ORDER,
     table=lambda meter, weights: ("weighted", _checked_weights(meter, weights)),
 )
 def pick_weighted(run: Context, weights: Map) -> str:

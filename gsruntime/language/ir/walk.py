@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.values.kinds import List
@@ -149,3 +150,20 @@ def _are_same(one: t.Expression, other: t.Expression) -> bool:
     if isinstance(one, t.Literal) and isinstance(other, t.Literal):
         return one.kind is other.kind and bool(one.value == other.value)
     return one is other or (isinstance(one, t.Load) and is_load_of(other, one.variable))
+
+
+def has_trait(node: t.Expression | t.Statement, traits: Trait) -> bool:
+    """Whether the node calls a builtin that has any of these traits."""
+    return isinstance(node, t.Apply | t.Perform) and bool(node.builtin.traits & traits)
+
+
+def alike(one: t.Expression, other: t.Expression) -> bool:
+    """Whether two expressions are written the same."""
+    facts = ("variable", "value", "symbol", "builtin", "at", "function")
+    return (
+        type(one) is type(other)
+        and one.type == other.type
+        and all(getattr(one, fact, None) == getattr(other, fact, None) for fact in facts)
+        and len(one.operands) == len(other.operands)
+        and all(map(alike, one.operands, other.operands))
+    )

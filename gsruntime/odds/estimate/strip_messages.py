@@ -15,7 +15,7 @@ from attrs import evolve
 from gsruntime.language.builtins.builtin import Effect
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import read_in
-from gsruntime.odds.passes.demand import fails_itself, may_fail
+from gsruntime.odds.passes.failures import fails_itself, may_fail
 from gsruntime.odds.rewrites import reached, rewritten
 
 

@@ -36,7 +36,7 @@ from gsruntime.odds.network.shuffles import Taken
 from gsruntime.odds.network.sums import OpenSum
 from gsruntime.odds.network.values import BIT, Values, is_summable_value
 from gsruntime.odds.network.variables import TracedVariables
-from gsruntime.odds.passes.demand import fails_itself, may_fail
+from gsruntime.odds.passes.failures import fails_itself, may_fail
 from gsruntime.values import operators
 from gsruntime.values.containers import item
 from gsruntime.values.errors import Fault

@@ -11,11 +11,11 @@ from gsruntime.language.ir.walk import (
     assigned_in,
     constant_increment,
     expressions_in,
+    has_trait,
     loaded,
     own_jumps,
     statements_in,
 )
-from gsruntime.odds.passes.demand import has_trait
 from gsruntime.values.limits import Meter
 
 

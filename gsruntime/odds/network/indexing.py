@@ -11,9 +11,9 @@ from typing import Any
 
 from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import alike, has_trait
 from gsruntime.odds import costs
 from gsruntime.odds.network.lists import Lists
-from gsruntime.odds.network.loop_order import alike
 from gsruntime.odds.network.nodes import (
     NOTHING,
     Node,
@@ -34,7 +34,6 @@ from gsruntime.odds.network.shapes import (
     ignoring_order,
 )
 from gsruntime.odds.network.values import BIT, Values, constants_of, is_summable_value, traced
-from gsruntime.odds.passes.demand import has_trait
 from gsruntime.values import containers, records
 from gsruntime.values.kinds import ANY, List, Map
 from gsruntime.values.types import Member, Type

@@ -35,7 +35,7 @@ from gsruntime.odds.network.rolls import Rolls
 from gsruntime.odds.network.shapes import Branch, Items, Traced, Unordered, ignoring_order
 from gsruntime.odds.network.values import Values, is_summable_value
 from gsruntime.odds.network.variables import Held, TracedWorld
-from gsruntime.odds.passes.demand import may_fail
+from gsruntime.odds.passes.failures import may_fail
 from gsruntime.odds.tables import Table
 from gsruntime.values.kinds import List, Value
 

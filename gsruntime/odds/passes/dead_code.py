@@ -11,8 +11,9 @@ to the part that is read.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from attrs import define, evolve
@@ -21,27 +22,38 @@ from gsruntime.language.builtins.builtin import Effect, Trait
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.ranges import counter_of
-from gsruntime.language.ir.walk import assigned_in, expressions_in, read_in, statements_in
+from gsruntime.language.ir.walk import (
+    assigned_in,
+    expressions_in,
+    has_trait,
+    loaded,
+    read_in,
+    statements_in,
+)
 from gsruntime.odds import costs
 from gsruntime.odds.dice import rolls
 from gsruntime.odds.passes.demand import (
     SHAPE,
+    UNORDERED,
     WHOLE,
     Aspect,
     Demand,
     Fields,
     Trimmer,
     fields_read,
-    may_fail,
     read_along,
+    reads_order,
     written_field,
 )
+from gsruntime.odds.passes.failures import may_fail
 from gsruntime.odds.passes.loops import Bounded, Cyclic, accumulators_of
+from gsruntime.odds.passes.order import SURELY_IN_ONE_ORDER, in_any_order, random_indexes, sorting
 from gsruntime.odds.passes.world import WORLD
 from gsruntime.odds.rewrites import reached
 from gsruntime.odds.sparse import components
-from gsruntime.values.kinds import Map, Record, Value
+from gsruntime.values.kinds import ANY, List, Map, Record, Value
 from gsruntime.values.limits import Meter
+from gsruntime.values.source import Span
 from gsruntime.values.types import Member
 
 
@@ -63,6 +75,7 @@ def decides(statement: t.Statement) -> bool:
 # known to show it. An empty pool is 0.
 _DEAL = op.operation(next, effect=Effect.ROLLS, table=lambda _, pool: ("deal", pool))
 _POOL = Trait.ROLLS_A_POOL
+_DRAWS_BLINDLY = Trait.BLIND_TO_ORDER | Trait.PICKS_AN_ITEM | Trait.SHUFFLES
 
 
 def _start(declared: Callable[..., Any], meter: Meter, *arguments: Value) -> object:
@@ -148,6 +161,9 @@ class DeadCode:
         self.has_records = False
         # What is wanted of each variable after a decision, by its site.
         self.demands: dict[str, dict[t.Variable, Demand | None]] = {}
+        # A place that reads each variable's order, and the code that may run in another order.
+        self.ordered: dict[t.Variable, Span] = {}
+        self.reordered: set[Span] = set()
         self._done: dict[tuple[t.Function, Demands], Reduced] = {}
         functions, calls = reached(root), []
         number = {function: at for at, function in enumerate(functions)}
@@ -200,6 +216,7 @@ class DeadCode:
             if function in self._deep:
                 self.deep.add(made)
             body = _Body(self, results)
+            body.trimmer.random = random_indexes(function.body)
             made.body = body.block(deal_pools(function.body), at_end=True)
             if function not in self._recursive:
                 wants = tuple(map(body.demand, function.parameters))
@@ -215,8 +232,11 @@ class _Body:
         self.dead_code, self.results, self.meter = dead_code, results, dead_code.meter
         self.live = self._at_break = self._at_continue = self._count = 0
         self._bits: dict[t.Variable, dict[Aspect | int | str, int]] = {}
+        self._commutes = dead_code.shortcuts_off.isdisjoint(("commuting", "sums"))
         self._heads: dict[t.Statement, int] = {}
-        self.trimmer = Trimmer(self._use, "order" not in dead_code.shortcuts_off, dead_code.fields)
+        self.trimmer = Trimmer(
+            self._use, dead_code.shortcuts_off, dead_code.fields, dead_code.ordered
+        )
 
     def _use(self, variable: t.Variable, demand: Demand) -> None:
         bits = self._bits.setdefault(variable, {})
@@ -229,7 +249,10 @@ class _Body:
         aspects = {each for each, bit in self._bits.get(variable, {}).items() if self.live & bit}
         if not aspects:
             return None
-        return WHOLE if Aspect.WHOLE in aspects else frozenset(aspects - {Aspect.SHAPE})
+        if Aspect.WHOLE in aspects:
+            return WHOLE
+        is_whole_map = variable.kind is Map and Aspect.UNORDERED in aspects
+        return UNORDERED if is_whole_map else frozenset(aspects - {Aspect.SHAPE})
 
     def _set(self, targets: Sequence[t.Variable]) -> Demands:
         """Steps back over an assignment, and returns the demands that were on its targets."""
@@ -243,7 +266,7 @@ class _Body:
         return [t.Assign(part.span, (), (part,)) for part in parts]
 
     def _wanted(
-        self, values: Sequence[t.Expression], demands: Demands
+        self, values: Sequence[t.Expression], demands: Demands, takers: Sequence[t.Variable] = ()
     ) -> tuple[t.Block, tuple[t.Expression, ...]]:
         """Drops the operands that are not wanted.
 
@@ -254,10 +277,11 @@ class _Body:
         checks = [self._checks([value]) if demand is None else [] for value, demand in pairs]
         before: t.Block = []
         kept = []
-        for (value, demand), check in zip(pairs, checks, strict=True):
+        causes = chain(map(self.dead_code.ordered.get, takers), repeat(None))
+        for (value, demand), check, cause in zip(pairs, checks, causes, strict=False):
             before += check
             if demand is not None:
-                kept.append(self.trimmer.trim(value, demand))
+                kept.append(self.trimmer.stored(value, demand, cause))
                 if any(checks):
                     before.append(t.assign(temporary := t.Variable("", value.type), kept.pop()))
                     kept.append(t.load(temporary, value.span))
@@ -279,7 +303,8 @@ class _Body:
                 demand = self._set(statement.targets)[0] if statement.targets else None
                 if demand is None:
                     return self._checks(statement.operands)
-                value = self.trimmer.trim(statement.operands[0], demand)
+                cause = self.dead_code.ordered.get(statement.targets[0])
+                value = self.trimmer.stored(statement.operands[0], demand, cause)
                 return [evolve(statement, operands=(value,))]
             case t.Put():
                 return self._put(statement)
@@ -290,7 +315,7 @@ class _Body:
             case t.If():
                 return self._if(statement, at_end)
             case t.Loop() | t.ForEach():
-                return self._loop(statement)
+                return self._sorted_after(statement)
             case t.Return():
                 self.live = 0
                 before, values = self._wanted(statement.operands, self.results)
@@ -312,7 +337,15 @@ class _Body:
         if not demand and not path[1:]:
             where = self.trimmer.trim(read, SHAPE), *self.trimmer.whole(path)
             return [evolve(statement, operands=(*where, self.trimmer.blank(value)))]
-        return [evolve(statement, operands=self.trimmer.whole(statement.operands))]
+        is_blind = target.kind is Map and demand != WHOLE
+        read = self.trimmer.trim(read, UNORDERED if is_blind else WHOLE)
+        put = evolve(statement, operands=(read, *self.trimmer.whole([*path, value])))
+        indexed = (x.operands[0] for x in expressions_in([value]) if isinstance(x, t.Index))
+        may_add_a_key = is_blind and not path[1:] and target not in loaded(indexed)
+        return [put, *self._sorted([target] if may_add_a_key else [], put)]
+
+    def _sorted(self, variables: Iterable[t.Variable], at: t.Statement) -> t.Block:
+        return [sorting(x, at) for x in variables if self.trimmer.is_sorted(x.kind, self.demand(x))]
 
     def _perform(self, statement: t.Perform) -> t.Block:
         builtin, wanted = statement.builtin, self._set(statement.targets)
@@ -321,10 +354,22 @@ class _Body:
         is_read = any(demand is not None for demand in wanted)
         if not (is_read or builtin.may_fail([each.kind for each in statement.operands])):
             return self._checks(statement.operands)
+        if has_trait(statement, Trait.SHUFFLES) and wanted == (UNORDERED,) and self._commutes:
+            (items,), (target,) = statement.operands, statement.targets
+            copy = t.assign(target, self.trimmer.trim(items, UNORDERED))
+            return [copy, sorting(target, copy, SURELY_IN_ONE_ORDER)]
         if builtin.effect is Effect.ROLLS:
             demand = (wanted[0] or SHAPE) if is_read else None
             builtin = evolve(builtin, function=rolls.tabulator(builtin, demand))
-        return [evolve(statement, operands=self.trimmer.whole(statement.operands), builtin=builtin)]
+        if builtin.table and has_trait(statement, _DRAWS_BLINDLY):
+            first, *rest = statement.operands
+            if first.kind is Map and "commuting" not in self.dead_code.shortcuts_off:
+                # Its error would name the first key that has a bad weight.
+                self.dead_code.reordered.add(statement.span)
+            operands = self.trimmer.trim(first, UNORDERED), *self.trimmer.whole(rest)
+        else:
+            operands = self.trimmer.whole(statement.operands)
+        return [evolve(statement, operands=operands, builtin=builtin)]
 
     def _call(self, call: t.Call) -> t.Block:
         results = [*call.targets[:1], WORLD] if call.catches else list(call.targets)
@@ -341,7 +386,7 @@ class _Body:
             before, operands = self._wanted(call.operands, wants)
             operands += self.trimmer.whole(if_failed)
             return [*before, Attempt(call.span, targets + error, operands, function)]
-        before, operands = self._wanted(call.operands, wants)
+        before, operands = self._wanted(call.operands, wants, call.function.parameters)
         if function.body or function in self.dead_code.deep:
             before.append(t.Call(call.span, targets, operands, function))
         return before
@@ -355,6 +400,41 @@ class _Body:
         if not then and not otherwise:
             return self._checks(statement.operands)
         return [t.If(statement.span, (), self.trimmer.whole(statement.operands), then, otherwise)]
+
+    def _sorted_after(self, loop: t.Loop | t.ForEach) -> t.Block:
+        """A loop that makes no states sorts what it builds once, at its end."""
+        inside = list(statements_in([loop]))
+        endless = (x for x in inside if isinstance(x, t.Loop) and not counter_of(x))
+        if (
+            not self.trimmer.sorts
+            or any(isinstance(x, t.Perform | t.Call) for x in inside)
+            or any(endless)
+        ):
+            return self._loop(loop)
+        after = self._sorted(dict.fromkeys(assigned_in([loop])), loop)
+        self.trimmer.sorts = False
+        made = self._loop(loop)
+        self.trimmer.sorts = True
+        return made + after
+
+    def _for_each(self, loop: t.ForEach) -> t.Block:
+        """Reads the items of a loop whose body is reduced, in any order if its turns commute."""
+        dead_code, (items,), made = self.dead_code, loop.operands, None
+        may_vary = any(x.kind in (List, Map, ANY) for x in loaded([items]))
+        if may_vary and self._commutes and not loop.span.source.internal:
+            functions = reached(t.Function("", loop.span, (), ANY, loop.body))
+            inside = [x for function in functions for x in statements_in(function.body)]
+            self.meter.pay(costs.REDUCE_STATEMENT * len(inside))
+            is_open = any(isinstance(x, Cyclic | Decision) for x in inside)
+            if not is_open and dead_code.deep.isdisjoint(functions):
+                demands = {x: self.demand(x) for x in assigned_in(loop.body)}
+                carried = {x: reads_order(y) for x, y in demands.items() if y is not None}
+                if made := in_any_order(loop, carried):
+                    parts = expressions_in(x for each in inside for x in each.operands)
+                    dead_code.reordered.update(x.span for x in chain(inside, parts))
+        first, *checks = made or [loop]
+        items = self.trimmer.trim(items, UNORDERED if made else WHOLE)
+        return [evolve(first, operands=(items,)), *checks]
 
     def _loop(self, loop: t.Loop | t.ForEach) -> t.Block:
         after, outer = self.live, (self._at_break, self._at_continue)
@@ -376,7 +456,7 @@ class _Body:
             if not body:
                 return self._checks(loop.operands)
             self.live = head
-            return [t.ForEach(loop.span, loop.targets, self.trimmer.whole(loop.operands), body)]
+            return self._for_each(t.ForEach(loop.span, loop.targets, loop.operands, body))
         made = t.Loop(loop.span, (), test, body, step)
         counter = counter_of(made)
         only_counts = counter and len(body + step) == 1 and self.demand(counter) is None

@@ -1,6 +1,6 @@
 """Finds how much of each value is read, and trims expressions down to that.
 
-A *demand* is a set. It is `WHOLE`, or `UNORDERED` (a list's items but not their order), or the
+A *demand* is a set. It is `WHOLE`, or `UNORDERED` (all the items, but not their order), or the
 indexes and keys that are read. The empty set, `SHAPE`, asks only for a list's length or a map's
 keys.
 
@@ -12,6 +12,7 @@ as a log, is dropped.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from enum import Enum
 from itertools import chain, repeat
 from typing import TypeAlias
@@ -19,13 +20,25 @@ from typing import TypeAlias
 from attrs import evolve
 
 from gsruntime.language.builtins.builtin import Builtin, Trait, an_item, keeps_items
-from gsruntime.language.builtins.collections import total
+from gsruntime.language.builtins.collections import find, values
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.walk import applies, expressions_in, statements_in
-from gsruntime.odds.tables import Inexact
-from gsruntime.values.kinds import ANY, NUMBERS, List, Value
+from gsruntime.language.ir.walk import (
+    alike,
+    applies,
+    expressions_in,
+    has_trait,
+    loaded,
+    statements_in,
+)
+from gsruntime.odds.passes.failures import fails_itself, may_fail
+from gsruntime.odds.passes.order import IN_ONE_ORDER, is_uniform
+from gsruntime.odds.tables import Inexact, box
+from gsruntime.values.errors import Fault
+from gsruntime.values.kinds import ANY, List, Map, Value
 from gsruntime.values.limits import Meter
+from gsruntime.values.operators import same
+from gsruntime.values.source import Span
 from gsruntime.values.types import Layout, Member, Type
 
 Fields = set[tuple[Layout, int]]
@@ -166,82 +179,83 @@ def highest_index(demand: Demand) -> int | None:
     return max(indexes, default=-1) + 1 if len(indexes) == len(demand) else None
 
 
-def _in_one_order(meter: Meter, items: List) -> List:
-    meter.pay_items(items.size)
-    if set(map(type, items.items)) in ({int}, {str}):
-        return List(sorted(items.items), items.size)
-    return items
+def _checked(call: t.Apply, holds: Callable[..., bool]) -> t.Apply:
+    """Makes a call give up on the order unless `holds` is true of its result and arguments."""
 
-
-def _sum_in_any_order(meter: Meter, items: List) -> Value:
-    kinds = list(map(type, items.items))
-    if float in kinds and kinds.count(int) > 1:
-        # The Integers may have been sorted, and a Float among them makes each addition round.
+    def function(meter: Meter, *arguments: Value) -> Value:
+        with suppress(Fault):
+            if holds(result := call.builtin.function(meter, *arguments), *arguments):
+                return result
         raise Inexact("order")
-    return total(meter, items)
+
+    return evolve(call, builtin=evolve(call.builtin, function=function, inline=None, looped=None))
+
+
+def _adds_exactly(total: Value, items: List) -> bool:
+    return type(total) is int or len(items.items) < 3
+
+
+def _finds_one_value(_: int, items: List, wanted: Value) -> bool:
+    return len({box(each) for each in items.items if same(each, wanted)}) < 2
+
+
+def reads_order(demand: Demand | None) -> bool:
+    return demand is not None and not demand <= UNORDERED
 
 
 def _zero(*_: object) -> int:
     return 0
 
 
-IN_ONE_ORDER = evolve(op.operation(_in_one_order, fails=False), traits=Trait.REARRANGES)
 ZERO = op.operation(_zero, metered=False, fails=False)
-
-
-def has_trait(node: t.Expression | t.Statement, traits: Trait) -> bool:
-    """Whether the node calls a builtin that has any of these traits."""
-    return isinstance(node, t.Apply | t.Perform) and bool(node.builtin.traits & traits)
-
-
-def fails_itself(value: t.Expression) -> bool:
-    """Whether this operation can fail on good operands. Overflow and size do not count."""
-    kinds = {operand.kind for operand in value.operands}
-    match value:
-        case t.Load():
-            return value.checked
-        case t.Arithmetic():
-            divisor = value.operands[1]
-            safe = value.symbol not in "/%" or (isinstance(divisor, t.Literal) and divisor.value)
-            fits = kinds.issubset(NUMBERS) or (value.symbol == "+" and str in kinds)
-            return not (safe and fits)
-        case t.Compare():
-            return ANY in kinds and value.symbol[0] in "<>"
-        case t.Apply():
-            return value.builtin.may_fail([operand.kind for operand in value.operands])
-    return isinstance(value, t.Index)
-
-
-def may_fail(value: t.Expression) -> bool:
-    return fails_itself(value) or any(map(may_fail, value.operands))
 
 
 class Trimmer:
     """Replaces the unread parts of expressions with 0.
 
-    It calls `use` with each variable that is still read, and the demand on it.
+    It calls `use` with each variable that is still read, and the demand on it. `ordered` gets a
+    place where the order of each variable is read. `cause` is that place for the value in hand.
     """
 
     def __init__(
-        self, use: Callable[[t.Variable, Demand], None], sorts_sums: bool, fields: Fields
+        self,
+        use: Callable[[t.Variable, Demand], None],
+        shortcuts_off: frozenset[str],
+        fields: Fields,
+        ordered: dict[t.Variable, Span],
     ) -> None:
-        self.use, self.sorts_sums, self.fields = use, sorts_sums, fields
+        self.use, self.shortcuts_off = use, shortcuts_off
+        self.fields, self.ordered = fields, ordered
+        # The indexes that are known to be uniformly random.
+        self.random: set[t.Expression] = set()
+        # This is false inside a loop that makes no states, which is sorted after instead.
+        self.sorts = True
 
     def whole(self, values: Iterable[t.Expression]) -> tuple[t.Expression, ...]:
         return tuple([self.trim(value, WHOLE) for value in values])
 
-    def trim(self, value: t.Expression, demand: Demand) -> t.Expression:
+    def is_sorted(self, kind: type, demand: Demand | None) -> bool:
+        suits = kind is List or (kind is Map and "commuting" not in self.shortcuts_off)
+        return self.sorts and suits and demand == UNORDERED
+
+    def stored(self, value: t.Expression, demand: Demand, cause: Span | None) -> t.Expression:
+        """Trims a value that may become part of a state, and sorts it if its order is not read."""
+        made = self.trim(value, demand, cause)
+        is_new = value.operands and (applies(value, op.JOIN) or loaded([value]))
+        if is_new and self.is_sorted(value.kind, demand) and not applies(value, op.REMOVE):
+            return t.Apply(value.type, value.span, (made,), IN_ONE_ORDER)
+        return made
+
+    def trim(self, value: t.Expression, demand: Demand, cause: Span | None = None) -> t.Expression:
         if isinstance(value, t.Load):
             self.use(value.variable, demand)
+            if reads_order(demand):
+                self.ordered.setdefault(value.variable, cause or value.span)
         if not value.operands:
             return value
         first, *rest = value.operands
-        if isinstance(value, t.Apply) and has_trait(value, Trait.SUMS):
-            if not self.sorts_sums:
-                return evolve(value, operands=self.whole(value.operands))
-            value = evolve(value, builtin=evolve(value.builtin, function=_sum_in_any_order))
         if isinstance(value, t.Choose):
-            operands = (self.trim(first, WHOLE), *(self.trim(arm, demand) for arm in rest))
+            operands = (self.trim(first, WHOLE), *(self.trim(arm, demand, cause) for arm in rest))
         elif applies(value, op.RECORD_OF):
             layout = value.type.layout
             kept = (
@@ -249,22 +263,50 @@ class Trimmer:
                 for at, x in enumerate(rest)
             )
             operands = first, *kept
-        elif applies(value, op.JOIN) and demand <= UNORDERED:
-            joined = evolve(value, operands=tuple(self._joined(x, demand) for x in value.operands))
-            return t.Apply(value.type, value.span, (joined,), IN_ONE_ORDER) if demand else joined
+        elif applies(value, op.JOIN) or applies(value, op.MERGE):
+            operands = tuple(self._joined(x, value.kind, demand, cause) for x in value.operands)
         elif (keys := self._literal_keys(value)) and not demand & (WHOLE | UNORDERED):
             pairs = zip(keys, value.operands, strict=True)
             operands = tuple(
                 self.trim(x, WHOLE) if k is None or k in demand else self.blank(x) for k, x in pairs
             )
+        elif isinstance(value, t.Apply) and (checked := self._with_a_check(value, demand)):
+            return checked
         else:
             operands = (self.trim(first, self._of_first(value, demand)), *self.whole(rest))
         return evolve(value, operands=operands)
 
-    def _joined(self, part: t.Expression, demand: Demand) -> t.Expression:
-        if part.kind is List:
-            return self.trim(part, demand)
+    def _joined(
+        self, part: t.Expression, kind: type, demand: Demand, cause: Span | None
+    ) -> t.Expression:
+        if part.kind is kind:
+            passed = WHOLE if reads_order(demand) else demand if kind is List else UNORDERED
+            return self.trim(part, passed, cause)
         return self.trim(part, WHOLE) if demand or part.kind is ANY else self.blank(part)
+
+    def _with_a_check(self, call: t.Apply, demand: Demand) -> t.Expression | None:
+        """Trims a call that is blind to the order of most values, but not of all."""
+        (first, *rest), builtin = call.operands, call.builtin
+        if "order" in self.shortcuts_off or first.kind not in (List, Map):
+            return None
+        if has_trait(call, Trait.SUMS) and first.type.innermost.kind is not float:
+            call = call if call.kind is int else _checked(call, _adds_exactly)
+        elif reads_order(demand) or call.type.innermost.kind is float:
+            return None
+        elif builtin.function is values:
+            call = _checked(call, lambda result, _: is_uniform(result))
+        elif builtin in (op.CONVERT, op.CONVERT_ADDITION) and call.type.item:
+            # Its error would name the index of an item.
+            call = _checked(call, lambda *_: True)
+        elif builtin is op.REMOVE and isinstance(at := rest[0], t.Apply):
+            if at.builtin.function is not find or not alike(at.operands[0], first):
+                return None
+            search = self.trim(first, UNORDERED), self.trim(at.operands[1], WHOLE)
+            at = _checked(evolve(at, operands=search), _finds_one_value)
+            return evolve(call, operands=(search[0], at))
+        else:
+            return None
+        return evolve(call, operands=(self.trim(first, UNORDERED), *self.whole(rest)))
 
     def _literal_keys(self, value: t.Expression) -> list[int | str | None]:
         """For each operand of a list or map literal, the key that it is stored under, if known."""
@@ -276,16 +318,26 @@ class Trimmer:
         return [each for key in keys for each in (None, key)]
 
     def _of_first(self, value: t.Expression, demand: Demand) -> Demand:
+        first, last = value.operands[0], value.operands[-1]
         if isinstance(value, t.Index):
-            index = value.operands[1]
-            is_fixed = isinstance(index, t.Literal) and index.kind in (int, str)
-            return frozenset([index.value]) if is_fixed and isinstance(index, t.Literal) else WHOLE
-        if isinstance(value, t.Apply) and value.operands[0].kind is List:
-            if Trait.BLIND_TO_ORDER in value.builtin.traits:
-                return UNORDERED
-            if Trait.LENGTH in value.builtin.traits or value.builtin is op.TO_INTEGER:
-                return SHAPE
-        return demand if applies(value, op.CONVERT) and value.type.is_plain else WHOLE
+            if isinstance(last, t.Literal) and last.kind in (int, str):
+                return frozenset([last.value])
+            return UNORDERED if first.kind is Map or last in self.random else WHOLE
+        if isinstance(value, t.Compare) and first.kind is List:
+            return SHAPE if applies(last, op.LIST_OF) and not last.operands else WHOLE
+        if applies(value, op.CONVERT) and value.type.is_plain:
+            return demand
+        if not isinstance(value, t.Apply) or first.kind not in (List, Map):
+            return WHOLE
+        if has_trait(value, Trait.LENGTH) or value.builtin is op.TO_INTEGER:
+            return SHAPE if first.kind is List else UNORDERED
+        if has_trait(value, Trait.BLIND_TO_ORDER):
+            return WHOLE if has_trait(value, Trait.SUMS) else UNORDERED
+        if first.kind is Map and has_trait(value, Trait.LOOKS_UP):
+            return UNORDERED
+        keeps_order = has_trait(value, Trait.LISTS_KEYS) or value.builtin is op.LOOP_ITEMS
+        keeps_order |= value.builtin is op.REMOVE and (first.kind is Map or last in self.random)
+        return UNORDERED if keeps_order and not reads_order(demand) else WHOLE
 
     def failures(self, value: t.Expression) -> list[t.Expression]:
         """The parts that must still be evaluated, in order, when the value itself is not wanted."""

@@ -20,10 +20,10 @@ from gsruntime.language.builtins.collections import total
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.ranges import MIRRORED, counter_of
-from gsruntime.language.ir.walk import statements_in
+from gsruntime.language.ir.walk import has_trait, statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.passes.dead_code import Attempt
-from gsruntime.odds.passes.demand import ZERO, has_trait
+from gsruntime.odds.passes.demand import ZERO
 from gsruntime.odds.rewrites import reached
 from gsruntime.odds.tables import Inexact
 from gsruntime.values.kinds import ANY, List, Map, Record, Value

@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from attrs import define
+from attrs import define, evolve
 
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.ranges import range_counter_of
@@ -28,7 +28,7 @@ from gsruntime.language.ir.walk import (
     read_in,
     statements_in,
 )
-from gsruntime.odds.passes.demand import fails_itself
+from gsruntime.odds.passes.failures import fails_itself
 from gsruntime.values.limits import Meter
 
 
@@ -225,3 +225,20 @@ def _margin(variable: t.Variable, code: t.Block) -> int:
                 return -1
             margin, has_moved = margin + abs(amount), True
     return margin
+
+
+def regrouped(block: t.Block, sums: Collection[t.Variable]) -> t.Block:
+    """Marks each addition to one of the `sums` as done out of order, in case it overflows."""
+
+    def marked(value: t.Expression) -> t.Expression:
+        if not isinstance(value, t.Arithmetic):
+            return value
+        left, right = value.operands
+        return evolve(value, operands=(marked(left), right), regrouped=True)
+
+    return [
+        evolve(statement, operands=(marked(statement.operands[0]),))
+        if increments(statement) and statement.targets[0] in sums
+        else statement.with_blocks([regrouped(inner, sums) for inner in statement.blocks])
+        for statement in block
+    ]

@@ -24,9 +24,9 @@ from gsruntime.language.ir.walk import (
     read_in,
     statements_in,
 )
-from gsruntime.odds.passes.demand import may_fail
+from gsruntime.odds.passes.failures import may_fail
 from gsruntime.odds.passes.flow import Determinism, Liveness
-from gsruntime.odds.passes.loops import Bounded, Cyclic
+from gsruntime.odds.passes.loops import Bounded, Cyclic, regrouped
 from gsruntime.values.kinds import ANY, List
 from gsruntime.values.limits import Meter
 from gsruntime.values.source import Span
@@ -44,23 +44,6 @@ class Repeat(t.Call):
 def _added(variable: t.Variable, amount: t.Expression) -> t.Statement:
     span = amount.span
     return t.assign(variable, t.Arithmetic(int, span, (t.load(variable, span), amount), "+"))
-
-
-def _regrouped(block: t.Block, sums: Collection[t.Variable]) -> t.Block:
-    """Marks each addition to one of the `sums` as done out of order, in case it overflows."""
-
-    def marked(value: t.Expression) -> t.Expression:
-        if not isinstance(value, t.Arithmetic):
-            return value
-        left, right = value.operands
-        return evolve(value, operands=(marked(left), right), regrouped=True)
-
-    return [
-        evolve(statement, operands=(marked(statement.operands[0]),))
-        if increments(statement) and statement.targets[0] in sums
-        else statement.with_blocks([_regrouped(inner, sums) for inner in statement.blocks])
-        for statement in block
-    ]
 
 
 def indexed_loops(block: t.Block, determinism: Determinism) -> t.Block:
@@ -199,7 +182,7 @@ class Outliner:
         first, body = self._hoisted(region)
         sums = _sums(body) if self.regroups_sums else {}
         exits = _RegionExits(self.live, body, self.live.after[region[-1]], sums, span)
-        body = [t.assign(each, t.literal(0, span)) for each in sums] + _regrouped(exits.body, sums)
+        body = [t.assign(each, t.literal(0, span)) for each in sums] + regrouped(exits.body, sums)
         reads = Liveness(body, self.meter).at_entry
         has_loop = any(
             isinstance(each, t.Loop) and not self.determinism.holds(each)
@@ -215,7 +198,7 @@ class Outliner:
         self.regions.add(function)
         self.amounts.update(exits.amounts.values())
         call = t.Call(span, exits.targets, tuple(t.load(x, span) for x in parameters), function)
-        return [*first, call, *_regrouped([*exits.after_call()], sums)]
+        return [*first, call, *regrouped([*exits.after_call()], sums)]
 
 
 class _RegionExits:

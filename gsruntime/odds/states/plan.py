@@ -10,6 +10,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from attrs import evolve
+
 from gsruntime.language.compiler import templates as py
 from gsruntime.language.compiler.expressions import SMALL, Unchecked
 from gsruntime.language.compiler.statements import StatementWriter
@@ -23,9 +25,11 @@ from gsruntime.odds.passes.late_returns import with_late_returns
 from gsruntime.odds.passes.records import split_records
 from gsruntime.odds.passes.regions import Outliner
 from gsruntime.odds.passes.world import WorldRewrite
-from gsruntime.odds.tables import State, Table, box, partial_sum
+from gsruntime.odds.tables import Inexact, State, Table, box, partial_sum
+from gsruntime.values.errors import Fault, Problem
 from gsruntime.values.kinds import ANY, MAX_INTEGER, Container, Value
 from gsruntime.values.limits import Meter
+from gsruntime.values.source import Span
 
 # The steps charged for compiling a statement.
 COMPILE_STATEMENT = 150
@@ -191,12 +195,15 @@ class Plan:
         world = WorldRewrite(function, meter)
         if "records" not in shortcuts_off:
             split_records(world.root, meter)
-        dead_code = DeadCode(world.root, meter, shortcuts_off)
+        # The health solver follows each health by its position, which sorting would hide.
+        off = shortcuts_off | {"commuting"} if lazy_health else shortcuts_off
+        dead_code = DeadCode(world.root, meter, off)
         self.root, wants = dead_code.reduced_root()
         self.health = Health(self.root, meter) if lazy_health else None
         self.wanted = [demand is not None for demand in wants]
         self.recursive, self.counts_depth = dead_code.recursive, bool(dead_code.deep)
         self.demands, self.fields = dead_code.demands, dead_code.fields
+        self.ordered, self._reordered = dead_code.ordered, dead_code.reordered
         self.regions: set[t.Function] = set()
         self.steps: dict[t.Function, list[Step]] = {}
         self._determinism = Determinism(dead_code.deep)
@@ -212,6 +219,16 @@ class Plan:
                 self.steps[each] = [self._step(each, place, meter) for place in places]
                 queue += (p.draw.function for p in places if isinstance(p.draw, t.Call))
         self.bind = self._built(self._steps_written, self._exported, meter)
+
+    def check_failure(self, span: Span | None) -> None:
+        """In a loop that may run in another order, a different turn might have failed first."""
+        if span in self._reordered:
+            raise Inexact("commuting")
+
+    def problem(self, fault: Fault) -> Problem:
+        problem = evolve(self.unit.problem(fault), stack=())
+        self.check_failure(problem.span)
+        return problem
 
     def _places(self, function: t.Function, meter: Meter) -> list[Place]:
         if "counter" not in self.shortcuts_off:

@@ -7,16 +7,20 @@ a depth where its own calls still fit. A table that was cut off at the limit is 
 depth alone, unless the cut is too small to matter. Such a small cut counts as unresolved.
 """
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from math import lcm
 from typing import Any
 
 from attrs import evolve
 
+from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import has_trait
 from gsruntime.odds import costs
-from gsruntime.odds.budget import Budget, TooBig
+from gsruntime.odds.budget import TOO_MANY, Budget, TooBig
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.dice.formulas import repeated
 from gsruntime.odds.passes.dead_code import Attempt
@@ -40,6 +44,8 @@ from gsruntime.odds.tables import (
     summed,
 )
 from gsruntime.values.errors import Fault, Problem
+from gsruntime.values.kinds import List, Map, Value
+from gsruntime.values.source import Span
 from gsruntime.values.text import listed
 
 # The steps charged for a failure, and for one whose hint searches for a similar name.
@@ -53,16 +59,28 @@ FEW_LEVELS = 8
 _SAMPLE = 50_000
 
 
-def too_many(place: Place, states: Sequence[State]) -> str:
-    """Names the variables that vary most among these states, for the message of a refusal."""
+def too_many(place: Place, states: Sequence[State], ordered: Mapping[t.Variable, Span]) -> str:
+    """Says which variables vary most among these states, for the message of a refusal.
+
+    If some states differ only in the order of a List or Map, it adds the line that reads the order.
+    """
     here = [state for state in states[-_SAMPLE:] if state[0] == place.label.value]
-    counts = {
-        variable.name: len({state[at] for state in here})
-        for at, variable in enumerate(place.variables, 1)
-        if variable.name
-    }
-    names = sorted((name for name in counts if counts[name] > 1), key=lambda name: -counts[name])
-    return listed(names[:5], "and") if names else ""
+    held = {x: {state[at] for state in here} for at, x in enumerate(place.variables, 1)}
+    varied = sorted((x for x in held if len(held[x]) > 1), key=lambda x: -len(held[x]))
+    names = list(dict.fromkeys(x.name for x in varied if x.name))[:5]
+    cause = f"the values of {listed(names, 'and')} multiply here" if names else ""
+    shuffled = place.draw.targets if place.draw and has_trait(place.draw, Trait.SHUFFLES) else ()
+    for variable in (*shuffled, *varied):
+        if (span := ordered.get(variable)) and not span.source.internal:
+            if variable in shuffled or _has_two_orders(held[variable]):
+                name = variable.name or ("the shuffle" if variable in shuffled else "a List")
+                return f"{cause or TOO_MANY}, and line {span.line} makes the order of {name} matter"
+    return cause
+
+
+def _has_two_orders(values: set[Value]) -> bool:
+    rows = [tuple(x.items) for x in islice(values, _SAMPLE // 10) if type(x) in (List, Map)]
+    return len({frozenset(Counter(row).items()) for row in rows}) < len(set(rows))
 
 
 _CUT_OFF = Table({}, 1, {TOO_DEEP: 1})
@@ -219,7 +237,9 @@ class Solver:
                     if there is not arriving:
                         self._merge(there, arriving)
             except TooBig as too_big:
-                variables = partial(too_many, step.place, list(seen or weights.of))
+                variables = partial(
+                    too_many, step.place, list(seen or weights.of), self.plan.ordered
+                )
                 too_big.notes.append((variables, step.place.span))
                 raise
         return ended
@@ -320,10 +340,12 @@ class Solver:
 
     def _failed(self, fault: Fault) -> State:
         self.budget.pay(FAILURE_WITH_SEARCH if callable(fault.hint) else FAILURE)
-        return failure(evolve(self.plan.unit.problem(fault), stack=()))
+        return failure(self.plan.problem(fault))
 
     def _placed(self, end: State, step: Step) -> State:
         """A failure inside a roll or a builtin's own code happens where that was called."""
+        if end[0] == FAILED:
+            self.plan.check_failure(step.place.span)
         if end[0] == FAILED and end[1].span is None and not step.place.span.source.internal:
             return failure(evolve(end[1], span=step.place.span))
         return end
