@@ -47,7 +47,13 @@ from gsruntime.odds.passes.demand import (
 )
 from gsruntime.odds.passes.failures import may_fail
 from gsruntime.odds.passes.loops import Bounded, Cyclic, accumulators_of
-from gsruntime.odds.passes.order import SURELY_IN_ONE_ORDER, in_any_order, random_indexes, sorting
+from gsruntime.odds.passes.order import (
+    IN_ONE_ORDER,
+    SURELY_IN_ONE_ORDER,
+    in_any_order,
+    random_indexes,
+    sorting,
+)
 from gsruntime.odds.passes.world import WORLD
 from gsruntime.odds.rewrites import reached
 from gsruntime.odds.sparse import components
@@ -158,7 +164,7 @@ class DeadCode:
     def __init__(self, root: t.Function, meter: Meter, shortcuts_off: frozenset[str]) -> None:
         self.root, self.meter, self.shortcuts_off = root, meter, shortcuts_off
         self.fields: Fields = set()
-        self.has_records = False
+        self.has_records = self.shuffles = False
         # What is wanted of each variable after a decision, by its site.
         self.demands: dict[str, dict[t.Variable, Demand | None]] = {}
         # A place that reads each variable's order, and the code that may run in another order.
@@ -174,6 +180,7 @@ class DeadCode:
             self.has_records = self.has_records or any(
                 x.kind is Record or x.kind is Member for x in values
             )
+            self.shuffles |= any(has_trait(each, Trait.SHUFFLES) for each in statements)
             calls.append([number[each.function] for each in statements if isinstance(each, t.Call)])
             if any(isinstance(each, t.Perform) and WORLD in each.targets for each in statements):
                 self._writers.add(function)
@@ -431,9 +438,12 @@ class _Body:
                 carried = {x: reads_order(y) for x, y in demands.items() if y is not None}
                 if made := in_any_order(loop, carried):
                     parts = expressions_in(x for each in inside for x in each.operands)
-                    dead_code.reordered.update(x.span for x in chain(inside, parts))
+                    dead_code.reordered.update([x.span for x in inside], [x.span for x in parts])
         first, *checks = made or [loop]
         items = self.trimmer.trim(items, UNORDERED if made else WHOLE)
+        if made and dead_code.shuffles:
+            # This tells `decks` that the loop need not draw the cards one by one.
+            items = t.Apply(items.type, items.span, (items,), IN_ONE_ORDER)
         return [evolve(first, operands=(items,)), *checks]
 
     def _loop(self, loop: t.Loop | t.ForEach) -> t.Block:

@@ -252,7 +252,7 @@ def random_indexes(body: t.Block) -> set[t.Expression]:
 
 
 def _index_reads(body: t.Block, block: t.Block, bag: t.Variable) -> list[t.Expression]:
-    names, reads = {*block[0].targets}, []
+    names, reads = {*block[0].targets}, list[t.Expression]()
     for statement in takewhile(lambda each: isinstance(each, t.Assign | t.Put), block[1:]):
         if type(statement) is t.Assign and any(is_load_of(statement.operands[0], x) for x in names):
             names.update(statement.targets)
