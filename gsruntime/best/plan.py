@@ -167,7 +167,7 @@ class GamePlan(Plan):
         shortcuts_off: frozenset[str],
     ) -> None:
         self.counters: list[t.Variable] = []
-        super().__init__(function, constants, meter, shortcuts_off | {"records"})
+        super().__init__(function, constants, meter, shortcuts_off | {"records", "decks"})
 
     def _places(self, function: t.Function, meter: Meter) -> list[Place]:
         if function is not self.root:

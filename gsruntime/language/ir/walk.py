@@ -107,7 +107,7 @@ def appended_below(statement: t.Statement) -> t.Expression | None:
     if type(statement) is not t.Put or not applies(statement.operands[-1], op.JOIN):
         return None
     read, added = statement.operands[-1].operands
-    return added if read.kind is List and _reads_target(read, statement) else None
+    return added if read.kind is List and reads_target(read, statement) else None
 
 
 def removed(statement: t.Statement) -> t.Expression | None:
@@ -116,7 +116,7 @@ def removed(statement: t.Statement) -> t.Expression | None:
         return None
     if not applies(value := statement.operands[-1], op.REMOVE):
         return None
-    return value.operands[1] if _reads_target(value.operands[0], statement) else None
+    return value.operands[1] if reads_target(value.operands[0], statement) else None
 
 
 def is_taken(statement: t.Statement, following: t.Statement) -> bool:
@@ -127,12 +127,12 @@ def is_taken(statement: t.Statement, following: t.Statement) -> bool:
     return (
         at is not None
         and _are_same(read.operands[1], at)
-        and _reads_target(read.operands[0], following)
+        and reads_target(read.operands[0], following)
         and set(statement.targets).isdisjoint(loaded([read]))
     )
 
 
-def _reads_target(read: t.Expression, statement: t.Statement) -> bool:
+def reads_target(read: t.Expression, statement: t.Statement) -> bool:
     """Whether the expression reads the very variable, item or field that the statement sets."""
     for step in reversed(statement.operands[1:-1]):
         if type(read) is t.Field and isinstance(step, t.Literal) and step.kind is Member:

@@ -101,6 +101,9 @@ def _table(run: OddsContext, budget: Budget, draw: Any, demand: Demand | None) -
             return _deal(budget, pool)
         case _ if demand is None:
             return _UNREAD
+        case "cards", ways_of, given:
+            ways = ways_of(budget, *given)
+            return Table.of_values(ways, sum(ways.values()))
         case "dice", count, low, high:
             die = uniform(budget, Faces(low, high if count else low))
             return Table.of_values(*sum_of(budget, die, count))

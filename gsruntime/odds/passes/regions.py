@@ -56,16 +56,17 @@ def indexed_loops(block: t.Block, determinism: Determinism) -> t.Block:
         loop = original.with_blocks(
             [indexed_loops(inner, determinism) for inner in original.blocks]
         )
-        if isinstance(loop, t.ForEach):
-            span, items, at = loop.span, t.Variable("", List), t.Variable("", int)
-            length = t.Apply(int, span, (t.load(items, span),), op.LENGTH)
-            index = t.Index(ANY, span, (t.load(items, span), t.load(at, span)))
-            item = t.assign(loop.targets[0], index)
-            made += [t.assign(items, loop.operands[0]), t.assign(at, t.literal(0, span))]
-            test = t.Compare(int, span, (t.load(at, span), length), "<")
-            loop = Bounded(span, (), (test,), [item, *loop.body], [_added(at, t.literal(1, span))])
-        made.append(loop)
+        made += indexed_loop(loop) if isinstance(loop, t.ForEach) else [loop]
     return made
+
+
+def indexed_loop(loop: t.ForEach) -> t.Block:
+    span, items, at = loop.span, t.Variable("", List), t.Variable("", int)
+    length = t.Apply(int, span, (t.load(items, span),), op.LENGTH)
+    item = t.assign(loop.targets[0], t.Index(ANY, span, (t.load(items, span), t.load(at, span))))
+    test = t.Compare(int, span, (t.load(at, span), length), "<")
+    made = Bounded(span, (), (test,), [item, *loop.body], [_added(at, t.literal(1, span))])
+    return [t.assign(items, loop.operands[0]), t.assign(at, t.literal(0, span)), made]
 
 
 def _sums(region: t.Block) -> dict[t.Variable, Span]:

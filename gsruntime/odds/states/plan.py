@@ -19,6 +19,7 @@ from gsruntime.language.compiler.unit import Binder, Unit
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import increments, is_load_of, loaded, read_in, statements_in
 from gsruntime.odds.passes.dead_code import DeadCode
+from gsruntime.odds.passes.decks import Dealer
 from gsruntime.odds.passes.flow import Determinism, Flow, Liveness, Place, boxed, unboxing
 from gsruntime.odds.passes.health import Health
 from gsruntime.odds.passes.late_returns import with_late_returns
@@ -199,6 +200,10 @@ class Plan:
         off = shortcuts_off | {"commuting"} if lazy_health else shortcuts_off
         dead_code = DeadCode(world.root, meter, off)
         self.root, wants = dead_code.reduced_root()
+        if "decks" not in shortcuts_off:
+            self.root = (dealer := Dealer(meter)).rewritten(self.root)
+            for group in (dead_code.recursive, dead_code.deep):
+                group.update([x.made for (old, _), x in dealer.copies.items() if old in group])
         self.health = Health(self.root, meter) if lazy_health else None
         self.wanted = [demand is not None for demand in wants]
         self.recursive, self.counts_depth = dead_code.recursive, bool(dead_code.deep)

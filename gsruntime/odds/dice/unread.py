@@ -1,0 +1,241 @@
+"""Shuffled Lists whose cards are drawn only when they are read. `passes.decks` decides when.
+
+Such a List is an ordinary List in which some positions hold an `Unread` marker. The positions that
+hold the same marker hold different cards from that marker's pile, and every way to deal them is
+equally likely. There may be fewer positions than cards, so a card can be thrown away unseen.
+
+The functions that draw return `Ways`: the weight of each value that their argument may become.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property
+from itertools import count
+from math import comb
+from typing import Any
+from weakref import WeakValueDictionary
+
+from gsruntime.odds import costs
+from gsruntime.odds.budget import Budget
+from gsruntime.odds.tables import box, summed, unbox
+from gsruntime.values.containers import join, new_list
+from gsruntime.values.errors import Fault
+from gsruntime.values.kinds import Container, List, Map, Value, depth_of, size_of
+from gsruntime.values.limits import Meter
+
+Ways = dict[Value, int]
+
+
+class Unread:
+    """A pile: the copies of each boxed card. The `tag` tells apart the piles within one List."""
+
+    def __init__(self, copies: dict[Value, int], tag: int) -> None:
+        self.copies, self.tag, self.size = copies, tag, sum(copies.values())
+
+    def __str__(self) -> str:
+        # This gives a marker no size, for the limit on the size of values.
+        return ""
+
+    def cards(self) -> list[Value]:
+        return [unbox(card) for card, copies in self.copies.items() for _ in range(copies)]
+
+    @cached_property
+    def draws(self) -> list[tuple[Value, int, Value]]:
+        """Each card that may be drawn, its weight, and the pile that is then left."""
+        copies = self.copies
+        return [(unbox(x), n, _pile(copies | {x: n - 1}, self.tag)) for x, n in copies.items()]
+
+
+# Equal piles are one object, so that Lists of markers are quick to hash and compare.
+_PILES: WeakValueDictionary[object, Unread] = WeakValueDictionary()
+
+
+def _pile(copies: Mapping[Value, int], tag: int) -> Value:
+    """The marker for these cards. If they are all alike, it is the card itself."""
+    copies = {card: number for card, number in copies.items() if number}
+    if len(copies) < 2:
+        return unbox(next(iter(copies), 0))
+    key = frozenset(copies.items()), tag
+    return _PILES.get(key) or _PILES.setdefault(key, Unread(copies, tag))
+
+
+def piles_in(items: Iterable[Value]) -> Counter[Unread]:
+    """How many positions each pile has."""
+    return Counter([each for each in items if type(each) is Unread])
+
+
+def _swapped(meter: Meter, deck: List, piles: Mapping[Unread, Value]) -> List:
+    return new_list(meter, [piles.get(x, x) if type(x) is Unread else x for x in deck.items])
+
+
+def shuffled(meter: Meter, cards: List) -> List:
+    meter.pay(len(cards.items))
+    return new_list(meter, [_pile(Counter(map(box, cards.items)), 0)] * len(cards.items))
+
+
+def in_any_order(meter: Meter, deck: Value) -> Value:
+    """The deck with its piles laid out in some order. It must have been `counted`."""
+    if type(deck) is not List:
+        return deck
+    cards = {pile: iter(pile.cards()) for pile in piles_in(deck.items)}
+    return new_list(meter, [next(cards[x]) if type(x) is Unread else x for x in deck.items])
+
+
+def stacked(meter: Meter, top: Value, bottom: Value) -> List:
+    """`top + bottom`, where the piles of one must not be taken for those of the other."""
+    if type(top) is type(bottom) is List:
+        used = {pile.tag for pile in piles_in(top.items)}
+        free = (tag for tag in count() if tag not in used)
+        piles = {pile: _pile(pile.copies, next(free)) for pile in piles_in(bottom.items)}
+        bottom = _swapped(meter, bottom, piles)
+    return join(meter, top, bottom)
+
+
+def converted(convert: Callable[..., Value], meter: Meter, deck: Value, *to: Value) -> Value:
+    """Converts a deck to a declared type, such as `List<Float>`, and leaves its cards unread."""
+    if type(deck) is not List or not (piles := piles_in(deck.items)):
+        return convert(meter, deck, *to)
+
+    def each(cards: list[Value]) -> Any:
+        return convert(meter, new_list(meter, cards), *to).items
+
+    known = iter(each([x for x in deck.items if type(x) is not Unread]))
+    made = {pile: _pile(Counter(map(box, each(pile.cards()))), pile.tag) for pile in piles}
+    return new_list(meter, [made[x] if type(x) is Unread else next(known) for x in deck.items])
+
+
+def _make_room(budget: Meter, values: int, like: Container) -> None:
+    budget.pay(values * (2 + len(like.items) // costs.CHEAP_ITEMS_PER_STEP))
+    if isinstance(budget, Budget):
+        budget.check_room(values * (1 + len(like.items) // costs.ITEMS_PER_STATE))
+
+
+def _places(whole: Container) -> Collection[Value]:
+    return whole.items if type(whole) is Map else range(len(whole.items))
+
+
+def _with_item(whole: Container, at: Value, item: Value) -> Container:
+    made = whole.copy()
+    made.size += size_of(item) - size_of(made.items[at])
+    made.items[at], made.depth = item, max(made.depth, depth_of(item) + 1)
+    return made
+
+
+def replaced(whole: Value, item: Value, *path: Value) -> Value:
+    """A copy with this item at the end of a path that is known to exist."""
+    if not path:
+        return item
+    at = str(path[0]) if type(whole) is Map else path[0]
+    return _with_item(whole, at, replaced(whole.items[at], item, *path[1:]))
+
+
+def _turned_up(budget: Meter, deck: List, at: int, cards_left: int) -> Iterable[tuple[List, int]]:
+    if type(pile := deck.items[at]) is not Unread:
+        # Earlier draws left only one kind of card.
+        yield deck, cards_left
+        return
+    for card, weight, rest in pile.draws:
+        items = [rest if each is pile else each for each in deck.items]
+        items[at] = card
+        if type(rest) is Unread:
+            yield (
+                List(items, deck.size + size_of(card), max(deck.depth, depth_of(card) + 1)),
+                weight,
+            )
+        else:
+            yield new_list(budget, items), weight
+
+
+def _drawn(budget: Meter, whole: Value, places: Iterable[Value]) -> Ways:
+    """Draws the cards in these places of a container, and all the cards within them."""
+    ways: Ways = {whole: 1}
+    taken = Counter[Unread]()
+    for at in places:
+        if type(item := whole.items[at]) is Unread:
+            _make_room(budget, len(ways) * len(item.copies), whole)
+            left = item.size - taken[item]
+            taken[item] += 1
+            ways = {y: w * v for x, w in ways.items() for y, v in _turned_up(budget, x, at, left)}
+        elif isinstance(item, Container) and item not in (inner := everything(budget, item)):
+            _make_room(budget, len(ways) * len(inner), whole)
+            ways = {_with_item(x, at, y): w * v for x, w in ways.items() for y, v in inner.items()}
+    return ways
+
+
+def nothing(_: Meter, value: Value) -> Ways:
+    return {value: 1}
+
+
+def everything(budget: Meter, value: Value) -> Ways:
+    budget.pay_items(len(value.items))
+    return _drawn(budget, value, _places(value))
+
+
+def sliced(budget: Meter, deck: Value, start: Value, end: Value = None) -> Ways:
+    """Draws the cards that gsSlice takes."""
+    if type(deck) is not List or type(start) is not int or not isinstance(end, int | None):
+        return {deck: 1}
+    return _drawn(budget, deck, range(len(deck.items))[max(start, 0) : end and max(end, 0)])
+
+
+def counted(budget: Meter, deck: Value) -> Ways:
+    """Draws which cards are in the deck, but not their order, if some were thrown away unseen."""
+    ways: Ways = {deck: 1}
+    for pile, positions in piles_in(deck.items).items() if type(deck) is List else ():
+        if positions == pile.size:
+            continue
+        hands: dict[tuple[int, ...], int] = {(): 1}
+        later = pile.size
+        for copies in pile.copies.values():
+            later -= copies
+            _make_room(budget, len(ways) * len(hands) * (1 + copies // 4), deck)
+            hands = {
+                (*hand, n): weight * comb(copies, n)
+                for hand, weight in hands.items()
+                for n in range(copies + 1)
+                if 0 <= positions - sum(hand) - n <= later
+            }
+        kept = [
+            (_pile(dict(zip(pile.copies, x, strict=True)), pile.tag), v) for x, v in hands.items()
+        ]
+        ways = summed(
+            (_swapped(budget, x, {pile: y}), w * v) for x, w in ways.items() for y, v in kept
+        )
+    return ways
+
+
+def counted_if_alike(budget: Meter, deck: Value) -> Ways:
+    """For a sum or a sort, whose rounding, ties and errors depend on the order of mixed items."""
+    items = deck.items if type(deck) is List else ()
+    kinds = {type(card) for pile in piles_in(items) for card in pile.cards()}
+    kinds |= set(map(type, items)) - {Unread}
+    return (counted if kinds in ({int}, {str}) else everything)(budget, deck)
+
+
+def convertible(convert: Callable[..., Value], budget: Meter, deck: Value, *to: Value) -> Ways:
+    """Draws everything if a card cannot be converted, since the error names its position."""
+    try:
+        converted(convert, budget, deck, *to)
+    except Fault:
+        return everything(budget, deck)
+    return {deck: 1}
+
+
+def along(
+    draw: Callable[..., Ways], steps: int, budget: Meter, whole: Value, *given: Value
+) -> Ways:
+    """`given` is a path of so many `steps` into the value, and then more arguments for `draw`.
+
+    The path may be wrong. Nothing is drawn then, and the script fails when it follows the path.
+    """
+    if not isinstance(whole, Container):
+        return {box(whole): 1}
+    if not steps:
+        return draw(budget, whole, *given)
+    at = str(given[0]) if type(whole) is Map else given[0]
+    if at not in _places(whole) or type(at) is float:
+        return {whole: 1}
+    if type(item := whole.items[at]) is Unread:
+        return _drawn(budget, whole, [at])
+    inner = along(draw, steps - 1, budget, item, *given[1:])
+    return {_with_item(whole, at, unbox(x)): weight for x, weight in inner.items()}

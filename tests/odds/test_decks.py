@@ -1,0 +1,173 @@
+"""Decks that are drawn as they are read give what playing every shuffle gives.
+
+Set DECK_SEEDS to a range, such as 0:5000, to try more random programs.
+"""
+
+import os
+from collections import Counter
+from fractions import Fraction
+from unittest.mock import patch
+
+import pytest
+
+from gsruntime import Runtime, Source, World, as_text
+from gsruntime.best.dealing import ReplayingDealer
+from gsruntime.odds import schedule
+from gsruntime.odds.passes.decks import Dealer
+from gsruntime.odds.passes.world import WorldRewrite
+from gsruntime.odds.states import plan
+from gsruntime.odds.states.plan import Plan
+from tests.odds.every_roll import every_play
+from tests.odds.networks import chances, program
+
+SEEDS = range(*map(int, os.environ.get("DECK_SEEDS", "0:75").split(":")))
+
+HELPERS = {
+    "Game": "record Game { List deck; List<Integer> pile; Integer score = 0; }",
+    "draw": "Integer draw(ref List d) { return gsTake(d); }",
+    "peek": "Integer peek(List d, Integer at) { return gsGet(d, at, 7); }",
+    "both": "Integer both(List d, List e) { return gsGet(d, 0, 7) * 3 + gsGet(e, 0, 7); }",
+    "rest": "List rest(List d) { return gsSlice(d, 1); }",
+    "same": "List same(List d) { return d; }",
+    "spoil": "Integer spoil(List d) { d = gsReverse(d); return gsGet(d, 0, 7); }",
+    "fresh": "List fresh() { return gsShuffle([1, 2]); }",
+    "mix": "void mix(ref List d, List more) { d = gsShuffle(d + more); }",
+    "seek": "Integer seek(List d) { return d == [] || d[0] == 1 ? 0 : 1 + seek(gsSlice(d, 1)); }",
+    "skip": "List skip(List d) { if (d == [] || d[0] == 1) return d; return skip(gsRemove(d, 0)); }",
+    "top": "Integer top(Game g) { return gsGet(g.deck, 0, 7) + g.score; }",
+}
+VARIABLES = {
+    "a": "Integer a = 0;",
+    "b": "Integer b = 0;",
+    "deck": "List deck = gsShuffle(<cards>);",
+    "other": "List<Integer> other = <start>;",
+    "game": "Game game = Game(<start>, [2]);",
+    "decks": "List decks = [<start>, [1]];",
+    "named": 'Map named = {"x": <start>};',
+}
+GRAMMAR = {
+    "cards": "[0, 1, 2] | [0, 1, 1, 2] | [1, 2, 2] | [0, 1, 2]",
+    "start": "gsShuffle([1, 2]) | gsShuffle([0, 1, 2]) | [1, 0] | fresh()",
+    "place": 'deck | deck | deck | deck | deck | other | other | game.deck | decks[0] | named["x"]',
+    "ref": "deck | deck | game.deck | decks[0]",
+    "list": """<place> | <place> | <place> | <place> | gsSlice(<list>, <at>) | gsSlice(<place>, 0, <at>)
+        | gsReverse(<list>) | (<list> + <list>) | (<list> + <any>) | ([<any>] + <list>) | rest(<list>)
+        | gsRemove(<place>, <at>) | gsInsert(<list>, <at>, 1) | (<any> ? <list> : <list>) | same(<list>)
+        | gsShuffle(<place>) | skip(<list>) | [z$ for (Integer z$ in <place>) if (z$ != <at>)]""",
+    "at": "0 | 0 | 0 | 1 | 1 | 2 | a | gsRand(0, 1) | deck[0] | (1 / a)",
+    "any": """<place>[<at>] | <place>[<at>] | gsLast(<place>) | gsTake(<ref>, <at>) | draw(<ref>) | a
+        | peek(<list>, <at>) | both(<list>, <list>) | spoil(<list>) | seek(<list>) | top(game)
+        | gsLength(<list>) | gsSum(<list>) | gsCount(<list>, <at>) | gsContains(<list>, 1) | <list>[0]
+        | (<list> == <list>) | (<place> == []) | gsListFind(<place>, 1) | gsPick(<place>)
+        | (<any> && <any>) | (<any> || <any>) | (<any> ? <any> : <any>) | (<any> + <any>)
+        | gsGet(<place>, <at>, 5) | gsMax(<place>)""",
+    "simple": """a = <any>; | b = b * 3 + <any>; | b = b * 3 + <any>; | <place> = <list>;
+        | <place> = <list>; | deck = gsRemove(deck, <at>); | deck = gsSlice(deck, 1); | deck += <any>;
+        | <place>[<at>] = <any>; | mix(<ref>, [<at>]); | deck += gsShuffle([1, 2]); | game.score += <any>;
+        | other = gsSlice(deck, 0, 2); deck = gsSlice(deck, 2); | a = gsTake(deck); deck += a;
+        | { List z$ = <place>; b += gsGet(z$, <at>, 4); } | decks = [<list>, <list>];
+        | { Game z$ = game; b += draw(z$.deck); }""",
+    "statement": """<simple> | <simple> | <simple> | <simple>\n<simple> | if (<any>) {\n<simple>\n}
+        | if (<any>) {\nreturn <result>;\n} | for (Integer z$ in <list>) {\nb = b * 3 + z$;\n<turn>\n}
+        | for (Integer z$ in <place>) {\nif (z$ == 2) { b += z$ + 1; continue; }\n<turn>\n}
+        | for (Integer z$ = 0; z$ < 2 && <any>; z$++) {\n<turn>\n}
+        | for (List z$ in decks) b += gsGet(z$, 0, 3); | for (ref Integer z$ in deck) z$ += a;
+        | while (deck != [] && deck[0] != 1) deck = gsRemove(deck, 0);""",
+    "turn": "<simple> | if (<any>) break; | if (b > 1) return <result>; | if (a) continue;\n<simple>",
+    "result": "[a, b] | [b, <any>] | [a, b, <any>, <any>] | [b, <list>] | [b, deck[0]] | [b, game]",
+    "decks": "<statement>\n<statement>\nreturn <result>;",
+}
+
+
+@pytest.fixture(autouse=True)
+def only_the_state_solver():
+    with patch.object(schedule, "SOLVERS", (schedule.ByStates,)):
+        yield
+
+
+def odds(text):
+    world = World()
+    return Runtime(world).odds(Source(text), world.add_character("Ada"))
+
+
+def agrees_with_play(text):
+    """Asserts that it does. Returns False if there are too many plays to tell."""
+    world = World()
+    ada, runtime, source = world.add_character("Ada"), Runtime(world), Source(text)
+    if not (plays := every_play(lambda: runtime.start(source, ada), 300)):
+        return False
+    results, errors, failures = Counter(), Counter(), Counter()
+    for run, chance in plays:
+        if run.error:
+            errors[run.error.line, run.error.message] += chance
+        else:
+            results[as_text(run.value)] += chance
+    found = odds(text)
+    for problem, chance in found.errors:
+        failures[problem.line, problem.message] += chance
+    assert (chances(found), failures) == (results, errors), text
+    return True
+
+
+def random_program(seed):
+    body = program("decks", seed, GRAMMAR, [VARIABLES])
+    used = (text for name, text in HELPERS.items() if f"{name}(" in body or name == "Game")
+    return " ".join(used) + "\n" + body
+
+
+def test_random_programs_equal_enumerated_play():
+    assert sum(agrees_with_play(random_program(seed)) for seed in SEEDS) > 0.7 * len(SEEDS)
+
+
+@pytest.mark.parametrize("dealer", [Dealer, ReplayingDealer])
+def test_the_rewrites_for_best_play_change_no_odds(dealer):
+    def with_decks(function, meter):
+        return WorldRewrite(dealer(meter).rewritten(function), meter)
+
+    def planned(function, constants, meter, shortcuts_off):
+        return Plan(function, constants, meter, shortcuts_off | {"decks"})
+
+    with patch.object(plan, "WorldRewrite", with_decks), patch.object(schedule, "Plan", planned):
+        assert sum(agrees_with_play(random_program(seed)) for seed in SEEDS[::3]) > len(SEEDS) / 5
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "return gsSum(gsShuffle([0.1, 0.2, 0.3, 1]));",
+        "return gsSort(gsShuffle([1, 1.0, 2]));",
+        "List<Integer> d = gsShuffle([1, [2], 3]); return d[0];",
+        "List<Float> d = gsShuffle([1, 2, 3]); return [d[0], d[2]];",
+        "List d = gsShuffle([[1], [2, 3], []]); d[0] += 4; return [d[0], d[1] == [1]];",
+        "List d = gsShuffle([1, 2]) + gsShuffle([1, 2]); return [d[0], d[2], d[3]];",
+        'List d = gsShuffle(["a", "bb", "c"]); d = gsRemove(d, 0); return d == ["bb", "c"];',
+        "List d = gsShuffle([gsShuffle([1, 2]), [3]]); return d[0][0];",
+    ],
+)
+def test_cards_of_any_kind(text):
+    assert agrees_with_play(text)
+
+
+DECK = "List<Integer> deck = gsShuffle([i % 13 for (Integer i in gsRange(0, 52))]);"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "return deck[0] == gsLast(deck);",
+        "Integer card = gsTake(deck); return card == deck[1d51 - 1];",
+        "Integer card = draw(deck); deck += card; return card == deck[0];",
+        "gsTake(deck); return peek(deck, 3) == peek(deck, 40);",
+        "Integer card = draw(deck); mix(deck, []); return card == deck[7];",
+        "List hand = gsSlice(deck, 0, 2); deck = gsSlice(deck, 2); return hand[0] == deck[0];",
+        "Game game = Game(deck, []); Integer card = draw(game.deck); return card == top(game);",
+        "List two = [deck, gsShuffle(deck)]; return draw(two[1]) == draw(two[1]);",
+        "Integer card = gsTake(deck); return gsChance(gsCount(deck, card), gsLength(deck));",
+        "Integer a = -1; for (Integer x in deck) { if (a >= 0) return a == x; a = x; } return 2;",
+        "Integer a = -1; for (Integer x in deck) { a = x; break; } return a == deck[1];",
+    ],
+)
+def test_a_full_deck_is_drawn_only_where_it_is_read(text):
+    helpers = " ".join(HELPERS.values()).replace("ref List d", "ref List<Integer> d")
+    helpers = helpers.replace("{ List deck;", "{ List<Integer> deck;")
+    assert chances(odds(f"{helpers} {DECK} {text}"))["1"] == Fraction(3, 51)
