@@ -209,7 +209,7 @@ def counted_if_alike(budget: Meter, deck: Value) -> Ways:
     items = deck.items if type(deck) is List else ()
     kinds = {type(card) for pile in piles_in(items) for card in pile.cards()}
     kinds |= set(map(type, items)) - {Unread}
-    return (counted if kinds in ({int}, {str}) else everything)(budget, deck)
+    return (counted if len(kinds) == 1 and float not in kinds else everything)(budget, deck)
 
 
 def convertible(convert: Callable[..., Value], budget: Meter, deck: Value, *to: Value) -> Ways:

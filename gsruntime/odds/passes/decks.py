@@ -24,6 +24,7 @@ from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import (
     applies,
     assigned_in,
+    has_trait,
     loaded,
     read_in,
     reads_target,
@@ -33,9 +34,11 @@ from gsruntime.odds import costs
 from gsruntime.odds.dice import unread
 from gsruntime.odds.dice.rolls import tabulator
 from gsruntime.odds.passes.dead_code import Attempt
-from gsruntime.odds.passes.demand import IN_ONE_ORDER, WHOLE, ZERO, has_trait, may_fail, read_along
+from gsruntime.odds.passes.demand import WHOLE, ZERO, read_along
+from gsruntime.odds.passes.failures import may_fail
 from gsruntime.odds.passes.flow import Liveness
 from gsruntime.odds.passes.loops import Bounded, Cyclic, accumulators_of
+from gsruntime.odds.passes.order import IN_ONE_ORDER, SURELY_IN_ONE_ORDER
 from gsruntime.odds.passes.regions import indexed_loop
 from gsruntime.odds.rewrites import reached
 from gsruntime.values.kinds import ANY, List, Map, Record, Value
@@ -100,6 +103,10 @@ def _place(value: t.Expression) -> _Place | None:
 
 def _calls(value: t.Expression, function: object) -> bool:
     return isinstance(value, t.Apply) and value.builtin.function is function
+
+
+def _sorts(value: t.Expression) -> bool:
+    return applies(value, IN_ONE_ORDER) or applies(value, SURELY_IN_ONE_ORDER)
 
 
 def _is_empty_list(value: t.Expression) -> bool:
@@ -409,7 +416,7 @@ class _Reads:
         return value
 
     def unordered(self, value: t.Expression, draw: Draw) -> t.Expression:
-        if applies(value, op.JOIN) and draw is unread.counted:
+        if applies(value, op.JOIN):
             return evolve(value, operands=tuple(self.unordered(x, draw) for x in value.operands))
         if self.owner._decks_at(_place(value)) != _A_DECK:
             return self.whole(value)
@@ -449,11 +456,11 @@ class _Reads:
                 self.reveal(item, value.span, unread.everything)
             yield from (first, *rest)
             return
-        if applies(value, IN_ONE_ORDER):
-            yield self.unordered(first, unread.counted)
-        elif has_trait(value, Trait.BLIND_TO_ORDER):
-            searches = has_trait(value, Trait.SEARCHES)
-            yield self.unordered(first, unread.counted if searches else unread.counted_if_alike)
+        if _sorts(value) or has_trait(value, Trait.BLIND_TO_ORDER):
+            draw = unread.counted if has_trait(value, Trait.SEARCHES) else unread.counted_if_alike
+            # Floats on one side of a `+` would make a sum depend on the order of the other side.
+            may_round = has_trait(value, Trait.SUMS) and value.kind is not int and not _place(first)
+            yield self.whole(first) if may_round else self.unordered(first, draw)
         else:
             yield self.whole(first)
         yield from map(self.whole, rest)
@@ -547,7 +554,7 @@ class _Reads:
             value = evolve(value, operands=tuple(inner(x, None) for x in value.operands))
         elif stays or not isinstance(value, t.Apply):
             return self.whole(value), _NO_DECKS
-        elif value.builtin in (op.CONVERT, op.CONVERT_ADDITION, op.EXACTLY):
+        elif value.builtin.name in (op.CONVERT.name, op.CONVERT_ADDITION.name, op.EXACTLY.name):
             if self.owner._decks_at(source) != _A_DECK or first.kind not in (List, ANY):
                 return self.whole(value), _NO_DECKS
             convert = value.builtin.function
@@ -566,7 +573,5 @@ class _Reads:
 
 
 def _only_rearranges(value: t.Apply) -> bool:
-    if value.builtin is IN_ONE_ORDER:
-        return False
     passes_on = value.builtin in (op.EXPECT, op.LOOP_ITEMS) or _calls(value, insert)
-    return passes_on or has_trait(value, Trait.REARRANGES)
+    return passes_on or (has_trait(value, Trait.REARRANGES) and not _sorts(value))
