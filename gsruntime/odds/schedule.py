@@ -35,6 +35,9 @@ ALLOWANCE_GROWTH = 6
 # On an open-ended loop, the health solver starts only after the state solver has spent this much.
 # That lets a small fight be solved plainly.
 STEPS_BEFORE_HEALTH = 100_000
+# Where dice are rolled between cards, the network is seldom quick, so the state solver starts with
+# a long turn.
+STEPS_FOR_CARDS_AND_DICE = 1_500_000
 
 
 class Invocation(NamedTuple):
@@ -184,7 +187,7 @@ def _favours_the_network(survey: Survey, function: t.Function) -> bool:
     # Where items are both removed and written by index, any item may end up in any position.
     mixes_items = features.removes and features.writes_items
     keeps_apart = features.fills_lists and not mixes_items and not _is_open_ended(survey, function)
-    return features.shuffles or keeps_apart
+    return (features.shuffles or keeps_apart) and not features.rolls_between_cards
 
 
 class ByNetwork(Contender):
@@ -250,6 +253,11 @@ class ByStates(Contender):
         is_open = _is_open_ended(survey, function)
         is_short = is_open or _favours_the_network(survey, function)
         steps = allowance // ALLOWANCE_GROWTH if is_short else allowance
+        if survey.of(function).shuffles and allowance > costs.FIRST_ALLOWANCE:
+            # The network solves most questions about decks in two turns, or not at all.
+            steps = allowance
+        if survey.of(function).rolls_between_cards:
+            steps = max(steps, STEPS_FOR_CARDS_AND_DICE)
         # Near the end of the budget it takes all that is left, but not before health has its turn.
         health_is_to_come = (steps if is_open else allowance) <= costs.FIRST_ALLOWANCE
         return None if left < (3 * steps if health_is_to_come else 4 * allowance) else steps

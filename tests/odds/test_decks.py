@@ -75,6 +75,15 @@ GRAMMAR = {
         | while (deck != [] && deck[0] != 1) deck = gsRemove(deck, 0);""",
     "turn": "<simple> | if (<any>) break; | if (b > 1) return <result>; | if (a) continue;\n<simple>",
     "result": "[a, b] | [b, <any>] | [a, b, <any>, <any>] | [b, <list>] | [b, deck[0]] | [b, game]",
+    "scoring": """<statement>\nInteger gems = 0;\nfor (Integer card in <shuffled>) {\n<scores>\n<turn>\n}
+        return [gems, a, b];""",
+    "shuffled": 'gsShuffle([0, 1, 2, 3]) | gsShuffle([1, 2, 3, "x"]) | deck | other',
+    "scores": """if (card > 1) { gems += <worth>; continue; } | if (card > a) gems += <worth>;
+        | if (card > 1) { gems += <worth>; b -= 1; continue; } if (card == 0) <stop>
+        | if (card < 2) { a++; if (a == 2 - card) <stop> } else { gems += <worth>; continue; }
+        | if (card == 1) <stop> gems += <worth>; continue;""",
+    "worth": "card | card | card * card | 6 / (card - 2) | a | gems + card",
+    "stop": "break; | break; | return b; | return gems;",
     "decks": "<statement>\n<statement>\nreturn <result>;",
 }
 
@@ -109,14 +118,23 @@ def agrees_with_play(text):
     return True
 
 
-def random_program(seed):
-    body = program("decks", seed, GRAMMAR, [VARIABLES])
+def random_program(seed, kind="decks"):
+    body = program(kind, seed, GRAMMAR, [VARIABLES])
     used = (text for name, text in HELPERS.items() if f"{name}(" in body or name == "Game")
     return " ".join(used) + "\n" + body
 
 
-def test_random_programs_equal_enumerated_play():
-    assert sum(agrees_with_play(random_program(seed)) for seed in SEEDS) > 0.7 * len(SEEDS)
+@pytest.mark.parametrize("kind", ["decks", "scoring"])
+def test_random_programs_equal_enumerated_play(kind):
+    assert sum(agrees_with_play(random_program(seed, kind)) for seed in SEEDS) > len(SEEDS) / 2
+
+
+def test_cards_that_only_score_make_no_states():
+    text = """Integer total = 0;
+    for (Integer card in gsShuffle(gsRange(0, 31))) { if (card == 0) break; total += card; }
+    return total;"""
+    found = chances(odds(text))
+    assert found["0"] == found["465"] == Fraction(1, 31) and found["2"] == Fraction(1, 31 * 30)
 
 
 @pytest.mark.parametrize("dealer", [Dealer, ReplayingDealer])

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from attrs import evolve
+
 from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
@@ -37,6 +39,26 @@ def read_in(block: Iterable[t.Statement]) -> list[t.Variable]:
 
 def assigned_in(block: Iterable[t.Statement]) -> list[t.Variable]:
     return [target for statement in statements_in(block) for target in statement.targets]
+
+
+def copied(
+    block: t.Block, old: t.Variable | None = None, new: t.Expression | None = None
+) -> t.Block:
+    """A copy of the statements, in which each read of `old` is replaced by `new`."""
+
+    def value(each: t.Expression) -> t.Expression:
+        if new and isinstance(each, t.Load) and each.variable is old:
+            return new
+        return (
+            evolve(each, operands=(*map(value, each.operands),)) if new and each.operands else each
+        )
+
+    return [
+        evolve(x, operands=(*map(value, x.operands),)).with_blocks(
+            [copied(inner, old, new) for inner in x.blocks]
+        )
+        for x in block
+    ]
 
 
 def returns_a_value(script: t.Function) -> bool:

@@ -153,6 +153,7 @@ def _drawn(budget: Meter, whole: Value, places: Iterable[Value]) -> Ways:
     for at in places:
         if type(item := whole.items[at]) is Unread:
             _make_room(budget, len(ways) * len(item.copies), whole)
+            budget.pay(len(ways) * len(item.copies) ** 2 // 4)
             left = item.size - taken[item]
             taken[item] += 1
             ways = {y: w * v for x, w in ways.items() for y, v in _turned_up(budget, x, at, left)}
@@ -195,6 +196,7 @@ def counted(budget: Meter, deck: Value) -> Ways:
                 for n in range(copies + 1)
                 if 0 <= positions - sum(hand) - n <= later
             }
+        budget.pay(len(hands) * len(ways) * (len(pile.copies) + positions))
         kept = [
             (_pile(dict(zip(pile.copies, x, strict=True)), pile.tag), v) for x, v in hands.items()
         ]

@@ -27,6 +27,7 @@ class Features(NamedTuple):
     - `loops_freely`: it recurses, or has a loop that does not count.
     - `uses_the_world`: it writes a key or asks a question.
     - `draws`: it takes an item out of a list at random.
+    - `rolls_between_cards`: after a shuffle, it has a loop that makes other rolls.
     """
 
     rolls: bool = False
@@ -38,6 +39,7 @@ class Features(NamedTuple):
     draws: bool = False
     removes: bool = False
     writes_items: bool = False
+    rolls_between_cards: bool = False
 
     def __or__(self, other: "Features") -> "Features":
         return Features(*map(bool.__or__, self, other))
@@ -85,6 +87,11 @@ def _collects_rolls(loop: t.Loop) -> bool:
     return any(x.kind is not str and not rolled.isdisjoint(loaded([x])) for x in added)
 
 
+def _rolls_dice(block: t.Block) -> bool:
+    rolls = (x for x in statements_in(block) if isinstance(x, t.Perform) and x.builtin.table)
+    return any(not has_trait(each, Trait.SHUFFLES) for each in rolls)
+
+
 def _of_statement(statement: t.Statement) -> Features:
     if isinstance(statement, t.Perform):
         builtin = statement.builtin
@@ -122,9 +129,13 @@ class Survey:
         """Returns the features of the function's own statements, and a list of its callees."""
         if function not in self._own:
             found, called = Features(draws=_draws(function.body)), []
+            has_shuffled = False
             for statement in statements_in(function.body):
                 self.meter.pay(4)
                 found |= _of_statement(statement)
+                has_shuffled |= has_trait(statement, Trait.SHUFFLES)
+                if has_shuffled and isinstance(statement, t.Loop | t.ForEach):
+                    found |= Features(rolls_between_cards=_rolls_dice(statement.body))
                 called += [statement.function] if isinstance(statement, t.Call) else []
             self._own[function] = found | Features(shuffles=found.draws), called
         return self._own[function]

@@ -24,6 +24,7 @@ from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import (
     applies,
     assigned_in,
+    copied,
     has_trait,
     loaded,
     read_in,
@@ -115,26 +116,6 @@ def _is_empty_list(value: t.Expression) -> bool:
     return applies(value, op.LIST_OF) and not value.operands
 
 
-def _copied(
-    block: t.Block, old: t.Variable | None = None, new: t.Expression | None = None
-) -> t.Block:
-    """A copy of the statements, in which each read of `old` is replaced by `new`."""
-
-    def value(each: t.Expression) -> t.Expression:
-        if new and isinstance(each, t.Load) and each.variable is old:
-            return new
-        return (
-            evolve(each, operands=(*map(value, each.operands),)) if new and each.operands else each
-        )
-
-    return [
-        evolve(x, operands=(*map(value, x.operands),)).with_blocks(
-            [_copied(inner, old, new) for inner in x.blocks]
-        )
-        for x in block
-    ]
-
-
 def _shuffles(function: t.Function) -> bool:
     statements = (x for each in reached(function) for x in statements_in(each.body))
     return any(has_trait(each, Trait.SHUFFLES) for each in statements)
@@ -185,7 +166,7 @@ class _Rewrite:
     def __init__(self, function: t.Function, use: _Use, dealer: Dealer) -> None:
         self.use, self.dealer = use, dealer
         dealer.copies[function, use] = self
-        self.made, self.body = evolve(function), _copied(function.body)
+        self.made, self.body = evolve(function), copied(function.body)
         self.decks = dict(zip(function.parameters, use.given, strict=False))
         self.borrowed = [function.parameters[at] for at in use.borrowed]
         # A recursive call needs to know the results beforehand, so they may only be plain decks.
@@ -251,7 +232,7 @@ class _Rewrite:
             and copy not in self.borrowed
         ):
             check = [t.Assign(source.span, (), (source,))] if may_fail(source) else []
-            block[at : at + last + 2] = check + _copied(users, copy, source)
+            block[at : at + last + 2] = check + copied(users, copy, source)
             raise _Changed
 
     def _statement(self, statement: t.Statement, reads: "_Reads") -> t.Block:
@@ -290,7 +271,7 @@ class _Rewrite:
         made = evolve(statement, operands=(*map(reads.whole, values),))
         made = made.with_blocks([*map(self._block, statement.blocks)])
         if isinstance(made, t.Loop):
-            made.step += _copied(reads.before)
+            made.step += copied(reads.before)
         if isinstance(made, Bounded):
             self._forget_past_cards(made)
         if isinstance(made, Cyclic):

@@ -25,7 +25,9 @@ from gsruntime.odds.passes.health import Health
 from gsruntime.odds.passes.late_returns import with_late_returns
 from gsruntime.odds.passes.records import split_records
 from gsruntime.odds.passes.regions import Outliner
+from gsruntime.odds.passes.scoring_cards import score_cards_last
 from gsruntime.odds.passes.world import WorldRewrite
+from gsruntime.odds.rewrites import reached
 from gsruntime.odds.tables import Inexact, State, Table, box, partial_sum
 from gsruntime.values.errors import Fault, Problem
 from gsruntime.values.kinds import ANY, MAX_INTEGER, Container, Value
@@ -200,7 +202,11 @@ class Plan:
         off = shortcuts_off | {"commuting"} if lazy_health else shortcuts_off
         dead_code = DeadCode(world.root, meter, off)
         self.root, wants = dead_code.reduced_root()
-        if "decks" not in shortcuts_off:
+        if dead_code.shuffles and "decks" not in shortcuts_off:
+            for each in (
+                reached(self.root) if shortcuts_off.isdisjoint(("commuting", "sums")) else ()
+            ):
+                score_cards_last(each, dead_code.reordered)
             self.root = (dealer := Dealer(meter)).rewritten(self.root)
             for group in (dead_code.recursive, dead_code.deep):
                 group.update([x.made for (old, _), x in dealer.copies.items() if old in group])
