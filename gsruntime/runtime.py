@@ -476,6 +476,7 @@ class Runtime:
         max: "Players" = (),
         min: "Players" = (),
         hidden: str | Sequence[str] = (),
+        all_knowing: bool = False,
         of: str | None = None,
         never: float | Fraction | None = None,
         answers: Sequence[str] = (),
@@ -487,8 +488,9 @@ class Runtime:
     ) -> "Best":
         """Solve the game in which `max` wants a high mean result and `min` wants a low one.
 
-        Each side is one or more characters. If there are `hidden` variables, a side knows only what
-        the script shows it. A play that fails or never ends scores `never`. Without `never`,
+        Each side is one or more characters. A side knows only what the script shows it, unless the
+        players are `all_knowing`. `hidden` names variables that are meant to be secret, and warns
+        where one is shown. A play that fails or never ends scores `never`. Without `never`,
         endless play scores 0, and a game in which a play can fail raises ScriptError. Other
         characters take their defaults, unless `answers` or `always` apply. The rest is as in
         `odds_series`.
@@ -505,7 +507,7 @@ class Runtime:
         query = BestQuery(
             program, world, (max, min), _replies(answers, always, (), "default"), progress
         )
-        return query.solved([hidden] if isinstance(hidden, str) else hidden, never)
+        return query.solved([hidden] if isinstance(hidden, str) else hidden, never, all_knowing)
 
     def check_policy(
         self, script: Script, policy: "Policy", *, settings: Mapping[str, object] | None = None

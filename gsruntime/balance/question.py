@@ -33,6 +33,7 @@ class Question(NamedTuple):
     max: "Players" = ()
     min: "Players" = ()
     hidden: str | Sequence[str] = ()
+    all_knowing: bool = False
     never: float | Fraction | None = None
     confinement: Confinement | None = None
 

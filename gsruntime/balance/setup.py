@@ -53,6 +53,7 @@ class StudyOptions(TypedDict, total=False):
     max: "Players"
     min: "Players"
     hidden: str | Sequence[str]
+    all_knowing: bool
     never: float | Fraction | None
     margin: float | None
     sample: int | None
@@ -129,6 +130,7 @@ class Setup:
             settings=self._settings,
             **{name: get(name) for name in ("of", "given", "variables", "never", "confinement")},
             **{name: get(name, ()) for name in ("max", "min", "hidden")},
+            all_knowing=get("all_knowing", False),
         )
         self.engine = Engine(
             game.programs,

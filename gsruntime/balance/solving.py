@@ -49,6 +49,7 @@ class Game(NamedTuple):
     players: tuple[list[Character], list[Character]]
     hidden: Sequence[str]
     never: float | Fraction | None
+    all_knowing: bool
 
     @classmethod
     def of(cls, question: Question, world: Reader) -> "Game":
@@ -56,7 +57,7 @@ class Game(NamedTuple):
 
         players = characters_of(world, question.max), characters_of(world, question.min)
         hidden = [question.hidden] if isinstance(question.hidden, str) else [*question.hidden]
-        return cls(players, hidden, question.never)
+        return cls(players, hidden, question.never, question.all_knowing)
 
     def cell(
         self, program: Program, world: Reader, answers: Answers, progress: Progress | None = None
@@ -66,7 +67,7 @@ class Game(NamedTuple):
 
         answers = answers._replace(choose="default")
         best = BestQuery(program, world, self.players, answers, progress).solved(
-            self.hidden, self.never
+            self.hidden, self.never, self.all_knowing
         )
         graph = best._game.graph
         # The value is a chance if a play scores only when it ends, and then scores 0 or 1.

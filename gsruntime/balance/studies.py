@@ -51,7 +51,8 @@ class Balance:
 
     Every study takes `of`, `given`, `words`, `answers`, `always`, `choose`, `variables`,
     `settings`, `keys`, `confinement`, `sample`, `seed` and `progress`, as `Runtime.odds` does. With
-    `max`, `min`, `hidden` and `never`, each cell is the value of best play, as in `Runtime.best`.
+    `max`, `min`, `hidden`, `all_knowing` and `never`, each cell is the value of best play, as in
+    `Runtime.best`.
     `margin` is 0.005 for a chance unless it is given. Cells are played by the `executor`, or else
     by `workers` threads, one for each core by default. A play that fails raises ScriptError.
     """

@@ -37,6 +37,13 @@ def _items(value: Container) -> Iterable[Value]:
     return items
 
 
+def has_unread_cards(value: Value) -> bool:
+    """Whether one of the solver's values holds a marker, at any depth."""
+    if isinstance(value, Container):
+        return any(map(has_unread_cards, _items(value)))
+    return type(value) is unread.Unread
+
+
 def _mapped(change: Callable[..., Value], meter: Meter, value: Value, *alike: Value) -> Value:
     """Changes each innermost item of a value, given also the same item of each value `alike`."""
     if not isinstance(value, Container):

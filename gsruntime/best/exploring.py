@@ -5,7 +5,7 @@ together, through the places that only compute, until they reach nodes again or 
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -75,6 +75,12 @@ class Stop:
         return self.index.column(self.step.place.variables.index(variable), rows)
 
     @property
+    def site(self) -> str:
+        """The label of its prompt. Only a decision has one."""
+        assert isinstance(self.step.place.draw, Decision)
+        return self.step.place.draw.site
+
+    @property
     def menu_codes(self) -> Array:
         """The code of each state's menu. Only a decision has these."""
         draw: Any = self.step.place.draw
@@ -130,6 +136,11 @@ class Explorer:
             widths=self._widths,
             start=START,
         )
+
+    def decisions(self) -> Iterator[Stop]:
+        for stop in self.stops:
+            if isinstance(stop.step.place.draw, Decision) and stop.index.size:
+                yield stop
 
     def menu_at(self, node: int) -> Menu:
         stop = next(each for each in self.stops if node in each.nodes.rows)

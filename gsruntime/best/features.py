@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gsruntime.best.dealing import has_unread_cards
 from gsruntime.best.games.graph import Array
+from gsruntime.odds.dice.unread import Unread, piles_in
 from gsruntime.values.kinds import List, Map, Record, Value
 from gsruntime.values.plain import as_literal
 
@@ -37,6 +39,9 @@ def parts(name: str, value: Value, bags: Collection[str] = ()) -> Iterator[tuple
         inner = [(f"{name}[{as_literal(key)}]", each) for key, each in value.items.items()]
     elif isinstance(value, List):
         yield f"gsLength({name})", len(value.items)
+        if any(type(each) is Unread for each in value.items):
+            yield from _deck_parts(name, value, bags)
+            return
         if name in bags:
             if all(type(each) is int for each in value.items):
                 yield f"gsSum({name})", sum(value.items)
@@ -49,6 +54,18 @@ def parts(name: str, value: Value, bags: Collection[str] = ()) -> Iterator[tuple
         return
     for pair in inner[:_MOST_PARTS]:
         yield from parts(*pair, bags)
+
+
+def _deck_parts(name: str, deck: List, bags: Collection[str]) -> Iterator[tuple[str, Value]]:
+    """Yields the cards that were read, and the count of each kind if no card left unseen."""
+    known = {at: each for at, each in enumerate(deck.items) if type(each) is not Unread}
+    for at in list(known)[:_MOST_PARTS]:
+        yield from parts(f"{name}[{at}]", known[at], bags)
+    piles = piles_in(deck.items)
+    cards = [*known.values(), *(card for pile in piles for card in pile.cards())]
+    if len(cards) == len(deck.items) and not any(map(has_unread_cards, cards)):
+        for item, count in Counter(map(as_literal, cards)).items():
+            yield f"gsCount({name}, {item})", count
 
 
 def lengths(name: str, values: Sequence[Value]) -> dict[str, set[Value]]:

@@ -40,12 +40,14 @@ from gsruntime.best.games.hidden import HiddenGame, solve_hidden
 from gsruntime.best.games.sides import MAX, MIN, SIDES
 from gsruntime.best.games.solver import chance_of_stalling, solve, trapped_nodes
 from gsruntime.best.inlining import inlined
+from gsruntime.best.late_rolls import unread_rolls, with_late_rolls
 from gsruntime.best.menus import Menu, Offer, Referee
 from gsruntime.best.plan import GamePlan
 from gsruntime.best.sides import Sides
+from gsruntime.language.ir import tree as t
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.context import UNCHANGED
-from gsruntime.odds.passes.dead_code import Decision
+from gsruntime.odds.passes.decks import Dealer
 from gsruntime.odds.passes.world import WorldRewrite
 from gsruntime.odds.program import Program
 from gsruntime.odds.tables import Inexact
@@ -63,16 +65,17 @@ class _Historian(Referee):
 
     def offered(self, offer: Offer) -> Offer:
         """With hidden facts, advice names an option by its label, since its result may vary."""
-        return offer._replace(options=offer.labels or offer.options)
+        return offer._replace(options=offer.labels) if self.is_hidden else offer
 
 
 class SolvedGame:
     """A game's graph and its solution, which `solve` fills in.
 
     `analyse` returns a context with a fresh budget. If `never` is None, a play that fails is an
-    error.
+    error. Unless the players are `all_knowing`, a roll or card comes only when the script reads it.
     """
 
+    plan: GamePlan
     explorer: Explorer
     graph: Graph
     solution: Solution
@@ -85,11 +88,20 @@ class SolvedGame:
         is_hidden: bool,
         never: float | Fraction | None,
         analyse: Callable[[], Analysis],
+        *,
+        all_knowing: bool = False,
     ) -> None:
         self.program, self.sides, self.analyse = program, sides, analyse
         self.referee, self.context = _Historian(sides, is_hidden), analyse()
         has_ending = program.loaded.request.result is not None
-        self.inlined = inlined(program.main, has_ending, self.context)
+        main = program.main if all_knowing else Dealer(self.context).rewritten(program.main)
+        self.has_late_cards = main is not program.main
+        flat = inlined(main, has_ending, self.context)
+        self.all_knowing = all_knowing
+        self.late_rolls = [] if all_knowing else unread_rolls(flat, self.context)
+        self.inlined = with_late_rolls(flat, self.late_rolls)
+        # What each side's choices would rest on, if it could see it. `query` fills this in.
+        self.unseen: dict[str, tuple[str, ...]] = {}
         self.may_fail, never = never is not None, never or 0
         self.is_unbounded = isinf(never)
         never = (_HUGE if never > 0 else -_HUGE) if self.is_unbounded else Fraction(str(never))
@@ -103,11 +115,8 @@ class SolvedGame:
         off = frozenset(["rewards"] if self.referee.is_hidden else [])
         while True:
             try:
-                self.plan = GamePlan(main, self.program.loaded.constants, context, off)
-                self.explorer = Explorer(self.plan, context)
-                given = zip((*self.program.inputs, UNCHANGED), self.plan.wanted, strict=True)
-                arguments = [value for value, is_wanted in given if is_wanted]
-                self.graph = self.explorer.graph(arguments, may_fail=self.may_fail)
+                self.explorer, self.graph = self.explored(main, context, off, self.may_fail)
+                self.plan = self.explorer.plan
                 if self.explorer.first_failure and not self.may_fail:
                     raise ScriptError(failing_play(self.explorer, self.graph))
                 self.graph.never = self.never
@@ -118,6 +127,16 @@ class SolvedGame:
                 context.budget.held_states = 0
                 vars(self).pop("chain", None)
                 vars(self).pop("looping", None)
+
+    def explored(
+        self, main: t.Function, context: Analysis, off: frozenset[str], may_fail: bool
+    ) -> tuple[Explorer, Graph]:
+        """Builds the graph of a referee's program, without the shortcuts that are `off`."""
+        plan = GamePlan(main, self.program.loaded.constants, context, off)
+        explorer = Explorer(plan, context)
+        given = zip((*self.program.inputs, UNCHANGED), plan.wanted, strict=True)
+        arguments = [value for value, is_wanted in given if is_wanted]
+        return explorer, explorer.graph(arguments, may_fail=may_fail)
 
     def reaches(self, node: int) -> bool:
         return bool((self.graph.targets[START - 1 :] == node).any())
@@ -168,6 +187,12 @@ class SolvedGame:
         self.context.pay(len(sources) // 2)
         return end_components(graph.owners, sources, graph.targets, sources >= START)
 
+    def may_ask_for_ever(self) -> bool:
+        """Whether a prompt can be met again in the same state, so that histories have no end."""
+        graph, sources = self.graph, self.graph.sources()
+        in_a_cycle = graph.labels[sources] == graph.labels[graph.targets]
+        return bool(graph.owners[sources[in_a_cycle]].any())
+
     def _may_stall(self) -> bool:
         return self.reaches(ENDLESS) or self.reaches(FAILED) or bool(self.looping.any())
 
@@ -190,9 +215,7 @@ class SolvedGame:
         return self.graph.played(self.solution.strategy).trimmed()
 
     def decisions(self) -> Iterator[Stop]:
-        for stop in self.explorer.stops:
-            if isinstance(stop.step.place.draw, Decision) and stop.index.size:
-                yield stop
+        return self.explorer.decisions()
 
     def rows_of(self, stop: Stop, side: int) -> Array:
         """Returns the rows of the stop's states in which this side is asked."""

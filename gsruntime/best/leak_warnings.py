@@ -1,32 +1,14 @@
-"""Warns when the solver's players know more, or less, than the designer may think.
+"""Warns where a variable that was named as hidden leaks into a message or a prompt."""
 
-`shown_secrets` finds a hidden variable that leaks into a message or prompt. `unseen_rolls` finds
-best play that depends on something that the player was never shown.
-"""
+from collections.abc import Collection
 
-import random
-from collections.abc import Collection, Iterator
-from typing import Any
-
-from attrs import evolve
-
-from gsruntime.best.game import SolvedGame
-from gsruntime.best.games.sides import SIDES
 from gsruntime.best.inlining import asks
-from gsruntime.best.menus import Menu
-from gsruntime.best.playing import PolicyReferee
-from gsruntime.best.tabulating import Tabulator
-from gsruntime.language.compiler.program import Compiled
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import loaded, statements_in
-from gsruntime.odds.estimate.sampler import Sampler
 from gsruntime.odds.rewrites import reached
 from gsruntime.values.errors import InputError, Problem
-from gsruntime.values.kinds import Value
 from gsruntime.values.source import Span
 from gsruntime.values.text import did_you_mean, listed, printable
-
-_PLAYS, _PLAY_STEPS = 300, 30_000
 
 
 def shown_secrets(main: t.Function, names: Collection[str]) -> list[Problem]:
@@ -85,56 +67,3 @@ class _Taint:
                 self.shown.add(statement.span)
             for inner in statement.blocks:
                 self._block(function, inner, depends)
-
-
-class _Watcher(PolicyReferee):
-    """Plays at random, and notes the states that each side could not tell apart."""
-
-    alike: dict[tuple[str, int, str], set[tuple[str, ...]]]
-    chance: random.Random
-
-    def decide(self, site: str, run: Any, menu: Menu, *values: Value) -> int:
-        for side, seen in zip(SIDES, values, strict=False):
-            if menu.offer(side) and site in self.contents.sites:
-                state = tuple(self.state(site, side, menu, values))
-                self.alike.setdefault((site, side, seen), set()).add(state)
-        return self.chance.randrange(len(menu.results))
-
-
-def unseen_rolls(game: SolvedGame) -> Iterator[Problem]:
-    """Warns where two plays look the same to a side, but no option is best in both."""
-    tabulator, script = Tabulator(game), game.program.loaded
-    watcher = _Watcher(tabulator.contents(None), game.sides, game.inlined, watches=True)
-    watcher.alike, watcher.chance = {}, random.Random(0)
-    program = evolve(script.program, main=watcher.main, variables={})
-    context = game.analyse()
-    sampler = Sampler(context, Compiled(program, script.constants, context.limits), 0)
-    sampler.answer = context.answer
-    sampler.play(game.program.inputs, _PLAYS, _PLAY_STEPS)
-    if not (doubts := {key: states for key, states in watcher.alike.items() if len(states) > 1}):
-        return
-    contents, told = tabulator.contents(lambda nodes, _: nodes), set()
-    spans = {site: statement.span for statement, site in game.inlined.sites.items()}
-    for (site, side, _), states in doubts.items():
-        found = [contents.sites[site].tables[side].move(state) for state in states]
-        nodes = [node for node in found if node is not None]
-        if (
-            spans[site] in told
-            or not nodes
-            or set.intersection(*(game.best_options(x, side) for x in nodes))
-        ):
-            continue
-        told.add(spans[site])
-        labels = [x.rpartition("/")[2].partition("@")[0] for x in contents.sites[site].variables]
-        columns = zip(
-            ["", *labels, *(key for _, key in contents.sites[site].keys)], *states, strict=True
-        )
-        names = [name for name, *texts in columns if name and len(set(texts)) > 1]
-        offer = game.menu(nodes[0]).offer(side)
-        yield Problem(
-            "warning",
-            f"The best play here rests on {listed(names or ['a roll'], 'and')}, "
-            f"which {offer and offer.asked} was not shown.",
-            spans[site],
-            f"Show it, or solve with --hidden {names[0] if names else 'NAME'}.",
-        )

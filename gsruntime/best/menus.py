@@ -21,8 +21,9 @@ from gsruntime.language.builtins.builtin import Builtin, Effect
 from gsruntime.language.builtins.question import Answer, Question
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import statements_in
 from gsruntime.odds.passes.dead_code import Decision
-from gsruntime.odds.rewrites import rewritten
+from gsruntime.odds.rewrites import reached, rewritten
 from gsruntime.values.containers import new_list
 from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import Character, Value
@@ -36,7 +37,7 @@ _STEPS_PER_PICK = 5
 class Offer(NamedTuple):
     """What one side is asked. If several members are asked, an option has an answer for each.
 
-    `options` are what the script gets. With hidden facts, `labels` are what the side is shown.
+    `options` are what the script gets. `labels` are what the side is shown.
     """
 
     asked: str
@@ -90,11 +91,16 @@ class _Asked(Exception):
 class Referee:
     """Makes the menus of one program. A subclass says how the players decide.
 
-    `run` is any `Context` with a `world` that holds an overlay.
+    `run` is any `Context` with a `world` that holds an overlay. If the referee `listens` but no
+    facts are hidden, the menus have news but nothing remembers it. Each message then gets a menu of
+    its own with nothing to choose, so that news never piles up.
     """
 
-    def __init__(self, sides: Sides, is_hidden: bool, sight: type[Sight] = Sight) -> None:
+    def __init__(
+        self, sides: Sides, is_hidden: bool, sight: type[Sight] = Sight, *, listens: bool = False
+    ) -> None:
         self.sides, self.is_hidden, self.sight = sides, is_hidden, sight(sides)
+        self.listens = listens or is_hidden
         self.seen = {side: t.Variable("", str) for side in SIDES}
         # What each digest stands for: the one before it, and what was added.
         self.histories: dict[str, tuple[str, str]] = {}
@@ -127,21 +133,43 @@ class Referee:
                 return [statement]
             if statement in program.sites:
                 return list(self._decision(statement, program.sites[statement]))
-            builtin = statement.builtin
-            speaks = builtin.effect is Effect.ACTS and any(x.role for x in builtin.parameters)
-            if self.is_hidden and (speaks or asks(statement)):
+            builtin, speaks = statement.builtin, _speaks(statement)
+            if self.listens and (speaks or asks(statement)):
                 heard = _with_text(builtin, partial(self._watched, builtin), None)
                 effect = Effect.WRITES if speaks else builtin.effect
                 return [evolve(statement, builtin=evolve(heard, effect=effect))]
             return [statement]
 
-        main = rewritten(program.main, change)
+        def with_news(statement: t.Statement) -> t.Block:
+            return change(statement) + (self._news_menu(statement.span) * (statement in speaking))
+
+        speaking = set() if self.is_hidden or not self.listens else _speaking(program.main.body)
+        main = rewritten(program.main, with_news if speaking else change)
         main.body[:0] = [t.assign(each, t.literal("", main.span)) for each in self.seen.values()]
         return main
 
+    def _news_menu(self, span: Span) -> t.Block:
+        menu, pick = t.Variable("", Menu), t.Variable("", int)
+        taking = op.operation(
+            lambda run: Menu((0,), news=self._news(run)), name="news", effect=Effect.WRITES
+        )
+        passing = op.operation(abs, effect=Effect.ROLLS, table=lambda *_: ("weighted", {0: 1}))
+        return [
+            t.Perform(span, (menu,), (), taking),
+            Decision(span, (pick,), (t.load(menu, span),), passing, ""),
+        ]
+
+    def _news(self, run: Any) -> tuple[str, str]:
+        """Takes each side's waiting events out of the overlay."""
+        heard = []
+        for side in (MAX, MIN) if self.listens else ():
+            heard.append(run.world.written(place := ("", f"heard {side}"), None) or "")
+            run.world.write(place, None, None)
+        return (heard[0], heard[1]) if heard else ("", "")
+
     def _decision(self, ask: t.Perform, site: str) -> Iterator[t.Statement]:
         span, menu, pick = ask.span, t.Variable("", Menu), t.Variable("", int)
-        role = None if self.is_hidden else "speech"
+        role = None if self.listens else "speech"
         builtin = _with_text(ask.builtin, partial(self._menu, ask.builtin), role)
         yield t.Perform(span, (menu,), ask.operands, evolve(builtin, fails=True, safe_on=None))
 
@@ -230,13 +258,13 @@ class Referee:
             questions = [given] if isinstance(given, Question) else given
             if any(map(self.side, questions)):
                 raise _Asked(questions)
-            if self.is_hidden and isinstance(given, Question):
+            if self.listens and isinstance(given, Question):
                 self._show_prompt(run, given)
             return original(given)
 
         run.ask, run.ask_together = partial(caught, run.ask), partial(caught, run.ask_together)
         try:
-            return Menu((builtin.function(run, *arguments),))
+            return Menu((builtin.function(run, *arguments),), news=self._news(run))
         except _Asked as asked:
             (questions,) = asked.args
         finally:
@@ -272,11 +300,9 @@ class Referee:
             )
             for side in SIDES
         )
-        if not self.is_hidden:
-            return Menu(tuple(results), (hers, his))
-        for at in order:
+        for at in order if self.listens else ():
             self._show_prompt(run, questions[at])
-        return Menu(tuple(results), (hers, his), (_news(run, MAX), _news(run, MIN)))
+        return Menu(tuple(results), (hers, his), self._news(run))
 
     def _offer(
         self, questions: Sequence[Question], answers: Sequence[Sequence[Answer]]
@@ -291,7 +317,7 @@ class Referee:
             options,
             options.index(default) if default in options else 0,
             bool(questions[0].bounds),
-            _joined([labels(*pair) for pair in pairs]) if self.is_hidden else (),
+            _joined([labels(*pair) for pair in pairs]),
         )
         return self.offered(offer)
 
@@ -300,11 +326,22 @@ def _joined(answers: Sequence[Sequence[Answer]]) -> tuple[str, ...]:
     return tuple(" + ".join(map(str, each)) for each in product(*answers))
 
 
-def _news(run: Any, side: int) -> str:
-    """Takes the side's waiting events out of the overlay."""
-    heard: str = run.world.written(place := ("", f"heard {side}"), None) or ""
-    run.world.write(place, None, None)
-    return heard
+def _speaks(statement: t.Statement) -> bool:
+    if not isinstance(statement, t.Perform) or statement.builtin.effect is not Effect.ACTS:
+        return False
+    return any(each.role for each in statement.builtin.parameters)
+
+
+def _speaking(body: t.Block) -> set[t.Statement]:
+    """Finds the messages, and the calls that may send one, which a prompt may follow."""
+    end = max((at for at, x in enumerate(body, 1) if any(map(asks, statements_in([x])))), default=0)
+    found = set()
+    for statement in statements_in(body[:end]):
+        called = reached(statement.function) if isinstance(statement, t.Call) else []
+        inside = statements_in(x for each in called for x in each.body)
+        if _speaks(statement) or any(map(_speaks, inside)):
+            found.add(statement)
+    return found
 
 
 def _with_text(builtin: Builtin, function: Callable[..., Value], role: str | None) -> Builtin:

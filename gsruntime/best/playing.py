@@ -17,8 +17,10 @@ from typing import Any, Self
 
 from attrs import evolve
 
+from gsruntime.best.dealing import ReplayingDealer, as_solved
 from gsruntime.best.games.sides import MAX, MIN, SIDES
-from gsruntime.best.inlining import Inlined, inlined
+from gsruntime.best.inlining import inlined
+from gsruntime.best.late_rolls import with_late_rolls
 from gsruntime.best.menus import Menu, Referee, possible_answers
 from gsruntime.best.policy import PolicyData, Site, Weights, read_policy, state_text
 from gsruntime.best.sides import Format1Sight, Sides, Sight
@@ -28,6 +30,7 @@ from gsruntime.language.compiler.program import Compiled
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.odds.context import OverlayView
+from gsruntime.odds.passes.decks import Dealer
 from gsruntime.odds.program import Program
 from gsruntime.play.journal import History
 from gsruntime.play.results import Answerer
@@ -55,11 +58,18 @@ def _drawn(weights: Weights, below: Any) -> int:
 class PolicyReferee(Referee):
     """Looks each decision up in a policy, by the variables and keys that the policy names."""
 
+    is_replay = False
+
     def __init__(
-        self, contents: PolicyData, sides: Sides, program: Inlined, *, watches: bool = False
+        self, contents: PolicyData, sides: Sides, main: t.Function, loaded: LoadedProgram
     ) -> None:
+        meter = _meter(loaded)
+        if contents.has_late_cards:
+            main = (ReplayingDealer if self.is_replay else Dealer)(meter).rewritten(main)
+        program = inlined(main, not self.is_replay and loaded.request.result is not None, meter)
+        program = with_late_rolls(program, contents.late_rolls, replaying=self.is_replay)
         sight = Format1Sight if contents.format == 1 else Sight
-        super().__init__(sides, contents.is_hidden or watches, sight)
+        super().__init__(sides, contents.is_hidden, sight)
         self.contents = contents
         self._variables = {label: variable for variable, label in program.labels.items()}
         self.main = self.rewrite(program)
@@ -139,6 +149,8 @@ class _ToThePrompt(Replay):
 
 
 class _Live(PolicyReferee):
+    is_replay = True
+
     def answers(self, run: Any, questions: Sequence[Question]) -> list[Sequence[Any]]:
         try:
             given = run.ask_together(questions) if questions[0].together else [run.ask(*questions)]
@@ -151,6 +163,8 @@ class _Live(PolicyReferee):
 
     def decide(self, site: str, run: Any, menu: Menu, *values: Value) -> int:
         if run.waits_on:
+            if self.contents.has_late_cards:
+                values = tuple(as_solved(run, each) for each in values)
             raise _Arrived({side: self.mix(site, side, menu, values) for side in (MAX, MIN)})
         return 0
 
@@ -173,9 +187,9 @@ class PolicyPlayer:
         loaded = copy(program.loaded)
         self.contents.check_fits(loaded)
         sides = Sides(caller, program.main.parameters, program.inputs, self.contents.sides)
-        flat = inlined(program.main, loaded.request.result is not None, _meter(loaded))
         loaded.odds_plans = {}
-        return Program(loaded, _InOdds(self.contents, sides, flat).main, program.inputs)
+        referee = _InOdds(self.contents, sides, program.main, loaded)
+        return Program(loaded, referee.main, program.inputs)
 
     def _compiled(
         self, loaded: LoadedProgram, caller: Character, *inputs: Value
@@ -183,7 +197,7 @@ class PolicyPlayer:
         self.contents.check_fits(loaded)
         main = loaded.program.main
         sides = Sides(caller, main.parameters, inputs, self.contents.sides)
-        referee = _Live(self.contents, sides, inlined(main, False, _meter(loaded)))
+        referee = _Live(self.contents, sides, main, loaded)
         program = evolve(loaded.program, main=referee.main, variables={})
         return referee, Compiled(program, loaded.constants, loaded.environment.limits)
 
@@ -245,7 +259,7 @@ class Policy:
 
     @property
     def has_hidden_facts(self) -> bool:
-        """Whether it was solved with `hidden`, so that each side knows only what it is shown."""
+        """Whether it was solved with hidden facts, so that it plays by all that it was shown."""
         return self._contents.is_hidden
 
     def npc(self, *characters: Character, skill: float = 1) -> Answerer:

@@ -18,6 +18,7 @@ from attrs import define
 from gsruntime.best.games.sides import SIDES
 from gsruntime.best.sides import Sides
 from gsruntime.language.loading.programs import LoadedProgram, digest
+from gsruntime.odds.dice.unread import Unread
 from gsruntime.values.errors import InputError
 from gsruntime.values.files import decode, read_bytes
 from gsruntime.values.kinds import Character, List, Map, Record, Value
@@ -30,8 +31,8 @@ Wanted: TypeAlias = Sequence[int | str | None] | str | None
 # Each option's place and its weight.
 Weights: TypeAlias = Sequence[Sequence[int]]
 
-# The formats differ only with hidden facts, in the texts that a digest is made from.
-FORMAT = 2
+# Format 1 makes its digests of hidden facts from other texts. Only format 3 has late rolls and cards.
+FORMAT = 3
 _MOST_BYTES = 200_000_000
 
 
@@ -43,7 +44,16 @@ def fingerprint(loaded: LoadedProgram) -> str:
 def state_text(value: Value, wanted: Wanted, fields: Collection[str], sides: Sides) -> str:
     """Writes the part of a value that is read. `fields` has names like `Fighter.hp`."""
 
+    piles: dict[Unread, str] = {}
+
+    def pile_text(pile: Unread) -> str:
+        # The solver turns a pile whose cards are all alike into plain cards.
+        cards = sorted(map(text, pile.cards()))
+        return cards[0] if cards[0] == cards[-1] else f"?{pile.tag}({','.join(cards)})"
+
     def text(each: Value, part: Wanted = None) -> str:
+        if type(each) is Unread:
+            return piles.get(each) or piles.setdefault(each, pile_text(each))
         if isinstance(each, Record):
             name = each.layout.name
             items = [text(x) for key, x in each.fields().items() if f"{name}.{key}" in fields]
@@ -114,6 +124,9 @@ class PolicyData(NamedTuple):
     mixes: Sequence[Weights]
     sites: Mapping[str, Site]
     format: int
+    # The rolls that the solved game made only when they were read, and whether it drew cards so.
+    late_rolls: Sequence[str]
+    has_late_cards: bool
 
     def check_fits(self, loaded: LoadedProgram) -> None:
         if fingerprint(loaded) != self.script:
@@ -200,4 +213,6 @@ def _contents(data: Any) -> PolicyData:
         mixes,
         sites,
         data["format"],
+        _list_of(str, data.get("late_rolls", [])),
+        bool(data.get("has_late_cards")),
     )

@@ -12,6 +12,7 @@ from gsruntime.best.games.sides import MAX, MIN
 from gsruntime.best.inlining import asks
 from gsruntime.best.leak_warnings import shown_secrets
 from gsruntime.best.menus import is_a_choice, unsupported
+from gsruntime.best.peeking import unseen_facts
 from gsruntime.best.result import Best
 from gsruntime.best.sides import Sides
 from gsruntime.language.builtins.question import Question
@@ -90,8 +91,12 @@ class BestQuery:
         self.asked[str(question.to)] = None
         return self.others(run, question)
 
-    def solved(self, hidden: Sequence[str], never: float | Fraction | None) -> Best:
+    def solved(
+        self, hidden: Sequence[str], never: float | Fraction | None, all_knowing: bool = False
+    ) -> Best:
         main = self.program.main
+        if hidden and all_knowing:
+            raise InputError("Nothing is hidden from all-knowing players. Give only one of those.")
         if never is not None and isnan(never):
             raise InputError("never must be a number.")
         if not any(asks(x) for function in reached(main) for x in statements_in(function.body)):
@@ -99,10 +104,18 @@ class BestQuery:
                 "The script has no prompts, so nobody chooses. gsr odds gives its odds."
             )
         warnings, game = shown_secrets(main, hidden), None
+        new_game = partial(SolvedGame, self.program, self.sides, all_knowing=all_knowing)
         try:
-            game = SolvedGame(self.program, self.sides, bool(hidden), never, self._analysis)
+            game = new_game(bool(hidden), never, self._analysis)
             with collector_paused():
                 game.solve()
+                if not (hidden or all_knowing) and (unseen := unseen_facts(game)):
+                    game.unseen = named = {self._names(x): names for x, names in unseen.items()}
+                    if game.may_ask_for_ever():
+                        raise TooBig("states")
+                    game = new_game(True, never, self._analysis)
+                    game.unseen = named
+                    game.solve()
         except TooBig as too_big:
             raise self._too_big(game, too_big) from None
         except RecursionError:
@@ -116,6 +129,9 @@ class BestQuery:
         if game.is_unbounded and best.never_ends:
             raise InputError("Best play may never end, so with an infinite never it has no value.")
         return best
+
+    def _names(self, side: int) -> str:
+        return listed([str(each) for each, own in self.players.items() if own == side], "and")
 
     def _unasked(self, game: SolvedGame) -> list[Problem]:
         idle = [str(each) for each, side in self.players.items() if side not in game.sides_asked]
@@ -141,6 +157,21 @@ class BestQuery:
 
     def _too_big(self, game: SolvedGame | None, too_big: TooBig) -> ScriptError:
         hint = "Make a number smaller with --set, or ask about less with --of."
+        name, limits = f"analysis_{too_big.what}", self.world.limits
+        if game and game.unseen:
+            facts = "; ".join(
+                f"{listed(names, 'and')}, which {who} may not know"
+                for who, names in game.unseen.items()
+            )
+            message = (
+                f"The best choice rests on {facts}. With that hidden, every history is a state, "
+                f"and the game is too big to solve within the {name} limit."
+            )
+            hint = (
+                "Show it in the prompt, or pass --all-knowing (all_knowing=True in Python) to let "
+                "the players see everything."
+            )
+            return ScriptError(Problem("limit", printable(message), None, hint))
         if game and game.kept:
             hint = (
                 f"Some play never ends or fails, and scores --never whatever {listed(game.kept)} "
@@ -148,7 +179,6 @@ class BestQuery:
             )
         elif game and game.referee.is_hidden:
             hint += " With --hidden, every history is a state, so play must end in a few moves."
-        name, limits = f"analysis_{too_big.what}", self.world.limits
         problem = too_big.problem(name, getattr(limits, name), self.program.main.span, hint)
         cause = problem.message.partition("limit: ")[2]
         message = f"The game is too big to solve within the {name} limit: {cause}"

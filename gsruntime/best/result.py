@@ -16,7 +16,6 @@ from gsruntime.best.games.graph import BOTH, CHANCE, ONE, ZERO, Array, Graph, Nu
 from gsruntime.best.games.linear import exits
 from gsruntime.best.games.sides import MAX, MIN, SIDES
 from gsruntime.best.games.solver import chance_of_stalling, solve, stalling_nodes
-from gsruntime.best.leak_warnings import unseen_rolls
 from gsruntime.best.playing import Policy
 from gsruntime.best.shares import Shares, shares_of
 from gsruntime.best.tabulating import Tabulator
@@ -90,7 +89,9 @@ class Best:
 
     The policy guarantees at least `low` for the maximizing side and at most `high` for the
     minimizing side. If those are equal, `exact` is true. `states` counts the states in which
-    someone chooses. The other members are computed when they are first read.
+    someone chooses. If knowing the whole state would change a side's choices, `hidden_from` names
+    what it is not shown. It is empty if `hidden` or `all_knowing` was given. The other members are
+    computed when they are first read.
     """
 
     value: Fraction
@@ -98,6 +99,8 @@ class Best:
     low: Fraction
     high: Fraction
     states: int
+    all_knowing: bool
+    hidden_from: dict[str, tuple[str, ...]]
 
     def __init__(
         self, game: SolvedGame, warnings: Sequence[Problem], too_big: Callable[[TooBig], Exception]
@@ -109,6 +112,7 @@ class Best:
             self.low, self.high = _rounded(low, floor), _rounded(high, ceil)
             self.value = _rounded((low + high) / 2)
         self.states = int(np.count_nonzero(game.graph.owners))
+        self.all_knowing, self.hidden_from = game.all_knowing, game.unseen
 
     def _paid(self, work: Callable[[Pay], T]) -> T:
         try:
@@ -127,12 +131,11 @@ class Best:
     @cached_property
     def policy(self) -> Policy:
         """The best moves. Save it, play against it, or pass it to `odds`."""
-        tabulator = Tabulator(self._game)
-        return Policy(tabulator.contents(tabulator.mix_numbers))
+        return Policy(Tabulator(self._game).contents())
 
     @cached_property
     def warnings(self) -> tuple[Problem, ...]:
-        """Warnings about failures, stalling, and what the players do or do not know."""
+        """Warnings about failures, stalling, and hidden variables that are shown."""
         return (*self._warnings, *self._own_warnings())
 
     def _own_warnings(self) -> Iterator[Problem]:
@@ -163,8 +166,6 @@ class Best:
             yield Problem("warning", "Every play scores 0, so no choice matters.", hint=hint)
         if self.high - self.low > 2 * _WIDEST:
             yield Problem("warning", f"The bounds are {float(self.high - self.low):.2g} apart.")
-        if not game.hidden:
-            yield from unseen_rolls(game)
 
     @cached_property
     def _arrivals(self) -> dict[int, Number]:

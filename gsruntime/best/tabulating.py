@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from math import lcm
-from typing import Any
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from gsruntime.best.policy import (
     fingerprint,
     state_text,
 )
+from gsruntime.best.state_table import Codes
 from gsruntime.language.ir import tree as t
 from gsruntime.odds.passes.demand import UNORDERED, Aspect, Demand
 from gsruntime.odds.passes.world import WORLD as OVERLAY
@@ -71,23 +71,17 @@ class Tabulator:
         self.fields = {f"{x.name}.{list(x.places)[at]}" for x, at in game.plan.fields}
         self.mixes: dict[Weights, int] = {}
 
-    def contents(self, moves: Callable[[Array, int], Array] | None) -> PolicyData:
-        """`moves` gives a number for each of a side's nodes. With None there are no tables."""
-        game, sites = self.game, {}
+    def contents(self) -> PolicyData:
+        game, sites, labels = self.game, {}, self.game.inlined.labels
         for stop in game.decisions():
-            draw: Any = stop.step.place.draw
-            demands, labels = game.plan.demands[draw.site], game.inlined.labels
-            named = (x for x in stop.step.place.variables if x in labels and not self.is_hidden)
-            variables = {
-                x: _wanted(demands[x], x.kind) for x in sorted(named, key=labels.__getitem__)
-            }
-            tables = {}
+            variables, tables = self._variables(stop), {}
             for side in SIDES:
-                if moves and len(rows := game.rows_of(stop, side)):
-                    columns = self._columns(stop, side, variables)
-                    tables[side] = self._table(columns, rows, moves(stop.nodes.rows[rows], side))
-            keys = [(game.sides.role(owner), key) for owner, key in self._keys_at(stop)]
-            sites[draw.site] = Site({labels[x]: y for x, y in variables.items()}, keys, tables)
+                if len(rows := game.rows_of(stop, side)):
+                    moves = self.mix_numbers(stop.nodes.rows[rows], side)
+                    columns = self._columns(stop, side, stop)
+                    tables[side] = _table(columns, rows, moves, game.explorer.codes)
+            keys = [(game.sides.role(owner), key) for owner, key in self.keys_at(stop)]
+            sites[stop.site] = Site({labels[x]: y for x, y in variables.items()}, keys, tables)
         return PolicyData(
             fingerprint(game.program.loaded),
             dict(game.program.loaded.request.settings),
@@ -97,7 +91,34 @@ class Tabulator:
             list(self.mixes),
             sites,
             FORMAT,
+            game.late_rolls,
+            game.has_late_cards,
         )
+
+    def same_nodes(self, other: Stop, rows: Array, side: int, codes: Codes) -> Array:
+        """Returns the solved node that a policy would take each of these states for, or -1.
+
+        The states are from another graph of the same program, whose values have these `codes`.
+        """
+        game = self.game
+        stop = next((each for each in game.decisions() if each.site == other.site), None)
+        if stop is None or not {*self._variables(stop)} <= {*other.step.place.variables}:
+            return np.full(len(rows), -1)
+        own = game.rows_of(stop, side)
+        table = _table(
+            self._columns(stop, side, stop), own, stop.nodes.rows[own], game.explorer.codes
+        )
+        wanted = _table(self._columns(stop, side, other), rows, rows, codes)
+        columns = (
+            [texts[at] for at in places] if places else texts[:1] * len(rows)
+            for texts, places in zip(wanted.values, wanted.rows, strict=True)
+        )
+        return np.array([table.move(state) or -1 for state in zip(*columns, strict=True)])
+
+    def _variables(self, stop: Stop) -> dict[t.Variable, Wanted]:
+        demands, labels = self.game.plan.demands[stop.site], self.game.inlined.labels
+        named = (x for x in stop.step.place.variables if x in labels and not self.is_hidden)
+        return {x: _wanted(demands[x], x.kind) for x in sorted(named, key=labels.__getitem__)}
 
     def mix_numbers(self, nodes: Array, side: int) -> Array:
         strategy, mixes = self.game.solution.strategy, self.mixes
@@ -108,11 +129,12 @@ class Tabulator:
                 found[at] = mixes.setdefault(_weights(mix), len(mixes))
         return found
 
-    def _keys_at(self, stop: Stop) -> list[tuple[Character, str]]:
+    def keys_at(self, stop: Stop) -> list[tuple[Character, str]]:
         """Returns the keys that are part of the state here: none, if no later code reads one."""
         return self.keys if OVERLAY in stop.step.place.variables else []
 
-    def _columns(self, stop: Stop, side: int, variables: dict[t.Variable, Wanted]) -> list[Column]:
+    def _columns(self, stop: Stop, side: int, source: Stop) -> list[Column]:
+        """Returns the columns that a policy needs at this stop, with the states of `source`."""
         game, sides = self.game, self.game.sides
         if self.is_hidden:
             return [(stop.column(game.referee.seen[side]), str)]
@@ -122,22 +144,20 @@ class Tabulator:
         ) -> Callable[[Value], str]:
             return lambda value: state_text(read(value), wanted, self.fields, sides)
 
-        columns: list[Column] = [(stop.menu_codes, lambda menu: menu_text(menu, sides))]
-        columns += [(stop.column(x), text(wanted)) for x, wanted in variables.items()]
+        columns: list[Column] = [(source.menu_codes, lambda menu: menu_text(menu, sides))]
+        columns += [(source.column(x), text(wanted)) for x, wanted in self._variables(stop).items()]
         return columns + [
-            (stop.column(OVERLAY), text(None, key_in(game, *x))) for x in self._keys_at(stop)
+            (source.column(OVERLAY), text(None, key_in(game, *x))) for x in self.keys_at(stop)
         ]
 
-    def _table(self, columns: list[Column], rows: Array, moves: Array) -> MoveTable:
-        values, places = [], []
-        for column, text in columns:
-            codes, which = np.unique(column[rows], return_inverse=True)
-            texts: dict[str, int] = {}
-            found = [
-                texts.setdefault(text(x), len(texts))
-                for x in self.game.explorer.codes.values(codes)
-            ]
-            values.append(list(texts))
-            # An object array shares a few int objects, where `tolist` would make one for each row.
-            places.append(np.array(found, object)[which].tolist() if len(texts) > 1 else [])
-        return MoveTable(values, places, moves.tolist())
+
+def _table(columns: list[Column], rows: Array, moves: Array, codes: Codes) -> MoveTable:
+    values, places = [], []
+    for column, text in columns:
+        distinct, which = np.unique(column[rows], return_inverse=True)
+        texts: dict[str, int] = {}
+        found = [texts.setdefault(text(x), len(texts)) for x in codes.values(distinct)]
+        values.append(list(texts))
+        # An object array shares a few int objects, where `tolist` would make one for each row.
+        places.append(np.array(found, object)[which].tolist() if len(texts) > 1 else [])
+    return MoveTable(values, places, moves.tolist())

@@ -2,7 +2,18 @@
 
 from fractions import Fraction
 
+from gsruntime import Best
 from gsruntime.charts.notes import percent
+from gsruntime.values.text import listed
+
+
+def play_text(best: Best) -> str:
+    """Names the play that was solved, with what its players know if that is worth saying."""
+    if best.all_knowing:
+        return "All-knowing best play"
+    facts = [f"{listed(names, 'and')} hidden from {who}" for who, names in best.hidden_from.items()]
+    return f"Best play with {', and '.join(facts)}" if facts else "Best play"
+
 
 AVERAGE_NOTE = "Each value is for taking that option whatever was rolled before this choice."
 TIES_NOTE = "Tied is the part of the share in which another option is just as good."

@@ -16,6 +16,7 @@ from gsruntime.charts.best import (
     TIES_NOTE,
     loss_text,
     mix_text,
+    play_text,
     turns_text,
     value_text,
 )
@@ -81,6 +82,8 @@ def best_json(best: Best) -> dict[str, object]:
         "low": text(best.low) if best.exact else _decimal(best.low, floor),
         "high": text(best.high) if best.exact else _decimal(best.high, ceil),
         "states": best.states,
+        "all_knowing": best.all_knowing,
+        "hidden_from": best.hidden_from,
         "never_ends": never_ends,
         "warnings": [problem_json(each) for each in dict.fromkeys(warnings)],
         "first": first,
@@ -109,7 +112,7 @@ def show_value(best: Best) -> None:
         how = f"exactly {text}"
     else:
         how = "exact"
-    show(f"Best play: {value} ({how}; {states})", bold=True)
+    show(one_line(f"{play_text(best)}: {value} ({how}; {states})"), bold=True)
 
 
 def _comparisons(best: Best) -> None:
@@ -223,7 +226,7 @@ def command(
     if hidden and not split_names(hidden):
         raise InputError("--hidden takes the name of a variable.")
     kind, page = picture_kind(plot) if plot else "", HtmlFile(html)
-    question = {name: options.pop(name) for name in ("of", "never", "answers")}
+    question = {name: options.pop(name) for name in ("of", "never", "answers", "all_knowing")}
     chosen, run_options = script_named(script, code), RunOptions.from_options(**options)
     if save and isinstance(chosen, Path) and Path(save).resolve() == chosen.resolve():
         raise InputError(f"--save would write over the script, {save}.")

@@ -77,8 +77,9 @@ side_options = with_options(
     ),
     click.option("--min", "low", multiple=True, metavar="NAME,...", help="Who wants a low result."),
     click.option(
-        "--hidden", multiple=True, metavar="VARIABLE", help="Players know only what they are shown."
+        "--hidden", multiple=True, metavar="VARIABLE", help="A secret. Warns where it is shown."
     ),
+    click.option("--all-knowing", is_flag=True, help="Players see even what they are not shown."),
     click.option(
         "--never", callback=_score, metavar="X", help="What a play that fails or never ends scores."
     ),

@@ -11,6 +11,7 @@ from gsruntime.charts.best import (
     TIES_NOTE,
     loss_text,
     mix_text,
+    play_text,
     turns_text,
     value_text,
 )
@@ -128,7 +129,8 @@ def _advice(best: Best) -> Iterator[Part]:
 
 def best_report(best: Best) -> Report:
     parts: list[Part] = []
-    findings = [f"With best play, the mean result is {value_text(best.value, 9)}."]
+    play, value = play_text(best), value_text(best.value, 9)
+    findings = [f"{play} has a mean result of {value}."]
     method = [f"The game was solved over {counted(best.states, 'state')} in which someone chooses."]
     bounds = f"The true value is between {float(best.low)} and {float(best.high)}."
     method.append("The value is exact." if best.exact else bounds)

@@ -198,13 +198,14 @@ def check(seed, monkeypatch):
         # Without HiGHS, the simplex method in fractions must find the answer.
         monkeypatch.setattr(SequenceForm, "_float_plans", lambda *_: ())
     fails = any(play.result is None for play in plays)
-    for hidden in ((), "a"):
+    for options in ({}, {"hidden": "a"}, {"all_knowing": True}):
         if fails:
             with pytest.raises(ScriptError) as refusal:
-                solve(hidden=hidden)
+                solve(**options)
             assert "This happens" in refusal.value.problem.hint
-        best = solve(hidden=hidden, never=never if fails else None)
-        assert best.exact and best.value == pytest.approx(value_of(plays, hidden, never), abs=1e-7)
+        best = solve(**options, never=never if fails else None)
+        expected = value_of(plays, not best.all_knowing, never)
+        assert best.exact and best.value == pytest.approx(expected, abs=1e-7)
         assert best.advice is not None and best.warnings is not None
         if len(sides) == 1:
             played = every_play(world, script, sides, best.policy, monkeypatch)

@@ -8,7 +8,8 @@ import pytest
 
 from gsruntime import Policy, Runtime, Source, World
 
-LINES = Path(__file__).with_name("best.jsonl").read_text(encoding="utf-8").splitlines()
+FILES = [Path(__file__).with_name(name) for name in ("best.jsonl", "unseen.jsonl")]
+LINES = [line for each in FILES for line in each.read_text(encoding="utf-8").splitlines()]
 CASES = {case["id"].rpartition("/")[2]: case for case in map(json.loads, LINES)}
 SLOW = {"pig-100", "liars-dice-d6"}
 SLOW_IN_ODDS = {"pig-solitaire", "pig-25", "endless-mine", "five-of-a-kind", "shut-the-box"}
@@ -24,7 +25,8 @@ def test_a_known_game(name, tmp_path):
     case, (runtime, ada, bram) = CASES[name], table("Ada", "Bram")
     script, value = Source(case["source"]), Fraction(case.get("value", case.get("close")))
     options = {key: case[key] for key in ("max", "min", "hidden", "of") if key in case}
-    best = runtime.best(script, ada, **options)
+    # This script never shows the bids, but its known value is for players who have seen them.
+    best = runtime.best(script, ada, all_knowing=name == "goofspiel-4", **options)
     if "value" in case:
         assert best.exact and best.value == value
     assert abs(best.value - value) < 1e-9 and best.high - best.low < 2e-9

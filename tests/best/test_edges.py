@@ -88,7 +88,7 @@ def test_a_failed_linear_programme_is_our_own_error(solve, monkeypatch):
 
 def test_a_failing_path_is_reported_with_its_line(solve):
     best = solve(f'Integer n = 1d2 - 1;\nif ({ASK} == "A") return 1;\nreturn 6 / n;', never=0)
-    assert best.value == Fraction(7, 2)
+    assert best.value == 3
     assert [x.span.line for x in best.warnings if "fails here" in x.message] == [3]
 
 
@@ -105,13 +105,13 @@ def test_stalling(solve, never, value, stalls):
 
 
 def test_the_way_out_is_not_useless_for_tying_with_waiting(solve):
-    best = solve(f'Integer n = 1d6 - 3; while ({ASK} == "A") {{}} return n;')
+    best = solve(f'Integer n = 1d6 - 3; while ({ASK} == "A") {{}} return n;', all_knowing=True)
     assert best.advice[0].never_best == ()
 
 
 def test_a_roll_that_was_not_shown(solve):
     text = f'Integer coin = 1d2; return ({ASK} == "A") == (coin == 1);'
-    assert "rests on coin, which Ada was not shown" in solve(text).warnings[0].message
+    assert (solve(text).value, solve(text, all_knowing=True).value) == (Fraction(1, 2), 1)
     hidden = solve(text, hidden="coin")
     assert (hidden.value, hidden.warnings) == (Fraction(1, 2), ())
     assert not solve(REROLL).warnings
@@ -189,7 +189,7 @@ def test_a_rule_says_when_its_option_may_be_missing(solve):
 
 def test_names_as_keys_carry_to_another_caller(world, runtime, solve):
     text = 'Map m = {"B": 3}; m["" + CALLER] = 1d6; return m[gsGetChoice(CALLER, "?", gsKeys(m))];'
-    npc = solve(text).policy.npc(bram := world.character("Bram"))
+    npc = solve(text, all_knowing=True).policy.npc(bram := world.character("Bram"))
     assert [runtime.start(Source(text), bram, rolls=[x], npc=npc).value for x in (1, 5)] == [3, 5]
 
 

@@ -38,6 +38,8 @@ def test_json_gives_the_value_and_the_first_options(gsr):
         "low": "17/4",
         "high": "17/4",
         "states": 6,
+        "all_knowing": False,
+        "hidden_from": {},
         "never_ends": "0",
         "warnings": [],
         "first": [

@@ -93,7 +93,7 @@ class StudyCommand:
         self._as_json, self._as_csv, self._cluster = as_json, as_csv, cluster
         self.page = HtmlFile(html, live)
         passed_on = ("of", "given", "answers", "choose", "never", "sample", "margin", "seed")
-        self.options = {name: others.pop(name) for name in passed_on}
+        self.options = {name: others.pop(name) for name in (*passed_on, "all_knowing")}
         self.script = script_named(script, code)
         self.run_options = run_options = RunOptions.from_options(**others)
         self.runtime = run_options.runtime()
