@@ -31,7 +31,7 @@ Wanted: TypeAlias = Sequence[int | str | None] | str | None
 # Each option's place and its weight.
 Weights: TypeAlias = Sequence[Sequence[int]]
 
-# Format 1 makes its digests of hidden facts from other texts. Only format 3 has late rolls and cards.
+# Format 1 makes its digests of hidden facts from other texts. Only format 3 rolls and draws late.
 FORMAT = 3
 _MOST_BYTES = 200_000_000
 
