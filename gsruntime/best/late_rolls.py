@@ -23,7 +23,7 @@ from gsruntime.best.inlining import Inlined, asks
 from gsruntime.language.builtins.builtin import Effect
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import assigned_in, loaded, read_in, statements_in
-from gsruntime.odds.passes.demand import may_fail
+from gsruntime.odds.passes.failures import may_fail
 from gsruntime.odds.passes.flow import Liveness
 from gsruntime.values.limits import Meter
 

@@ -149,7 +149,8 @@ def _by_messages(
         if len(rows := np.flatnonzero(np.isin(graph.owners[stop.nodes.rows], (side, BOTH)))):
             solved[stop.nodes.rows[rows]] = tabulator.same_nodes(stop, rows, side, explorer.codes)
     codes, which = np.unique(menus, return_inverse=True)
-    news = [[], *(x.news[side == MIN].split("\0")[:-1] for x in explorer.codes.values(codes[1:]))]
+    heard = ["", *(menu.news[side == MIN] for menu in explorer.codes.values(codes[1:]))]
+    news = [each.split("\0")[:-1] for each in heard]
     sizes = np.array([*map(len, news)])
     counts, nodes = sizes[which], solved[_asked(graph, side)]
     events = numbered([*chain(*news)])[ranges((np.cumsum(sizes) - sizes)[which], counts)]

@@ -110,7 +110,7 @@ class Tabulator:
         )
         wanted = _table(self._columns(stop, side, other), rows, rows, codes)
         columns = (
-            [texts[at] for at in places] if places else texts[:1] * len(rows)
+            [texts[at] for at in places] if places else [texts[0]] * len(rows)
             for texts, places in zip(wanted.values, wanted.rows, strict=True)
         )
         return np.array([table.move(state) or -1 for state in zip(*columns, strict=True)])
