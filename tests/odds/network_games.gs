@@ -401,3 +401,16 @@ Player p = Player(gsShuffle([i < 24 ? "land" : i < 30 ? "opt" : "spell" for (Int
 draw(p, 7);
 draw(p, gsCount(p.hand, "opt"));
 return gsCount(p.hand, "land");
+
+// == reshuffle: a hand goes back into 52 different cards
+List<Integer> deck = gsShuffle(gsRange(0, 52));
+List<Integer> hand = [];
+for (Integer i = 0; i < 5; i++) hand += gsTake(deck);
+Integer aces = gsLength([card for (Integer card in hand) if (card % 13 == 0)]);
+if (aces > 0) return aces;
+deck = gsShuffle(deck + hand);
+return deck[0] % 13 == 0;
+
+// == inserted: a joker at a known depth
+List<Integer> deck = gsInsert(gsShuffle(gsRange(1, 53)), 3, 0);
+return gsSum(gsSlice(deck, 0, 6));
