@@ -32,6 +32,7 @@ from gsruntime.language.ir.walk import (
     read_in,
     statements_in,
 )
+from gsruntime.odds.dice.unread import Unread
 from gsruntime.odds.passes.failures import may_fail, statement_may_fail
 from gsruntime.odds.passes.loops import regrouped
 from gsruntime.odds.tables import Inexact, partial_sum, sort_key
@@ -41,7 +42,7 @@ from gsruntime.values.limits import Meter
 
 def is_uniform(items: List) -> bool:
     kinds = set(map(type, items.items))
-    return len(kinds) < 2 and float not in kinds
+    return len(kinds) < 2 and kinds.isdisjoint((float, Unread))
 
 
 def _in_one_order(meter: Meter, value: Value) -> Value:

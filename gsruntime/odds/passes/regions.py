@@ -1,7 +1,9 @@
 """Turns stretches of code into functions of their own, so that their tables are reused.
 
-A *region* starts at a statement that draws, and ends where every variable that it made is dead
-again. `if (1d20 + 5 >= 15) ogre -= 1d8 + 2;` is one. A variable that a region only adds to starts
+A *region* starts at a statement that draws, or at the making of a List or Map to draw from. It ends
+where every variable that it made is dead again.
+
+`if (1d20 + 5 >= 15) ogre -= 1d8 + 2;` is one. A variable that a region only adds to starts
 at 0 inside it, and the amount is added afterwards. So this region takes no arguments, and its nine
 outcomes are worked out once, in place of 160 rolls for every state. A region is made only if some
 live variable stays outside it, since otherwise no table would be used twice.
@@ -27,7 +29,7 @@ from gsruntime.language.ir.walk import (
 from gsruntime.odds.passes.failures import may_fail
 from gsruntime.odds.passes.flow import Determinism, Liveness
 from gsruntime.odds.passes.loops import Bounded, Cyclic, regrouped
-from gsruntime.values.kinds import ANY, List
+from gsruntime.values.kinds import ANY, List, Map
 from gsruntime.values.limits import Meter
 from gsruntime.values.source import Span
 
@@ -67,6 +69,14 @@ def indexed_loop(loop: t.ForEach) -> t.Block:
     test = t.Compare(int, span, (t.load(at, span), length), "<")
     made = Bounded(span, (), (test,), [item, *loop.body], [_added(at, t.literal(1, span))])
     return [t.assign(items, loop.operands[0]), t.assign(at, t.literal(0, span)), made]
+
+
+def _starts_to_fill(block: t.Block) -> bool:
+    """Whether the block starts by filling a List or Map in a loop, as to pick from it."""
+    match block:
+        case [t.Assign(targets=[made]), t.ForEach() | t.Loop() as loop, *_]:
+            return made.kind in (List, Map) and made in assigned_in([loop])
+    return False
 
 
 def _sums(region: t.Block) -> dict[t.Variable, Span]:
@@ -112,13 +122,18 @@ class Outliner:
         made: t.Block = []
         at = 0
         while at < len(block):
-            statement = block[at]
-            if not self.determinism.holds(statement):
-                region = [] if has_first else self._region_at(block[at : at + _LONGEST_REGION])
-                if region and (call := self._outlined(region, loop)):
+            statement, following = block[at], block[at : at + _LONGEST_REGION]
+            draws = not self.determinism.holds(statement)
+            if not has_first and (draws or (loop and _starts_to_fill(following))):
+                region = self._region_at(following)
+                drawing = [each for each in region if not self.determinism.holds(each)]
+                # A loop that draws merges more states if it is run once for them all.
+                suits = drawing and (draws or not any(each.blocks for each in drawing))
+                if suits and (call := self._outlined(region, loop)):
                     made += call
                     at += len(region)
                     continue
+            if draws:
                 has_first = False
                 inside = statement if isinstance(statement, t.Loop) else loop
                 blocks = [self._block(each, inside) for each in statement.blocks]

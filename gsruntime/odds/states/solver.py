@@ -16,14 +16,13 @@ from typing import Any
 
 from attrs import evolve
 
-from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.walk import has_trait
 from gsruntime.odds import costs
 from gsruntime.odds.budget import TOO_MANY, Budget, TooBig
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.dice.formulas import repeated
 from gsruntime.odds.passes.dead_code import Attempt
+from gsruntime.odds.passes.decks import Reveal
 from gsruntime.odds.passes.flow import Place
 from gsruntime.odds.passes.regions import Repeat
 from gsruntime.odds.states.graph import Work
@@ -69,12 +68,13 @@ def too_many(place: Place, states: Sequence[State], ordered: Mapping[t.Variable,
     varied = sorted((x for x in held if len(held[x]) > 1), key=lambda x: -len(held[x]))
     names = list(dict.fromkeys(x.name for x in varied if x.name))[:5]
     cause = f"the values of {listed(names, 'and')} multiply here" if names else ""
-    shuffled = place.draw.targets if place.draw and has_trait(place.draw, Trait.SHUFFLES) else ()
-    for variable in (*shuffled, *varied):
-        if (span := ordered.get(variable)) and not span.source.internal:
-            if variable in shuffled or _has_two_orders(held[variable]):
-                name = variable.name or ("the shuffle" if variable in shuffled else "a List")
-                return f"{cause or TOO_MANY}, and line {span.line} makes the order of {name} matter"
+    reads = [(x, ordered[x]) for x in varied if x in ordered and _has_two_orders(held[x])]
+    if isinstance(place.draw, Reveal) and place.draw.is_whole:
+        reads = [(place.draw.targets[0], place.draw.span)]
+    for variable, span in reads:
+        if not span.source.internal:
+            name = variable.name or "a List"
+            return f"{cause or TOO_MANY}, and line {span.line} makes the order of {name} matter"
     return cause
 
 
