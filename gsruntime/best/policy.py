@@ -42,7 +42,10 @@ def fingerprint(loaded: LoadedProgram) -> str:
 
 
 def state_text(value: Value, wanted: Wanted, fields: Collection[str], sides: Sides) -> str:
-    """Writes the part of a value that is read. `fields` has names like `Fighter.hp`."""
+    """Writes the part of a value that is read.
+
+    `fields` has names like `Fighter.hp`, and also `Player.hand unordered` if its order is not read.
+    """
 
     piles: dict[Unread, str] = {}
 
@@ -55,8 +58,12 @@ def state_text(value: Value, wanted: Wanted, fields: Collection[str], sides: Sid
         if type(each) is Unread:
             return piles.get(each) or piles.setdefault(each, pile_text(each))
         if isinstance(each, Record):
-            name = each.layout.name
-            items = [text(x) for key, x in each.fields().items() if f"{name}.{key}" in fields]
+            named = ((f"{each.layout.name}.{key}", x) for key, x in each.fields().items())
+            items = [
+                text(x, "unordered" if f"{name} unordered" in fields else None)
+                for name, x in named
+                if name in fields
+            ]
         elif isinstance(each, Map):
             is_whole = part is None or isinstance(part, str)
             items = [

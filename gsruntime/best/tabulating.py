@@ -22,7 +22,7 @@ from gsruntime.best.policy import (
 )
 from gsruntime.best.state_table import Codes
 from gsruntime.language.ir import tree as t
-from gsruntime.odds.passes.demand import UNORDERED, Aspect, Demand
+from gsruntime.odds.passes.demand import UNORDERED, Aspect, Demand, is_unordered
 from gsruntime.odds.passes.world import WORLD as OVERLAY
 from gsruntime.values.kinds import ANY, WORLD, Character, Map, Value
 
@@ -68,7 +68,10 @@ class Tabulator:
     def __init__(self, game: SolvedGame) -> None:
         self.game, self.is_hidden = game, game.referee.is_hidden
         self.keys = [] if self.is_hidden else written_keys(game)
-        self.fields = {f"{x.name}.{list(x.places)[at]}" for x, at in game.plan.fields}
+        read = game.plan.fields
+        names = {(x, at): f"{x.name}.{list(x.places)[at]}" for x, at in read if at >= 0}
+        self.fields = {*names.values()}
+        self.fields |= {f"{name} unordered" for x, name in names.items() if is_unordered(read, *x)}
         self.mixes: dict[Weights, int] = {}
 
     def contents(self) -> PolicyData:

@@ -4,16 +4,19 @@ The random programs nearly fit: most of their statements are blind to order, and
 from those by a detail. Set ORDER_SEEDS to a range, such as 0:5000, to try more of them.
 """
 
+import json
 import os
 from collections import Counter
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
 
 from gsruntime import Limits, Runtime, ScriptError, Source
 from gsruntime.odds import schedule
-from tests.odds.every_roll import by_odds, by_playing
+from tests.odds.every_roll import by_odds, by_playing, every_play
 from tests.odds.networks import program
+from tests.odds.test_odds_cases import assert_exact
 
 SEEDS = range(*map(int, os.environ.get("ORDER_SEEDS", "0:120").split(":")))
 
@@ -58,7 +61,8 @@ GRAMMAR = {
         | bag = gsRemove(bag, gsListFind(bag, 1)); | n += gsTake(bag, gsRand(0, gsLength(bag) - 1));
         | Integer z$ = gsRand(0, gsLength(bag) - 1); n += bag[z$]; <after> | m[<roll>] = <roll>;
         | m = gsRemove(m, 1); | box.items += bag; | boxes[0].items += bag; | boxes += Box(bag);
-        | box = boxes[0]; | bag[0] = 2;""",
+        | box = boxes[0]; | boxes[0].items[0] = 3; | box.items[0] = 3; | boxes[1] = Box(bag);
+        | for (ref Integer z$ in boxes[0].items) { z$ += k; k++; } | bag[0] = 2;""",
     "result": "[<read>, <read>] | [n, k, <read>] | [gsSort(out), n] | [gsSort(gsValues(m)), <read>]",
     "game": "<statement>\n<statement>\nreturn <result>;",
 }
@@ -80,13 +84,13 @@ GRAMMAR["statement"] = GRAMMAR["statement"].replace("<after>", "bag = gsRemove(b
 GRAMMAR["statement"] += " | Integer z$ = gsRand(0, gsLength(bag) - 1); n += bag[z$] * z$;"
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def only_states():
     with patch.object(schedule, "SOLVERS", (schedule.ByStates,)):
         yield
 
 
-def test_random_programs_equal_enumerated_play(runtime):
+def test_random_programs_equal_enumerated_play(runtime, only_states):
     compared = Counter()
     for seed in SEEDS:
         text = program("game", seed, GRAMMAR, [VARIABLES, HELPERS])
@@ -116,15 +120,16 @@ TWELVE_DICE = "List<Integer> dice = [];\nfor (Integer i = 0; i < 12; i++) dice +
         "n = gsPick(dice); dice = gsRemove(dice, gsListFind(dice, n)); n += gsSum(dice);",
         "n = gsTake(dice, gsRand(0, gsLength(dice) - 1)); n *= gsSum(dice);",
         "n = gsCount(gsShuffle(dice), 1);",
+        "List<Box> all = [Box([])]; all[0].items += dice; n = gsPick(all[0].items);",
     ],
 )
-def test_a_list_whose_order_is_not_read_has_few_states(world, blind):
+def test_a_list_whose_order_is_not_read_has_few_states(world, only_states, blind):
     runtime = Runtime(world, limits=Limits(analysis_states=3000))
-    odds = runtime.odds(Source(f"{TWELVE_DICE}Integer n = 0;\n{blind}\nreturn n;"))
+    odds = runtime.odds(Source(f"{TWELVE_DICE}Integer n = 0;\n{blind}\nreturn n; {HELPERS['Box']}"))
     assert sum(chance for *_, chance in odds.outcomes) == 1
 
 
-def test_a_map_that_is_used_as_a_set_has_few_states(world):
+def test_a_map_that_is_used_as_a_set_has_few_states(world, only_states):
     text = "Map seen = {}; for (Integer i = 0; i < 9; i++) seen[1d9] = 1; return gsLength(seen);"
     odds = Runtime(world, limits=Limits(analysis_states=3000)).odds(Source(text))
     assert odds.mean == pytest.approx(9 * (1 - (8 / 9) ** 9))
@@ -138,7 +143,40 @@ def test_a_map_that_is_used_as_a_set_has_few_states(world):
         "n = dice == gsReverse(dice);",
     ],
 )
-def test_a_refusal_names_the_line_that_reads_the_order(world, reading):
+def test_a_refusal_names_the_line_that_reads_the_order(world, only_states, reading):
     runtime = Runtime(world, limits=Limits(analysis_states=3000))
     with pytest.raises(ScriptError, match="line 4 makes the order of dice matter"):
         runtime.odds(Source(f"{TWELVE_DICE}Integer n = 0;\n{reading}\nreturn n + gsSum(dice);"))
+
+
+@pytest.mark.parametrize(
+    ("held", "add", "score"),
+    [
+        ("List hand = [];", "hand += die;", "gsSum([x * x for (Integer x in hand)]) % 7"),
+        ("Map seen = {};", "seen[die] = 1;", "gsLength(seen) % 3"),
+        ('Map seen = {"2": 0};', "seen[die] = gsGet(seen, die, 0) + 1;", 'seen["2"] % 2'),
+        ("List<Box> all = [Box([])];", "all[0].items += die;", "gsSum(all[0].items) % 4"),
+    ],
+)
+def test_a_policy_knows_a_state_in_any_order(runtime, ada, held, add, score):
+    script = Source(f"""{HELPERS["Box"]} {held}
+        for (Integer i = 0; i < 4; i++) {{
+          Integer die = 1d3;
+          {add}
+          if (gsGetChoice(CALLER, "Got " + die, ["Roll", "Stop"]) == "Stop") break;
+        }}
+        return {score};""")
+    best = runtime.best(script, ada, max=ada)
+    npc = best.policy.npc(ada)
+    plays = every_play(lambda: runtime.start(script, ada, npc=npc).value, 100)
+    assert sum(value * chance for value, chance in plays) == best.value
+
+
+LINES = (Path(__file__).parents[1] / "odds_cases/bags/odds_bags.jsonl").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "case", [*map(json.loads, LINES.splitlines())], ids=lambda case: case["id"]
+)
+def test_questions_about_decks_and_sets(runtime, case):
+    assert_exact(runtime.odds(Source(case["source"])), case)

@@ -164,6 +164,7 @@ class DeadCode:
     def __init__(self, root: t.Function, meter: Meter, shortcuts_off: frozenset[str]) -> None:
         self.root, self.meter, self.shortcuts_off = root, meter, shortcuts_off
         self.fields: Fields = set()
+        self.orders_read: Fields = set()
         self.has_records = self.shuffles = False
         # What is wanted of each variable after a decision, by its site.
         self.demands: dict[str, dict[t.Variable, Demand | None]] = {}
@@ -209,7 +210,8 @@ class DeadCode:
         """Reduces the program for its result alone, and not for the keys that it writes."""
         while True:
             found = self.reduced(self.root, (WHOLE, None))
-            if not self.has_records or (read := fields_read(found.function)) <= self.fields:
+            read = fields_read(found.function) | self.orders_read if self.has_records else set()
+            if read <= self.fields:
                 return found
             self.fields |= read
             self._done, self.recursive, self.deep = {}, set(), set()
@@ -242,7 +244,11 @@ class _Body:
         self._commutes = dead_code.shortcuts_off.isdisjoint(("commuting", "sums"))
         self._heads: dict[t.Statement, int] = {}
         self.trimmer = Trimmer(
-            self._use, dead_code.shortcuts_off, dead_code.fields, dead_code.ordered
+            self._use,
+            dead_code.shortcuts_off,
+            dead_code.fields,
+            dead_code.orders_read,
+            dead_code.ordered,
         )
 
     def _use(self, variable: t.Variable, demand: Demand) -> None:
@@ -346,7 +352,11 @@ class _Body:
             return [evolve(statement, operands=(*where, self.trimmer.blank(value)))]
         is_blind = target.kind is Map and demand != WHOLE
         read = self.trimmer.trim(read, UNORDERED if is_blind else WHOLE)
-        put = evolve(statement, operands=(read, *self.trimmer.whole([*path, value])))
+        if path[1:]:
+            # The Lists on the way are indexed, so their order is read.
+            self.trimmer.trim(read_along(read, path), UNORDERED)
+        item = self.trimmer.in_field(value, *field) if field else self.trimmer.trim(value, WHOLE)
+        put = evolve(statement, operands=(read, *self.trimmer.whole(path), item))
         indexed = (x.operands[0] for x in expressions_in([value]) if isinstance(x, t.Index))
         may_add_a_key = is_blind and not path[1:] and target not in loaded(indexed)
         return [put, *self._sorted([target] if may_add_a_key else [], put)]

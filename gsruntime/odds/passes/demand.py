@@ -8,7 +8,7 @@ The fields of records are tracked by type instead. A field counts as read if it 
 record of its type, or if such a record is seen whole: compared, shown, returned as the result, or
 stored where its type is not known. `dead_code` first assumes that no field is read, and repeats
 until the code that it keeps reads no more than it assumed. So a field that feeds only itself, such
-as a log, is dropped.
+as a log, is dropped. The order of a List or Map in a field is tracked in the same way.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -41,6 +41,7 @@ from gsruntime.values.operators import same
 from gsruntime.values.source import Span
 from gsruntime.values.types import Layout, Member, Type
 
+# Each field that is read is here as (layout, at). If its order is read, so is (layout, ~at).
 Fields = set[tuple[Layout, int]]
 
 # These put their operands into their result, or take it out of them, and do not look inside.
@@ -73,7 +74,8 @@ def read_along(root: t.Expression, path: Iterable[t.Expression]) -> t.Expression
 
 def _whole(kind: Type) -> Iterator[tuple[Layout, int]]:
     if layout := kind.innermost.layout:
-        yield from ((each, at) for each in layout.reached() for at in each.places.values())
+        for each in layout.reached():
+            yield from ((each, x) for at in each.places.values() for x in (at, ~at))
 
 
 def _moved(value: t.Expression, to: Type) -> Iterator[tuple[Layout, int]]:
@@ -199,6 +201,10 @@ def _finds_one_value(_: int, items: List, wanted: Value) -> bool:
     return len({box(each) for each in items.items if same(each, wanted)}) < 2
 
 
+def is_unordered(fields: Fields, layout: Layout, at: int) -> bool:
+    return [*layout.types.values()][at].kind in (List, Map) and (layout, ~at) not in fields
+
+
 def reads_order(demand: Demand | None) -> bool:
     return demand is not None and not demand <= UNORDERED
 
@@ -215,6 +221,7 @@ class Trimmer:
 
     It calls `use` with each variable that is still read, and the demand on it. `ordered` gets a
     place where the order of each variable is read. `cause` is that place for the value in hand.
+    `orders_read` gets each field whose order is read.
     """
 
     def __init__(
@@ -222,10 +229,11 @@ class Trimmer:
         use: Callable[[t.Variable, Demand], None],
         shortcuts_off: frozenset[str],
         fields: Fields,
+        orders_read: Fields,
         ordered: dict[t.Variable, Span],
     ) -> None:
         self.use, self.shortcuts_off = use, shortcuts_off
-        self.fields, self.ordered = fields, ordered
+        self.fields, self.orders_read, self.ordered = fields, orders_read, ordered
         # The indexes that are known to be uniformly random.
         self.random: set[t.Expression] = set()
         # This is false inside a loop that makes no states, which is sorted after instead.
@@ -246,6 +254,13 @@ class Trimmer:
             return t.Apply(value.type, value.span, (made,), IN_ONE_ORDER)
         return made
 
+    def in_field(self, value: t.Expression, layout: Layout, at: int) -> t.Expression:
+        if (layout, at) not in self.fields:
+            return self.blank(value)
+        return self.stored(
+            value, UNORDERED if is_unordered(self.fields, layout, at) else WHOLE, None
+        )
+
     def trim(self, value: t.Expression, demand: Demand, cause: Span | None = None) -> t.Expression:
         if isinstance(value, t.Load):
             self.use(value.variable, demand)
@@ -254,15 +269,13 @@ class Trimmer:
         if not value.operands:
             return value
         first, *rest = value.operands
+        if isinstance(value, t.Field) and value.kind in (List, Map) and reads_order(demand):
+            assert first.type.layout
+            self.orders_read.add((first.type.layout, ~value.at))
         if isinstance(value, t.Choose):
             operands = (self.trim(first, WHOLE), *(self.trim(arm, demand, cause) for arm in rest))
-        elif applies(value, op.RECORD_OF):
-            layout = value.type.layout
-            kept = (
-                self.trim(x, WHOLE) if (layout, at) in self.fields else self.blank(x)
-                for at, x in enumerate(rest)
-            )
-            operands = first, *kept
+        elif applies(value, op.RECORD_OF) and (layout := value.type.layout):
+            operands = first, *(self.in_field(x, layout, at) for at, x in enumerate(rest))
         elif applies(value, op.JOIN) or applies(value, op.MERGE):
             operands = tuple(self._joined(x, value.kind, demand, cause) for x in value.operands)
         elif (keys := self._literal_keys(value)) and not demand & (WHOLE | UNORDERED):

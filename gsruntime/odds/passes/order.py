@@ -15,7 +15,7 @@ from itertools import takewhile
 
 from attrs import evolve
 
-from gsruntime.language.builtins.builtin import Builtin, Trait
+from gsruntime.language.builtins.builtin import Builtin, Trait, keeps_items
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import (
@@ -69,7 +69,7 @@ def _integer(value: Value) -> int:
     return partial_sum(value)
 
 
-IN_ONE_ORDER = op.operation(_in_one_order, fails=False, traits=Trait.REARRANGES)
+IN_ONE_ORDER = op.operation(_in_one_order, fails=False, traits=Trait.REARRANGES, typed=keeps_items)
 # This is for a List whose true order is already lost.
 SURELY_IN_ONE_ORDER = evolve(IN_ONE_ORDER, function=_surely_in_one_order)
 _INTEGER = op.operation(_integer, metered=False, fails=False)
