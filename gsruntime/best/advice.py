@@ -23,6 +23,7 @@ from gsruntime.best.game import SolvedGame
 from gsruntime.best.games.graph import BOTH, Array, Graph, Number, Strategy, ranges
 from gsruntime.best.games.sides import SIDES
 from gsruntime.best.menus import Menu, Offer
+from gsruntime.best.noise import unmarked
 from gsruntime.best.sides import in_words
 from gsruntime.best.tabulating import key_in, written_keys
 from gsruntime.language.ir import tree as t
@@ -218,7 +219,7 @@ class PromptStates:
         seen, events = codes.value(self.stop.column(referee.seen[self.side])[self.rows[row]]), []
         while seen:
             seen, event = referee.histories[seen]
-            events.append(in_words(event))
+            events.append(unmarked(in_words(event)))
         return " | ".join(reversed(events))
 
 

@@ -42,6 +42,7 @@ from gsruntime.best.games.solver import chance_of_stalling, solve, trapped_nodes
 from gsruntime.best.inlining import inlined
 from gsruntime.best.late_rolls import unread_rolls, with_late_rolls
 from gsruntime.best.menus import Menu, Offer, Referee
+from gsruntime.best.noise import is_distinct, without_noise
 from gsruntime.best.plan import GamePlan
 from gsruntime.best.sides import Sides
 from gsruntime.language.ir import tree as t
@@ -85,23 +86,24 @@ class SolvedGame:
         self,
         program: Program,
         sides: Sides,
-        is_hidden: bool,
         never: float | Fraction | None,
         analyse: Callable[[], Analysis],
         *,
+        is_hidden: bool,
         all_knowing: bool = False,
+        keeps_noise: bool = False,
     ) -> None:
         self.program, self.sides, self.analyse = program, sides, analyse
         self.referee, self.context = _Historian(sides, is_hidden), analyse()
         has_ending = program.loaded.request.result is not None
         main = program.main if all_knowing else Dealer(self.context).rewritten(program.main)
         self.has_late_cards = main is not program.main
-        flat = inlined(main, has_ending, self.context)
+        quiet = without_noise(main) if is_hidden and not keeps_noise else main
+        self.skips_noise = quiet is not main
+        flat = inlined(quiet, has_ending, self.context)
         self.all_knowing = all_knowing
         self.late_rolls = [] if all_knowing else unread_rolls(flat, self.context)
         self.inlined = with_late_rolls(flat, self.late_rolls)
-        # What each side's choices would rest on, if it could see it. `query` fills this in.
-        self.unseen: dict[str, tuple[str, ...]] = {}
         self.may_fail, never = never is not None, never or 0
         self.is_unbounded = isinf(never)
         never = (_HUGE if never > 0 else -_HUGE) if self.is_unbounded else Fraction(str(never))
@@ -186,6 +188,10 @@ class SolvedGame:
         graph, sources = self.graph, self.graph.sources()
         self.context.pay(len(sources) // 2)
         return end_components(graph.owners, sources, graph.targets, sources >= START)
+
+    def needs_its_noise(self) -> bool:
+        """Whether a number that was taken for noise may tell a player something."""
+        return self.skips_noise and not is_distinct(x for _, x in self.referee.histories.values())
 
     def may_ask_for_ever(self) -> bool:
         """Whether a prompt can be met again in the same state, so that histories have no end."""

@@ -28,12 +28,13 @@ from gsruntime.best.menus import Referee
 from gsruntime.best.state_table import EDGE
 from gsruntime.best.tabulating import Tabulator, key_in
 from gsruntime.best.texts import (
+    UNKNOWN,
     PromptText,
     definitions_at_prompts,
     idle_numbers,
     numbered,
     text_of,
-    without_numbers,
+    with_numbers,
 )
 from gsruntime.language.ir import tree as t
 from gsruntime.odds.budget import TooBig
@@ -54,7 +55,9 @@ def unseen_facts(game: SolvedGame) -> dict[int, tuple[str, ...]]:
     if any(len(pairs[0]) for pairs in found.values()):
         idle = idle_numbers(game.inlined.main, game.plan)
         listening = Referee(game.sides, False, listens=True).rewrite(game.inlined)
-        programs = [rewritten(listening, without_numbers(idle))] * bool(idle) + [listening]
+        programs = [rewritten(listening, with_numbers(dict.fromkeys(idle, UNKNOWN)))] * bool(
+            idle
+        ) + [listening]
         # If the second graph is too big, the doubts stand.
         with suppress(TooBig):
             for main in programs:

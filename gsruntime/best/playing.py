@@ -22,6 +22,7 @@ from gsruntime.best.games.sides import MAX, MIN, SIDES
 from gsruntime.best.inlining import inlined
 from gsruntime.best.late_rolls import with_late_rolls
 from gsruntime.best.menus import Menu, Referee, possible_answers
+from gsruntime.best.noise import without_noise
 from gsruntime.best.policy import PolicyData, Site, Weights, read_policy, state_text
 from gsruntime.best.sides import Format1Sight, Sides, Sight
 from gsruntime.language.builtins.builtin import Builtin, Effect, Parameter
@@ -66,6 +67,7 @@ class PolicyReferee(Referee):
         meter = _meter(loaded)
         if contents.has_late_cards:
             main = (ReplayingDealer if self.is_replay else Dealer)(meter).rewritten(main)
+        main = without_noise(main) if contents.skips_noise else main
         program = inlined(main, not self.is_replay and loaded.request.result is not None, meter)
         program = with_late_rolls(program, contents.late_rolls, replaying=self.is_replay)
         sight = Format1Sight if contents.format == 1 else Sight

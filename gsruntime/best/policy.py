@@ -31,7 +31,7 @@ Wanted: TypeAlias = Sequence[int | str | None] | str | None
 # Each option's place and its weight.
 Weights: TypeAlias = Sequence[Sequence[int]]
 
-# Format 1 makes its digests of hidden facts from other texts. Only format 3 rolls and draws late.
+# Format 1 makes its digests of hidden facts from other texts. Format 3 adds the last fields.
 FORMAT = 3
 _MOST_BYTES = 200_000_000
 
@@ -134,6 +134,8 @@ class PolicyData(NamedTuple):
     # The rolls that the solved game made only when they were read, and whether it drew cards so.
     late_rolls: Sequence[str]
     has_late_cards: bool
+    # Whether its digests leave out the numbers that `noise` finds.
+    skips_noise: bool
 
     def check_fits(self, loaded: LoadedProgram) -> None:
         if fingerprint(loaded) != self.script:
@@ -222,4 +224,5 @@ def _contents(data: Any) -> PolicyData:
         data["format"],
         _list_of(str, data.get("late_rolls", [])),
         bool(data.get("has_late_cards")),
+        bool(data.get("skips_noise")),
     )

@@ -71,6 +71,8 @@ class BestQuery:
         self.sides = Sides(world.caller, program.main.parameters, program.inputs, {})
         self.sides.by_role = {self.sides.role(each): side for each, side in self.players.items()}
         self.others, self.asked = AnswerPlan(answers, ()), dict[str, None]()
+        # What each side's choices would rest on, if it could see it.
+        self.unseen: dict[str, tuple[str, ...]] = {}
 
     def _analysis(self) -> Analysis:
         loaded, limits = self.program.loaded, self.world.limits
@@ -104,17 +106,19 @@ class BestQuery:
                 "The script has no prompts, so nobody chooses. gsr odds gives its odds."
             )
         warnings, game = shown_secrets(main, hidden), None
-        new_game = partial(SolvedGame, self.program, self.sides, all_knowing=all_knowing)
+        options = self.program, self.sides, never, self._analysis
         try:
-            game = new_game(bool(hidden), never, self._analysis)
             with collector_paused():
+                game = SolvedGame(*options, is_hidden=bool(hidden), all_knowing=all_knowing)
                 game.solve()
                 if not (hidden or all_knowing) and (unseen := unseen_facts(game)):
-                    game.unseen = named = {self._names(x): names for x, names in unseen.items()}
+                    self.unseen = {self._names(side): names for side, names in unseen.items()}
                     if game.may_ask_for_ever():
                         raise TooBig("states")
-                    game = new_game(True, never, self._analysis)
-                    game.unseen = named
+                    game = SolvedGame(*options, is_hidden=True)
+                    game.solve()
+                if game.needs_its_noise():
+                    game = SolvedGame(*options, is_hidden=True, keeps_noise=True)
                     game.solve()
         except TooBig as too_big:
             raise self._too_big(game, too_big) from None
@@ -125,6 +129,7 @@ class BestQuery:
             game,
             [*warnings, *self._unasked(game), *self._unused_answers()],
             partial(self._too_big, game),
+            self.unseen,
         )
         if game.is_unbounded and best.never_ends:
             raise InputError("Best play may never end, so with an infinite never it has no value.")
@@ -158,10 +163,10 @@ class BestQuery:
     def _too_big(self, game: SolvedGame | None, too_big: TooBig) -> ScriptError:
         hint = "Make a number smaller with --set, or ask about less with --of."
         name, limits = f"analysis_{too_big.what}", self.world.limits
-        if game and game.unseen:
+        if self.unseen:
             facts = "; ".join(
                 f"{listed(names, 'and')}, which {who} may not know"
-                for who, names in game.unseen.items()
+                for who, names in self.unseen.items()
             )
             message = (
                 f"The best choice rests on {facts}. With that hidden, every history is a state, "

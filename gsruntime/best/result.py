@@ -103,7 +103,11 @@ class Best:
     hidden_from: dict[str, tuple[str, ...]]
 
     def __init__(
-        self, game: SolvedGame, warnings: Sequence[Problem], too_big: Callable[[TooBig], Exception]
+        self,
+        game: SolvedGame,
+        warnings: Sequence[Problem],
+        too_big: Callable[[TooBig], Exception],
+        hidden_from: dict[str, tuple[str, ...]],
     ) -> None:
         self._game, self._warnings, self._too_big = game, warnings, too_big
         low, high = _fraction(game.solution.low), _fraction(game.solution.high)
@@ -112,7 +116,7 @@ class Best:
             self.low, self.high = _rounded(low, floor), _rounded(high, ceil)
             self.value = _rounded((low + high) / 2)
         self.states = int(np.count_nonzero(game.graph.owners))
-        self.all_knowing, self.hidden_from = game.all_knowing, game.unseen
+        self.all_knowing, self.hidden_from = game.all_knowing, hidden_from
 
     def _paid(self, work: Callable[[Pay], T]) -> T:
         try:

@@ -96,6 +96,7 @@ class Tabulator:
             FORMAT,
             game.late_rolls,
             game.has_late_cards,
+            game.skips_noise,
         )
 
     def same_nodes(self, other: Stop, rows: Array, side: int, codes: Codes) -> Array:

@@ -24,10 +24,12 @@ from gsruntime.odds.passes.demand import UNORDERED, WHOLE, fields_read
 from gsruntime.odds.rewrites import reached
 
 UNKNOWN = 987_654_321
-_NUMBER = re.compile(r"([-0-9]+)")
+NUMBER = re.compile(r"([-0-9]+)")
 # A text that was built from more expressions than this is not traced back.
 _MOST_EXPRESSIONS = 2_000
 
+# An expression that builds a text, and the index of one of its operands.
+Position = tuple[t.Expression, int]
 Definitions = Mapping[t.Variable, t.Expression]
 
 
@@ -36,13 +38,13 @@ def numbered(events: Sequence[str]) -> Array:
     distinct: dict[str, int] = {}
     found = np.array([distinct.setdefault(each, len(distinct)) for each in events], np.int64)
     mark, blanks = str(UNKNOWN), dict[tuple[str, ...], set[int]]()
-    for parts in (_NUMBER.split(each) for each in distinct if mark in each):
+    for parts in (NUMBER.split(each) for each in distinct if mark in each):
         places = blanks.setdefault(tuple(parts[::2]), set())
         places.update(at for at, part in enumerate(parts) if mark in part)
     if not blanks:
         return found
     blanked, numbers = dict[tuple[str, ...], int](), []
-    for parts in map(_NUMBER.split, distinct):
+    for parts in map(NUMBER.split, distinct):
         for at in blanks.get(tuple(parts[::2]), ()):
             parts[at] = ""
         numbers.append(blanked.setdefault(tuple(parts), len(blanked)))
@@ -72,6 +74,12 @@ def _parts(text: t.Expression) -> Iterator[t.Expression]:
         yield from _parts(text.operands[at])
 
 
+def numbers_in(text: t.Expression) -> Iterator[Position]:
+    """Yields the position of each Integer that goes into a text as it is."""
+    for part in _parts(text):
+        yield from ((part, at) for at in _copied_operands(part) if part.operands[at].kind is int)
+
+
 def _flows(functions: Sequence[t.Function]) -> Iterator[tuple[t.Variable, t.Expression]]:
     """Yields each variable with each expression that is assigned or passed to it."""
     for statement in (x for each in functions for x in statements_in(each.body)):
@@ -81,11 +89,8 @@ def _flows(functions: Sequence[t.Function]) -> Iterator[tuple[t.Variable, t.Expr
             yield from zip(statement.targets, statement.operands, strict=False)
 
 
-def idle_numbers(main: t.Function, plan: GamePlan) -> set[tuple[t.Expression, int]]:
-    """Finds the Integers in texts that come from a roll or a counter which the game never reads.
-
-    Each is given as the expression that joins it to a text, and its index among the operands.
-    """
+def idle_numbers(main: t.Function, plan: GamePlan) -> set[Position]:
+    """Finds the Integers in texts that come from a roll or a counter which the game never reads."""
     functions = reached(main)
     statements = [x for each in functions for x in statements_in(each.body)]
     flows = list(_flows(functions))
@@ -105,22 +110,16 @@ def idle_numbers(main: t.Function, plan: GamePlan) -> set[tuple[t.Expression, in
         if not (others := {x for x in strings if copies[x] != reads[x]}):
             break
         strings -= others
-    return {
-        (part, at)
-        for part in parts
-        for at in _copied_operands(part)
-        if part.operands[at].kind is int and idle.intersection(loaded([part.operands[at]]))
-    }
+    numbers = (position for text in texts for position in numbers_in(text))
+    return {(part, at) for part, at in numbers if idle.intersection(loaded([part.operands[at]]))}
 
 
-def without_numbers(
-    numbers: Collection[tuple[t.Expression, int]],
-) -> Callable[[t.Statement], t.Block]:
-    """Returns a change for `rewritten` that puts `UNKNOWN` in place of these numbers."""
+def with_numbers(numbers: Mapping[Position, int]) -> Callable[[t.Statement], t.Block]:
+    """Returns a change for `rewritten` that puts these numbers in these positions."""
 
     def changed(value: t.Expression) -> t.Expression:
         operands = (
-            t.literal(UNKNOWN, x.span) if (value, at) in numbers else changed(x)
+            t.literal(numbers[value, at], x.span) if (value, at) in numbers else changed(x)
             for at, x in enumerate(value.operands)
         )
         return evolve(value, operands=tuple(operands))

@@ -36,6 +36,7 @@ FORMS = {
     "M": [
         *["gsSayToChar(W, T);", "gsSayAsHUD(CALLER, T);", "log(W, E);", "if (E) log(W, 1);"],
         *["if (E) log(W, 1d2); else log(W, V);", "if (gsChance(1, 3)) log(W, E);", "", "", "R"],
+        *['gsSayToChar(W, "Crowd " + 1d2);', 'if (E) gsSayToChar(W, "Seen " + 1d2);'],
     ],
     "Q": [
         *["score += ask(W, T) == E;"] * 3,
@@ -112,6 +113,23 @@ def test_what_is_hidden_is_named(solve):
     assert (best.value, play_text(best)) == (1, "All-knowing best play")
     with pytest.raises(InputError, match="only one"):
         solve(PARTLY_SHOWN, all_knowing=True, hidden="die")
+
+
+def test_a_noisy_log_adds_no_histories(solve, world):
+    log = 'Integer crowd = 1d100 + 5; gsSayAsHUD(CALLER, $"{crowd} watch, and {1d100} cheer.");'
+    text = log + PARTLY_SHOWN.replace('"Guess"', '$"Guess in {2d100} seconds"')
+    best, ada = solve(text), world.character("Ada")
+    assert (best.value, best.states) == (Fraction(1, 2), 4)
+    assert "… watch, and … cheer." in best.advice[0].situations[0][0]
+    npc = best.policy.npc(ada)
+    assert Runtime(world).start(Source(text), ada, rolls=[9, 8, 3, 7, 6], npc=npc).value == 1
+
+
+def test_noise_that_passes_for_a_fact_is_kept(solve):
+    text = """Integer lie = 1d2;
+    if (lie == 2) gsSayToChar(CALLER, "I saw " + 1d4); else gsSayToChar(CALLER, "I saw " + lie);
+    return gsGetInteger(CALLER, "Guess", 1, 2) == lie;"""
+    assert solve(text).value == Fraction(7, 8)
 
 
 def test_a_study_may_be_all_knowing(world):
