@@ -4,10 +4,10 @@ Most such builtins declare what they draw, and have a formula. The others are `e
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
-from math import comb, inf, lcm, perm
+from math import comb, inf, lcm
 from typing import Any
 
 from gsruntime.language.builtins.builtin import Builtin
@@ -15,6 +15,7 @@ from gsruntime.language.builtins.chance import detail_of
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
 from gsruntime.odds.context import OddsContext
+from gsruntime.odds.dice import unread
 from gsruntime.odds.dice.formulas import best_of, sum_of, uniform
 from gsruntime.odds.dice.notation import notation_table
 from gsruntime.odds.passes.demand import Demand, highest_index
@@ -146,7 +147,7 @@ def _may_go_on(node: Node) -> bool:
     return isinstance(dice, Dice) and bool(dice.modifiers.reroll or dice.modifiers.explode)
 
 
-def _padded(budget: Budget, first: tuple[Value, ...], length: int) -> List:
+def _padded(budget: Budget, first: Sequence[Value], length: int) -> List:
     """Items that the script never looks at are 0."""
     return new_list(budget, [*first, *[0] * (length - len(first))])
 
@@ -161,21 +162,9 @@ def _pool(looked_at: int | None, budget: Budget, count: int, sides: int) -> Tabl
 
 
 def _shuffle(looked_at: int | None, budget: Budget, items: List) -> Table:
-    count, copies = len(items.items), Counter(map(box, items.items))
-    kept = count if looked_at is None else min(count, looked_at)
-    orders: dict[State, int] = {(): 1}
-    for _ in range(kept):
-        budget.pay(len(orders) * len(copies) * (2 + kept // costs.CHEAP_ITEMS_PER_STEP))
-        budget.check_room(len(orders) * len(copies) // 2)
-        orders = {
-            (*order, item): weight * left
-            for order, weight in orders.items()
-            for item, all_copies in copies.items()
-            if (left := all_copies - order.count(item))
-        }
-    budget.check_room(len(orders) * count // costs.ITEMS_PER_STATE)
-    lists = {_padded(budget, tuple(map(unbox, order)), count): w for order, w in orders.items()}
-    return Table.of_values(lists, perm(count, kept))
+    ways = unread.sliced(budget, unread.shuffled(budget, items), 0, looked_at)
+    lists = {_padded(budget, x.items[:looked_at], len(x.items)): w for x, w in ways.items()}
+    return Table.of_values(lists, sum(ways.values()))
 
 
 def _deal(budget: Budget, pool: tuple[int, int, int]) -> Table:
