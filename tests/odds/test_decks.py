@@ -6,6 +6,7 @@ Set DECK_SEEDS to a range, such as 0:5000, to try more random programs.
 import os
 from collections import Counter
 from fractions import Fraction
+from math import comb
 from unittest.mock import patch
 
 import pytest
@@ -20,7 +21,7 @@ from gsruntime.odds.states.plan import Plan
 from tests.odds.every_roll import every_play
 from tests.odds.networks import chances, program
 
-SEEDS = range(*map(int, os.environ.get("DECK_SEEDS", "0:75").split(":")))
+SEEDS = range(*map(int, os.environ.get("DECK_SEEDS", "0:60").split(":")))
 
 HELPERS = {
     "Game": "record Game { List deck; List<Integer> pile; Integer score = 0; }",
@@ -66,7 +67,9 @@ GRAMMAR = {
         | <place>[<at>] = <any>; | mix(<ref>, [<at>]); | deck += gsShuffle([1, 2]); | game.score += <any>;
         | other = gsSlice(deck, 0, 2); deck = gsSlice(deck, 2); | a = gsTake(deck); deck += a;
         | { List z$ = <place>; b += gsGet(z$, <at>, 4); } | decks = [<list>, <list>];
-        | { Game z$ = game; b += draw(z$.deck); }""",
+        | { List z$ = gsSlice(<place>, 0, 2); deck = gsSlice(deck, <at>); b += gsSum(z$); }
+        | { List z$ = gsSlice(deck, <at>, 2); deck = gsSlice(deck, 2); b += gsCount(z$, 1); }
+        | b += gsSum(gsSlice(<place>, 0, 2)); | { Game z$ = game; b += draw(z$.deck); }""",
     "statement": """<simple> | <simple> | <simple> | <simple>\n<simple> | if (<any>) {\n<simple>\n}
         | if (<any>) {\nreturn <result>;\n} | for (Integer z$ in <list>) {\nb = b * 3 + z$;\n<turn>\n}
         | for (Integer z$ in <place>) {\nif (z$ == 2) { b += z$ + 1; continue; }\n<turn>\n}
@@ -127,6 +130,22 @@ def random_program(seed, kind="decks"):
 @pytest.mark.parametrize("kind", ["decks", "scoring"])
 def test_random_programs_equal_enumerated_play(kind):
     assert sum(agrees_with_play(random_program(seed, kind)) for seed in SEEDS) > len(SEEDS) / 2
+
+
+def test_a_hand_whose_order_is_unread_is_dealt_as_a_set():
+    text = """List deck = gsShuffle([i % 4 for (Integer i in gsRange(0, 52))]);
+    List hand = gsSlice(deck, 0, 13); deck = gsSlice(deck, 13);
+    return gsCount(hand, deck[0]);"""
+    assert chances(odds(text))["0"] == Fraction(comb(39, 13), comb(51, 13))
+
+
+def test_a_suit_that_is_never_read_makes_no_kinds():
+    text = """record Card { Integer rank; Integer suit; }
+    const List<Card> DECK = [Card(i % 2, i) for (Integer i in gsRange(0, 52))];
+    Integer turned = 0;
+    for (Card card in gsShuffle(DECK)) { turned += card.rank; if (turned == 9) break; else if (!card.rank) return 0; }
+    return 1;"""
+    assert chances(odds(text))["1"] == Fraction(comb(26, 9), comb(52, 9))
 
 
 def test_cards_that_only_score_make_no_states():

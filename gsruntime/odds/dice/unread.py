@@ -8,7 +8,7 @@ The functions that draw return `Ways`: the weight of each value that their argum
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import count
 from math import comb
@@ -17,7 +17,7 @@ from weakref import WeakValueDictionary
 
 from gsruntime.odds import costs
 from gsruntime.odds.budget import Budget
-from gsruntime.odds.tables import box, summed, unbox
+from gsruntime.odds.tables import box, unbox
 from gsruntime.values.containers import join, new_list
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Container, List, Map, Value, depth_of, size_of
@@ -172,46 +172,73 @@ def everything(budget: Meter, value: Value) -> Ways:
     return _drawn(budget, value, _places(value))
 
 
+def _slice(deck: Value, start: Value, end: Value) -> range:
+    if type(deck) is not List or type(start) is not int or not isinstance(end, int | None):
+        return range(0)
+    return range(len(deck.items))[max(start, 0) : end and max(end, 0)]
+
+
 def sliced(budget: Meter, deck: Value, start: Value, end: Value = None) -> Ways:
     """Draws the cards that gsSlice takes."""
-    if type(deck) is not List or type(start) is not int or not isinstance(end, int | None):
-        return {deck: 1}
-    return _drawn(budget, deck, range(len(deck.items))[max(start, 0) : end and max(end, 0)])
+    return _drawn(budget, deck, _slice(deck, start, end))
+
+
+def _hands(
+    budget: Meter, pile: Unread, size: int, like: List
+) -> Iterator[tuple[Counter[Value], int]]:
+    """Each set of so many cards from the pile, with its weight."""
+    hands: dict[tuple[int, ...], int] = {(): 1}
+    later = pile.size
+    for copies in pile.copies.values():
+        later -= copies
+        _make_room(budget, len(hands) * (1 + copies // 4), like)
+        hands = {
+            (*hand, n): weight * comb(copies, n)
+            for hand, weight in hands.items()
+            for n in range(copies + 1)
+            if 0 <= size - sum(hand) - n <= later
+        }
+    budget.pay(len(hands) * (len(pile.copies) + len(like.items)))
+    return ((Counter(dict(zip(pile.copies, x, strict=True))), w) for x, w in hands.items())
 
 
 def counted(budget: Meter, deck: Value) -> Ways:
     """Draws which cards are in the deck, but not their order, if some were thrown away unseen."""
     ways: Ways = {deck: 1}
-    for pile, positions in piles_in(deck.items).items() if type(deck) is List else ():
-        if positions == pile.size:
-            continue
-        hands: dict[tuple[int, ...], int] = {(): 1}
-        later = pile.size
-        for copies in pile.copies.values():
-            later -= copies
-            _make_room(budget, len(ways) * len(hands) * (1 + copies // 4), deck)
-            hands = {
-                (*hand, n): weight * comb(copies, n)
-                for hand, weight in hands.items()
-                for n in range(copies + 1)
-                if 0 <= positions - sum(hand) - n <= later
+    for pile, size in piles_in(deck.items).items() if type(deck) is List else ():
+        if size < pile.size:
+            ways = {
+                _swapped(budget, way, {pile: _pile(hand, pile.tag)}): weight * more
+                for way, weight in ways.items()
+                for hand, more in _hands(budget, pile, size, deck)
             }
-        budget.pay(len(hands) * len(ways) * (len(pile.copies) + positions))
-        kept = [
-            (_pile(dict(zip(pile.copies, x, strict=True)), pile.tag), v) for x, v in hands.items()
-        ]
-        ways = summed(
-            (_swapped(budget, x, {pile: y}), w * v) for x, w in ways.items() for y, v in kept
-        )
     return ways
 
 
-def counted_if_alike(budget: Meter, deck: Value) -> Ways:
-    """For a sum or a sort, whose rounding, ties and errors depend on the order of mixed items."""
+def _is_uniform(deck: Value) -> bool:
+    """Whether the order of the cards can change no sum, no tie in a sort, and no error."""
     items = deck.items if type(deck) is List else ()
     kinds = {type(card) for pile in piles_in(items) for card in pile.cards()}
     kinds |= set(map(type, items)) - {Unread}
-    return (counted if len(kinds) == 1 and float not in kinds else everything)(budget, deck)
+    return len(kinds) == 1 and float not in kinds
+
+
+def counted_if_alike(budget: Meter, deck: Value) -> Ways:
+    return (counted if _is_uniform(deck) else everything)(budget, deck)
+
+
+def dealt(budget: Meter, deck: Value, start: Value, end: Value = None) -> Ways:
+    """Like `sliced`, for cards whose order is never read. They are laid out in just one order."""
+    taken = _slice(deck, start, end)
+    if not _is_uniform(deck) or len(piles := piles_in(deck.items[at] for at in taken)) != 1:
+        return _drawn(budget, deck, taken)
+    ((pile, size),), ways = piles.items(), {}
+    for hand, weight in _hands(budget, pile, size, deck):
+        cards, rest = hand.elements(), _pile(Counter(pile.copies) - hand, pile.tag)
+        places = enumerate(deck.items)
+        items = [x if x is not pile else next(cards) if at in taken else rest for at, x in places]
+        ways[new_list(budget, items)] = weight
+    return ways
 
 
 def convertible(convert: Callable[..., Value], budget: Meter, deck: Value, *to: Value) -> Ways:

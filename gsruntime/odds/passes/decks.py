@@ -22,6 +22,7 @@ from gsruntime.language.builtins.collections import insert, part
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import (
+    alike,
     applies,
     assigned_in,
     copied,
@@ -124,11 +125,12 @@ def _shuffles(function: t.Function) -> bool:
 class Dealer:
     """Makes the code that handles unread cards. A subclass may deal them in another way.
 
-    `copies` has the rewritten functions, by the original and its use.
+    `copies` has the rewritten functions, by the original and its use. If it `deals_hands`, a slice
+    whose order is never read is drawn in one order. A replay could not follow that.
     """
 
-    def __init__(self, meter: Meter) -> None:
-        self.meter = meter
+    def __init__(self, meter: Meter, *, deals_hands: bool = False) -> None:
+        self.meter, self.deals_hands = meter, deals_hands
         self.copies: dict[tuple[t.Function, _Use], _Rewrite] = {}
 
     def rewritten(self, root: t.Function) -> t.Function:
@@ -399,10 +401,37 @@ class _Reads:
     def unordered(self, value: t.Expression, draw: Draw) -> t.Expression:
         if applies(value, op.JOIN):
             return evolve(value, operands=tuple(self.unordered(x, draw) for x in value.operands))
+        if _calls(value, part) and self._is_dealt(value):
+            deck, place = self._at(value.operands[0])
+            operands = self._evaluated(deck), *map(self.whole, value.operands[1:])
+            self.reveal(place, value.span, unread.dealt, *operands[1:])
+            return self._evaluated(evolve(value, operands=operands))
         if self.owner._decks_at(_place(value)) != _A_DECK:
             return self.whole(value)
         laid_out = self.owner.dealer.operation(unread.in_any_order)
         return t.Apply(value.type, value.span, (self._read(value, draw),), laid_out)
+
+    def _is_dealt(self, hand: t.Expression) -> bool:
+        """Whether nothing else reads the cards of this gsSlice in the deck that had them."""
+        (deck, _, *end), statement = hand.operands, self.statement
+        place = _place(deck)
+        if not (place and self.owner.dealer.deals_hands and self.owner._decks_at(place) == _A_DECK):
+            return False
+        if loaded(statement.operands).count(place.variable) > 1 or isinstance(statement, t.Loop):
+            return False
+        if statement.blocks or not {*statement.targets}.isdisjoint(loaded([hand])):
+            return False
+        match self.rest:
+            case [t.Assign(targets=[_]) | t.Put() as drop, *_] if _calls(drop.operands[-1], part):
+                source, start, *_ = drop.operands[-1].operands
+                if (
+                    end
+                    and alike(start, end[0])
+                    and alike(source, deck)
+                    and reads_target(deck, drop)
+                ):
+                    return True
+        return not self._is_discarded and self.may_move(deck, place)
 
     def whole(self, value: t.Expression) -> t.Expression:
         """For a value that must hold no unread cards."""

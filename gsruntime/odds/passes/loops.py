@@ -90,7 +90,7 @@ def other_reads(block: t.Block) -> list[t.Variable]:
     return loaded(x for statement in statements_in(block) for x in _other_operands(statement))
 
 
-def counters_of(loop: t.Loop) -> list[t.Variable]:
+def counters_of(loop: t.Statement) -> list[t.Variable]:
     """The variables that the loop adds to, and does nothing else with."""
     read = set(other_reads([loop]))
     return [variable for variable in sums_in([loop]) if variable not in read]

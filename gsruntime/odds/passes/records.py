@@ -6,15 +6,19 @@ see each field separately: a call is cached by only the fields that it reads, an
 only added to can be a counter. Records inside Lists, Maps and other records stay whole.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 
 from attrs import evolve
 
+from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.walk import applies, statements_in
+from gsruntime.language.ir.walk import applies, has_trait, statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.rewrites import reached
+from gsruntime.values.containers import new_list, record_of
+from gsruntime.values.kinds import List
 from gsruntime.values.limits import Meter
 from gsruntime.values.source import Span
 from gsruntime.values.types import Layout, Member, Type
@@ -54,6 +58,24 @@ def split_records(root: t.Function, meter: Meter) -> None:
     splitter = _Splitter(meter)
     for function in found:
         splitter.function(function, is_root=function is root)
+
+
+def _blanked(read: Collection[int], meter: Meter, cards: List) -> List:
+    fields = ([x if at in read else 0 for at, x in enumerate(card.items)] for card in cards.items)
+    return new_list(meter, [record_of(meter, cards.items[0].layout, *each) for each in fields])
+
+
+def blank_unread_fields(root: t.Function, read: Collection[tuple[Layout, int]]) -> None:
+    """Makes shuffled records equal if they differ only in unread fields, such as a suit.
+
+    `dead_code` does this where a record is made, but a constant's records are made beforehand.
+    """
+    statements = (x for function in reached(root) for x in statements_in(function.body))
+    for node in (x for each in statements for x in (each, *each.operands)):
+        if has_trait(node, Trait.SHUFFLES) and (item := node.operands[0].type.item) and item.layout:
+            kept = [at for layout, at in read if layout == item.layout]
+            blank, (cards,) = op.operation(partial(_blanked, kept), name="blank"), node.operands
+            node.operands = (t.Apply(cards.type, cards.span, (cards,), blank),)
 
 
 class _Splitter:

@@ -23,7 +23,7 @@ from gsruntime.odds.passes.decks import Dealer
 from gsruntime.odds.passes.flow import Determinism, Flow, Liveness, Place, boxed, unboxing
 from gsruntime.odds.passes.health import Health
 from gsruntime.odds.passes.late_returns import with_late_returns
-from gsruntime.odds.passes.records import split_records
+from gsruntime.odds.passes.records import blank_unread_fields, split_records
 from gsruntime.odds.passes.regions import Outliner
 from gsruntime.odds.passes.scoring_cards import score_cards_last
 from gsruntime.odds.passes.world import WorldRewrite
@@ -207,9 +207,11 @@ class Plan:
                 reached(self.root) if shortcuts_off.isdisjoint(("commuting", "sums")) else ()
             ):
                 score_cards_last(each, dead_code.reordered)
-            self.root = (dealer := Dealer(meter)).rewritten(self.root)
+            self.root = (dealer := Dealer(meter, deals_hands=True)).rewritten(self.root)
             for group in (dead_code.recursive, dead_code.deep):
                 group.update([x.made for (old, _), x in dealer.copies.items() if old in group])
+        if dead_code.has_records:
+            blank_unread_fields(self.root, dead_code.fields)
         self.health = Health(self.root, meter) if lazy_health else None
         self.wanted = [demand is not None for demand in wants]
         self.recursive, self.counts_depth = dead_code.recursive, bool(dead_code.deep)
