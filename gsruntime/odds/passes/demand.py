@@ -344,7 +344,7 @@ class Trimmer:
             return WHOLE
         if has_trait(value, Trait.LENGTH) or value.builtin is op.TO_INTEGER:
             return SHAPE if first.kind is List else UNORDERED
-        if has_trait(value, Trait.BLIND_TO_ORDER):
+        if has_trait(value, Trait.BLIND_TO_ORDER | Trait.SHUFFLES):
             return WHOLE if has_trait(value, Trait.SUMS) else UNORDERED
         if first.kind is Map and has_trait(value, Trait.LOOKS_UP):
             return UNORDERED
