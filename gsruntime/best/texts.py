@@ -20,7 +20,7 @@ from gsruntime.language.builtins.builtin import Effect, Trait
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import applies, assigned_in, loaded, read_in, statements_in
-from gsruntime.odds.passes.demand import UNORDERED, WHOLE, fields_read
+from gsruntime.odds.passes.demand import UNORDERED, WHOLE, Trimmer, fields_read
 from gsruntime.odds.rewrites import reached
 
 UNKNOWN = 987_654_321
@@ -183,9 +183,11 @@ class PromptText:
         return evolve(value, operands=tuple(operands))
 
     def _has_fields(self, value: t.Expression) -> bool:
-        """A state's records lack the fields that the game never reads."""
+        """A state's records lack the fields, and the orders within fields, that are never read."""
         body: t.Block = [t.Return(value.span, (), (value,))]
-        return fields_read(t.Function("", value.span, (), value.type, body)) <= self.fields
+        read = fields_read(t.Function("", value.span, (), value.type, body))
+        Trimmer(lambda *_: None, frozenset(), self.fields, read, {}).trim(value, WHOLE)
+        return read <= self.fields
 
     def _is_held(self, value: t.Expression) -> bool:
         """Whether this reads a variable, and only a part of it that the states hold."""
