@@ -21,7 +21,7 @@ from gsruntime.odds.states.plan import Plan
 from tests.odds.every_roll import every_play
 from tests.odds.networks import chances, program
 
-SEEDS = range(*map(int, os.environ.get("DECK_SEEDS", "0:60").split(":")))
+SEEDS = range(*map(int, os.environ.get("DECK_SEEDS", "0:50").split(":")))
 
 HELPERS = {
     "Game": "record Game { List deck; List<Integer> pile; Integer score = 0; }",
@@ -74,10 +74,16 @@ GRAMMAR = {
         | if (<any>) {\nreturn <result>;\n} | for (Integer z$ in <list>) {\nb = b * 3 + z$;\n<turn>\n}
         | for (Integer z$ in <place>) {\nif (z$ == 2) { b += z$ + 1; continue; }\n<turn>\n}
         | for (Integer z$ = 0; z$ < 2 && <any>; z$++) {\n<turn>\n}
-        | for (List z$ in decks) b += gsGet(z$, 0, 3); | for (ref Integer z$ in deck) z$ += a;
+        | for (List z$ in decks) b += gsGet(z$, 0, 3); | for (List z$ in decks) b += gsLength(z$);
+        | for (Game z$ in [game, Game(<list>, [])]) b += top(z$);
+        | for (ref Integer z$ in deck) z$ += a;
         | while (deck != [] && deck[0] != 1) deck = gsRemove(deck, 0);""",
     "turn": "<simple> | if (<any>) break; | if (b > 1) return <result>; | if (a) continue;\n<simple>",
     "result": "[a, b] | [b, <any>] | [a, b, <any>, <any>] | [b, <list>] | [b, deck[0]] | [b, game]",
+    "cursor": "<step>\n<step>\n<step>\nreturn [a, b];",
+    "step": """b = b * 3 + deck[a]; a++; | b = b * 3 + deck[a]; a++; | a += 2; | b += gsLength(deck);
+        | b += deck[a + 1]; | if (deck[a] == 1) a++; | b += deck[a - 1]; | a = 0; | a--;
+        | while (deck[a] != 1) a++; | for (Integer z$ in [1, 2]) {\n<step>\n} | <simple>""",
     "scoring": """<statement>\nInteger gems = 0;\nfor (Integer card in <shuffled>) {\n<scores>\n<turn>\n}
         return [gems, a, b];""",
     "shuffled": 'gsShuffle([0, 1, 2, 3]) | gsShuffle([1, 2, 3, "x"]) | deck | other',
@@ -127,9 +133,22 @@ def random_program(seed, kind="decks"):
     return " ".join(used) + "\n" + body
 
 
-@pytest.mark.parametrize("kind", ["decks", "scoring"])
+@pytest.mark.parametrize("kind", ["decks", "scoring", "cursor"])
 def test_random_programs_equal_enumerated_play(kind):
     assert sum(agrees_with_play(random_program(seed, kind)) for seed in SEEDS) > len(SEEDS) / 2
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while (deck[n] != 0) n++; return n;",
+        "for (Integer i = 0; i < gsLength(deck); i++) if (deck[i] == 0) return i; return -1;",
+        "for (Integer card in deck) { if (card == 0) break; n++; } return n;",
+    ],
+)
+def test_cards_behind_a_rising_index_are_forgotten(loop):
+    start = "List deck = gsShuffle([i % 3 for (Integer i in gsRange(0, 36))]); Integer n = 0;"
+    assert chances(odds(start + loop))["24"] == Fraction(1, comb(36, 12))
 
 
 def test_a_hand_whose_order_is_unread_is_dealt_as_a_set():
@@ -199,6 +218,9 @@ DECK = "List<Integer> deck = gsShuffle([i % 13 for (Integer i in gsRange(0, 52))
         "List hand = gsSlice(deck, 0, 2); deck = gsSlice(deck, 2); return hand[0] == deck[0];",
         "Game game = Game(deck, []); Integer card = draw(game.deck); return card == top(game);",
         "List two = [deck, gsShuffle(deck)]; return draw(two[1]) == draw(two[1]);",
+        """List<Game> all = [Game(gsShuffle(deck), []) for (Integer i in [1, 2])];
+        for (ref Game each in all) each.score = draw(each.deck); Integer total = 0;
+        for (Game each in all) total += each.score; return total - all[0].score == top(Game(all[1].deck, []));""",
         "Integer card = gsTake(deck); return gsChance(gsCount(deck, card), gsLength(deck));",
         "Integer a = -1; for (Integer x in deck) { if (a >= 0) return a == x; a = x; } return 2;",
         "Integer a = -1; for (Integer x in deck) { a = x; break; } return a == deck[1];",

@@ -39,8 +39,9 @@ from gsruntime.odds.passes.dead_code import Attempt
 from gsruntime.odds.passes.demand import WHOLE, ZERO, read_along
 from gsruntime.odds.passes.failures import may_fail
 from gsruntime.odds.passes.flow import Liveness
-from gsruntime.odds.passes.loops import Bounded, Cyclic, accumulators_of
+from gsruntime.odds.passes.loops import Cyclic, accumulators_of
 from gsruntime.odds.passes.order import IN_ONE_ORDER, SURELY_IN_ONE_ORDER
+from gsruntime.odds.passes.past_cards import forget_past_cards
 from gsruntime.odds.passes.regions import indexed_loop
 from gsruntime.odds.rewrites import reached
 from gsruntime.values.kinds import ANY, List, Map, Record, Value
@@ -180,9 +181,16 @@ class _Rewrite:
         self.returned = [_A_DECK if self.is_recursive else _NO_DECKS] * (use.results or 0)
         if self.borrowed and not use.results:
             self.body.append(t.Return(function.span, (), ()))
+        self._settle()
+        own = [x for x, decks in self.decks.items() if decks and x not in self.borrowed]
+        forget_past_cards(self.body, own, dealer.meter)
+        self._settle()
+
+    def _settle(self) -> None:
+        """Rewrites the body again and again, until no more places are found to hold decks."""
         known = None
         while known != (known := (dict(self.decks), list(self.returned))):
-            self.live = Liveness(self.body, dealer.meter)
+            self.live = Liveness(self.body, self.dealer.meter)
             try:
                 self.made.body = self._block(self.body)
             except _Changed:
@@ -204,6 +212,10 @@ class _Rewrite:
         for at, statement in enumerate(block):
             self.dealer.meter.pay(costs.REWRITE_STATEMENT)
             reads = _Reads(self, statement, block[at + 1 :])
+            if self._sorts_decks(statement):
+                # Sorting only saves states, and it would have to read the decks.
+                statement.operands = statement.operands[0].operands
+                raise _Changed
             if isinstance(statement, t.ForEach) and self._loops_over_a_deck(statement, reads):
                 block[at : at + 1] = indexed_loop(statement)
                 raise _Changed
@@ -212,6 +224,12 @@ class _Rewrite:
             after = self._statement(statement, reads)
             made += reads.before + after
         return made
+
+    def _sorts_decks(self, statement: t.Statement) -> bool:
+        if not (statement.targets and statement.operands):
+            return False
+        value, trial = statement.operands[0], _Reads(self, statement, [], is_discarded=True)
+        return applies(value, IN_ONE_ORDER) and any(trial.moved(value.operands[0], 0)[1])
 
     def _loops_over_a_deck(self, loop: t.ForEach, reads: "_Reads") -> bool:
         (items,) = loop.operands
@@ -274,27 +292,9 @@ class _Rewrite:
         made = made.with_blocks([*map(self._block, statement.blocks)])
         if isinstance(made, t.Loop):
             made.step += copied(reads.before)
-        if isinstance(made, Bounded):
-            self._forget_past_cards(made)
         if isinstance(made, Cyclic):
             made.accumulators = accumulators_of(made)
         return [made]
-
-    def _forget_past_cards(self, loop: Bounded) -> None:
-        """Blanks each card that a `for ... in` has passed, so that their order makes no states."""
-        match loop.body, loop.step:
-            case [_, t.Assign(operands=[t.Index(operands=[deck, at])]), *_], [step]:
-                if not (isinstance(deck, t.Load) and isinstance(at, t.Load)):
-                    return
-                is_own = not deck.variable.name and read_in(self.body).count(deck.variable) == 2
-                if (
-                    is_own
-                    and deck.variable in loop.body[0].targets
-                    and not at.variable.name
-                    and step.targets == (at.variable,)
-                ):
-                    blank = t.literal(0, loop.span)
-                    loop.body.insert(2, t.Put(loop.span, (deck.variable,), (deck, at, blank)))
 
     def _call(self, call: t.Call, reads: "_Reads") -> t.Block:
         function, span = call.function, call.span
@@ -341,12 +341,14 @@ class _Reads:
     `before` collects the draws to make first. `gone` has the places whose cards have moved away.
     """
 
-    def __init__(self, owner: _Rewrite, statement: t.Statement, rest: t.Block) -> None:
+    def __init__(
+        self, owner: _Rewrite, statement: t.Statement, rest: t.Block, *, is_discarded: bool = False
+    ) -> None:
         self.owner, self.statement, self.rest = owner, statement, rest
         self.before: t.Block = []
         self.gone: list[_Place] = []
         # Whether the value in hand is not kept, so that it may be a copy of unread cards.
-        self._is_discarded = False
+        self._is_discarded = is_discarded
         # What was evaluated so far and may fail. It must fail before any later part does.
         self._unchecked: list[t.Expression] = []
 
@@ -556,7 +558,11 @@ class _Reads:
             )
             found |= above
         elif applies(value, op.JOIN):
-            sides = (inner(x) if x.kind is List else self.whole(x) for x in value.operands)
+            # A List's items are added, and any other value is added as one item.
+            sides = (
+                self.whole(x) if x.kind is ANY else inner(x, *[None] * (x.kind is not List))
+                for x in value.operands
+            )
             value = evolve(value, operands=(*sides,))
         elif applies(value, op.RECORD_OF):
             value = evolve(value, operands=(first, *(inner(x, at) for at, x in enumerate(rest))))
