@@ -17,7 +17,7 @@ from attrs import define, evolve
 
 from gsruntime.language.builtins.builtin import Effect
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.walk import statements_in
+from gsruntime.language.ir.walk import assigned_in, statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.passes.flow import Determinism
 from gsruntime.odds.passes.regions import indexed_loops
@@ -46,6 +46,26 @@ def asks(statement: t.Statement) -> bool:
 def inlined(main: t.Function, has_ending: bool, meter: Meter) -> Inlined:
     """If `has_ending`, `main` calls the script first and then computes an `--of` expression."""
     return _Inliner(rewritten(main, lambda statement: [statement]), meter).inline(has_ending)
+
+
+def speaks(statement: t.Statement) -> bool:
+    if not isinstance(statement, t.Perform) or statement.builtin.effect is not Effect.ACTS:
+        return False
+    return any(each.role for each in statement.builtin.parameters)
+
+
+def with_messages_inlined(program: Inlined, main: t.Function, meter: Meter) -> Inlined:
+    """Also inlines each function that speaks, and keeps the program's variables and labels.
+
+    `main` is the program's own function, or a copy of it with other expressions.
+    """
+    inliner = _Inliner(rewritten(main, lambda x: [x]), meter, lambda x: asks(x) or speaks(x))
+    inliner.kept = {*main.parameters, *main.unset, *assigned_in(main.body)}
+    inliner.unset += main.unset
+    made = inliner.inline(has_ending=False).main
+    old, new = (filter(asks, statements_in(each.body)) for each in (program.main, made))
+    sites = {x: program.sites[y] for x, y in zip(new, old, strict=True)}
+    return Inlined(made, program.labels, sites)
 
 
 def _equals(variable: t.Variable, number: int, span: Span) -> tuple[t.Expression]:
@@ -106,13 +126,17 @@ class _Copy:
 
 
 class _Inliner:
-    def __init__(self, main: t.Function, meter: Meter) -> None:
+    def __init__(
+        self, main: t.Function, meter: Meter, is_wanted: Callable[[t.Statement], bool] = asks
+    ) -> None:
         self.main, self.meter = main, meter
+        # The variables of `main` that are not renamed.
+        self.kept: set[t.Variable] = set()
         self.labels: dict[t.Variable, str] = {}
         self.sites: dict[t.Statement, str] = {}
         self.unset: list[t.Variable] = []
         self.below = {function: reached(function) for function in reached(main)}
-        asking = {x for x in self.below if any(map(asks, statements_in(x.body)))}
+        asking = {x for x in self.below if any(map(is_wanted, statements_in(x.body)))}
         self.asking = {x for x, below in self.below.items() if not asking.isdisjoint(below)}
         self.quiet = _PromptFinder(self.asking)
         for function in self.below:
@@ -153,6 +177,8 @@ class _Inliner:
         return made
 
     def _variable(self, copy: _Copy, variable: t.Variable) -> t.Variable:
+        if copy.function is self.main and variable in self.kept:
+            return variable
         if variable not in copy.variables:
             label = f"{copy.path}/{copy.names.get(variable, variable.name)}"
             copy.variables[variable] = self._new(label, variable)

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from gsruntime.best.games.sides import MAX, MIN, SIDES
-from gsruntime.best.inlining import Inlined, asks
+from gsruntime.best.inlining import Inlined, asks, speaks
 from gsruntime.best.sides import Sides, Sight, labels
 from gsruntime.language.builtins.builtin import Builtin, Effect
 from gsruntime.language.builtins.question import Answer, Question
@@ -133,10 +133,10 @@ class Referee:
                 return [statement]
             if statement in program.sites:
                 return list(self._decision(statement, program.sites[statement]))
-            builtin, speaks = statement.builtin, _speaks(statement)
-            if self.listens and (speaks or asks(statement)):
+            builtin = statement.builtin
+            if self.listens and (speaks(statement) or asks(statement)):
                 heard = _with_text(builtin, partial(self._watched, builtin), None)
-                effect = Effect.WRITES if speaks else builtin.effect
+                effect = Effect.WRITES if speaks(statement) else builtin.effect
                 return [evolve(statement, builtin=evolve(heard, effect=effect))]
             return [statement]
 
@@ -326,12 +326,6 @@ def _joined(answers: Sequence[Sequence[Answer]]) -> tuple[str, ...]:
     return tuple(" + ".join(map(str, each)) for each in product(*answers))
 
 
-def _speaks(statement: t.Statement) -> bool:
-    if not isinstance(statement, t.Perform) or statement.builtin.effect is not Effect.ACTS:
-        return False
-    return any(each.role for each in statement.builtin.parameters)
-
-
 def _speaking(body: t.Block) -> set[t.Statement]:
     """Finds the messages, and the calls that may send one, which a prompt may follow."""
     end = max((at for at, x in enumerate(body, 1) if any(map(asks, statements_in([x])))), default=0)
@@ -339,7 +333,7 @@ def _speaking(body: t.Block) -> set[t.Statement]:
     for statement in statements_in(body[:end]):
         called = reached(statement.function) if isinstance(statement, t.Call) else []
         inside = statements_in(x for each in called for x in each.body)
-        if _speaks(statement) or any(map(_speaks, inside)):
+        if speaks(statement) or any(map(speaks, inside)):
             found.add(statement)
     return found
 

@@ -24,11 +24,13 @@ from gsruntime.best.game import SolvedGame
 from gsruntime.best.games.graph import BOTH, Array, Graph, ranges
 from gsruntime.best.games.lookalikes import peeks
 from gsruntime.best.games.sides import MIN
+from gsruntime.best.inlining import with_messages_inlined
 from gsruntime.best.menus import Referee
 from gsruntime.best.state_table import EDGE
 from gsruntime.best.tabulating import Tabulator, key_in
 from gsruntime.best.texts import (
     UNKNOWN,
+    Position,
     PromptText,
     definitions_at_prompts,
     idle_numbers,
@@ -54,15 +56,11 @@ def unseen_facts(game: SolvedGame) -> dict[int, tuple[str, ...]]:
     found = {side: _by_prompts(game, tabulator, side) for side in game.sides_asked}
     if any(len(pairs[0]) for pairs in found.values()):
         idle = idle_numbers(game.inlined.main, game.plan)
-        listening = Referee(game.sides, False, listens=True).rewrite(game.inlined)
-        programs = [rewritten(listening, with_numbers(dict.fromkeys(idle, UNKNOWN)))] * bool(
-            idle
-        ) + [listening]
         # If the second graph is too big, the doubts stand.
         with suppress(TooBig):
-            for main in programs:
+            for left_out in [idle, set()] if idle else [idle]:
                 if doubted := [side for side, pairs in found.items() if len(pairs[0])]:
-                    explorer, graph = _explored(game, main)
+                    explorer, graph = _with_messages(game, left_out)
                     found = {x: _by_messages(game, tabulator, x, explorer, graph) for x in doubted}
     return {x: _differences(tabulator, pairs) for x, pairs in found.items() if len(pairs[0])}
 
@@ -134,7 +132,11 @@ def _prompts(
     return map("".join, zip(*pieces, strict=True))
 
 
-def _explored(game: SolvedGame, main: t.Function) -> tuple[Explorer, Graph]:
+def _with_messages(game: SolvedGame, left_out: set[Position]) -> tuple[Explorer, Graph]:
+    """Builds the game's graph again, with a node for each message."""
+    main = rewritten(game.inlined.main, with_numbers(dict.fromkeys(left_out, UNKNOWN)))
+    program = with_messages_inlined(game.inlined, main, game.analyse())
+    main = Referee(game.sides, False, listens=True).rewrite(program)
     off = game.plan.shortcuts_off
     while True:
         try:

@@ -160,6 +160,22 @@ def test_messages_are_enough_in_a_game_with_no_last_round(solve):
     assert (best.value, best.hidden_from) == (solve(text, all_knowing=True).value, {})
 
 
+def test_a_function_may_speak_for_ever(solve):
+    best = solve("""Integer hits() {
+      Integer n = 0;
+      while (n < 2) {
+        Integer die = 1d6;
+        gsSayToChar(CALLER, "It rolls " + die);
+        if (die == 1) return n;
+        n += die > 4;
+      }
+      return n;
+    }
+    Integer wounds = hits();
+    return gsGetInteger(CALLER, "How many?", 0, 2) == wounds;""")
+    assert (best.value, best.hidden_from) == (1, {})
+
+
 def test_a_hidden_game_that_is_too_big_is_refused_with_both_ways_out(solve):
     with pytest.raises(ScriptError, match="rests on troll, which Ada may not know") as refusal:
         solve(FIGHT.replace("SHOW", ""))
