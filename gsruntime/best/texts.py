@@ -127,6 +127,25 @@ def with_numbers(numbers: Mapping[Position, int]) -> Callable[[t.Statement], t.B
     return lambda statement: [evolve(statement, operands=(*map(changed, statement.operands),))]
 
 
+def _assigned(statement: t.Statement) -> t.Expression | None:
+    """Returns the value that is assigned, also by a call of a function that is one expression."""
+    if type(statement) is t.Assign:
+        return statement.operands[0]
+    if not isinstance(statement, t.Call) or len(statement.targets) != 1:
+        return None
+    given = dict(zip(statement.function.parameters, statement.operands, strict=False))
+
+    def filled(value: t.Expression) -> t.Expression:
+        if isinstance(value, t.Load):
+            return given[value.variable]
+        return evolve(value, operands=tuple(map(filled, value.operands)))
+
+    match statement.function.body:
+        case [t.Return(operands=[result]), *_] if given.keys() >= {*loaded([result])}:
+            return filled(result)
+    return None
+
+
 def definitions_at_prompts(body: t.Block) -> dict[t.Statement, Definitions]:
     """For each prompt, finds the variables that still equal the expression assigned to them."""
     found: dict[t.Statement, Definitions] = {}
@@ -140,8 +159,8 @@ def definitions_at_prompts(body: t.Block) -> dict[t.Statement, Definitions]:
                 known = {x: y for x, y in known.items() if changed.isdisjoint([x, *loaded([y])])}
             for inner in statement.blocks:
                 walk(inner, before if isinstance(statement, t.If) else known)
-            if type(statement) is t.Assign and changed.isdisjoint(loaded(statement.operands)):
-                known = {**known, **dict.fromkeys(changed, statement.operands[0])}
+            if (value := _assigned(statement)) and changed.isdisjoint(loaded([value])):
+                known = {**known, **dict.fromkeys(changed, value)}
 
     walk(body, {})
     return found
