@@ -56,7 +56,9 @@ def shares_of(game: SolvedGame, decisions: Sequence[PromptStates]) -> Iterator[S
         prompts[each.span, each.side].append(each)
     for group in prompts.values():
         zero: Number = ZERO if is_exact else 0.0
-        taken = dict.fromkeys((option for each in group for option in each.options), zero)
+        taken: dict[str, Number] = dict.fromkeys(
+            (option for each in group for option in each.options), zero
+        )
         if len(taken) < 2 or any(is_endless[each.nodes].any() for each in group):
             continue
         is_open = not (
