@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from sys import getsizeof
 
 from gsruntime.values.containers import copy, fit, item, measure
-from gsruntime.values.kinds import Container, List, Map, Record, Value, depth_of, size_of
+from gsruntime.values.kinds import Container, List, Map, Odds, Record, Value, depth_of, size_of
 from gsruntime.values.limits import CHARACTERS_PER_STEP, Meter
 from gsruntime.values.records import conform, place_of
 from gsruntime.values.types import Member
@@ -107,6 +107,9 @@ def _values(container: Container) -> Iterable[Value]:
 
 def _deepest(meter: Meter, container: Container, most: int) -> int:
     """The depth of the deepest item. The search stops at one whose depth is `most`."""
+    if {List, Map, Record, Odds}.isdisjoint(map(type, _values(container))):
+        meter.pay(2 * len(container.items))
+        return 0
     deepest = count = 0
     for value in _values(container):
         deepest, count = max(deepest, depth_of(value)), count + 1

@@ -35,15 +35,11 @@ Integer score(List<Integer> hand) {
 }
 List<Integer> hand = [gsTake(deck), gsTake(deck)];
 while (score(hand) <= 21) {
-  if (gsGetChoice(CALLER, $"You have {score(hand)}.", ["Hit", "Stand"]) == "Stand") break;
+  if (gsGetChoice(CALLER, $"You hold {gsSort(hand)}.", ["Hit", "Stand"]) == "Stand") break;
   hand += gsTake(deck);
-  gsSayToChar(CALLER, $"You draw {gsLast(hand)}.");
 }
 return score(hand) > 21 || score(hand) < 18 ? -1 : score(hand) > 18;
 """
-SHOWN = PLAIN.replace('  gsSayToChar(CALLER, $"You draw {gsLast(hand)}.");\n', "").replace(
-    "You have {score(hand)}.", "You hold {gsSort(hand)}."
-)
 SUITS = """
 record Card { Integer rank; String suit; }
 Card draw(ref List<Card> deck) { return gsTake(deck); }
@@ -64,11 +60,10 @@ for (Integer cards = 0; total <= 21; cards++) {
 }
 return total > 21 || total < 18 ? -1 : total > 18;
 """
-NAMED = SUITS.replace("a {card.rank}.", "the {card.rank} of {card.suit}.")
 
 
-@pytest.mark.parametrize("text", [SHOWN, SUITS], ids=["a hand of numbers", "cards with suits"])
+@pytest.mark.parametrize("text", [PLAIN, SUITS], ids=["a hand of numbers", "cards with suits"])
 def test_best_play_equals_a_direct_solver(text):
     world = World()
-    best = Runtime(world).best(Source(text), world.add_character("Ada"))
-    assert best.value == pytest.approx(float(direct((4,) * 9 + (16,))), abs=1e-12)
+    best = Runtime(world).best(Source(text), world.add_character("Ada"), max="Ada")
+    assert best.value == direct((4,) * 9 + (16,))

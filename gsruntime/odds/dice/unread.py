@@ -42,21 +42,32 @@ class Unread:
     @cached_property
     def draws(self) -> list[tuple[Value, int, Value]]:
         """Each card that may be drawn, its weight, and the pile that is then left."""
-        copies = self.copies
-        return [(unbox(x), n, _pile(copies | {x: n - 1}, self.tag)) for x, n in copies.items()]
+        found, pairs = [], frozenset(self.copies.items())
+        for card, number in self.copies.items():
+            # Copying a dict or a set hashes nothing again, and a record is slow to hash.
+            copies, left = self.copies.copy(), pairs - {(card, number)}
+            if number > 1:
+                copies[card], left = number - 1, left | {(card, number - 1)}
+            else:
+                del copies[card]
+            found.append((unbox(card), number, _interned(copies, left, self.tag)))
+        return found
 
 
 # Equal piles are one object, so that Lists of markers are quick to hash and compare.
 _PILES: WeakValueDictionary[object, Unread] = WeakValueDictionary()
 
 
+def _interned(copies: dict[Value, int], pairs: frozenset[Value], tag: int) -> Value:
+    if len(copies) < 2:
+        return unbox(next(iter(copies), 0))
+    return _PILES.get((pairs, tag)) or _PILES.setdefault((pairs, tag), Unread(copies, tag))
+
+
 def _pile(copies: Mapping[Value, int], tag: int) -> Value:
     """The marker for these cards. If they are all alike, it is the card itself."""
     copies = {card: number for card, number in copies.items() if number}
-    if len(copies) < 2:
-        return unbox(next(iter(copies), 0))
-    key = frozenset(copies.items()), tag
-    return _PILES.get(key) or _PILES.setdefault(key, Unread(copies, tag))
+    return _interned(copies, frozenset(copies.items()), tag)
 
 
 def piles_in(items: Iterable[Value]) -> Counter[Unread]:
