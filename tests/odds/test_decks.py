@@ -63,7 +63,7 @@ GRAMMAR = {
         | (<any> && <any>) | (<any> || <any>) | (<any> ? <any> : <any>) | (<any> + <any>)
         | gsGet(<place>, <at>, 5) | gsMax(<place>)""",
     "simple": """a = <any>; | b = b * 3 + <any>; | b = b * 3 + <any>; | <place> = <list>;
-        | <place> = <list>; | deck = gsRemove(deck, <at>); | deck = gsSlice(deck, 1); | deck += <any>;
+        | <place> = <list>; | deck = gsRemove(deck, <at>); | deck = gsSlice(deck, 1); | b += <any>; deck += b;
         | <place>[<at>] = <any>; | mix(<ref>, [<at>]); | deck += gsShuffle([1, 2]); | game.score += <any>;
         | other = gsSlice(deck, 0, 2); deck = gsSlice(deck, 2); | a = gsTake(deck); deck += a;
         | { List z$ = <place>; b += gsGet(z$, <at>, 4); } | decks = [<list>, <list>];

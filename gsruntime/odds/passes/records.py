@@ -8,6 +8,7 @@ only added to can be a counter. Records inside Lists, Maps and other records sta
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
+from typing import Any
 
 from attrs import evolve
 
@@ -71,7 +72,8 @@ def blank_unread_fields(root: t.Function, read: Collection[tuple[Layout, int]]) 
     `dead_code` does this where a record is made, but a constant's records are made beforehand.
     """
     statements = (x for function in reached(root) for x in statements_in(function.body))
-    for node in (x for each in statements for x in (each, *each.operands)):
+    nodes: list[Any] = [x for each in statements for x in (each, *each.operands)]
+    for node in nodes:
         if has_trait(node, Trait.SHUFFLES) and (item := node.operands[0].type.item) and item.layout:
             kept = [at for layout, at in read if layout == item.layout]
             blank, (cards,) = op.operation(partial(_blanked, kept), name="blank"), node.operands
