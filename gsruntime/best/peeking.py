@@ -77,6 +77,7 @@ def _by_prompts(game: SolvedGame, tabulator: Tabulator, side: int) -> Pairs:
     for stop in stops:
         prompt, held = prompts[stop.site], _without_unread_cards(game, stop)
         tracer = PromptText(game.plan, stop.site, held, definitions[prompt])
+        tracer.may_sort = len(stops) == 1
         if (text := text_of(prompt)) and (text := tracer.rewritten(text)):
             texts[stop] = text
     # A text that is not known might be the same as any other, so then none can be used.

@@ -22,6 +22,7 @@ from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import applies, assigned_in, loaded, read_in, statements_in
 from gsruntime.odds.passes.demand import UNORDERED, WHOLE, Trimmer, fields_read
 from gsruntime.odds.rewrites import reached
+from gsruntime.values.kinds import List
 
 UNKNOWN = 987_654_321
 NUMBER = re.compile(r"([-0-9]+)")
@@ -167,7 +168,13 @@ def definitions_at_prompts(body: t.Block) -> dict[t.Statement, Definitions]:
 
 
 class PromptText:
-    """Rewrites a prompt's text so that it reads only what the game's states hold at that prompt."""
+    """Rewrites a prompt's text so that it reads only what the game's states hold at that prompt.
+
+    The states may hold a List sorted. If `may_sort`, it is printed in that order, which tells no
+    more than the real one. That is safe only if no other text could print it unsorted.
+    """
+
+    may_sort = False
 
     def __init__(
         self, plan: GamePlan, site: str, held: Collection[t.Variable], definitions: Definitions
@@ -189,17 +196,29 @@ class PromptText:
         if isinstance(value, t.Load):
             definition = self.definitions.get(value.variable)
             return definition and self._traced(definition, is_text=is_text)
-        operands = []
+        operands, may_sort = [], self.may_sort
+        self.may_sort &= not isinstance(value, t.Choose)
         for at, operand in enumerate(value.operands):
             is_copied = is_text and at in _copied_operands(value)
             if is_copied and operand.kind is int:
                 found = self.rewritten(operand, is_text=False) or t.literal(UNKNOWN, value.span)
                 operands.append(found)
+            elif is_text and self._prints_a_sorted_list(value, operand):
+                operands.append(operand)
             elif inner := self._traced(operand, is_text=is_copied):
                 operands.append(inner)
             else:
                 return None
+        self.may_sort = may_sort
         return evolve(value, operands=tuple(operands))
+
+    def _prints_a_sorted_list(self, value: t.Expression, items: t.Expression) -> bool:
+        if not (self.may_sort and isinstance(value, t.Apply) and isinstance(items, t.Load)):
+            return False
+        separator = getattr(value.operands[-1], "value", "")
+        is_joined = value.builtin.name == "gsJoin" and bool(separator)
+        is_printed = is_joined or value.builtin in (op.TO_TEXT, op.HOLE_TEXT)
+        return is_printed and items.kind is List and self.demands.get(items.variable) == UNORDERED
 
     def _has_fields(self, value: t.Expression) -> bool:
         """A state's records lack the fields, and the orders within fields, that are never read."""

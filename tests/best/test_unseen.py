@@ -217,3 +217,14 @@ def test_twenty_one_from_a_whole_deck(solve, world):
     for seed in range(3):
         run = Runtime(world).start(Source(TWENTY_ONE), ada, seed=seed, npc=best.policy.npc(ada))
         assert run.status == "done"
+
+
+@pytest.mark.parametrize("shown", ['$"You hold {hand}"', '"Hand: " + gsJoin(hand, " ")'])
+def test_a_hand_is_shown_in_an_order_that_does_not_matter(solve, shown):
+    text = """List deck = gsShuffle([1 + i / 2 for (Integer i in gsRange(0, 20))]); List hand = [];
+    while (gsSum(hand) < 21 && gsGetChoice(CALLER, TEXT, ["Hit", "Stand"]) == "Hit") {
+      hand += gsTake(deck, 0);
+    }
+    return gsSum(hand) > 21 ? 0 : gsSum(hand);"""
+    best, by_total = (solve(text.replace("TEXT", x)) for x in (shown, '"" + gsSum(hand)'))
+    assert (best.value, best.hidden_from) == (by_total.value, {})
