@@ -16,7 +16,8 @@ from gsruntime.language.builtins.builtin import Builtin
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.odds.dice import unread
-from gsruntime.odds.passes.decks import Dealer, Reveal
+from gsruntime.odds.passes.deck_reads import Reveal
+from gsruntime.odds.passes.decks import Dealer
 from gsruntime.odds.tables import box, unbox
 from gsruntime.values.containers import new_list, new_map, record_of
 from gsruntime.values.kinds import Container, Map, Record, Value

@@ -22,7 +22,7 @@ from gsruntime.odds.budget import TOO_MANY, Budget, TooBig
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.dice.formulas import repeated
 from gsruntime.odds.passes.dead_code import Attempt
-from gsruntime.odds.passes.decks import Reveal
+from gsruntime.odds.passes.deck_reads import Reveal
 from gsruntime.odds.passes.flow import Place
 from gsruntime.odds.passes.regions import Repeat
 from gsruntime.odds.states.graph import Work
