@@ -73,6 +73,10 @@ def is_a_choice(question: Question) -> bool:
     return question.kind in ("choice", "character") or bool(question.bounds)
 
 
+def asks_all(statement: t.Statement) -> bool:
+    return isinstance(statement, t.Perform) and statement.builtin.name == "gsAskAll"
+
+
 def possible_answers(question: Question) -> Sequence[Any]:
     if question.bounds:
         return range(question.bounds[0], question.bounds[1] + 1)
@@ -95,6 +99,9 @@ class Referee:
     facts are hidden, the menus have news but nothing remembers it. Each message then gets a menu of
     its own with nothing to choose, so that news never piles up.
     """
+
+    # Whether both sides are shown the answers to a gsAskAll, once all have been given.
+    shows_answers = False
 
     def __init__(
         self, sides: Sides, is_hidden: bool, sight: type[Sight] = Sight, *, listens: bool = False
@@ -197,8 +204,17 @@ class Referee:
         yield from before
         yield Decision(span, (pick,), (t.load(menu, span), *known, *values), deciding, site)
         yield from learning(self._own_answer, menu, pick)
+        if self.shows_answers and asks_all(ask):
+            showing = op.operation(self._show_answers, name="answers", effect=Effect.WRITES)
+            given = t.load(menu, span), t.load(pick, span)
+            yield t.Perform(span, (t.Variable("", int),), given, showing)
         for target in ask.targets:
             yield t.assign(target, applied(lambda x, at: x.results[at], target.type, menu, pick))
+
+    def _show_answers(self, run: Any, menu: Menu, pick: int) -> int:
+        for side, other in (SIDES, SIDES[::-1]):
+            self._show(run, side, self._own_answer(other, menu, pick) or None)
+        return pick
 
     def _own_answer(self, side: int, menu: Menu, pick: int) -> str:
         if (offer := menu.offer(side)) is None:

@@ -50,8 +50,11 @@ Pairs = tuple[Array, Array]
 _PAIRS_COMPARED = 2_000
 
 
-def unseen_facts(game: SolvedGame) -> dict[int, tuple[str, ...]]:
-    """For each side that may be unable to follow the solution, names what it would need to see."""
+def unseen_facts(game: SolvedGame, *, shows_answers: bool = False) -> dict[int, tuple[str, ...]]:
+    """For each side that may be unable to follow the solution, names what it would need to see.
+
+    With `shows_answers`, the answers to a gsAskAll count as shown once all have been given.
+    """
     tabulator = Tabulator(game)
     found = {side: _by_prompts(game, tabulator, side) for side in game.sides_asked}
     if any(len(pairs[0]) for pairs in found.values()):
@@ -60,7 +63,7 @@ def unseen_facts(game: SolvedGame) -> dict[int, tuple[str, ...]]:
         with suppress(TooBig):
             for left_out in [idle, set()] if idle else [idle]:
                 if doubted := [side for side, pairs in found.items() if len(pairs[0])]:
-                    explorer, graph = _with_messages(game, left_out)
+                    explorer, graph = _with_messages(game, left_out, shows_answers)
                     found = {x: _by_messages(game, tabulator, x, explorer, graph) for x in doubted}
     return {x: _differences(tabulator, pairs) for x, pairs in found.items() if len(pairs[0])}
 
@@ -133,11 +136,15 @@ def _prompts(
     return map("".join, zip(*pieces, strict=True))
 
 
-def _with_messages(game: SolvedGame, left_out: set[Position]) -> tuple[Explorer, Graph]:
+def _with_messages(
+    game: SolvedGame, left_out: set[Position], shows_answers: bool
+) -> tuple[Explorer, Graph]:
     """Builds the game's graph again, with a node for each message."""
     main = rewritten(game.inlined.main, with_numbers(dict.fromkeys(left_out, UNKNOWN)))
     program = with_messages_inlined(game.inlined, main, game.analyse())
-    main = Referee(game.sides, False, listens=True).rewrite(program)
+    referee = Referee(game.sides, False, listens=True)
+    referee.shows_answers = shows_answers
+    main = referee.rewrite(program)
     off = game.plan.shortcuts_off
     while True:
         try:

@@ -1,6 +1,6 @@
 """Checks the options of `Runtime.best`, and gives a `Best` or an error that says what to change."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from math import isnan
@@ -11,7 +11,7 @@ from gsruntime.best.game import SolvedGame
 from gsruntime.best.games.sides import MAX, MIN
 from gsruntime.best.inlining import asks
 from gsruntime.best.leak_warnings import shown_secrets
-from gsruntime.best.menus import is_a_choice, unsupported
+from gsruntime.best.menus import asks_all, is_a_choice, unsupported
 from gsruntime.best.peeking import unseen_facts
 from gsruntime.best.result import Best
 from gsruntime.best.sides import Sides
@@ -27,6 +27,7 @@ from gsruntime.values.collector import collector_paused
 from gsruntime.values.errors import InputError, Problem, ScriptError
 from gsruntime.values.kinds import Character, Value
 from gsruntime.values.limits import breach
+from gsruntime.values.source import Span
 from gsruntime.values.text import listed, loosely, printable, quoted
 
 Players = Character | str | Iterable[Character | str]
@@ -39,6 +40,13 @@ def characters_of(world: Reader, given: Players) -> list[Character]:
             raise InputError(printable(f"There is no character named {quoted(str(each))}."))
         found.append(character)
     return found
+
+
+def _open_answers(span: Span, unseen: Mapping[int, Sequence[str]]) -> Problem:
+    names = next(iter(unseen.values()))
+    message = "Best play takes these answers to be turned face up, but the script never shows them."
+    hint = f"Tell the players what was chosen. If it is secret, pass --hidden {names[0]}."
+    return Problem("warning", message, span, printable(hint))
 
 
 class _Timeless(Analysis):
@@ -111,7 +119,11 @@ class BestQuery:
             with collector_paused():
                 game = SolvedGame(*options, is_hidden=bool(hidden), all_knowing=all_knowing)
                 game.solve()
-                if not (hidden or all_knowing) and (unseen := unseen_facts(game)):
+                unseen = {} if hidden or all_knowing else unseen_facts(game)
+                together = next(filter(asks_all, game.inlined.sites), None)
+                if unseen and together and not unseen_facts(game, shows_answers=True):
+                    warnings.append(_open_answers(together.span, unseen))
+                elif unseen:
                     self.unseen = {self._names(side): names for side, names in unseen.items()}
                     if game.may_ask_for_ever():
                         raise TooBig("states")

@@ -25,8 +25,7 @@ def test_a_known_game(name, tmp_path):
     case, (runtime, ada, bram) = CASES[name], table("Ada", "Bram")
     script, value = Source(case["source"]), Fraction(case.get("value", case.get("close")))
     options = {key: case[key] for key in ("max", "min", "hidden", "of") if key in case}
-    # This script never shows the bids, but its known value is for players who have seen them.
-    best = runtime.best(script, ada, all_knowing=name == "goofspiel-4", **options)
+    best = runtime.best(script, ada, **options)
     if "value" in case:
         assert best.exact and best.value == value
     assert abs(best.value - value) < 1e-9 and best.high - best.low < 2e-9
@@ -47,3 +46,19 @@ def test_a_known_game(name, tmp_path):
             run = runtime.answer(prompt.id, runtime.best_answer(prompt, policy), prompt.to)
         assert hooked.status == run.status == "done"
         assert hooked.value == run.value
+
+
+@pytest.mark.parametrize("tells", [False, True])
+def test_a_warning_says_when_bids_are_needed_but_never_shown(tells):
+    world = World().load_sample()
+    telling = 'gsSayAsHUD(CALLER, $"Bids: {bids}");' * tells
+    script = Source(f"""
+        List players = [CALLER, gsGetCharacter("Bram")];
+        List bids = gsAskAll(players, "Bid", ["1", "2"], "1"); {telling}
+        return gsGetChoice(CALLER, "What did Bram bid?", ["1", "2"]) == bids[1];""")
+    runtime, ada = Runtime(world), world.character("Ada")
+    best = runtime.best(script, ada, max="Ada", min="Bram")
+    assert best.value == 1
+    assert ["face up" in each.message for each in best.warnings] == [True] * (not tells)
+    secret = runtime.best(script, ada, max="Ada", min="Bram", hidden="bids")
+    assert secret.value == (1 if tells else Fraction(1, 2))
