@@ -158,11 +158,7 @@ def folders_of_triggers(world: World, folders: Sequence[Path]) -> list[Path]:
 
     Other folders stay off the path, so that they cannot change what an import means.
     """
-    owners = [each for each in (*world.characters(), WORLD) if "gs.triggers" in world.keys(each)]
-    if not owners:
-        return []
-    triggers = Runtime(world).triggers
-    names = {each.script for owner in owners for each in triggers.of(owner)}
+    names = world._trigger_scripts()
     return [each for each in folders if any((each / f"{name}.gs").is_file() for name in names)]
 
 

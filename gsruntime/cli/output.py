@@ -72,7 +72,7 @@ def event_json(event: Event) -> dict[str, object]:
 
 
 def keys_json(world: World) -> dict[str, dict[str, str]]:
-    keys = {character.name: dict(world.sheet(character)) for character in world.characters()}
+    keys = {world.label(each): dict(world.sheet(each)) for each in world.characters()}
     return keys | ({WORLD.name: dict(world.keys(WORLD))} if world.keys(WORLD) else {})
 
 

@@ -72,7 +72,7 @@ def show_changes(before: Sheets, world: World) -> None:
             old = before.get(character, {}).get(key)
             if old != value:
                 change = value if old is None else f"{old} → {value}"
-                show(f"{character}.{key}: {change}", err=True, dim=True)
+                show(f"{world.label(character)}.{key}: {change}", err=True, dim=True)
 
 
 def _how_to_go_on(prompt: Prompt, *, lasting: bool) -> str:

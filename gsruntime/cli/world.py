@@ -98,7 +98,7 @@ def list_command(name: str | None, world: World, as_json: bool) -> None:
     if as_json:
         listed = [
             {
-                "owner": each.owner.name,
+                "owner": world.label(each.owner),
                 "script": each.script,
                 "on": each.on,
                 "confinement": each.confinement and each.confinement.to_data(),
@@ -154,7 +154,7 @@ def show_sheets(world: World, name: str | None) -> None:
     everyone = [*world.characters(), *([WORLD] if world.keys(WORLD) else [])]
     for character in [owner_named(world, name)] if name else everyone:
         place = "" if character == WORLD else world.place(character)
-        show(f"{character} (in {place})" if place else character, bold=True)
+        show(world.label(character) + (f" (in {place})" if place else ""), bold=True)
         keys = world.keys(WORLD) if character == WORLD else world.sheet(character)
         for key in sorted(keys, key=str.casefold):
             if key != "gs.triggers":
@@ -171,7 +171,7 @@ def show_command(name: str | None, world: World, as_json: bool) -> None:
     """List everyone's keys, or one character's."""
     if as_json:
         keys = keys_json(world)
-        wanted = None if name is None else owner_named(world, name).name
+        wanted = None if name is None else world.label(owner_named(world, name))
         show_json({"kv": {wanted: keys.get(wanted, {})} if wanted else keys})
     else:
         show_sheets(world, name)

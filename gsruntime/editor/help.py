@@ -132,7 +132,12 @@ _ARGUMENT = r'(?:[^,;()\[\]"]|"[^"\n]*+"|\([^()]*+\)|\[[^\[\]]*+\]){1,200}+,'
 
 
 def _keys_in(world: WorldFile) -> Iterator[str]:
-    for keys in (world.defaults, world.world, *world.characters.values()):
+    for keys in (
+        world.defaults,
+        world.world,
+        *world.characters.values(),
+        *world.templates.values(),
+    ):
         yield from keys
 
 

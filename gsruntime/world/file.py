@@ -1,8 +1,11 @@
-"""Reads and writes world files: characters, keys, triggers and the catalogue, as TOML.
+"""Reads and writes world files: characters, exits, templates, triggers and the catalogue, as TOML.
+
+Spawned characters share their template's name, so a file calls each by a *label*: `Goblin#12`.
 
 `SAMPLE` is the world that the command line uses when it is given none.
 """
 
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +29,7 @@ from gsruntime.world.confinement import Confinement
 from gsruntime.world.keys import Keys, check_name, check_place, check_reserved, flattened, key_text
 from gsruntime.world.triggers import Trigger, check_script_name, checked_event, with_trigger
 
-_TABLES = ("defaults", "characters", "world", "places", "triggers", *TABLES)
+_TABLES = ("defaults", "characters", "world", "places", "exits", "templates", "triggers", *TABLES)
 _TRIGGER_FIELDS = ("script", "on", "confined", "by")
 _PASTED = {
     "“”": " Use straight quotes, not curly ones.",
@@ -41,16 +44,32 @@ class WorldFile:
     characters: dict[str, dict[str, str]] = Factory(dict)
     world: dict[str, str] = Factory(dict)
     places: dict[str, str] = Factory(dict)
+    exits: dict[str, dict[str, str]] = Factory(dict)
+    templates: dict[str, dict[str, str]] = Factory(dict)
     catalogue: Catalogue = Factory(lambda: Catalogue(Keys()))
     # By the owner's name. In a file, an owner and a `by` have names but no ids yet.
     triggers: dict[str, list[Trigger]] = Factory(dict)
+    template_triggers: dict[str, list[Trigger]] = Factory(dict)
+
+
+def template_of(label: str, templates: Iterable[str]) -> str | None:
+    """The template that a label such as `Goblin#12` names, if it is one of these."""
+    name, mark, _ = label.rpartition("#")
+    return next((x for x in templates if loosely(x) == loosely(name)), None) if mark else None
 
 
 def world_text(file: WorldFile) -> str:
     import tomli_w
 
     parts = asdict(file, recurse=False)
-    parts["triggers"] = {name: list(map(_trigger_table, x)) for name, x in file.triggers.items()}
+    triggers, of_templates = dict(file.triggers), parts.pop("template_triggers")
+    characters = set(map(loosely, file.characters))
+    for name in file.templates:
+        if loosely(name) in characters:
+            triggers[f"{name}#"] = of_templates.get(name, [])
+        elif name in of_templates:
+            triggers[name] = of_templates[name]
+    parts["triggers"] = {name: list(map(_trigger_table, x)) for name, x in triggers.items()}
     parts |= parts.pop("catalogue")
     tables = {name: table for name, table in parts.items() if table}
     # TOML lets some control characters stand as they are, and a terminal would obey them.
@@ -90,31 +109,104 @@ def _checked(document: dict[str, Any]) -> WorldFile:
         world=_keys(document.get("world", {}), "world"),
         catalogue=Catalogue.checked({x: _table(document[x], x) for x in TABLES if x in document}),
     )
-    spelled: dict[str, str] = {}
-    for name, keys in _table(document.get("characters", {}), "characters").items():
-        check_name(name)
-        if spelled.setdefault(loosely(name), name) != name:
-            raise InputError(f"{spelled[loosely(name)]} and {name} count as the same name.")
-        found.characters[name] = _keys(keys, f"characters.{name}")
-    for name, place in _keys(document.get("places", {}), "places").items():
-        if loosely(name) not in spelled:
-            raise InputError(f"[places] names {quoted(name)}, who is not under [characters].")
-        check_place(place)
-        found.places[spelled[loosely(name)]] = place
-    for name, tables in _table(document.get("triggers", {}), "triggers").items():
-        owner = spelled.get(loosely(name)) if name != WORLD.name else name
-        if owner is None:
-            raise InputError(f"[triggers] names {quoted(name)}, who is not under [characters].")
-        for table in tables if isinstance(tables, list) else [tables]:
-            try:
-                trigger = _trigger(WORLD if name == WORLD.name else Character("", owner), table)
-                found.triggers[owner] = with_trigger(found.triggers.get(owner, ()), trigger)
-            except InputError as error:
-                raise InputError(f"A trigger of {owner} is wrong. {error}") from None
-    for owner, keys in [("defaults", found.defaults), *found.characters.items()]:
+    found.templates, found.exits = _sheets(document, "templates"), _exits(document)
+    found.characters = _sheets(document, "characters", found.templates)
+    _read_places(document, found)
+    _read_triggers(document, found)
+    templates = ((f"templates.{name}", keys) for name, keys in found.templates.items())
+    for owner, keys in [("defaults", found.defaults), *found.characters.items(), *templates]:
         for where, table, name in check_reserved(keys, owner):
             found.catalogue.check_listed(table, name, where)
     return found
+
+
+def _sheets(
+    document: dict[str, Any], table: str, templates: Collection[str] = ()
+) -> dict[str, dict[str, str]]:
+    """The keys of each character, or of each template."""
+    sheets, spelled = {}, dict[str, str]()
+    for name, keys in _table(document.get(table, {}), table).items():
+        _check_name(template_of(name, templates) or name, f"[{table}]")
+        if table == "templates" and (name == WORLD.name or "#" in name):
+            raise InputError(
+                f"templates.{name}: a template cannot be WORLD, or have # in its name."
+            )
+        if spelled.setdefault(loosely(name), name) != name:
+            raise InputError(f"{spelled[loosely(name)]} and {name} count as the same name.")
+        sheets[name] = _keys(keys, f"{table}.{name}")
+    return sheets
+
+
+def _check_name(name: str, where: str) -> None:
+    try:
+        check_name(name)
+    except InputError as error:
+        raise InputError(f"In {where}, {error}") from None
+
+
+def _exits(document: dict[str, Any]) -> dict[str, dict[str, str]]:
+    places = _table(document.get("exits", {}), "exits")
+    for place, exits in places.items():
+        if place:
+            _check_name(place, "[exits]")
+        if not isinstance(exits, dict):
+            raise InputError(f'exits.{place} must be a table, such as {{ north = "vault" }}.')
+        for direction, to in exits.items():
+            _check_name(direction, f"exits.{place}")
+            if type(to) is not str:
+                raise InputError(f"exits.{place}.{direction} must be a place's name, in quotes.")
+            _check_listed(to, places, f"exits.{place}.{direction} leads to")
+        if len(set(map(loosely, exits))) < len(exits):
+            raise InputError(f"exits.{place} has a direction twice; directions ignore case.")
+    return places
+
+
+def _check_listed(place: str, places: Collection[str], where: str) -> None:
+    if place and place not in places:
+        hint = did_you_mean(place, places) or f"If it has no exits, add {quoted(place)} = {{}}."
+        raise InputError(f"{where} {quoted(place)}, which is not under [exits]. {hint}")
+
+
+def _read_places(document: dict[str, Any], found: WorldFile) -> None:
+    spelled = {loosely(name): name for name in found.characters}
+    for name, place in _keys(document.get("places", {}), "places").items():
+        if loosely(name) not in spelled:
+            text = f"[places] names {quoted(name)}, who is not under [characters]."
+            raise InputError(f"{text} {did_you_mean(name, found.characters) or ''}".rstrip())
+        check_place(place)
+        if found.exits:
+            _check_listed(place, found.exits, f"places.{name} is")
+        found.places[spelled[loosely(name)]] = place
+
+
+def _read_triggers(document: dict[str, Any], found: WorldFile) -> None:
+    """A name of both a character and a template means both, unless `Name#` lists the template's."""
+    characters = {loosely(name): name for name in found.characters}
+    templates = {loosely(name): name for name in found.templates}
+    entries = _table(document.get("triggers", {}), "triggers")
+    for name in entries:
+        if name.endswith("#") and loosely(name[:-1]) in templates:
+            templates[loosely(name)] = templates.pop(loosely(name[:-1]))
+    for name, tables in entries.items():
+        character = name if name == WORLD.name else characters.get(loosely(name))
+        template = templates.get(loosely(name))
+        if not character and not template:
+            text = f"[triggers] names {quoted(name)}, who is not under [characters] or [templates]."
+            hint = did_you_mean(name, [*found.characters, *found.templates, WORLD.name])
+            raise InputError(f"{text} {hint or ''}".rstrip())
+        for owner, lists in (character, found.triggers), (template, found.template_triggers):
+            if owner:
+                lists[owner] = _with_triggers(lists.get(owner, []), owner, tables)
+
+
+def _with_triggers(triggers: list[Trigger], owner: str, tables: object) -> list[Trigger]:
+    for table in tables if isinstance(tables, list) else [tables]:
+        try:
+            trigger = _trigger(WORLD if owner == WORLD.name else Character("", owner), table)
+            triggers = with_trigger(triggers, trigger)
+        except InputError as error:
+            raise InputError(f"A trigger of {owner} is wrong. {error}") from None
+    return triggers
 
 
 def _trigger(owner: Character, table: object) -> Trigger:

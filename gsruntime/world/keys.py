@@ -21,6 +21,8 @@ EFFECTS, GROUPS, PERMISSIONS = "gs.effects", "gs.groups", "gs.permissions"
 ZONE, ABILITY_POINTS = "gs.zone", "gs.abilitypoints"
 # Only attaching and detaching a trigger may write this key, since they also manage its timers.
 TRIGGERS = "gs.triggers"
+# It is "true" for a character of a `World` that nobody plays.
+NPC = "gs.npc"
 # Each of these prefixes is followed by a name from the catalogue, as in `gs.inventories.Bag`.
 SET, INVENTORY, CURRENCY, POOL = "gs.sets.", "gs.inventories.", "gs.currencies.", "gs.pools."
 
@@ -72,8 +74,13 @@ def check_reserved(keys: Mapping[str, str], owner: str) -> list[tuple[str, str, 
         where = f"{key} of {owner}"
         if key.casefold() == TRIGGERS:
             raise InputError(f"{where} cannot be set. Attach or detach a trigger.")
+        if key.casefold() == NPC:
+            if keys[key] not in ("true", "false") or owner == "defaults":
+                raise InputError(f"{where} must be true or false, in a character's own keys.")
+            continue
         if shape is None:
-            hint = did_you_mean(key, SHAPES) or f"They are {listed(SHAPES, 'and')}."
+            known = [*SHAPES, NPC]
+            hint = did_you_mean(key, known) or f"They are {listed(known, 'and')}."
             raise InputError(f"{where} is not one of the runtime's keys. {hint}")
         if (value := parsed(keys[key], shape)) is None:
             hint = unquote_hint(*keys[key].split('"')[1::2]) if shape is dict else ""

@@ -4,11 +4,13 @@ A `RunStore` holds waiting runs and undelivered messages. A `LogStore` holds one
 slice that was played. Neither needs to understand the text that it stores.
 """
 
-import heapq
 import marshal
 import threading
+from bisect import bisect_left, insort
 from collections import deque
 from collections.abc import Iterable, Sequence
+from itertools import count
+from math import inf
 from typing import NamedTuple, Protocol, TypeAlias
 
 from gsruntime.world.messages import dumps
@@ -75,9 +77,17 @@ class MemoryStore:
         self._sources: dict[str, str] = {}
         self._users: dict[str, int] = {}
         self._letters: dict[str, Letter] = {}
+        # Sorted, so that `due` looks only at what is due. The number keeps ties in order of saving.
+        self._deadlines: list[tuple[float, int, str]] = []
+        self._entries: dict[str, tuple[float, int, str]] = {}
+        self._numbers = count()
 
     def save(self, run: StoredRun, sources: str) -> None:
+        if run.id in self._runs:
+            self.remove(run.id)
         self._runs[run.id] = run
+        self._entries[run.id] = entry = run.deadline, next(self._numbers), run.id
+        insort(self._deadlines, entry)
         self._by_addressee.setdefault(run.to, {})[run.id] = run
         self._by_caller.setdefault(run.caller, {})[run.id] = run
         self._sources.setdefault(run.program, sources)
@@ -85,6 +95,7 @@ class MemoryStore:
 
     def remove(self, run_id: str) -> None:
         run = self._runs.pop(run_id)
+        del self._deadlines[bisect_left(self._deadlines, self._entries.pop(run_id))]
         for index, key in ((self._by_addressee, run.to), (self._by_caller, run.caller)):
             del index[key][run_id]
             if not index[key]:
@@ -106,8 +117,8 @@ class MemoryStore:
         return list(self._by_caller.get(character_id, {}).values())
 
     def due(self, now: float, most: int) -> Sequence[StoredRun]:
-        late = (run for run in self._runs.values() if run.deadline <= now)
-        return heapq.nsmallest(most, late, key=lambda run: run.deadline)
+        late = bisect_left(self._deadlines, (now, inf))
+        return [self._runs[run_id] for _, _, run_id in self._deadlines[: min(late, most)]]
 
     def post(self, letters: Sequence[Letter]) -> None:
         self._letters.update((letter.id, letter) for letter in letters)

@@ -76,8 +76,8 @@ class DraftedRecords(SqlRecords):
             return self._search(draft, "near", character.id)
         return super().near(character)
 
-    def add(self, character: Character, place: str) -> None:
-        super().add(character, place)
+    def add(self, character: Character, place: str, *, spawned: bool = False) -> None:
+        super().add(character, place, spawned=spawned)
         self._memory.forget_searches(self.world)
 
     def move(self, character: Character, place: str) -> None:
@@ -86,7 +86,9 @@ class DraftedRecords(SqlRecords):
 
     def remove(self, character: Character, *sheets: str) -> None:
         super().remove(character, *sheets)
-        self._memory.clear()
+        self._memory.forget_searches(self.world)
+        for owner in sheets:
+            self._memory.forget(self.world, ("sheet", owner))
 
     def _fetch_sheet(self, owner: str) -> Read:
         sql = "SELECT body, xmin::text FROM gs_sheets WHERE world = ? AND owner = ?"

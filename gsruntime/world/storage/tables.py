@@ -197,7 +197,7 @@ class SqlRecords:
     def transaction(self) -> AbstractContextManager[object]:
         return self.database.transaction(self.world)
 
-    def _characters(self, condition: str, *values: str) -> list[Character]:
+    def _characters(self, condition: str, *values: object) -> list[Character]:
         sql = (
             f"SELECT id || '\n' || name AS line FROM gs_characters WHERE world = ? AND {condition}"
         )
@@ -212,8 +212,12 @@ class SqlRecords:
         sql = "SELECT COALESCE(MAX(number), 0) FROM gs_characters WHERE world = ?"
         return int(self.database.execute(sql, self.world)[0][0])
 
-    def add(self, character: Character, place: str) -> None:
-        row = character.id, self.count() + 1, character.name, loosely(character.name), place
+    def add(self, character: Character, place: str, *, spawned: bool = False) -> None:
+        number, loose_name = self.count() + 1, loosely(character.name)
+        if spawned:
+            # The column is unique. No loose name has a space, so this cannot be someone else's.
+            loose_name += f" {number:019}"
+        row = character.id, number, character.name, loose_name, place
         self.database.execute("INSERT INTO gs_characters VALUES (?,?,?,?,?,?)", self.world, *row)
 
     def remove(self, character: Character, *sheets: str) -> None:
@@ -231,6 +235,22 @@ class SqlRecords:
 
     def by_name(self, name: str) -> Character | None:
         return self._one("loose_name", loosely(name))
+
+    def oldest_spawned(self, name: str) -> Character | None:
+        if printable(name) != name:
+            return None
+        # The range uses the index. The prefix is compared too, as some collations ignore spaces.
+        start = f"{loosely(name)} "
+        found = self._characters(
+            "loose_name > ? AND loose_name < ? AND substr(loose_name, 1, ?) = ?"
+            " ORDER BY loose_name LIMIT 1",
+            *(f"{start}0", f"{start}1", len(start), start),
+        )
+        return found[0] if found else None
+
+    def in_place(self, place: str) -> list[Character]:
+        is_text = printable(place) == place
+        return self._characters("place = ? ORDER BY number", place) if is_text else []
 
     def everyone(self) -> list[Character]:
         return self._characters("TRUE ORDER BY number")

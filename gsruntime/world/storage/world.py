@@ -1,14 +1,11 @@
 """`World`, the host that comes with the runtime.
 
-It keeps its data in a `Records` object: `MemoryRecords` here, or `SqlRecords` for a database.
-Defaults, the catalogue and private data are stored as sheets of keys too, under owners that start
-with `@`.
+It keeps its data in a `Records` object (see `records.py`). Defaults, the catalogue, exits, templates
+and private data are stored as sheets of keys too, under owners that start with `@`.
 """
 
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import Self, TypeVar
@@ -30,128 +27,17 @@ from gsruntime.world.keys import (
     is_name,
 )
 from gsruntime.world.messages import Message
-from gsruntime.world.storage import mail, open_database
+from gsruntime.world.storage import layout, loading, mail, open_database, records
 from gsruntime.world.storage.database import Database
+from gsruntime.world.storage.loading import CATALOGUE, DEFAULTS
 from gsruntime.world.storage.mail import Mailroom
 from gsruntime.world.storage.optimistic_commit import WorldDrafts
+from gsruntime.world.storage.records import PRIVATE, MemoryRecords
 from gsruntime.world.storage.tables import SqlLogStore, SqlRecords
-from gsruntime.world.stores import LogStore, MemoryLog, MemoryStore, RunStore
-from gsruntime.world.triggers import (
-    Trigger,
-    identity,
-    period,
-    triggers_in,
-    triggers_text,
-    with_trigger,
-)
-
-_NO_KEYS = Keys()
-
-
-class MemoryRecords:
-    """The characters and keys of a world that lasts only as long as the process."""
-
-    def __init__(self) -> None:
-        self.runs: RunStore = MemoryStore()
-        self._lock = threading.RLock()
-        self._by_id: dict[str, Character] = {}
-        self._by_name: dict[str, Character] = {}
-        self._places: dict[str, str] = {}
-        self._present: dict[str, dict[str, Character]] = {}
-        self._keys: dict[str, Keys] = {}
-
-    def transaction(self) -> AbstractContextManager[object]:
-        return self._lock
-
-    def count(self) -> int:
-        return len(self._by_id)
-
-    def add(self, character: Character, place: str) -> None:
-        self._by_id[character.id] = self._by_name[loosely(character.name)] = character
-        self.move(character, place)
-
-    def remove(self, character: Character, *sheets: str) -> None:
-        del self._by_name[loosely(self._by_id.pop(character.id).name)]
-        del self._present[self._places.pop(character.id)][character.id]
-        for owner in sheets:
-            self._keys.pop(owner, None)
-
-    def by_id(self, id: str) -> Character | None:
-        return self._by_id.get(id)
-
-    def by_name(self, name: str) -> Character | None:
-        return self._by_name.get(loosely(name))
-
-    def everyone(self) -> list[Character]:
-        return list(self._by_id.values())
-
-    def place(self, character: Character) -> str:
-        return self._places[character.id]
-
-    def move(self, character: Character, place: str) -> None:
-        self._present.get(self._places.get(character.id, place), {}).pop(character.id, None)
-        self._present.setdefault(place, {})[character.id] = character
-        self._places[character.id] = place
-
-    def near(self, character: Character) -> list[Character]:
-        place = self._places.get(character.id)
-        return [] if place is None else list(self._present[place].values())
-
-    def keys(self, owner: str) -> Keys:
-        return self._keys.get(owner, _NO_KEYS)
-
-    def write(self, owner: str, changes: Mapping[str, object]) -> None:
-        self._keys[owner] = Keys(self._keys.get(owner, _NO_KEYS), changes)
-
-
-Records = MemoryRecords | SqlRecords
-
-# This sheet remembers the highest id so far, so that a removed character's id is never reused.
-_REMOVED = "@removed"
-
-
-def plain_keys(keys: Mapping[str, str]) -> dict[str, str]:
-    return {key: keys[key] for key in keys if key.casefold() != TRIGGERS}
-
-
-def check_triggers_kept(keys: Mapping[str, object], owner: Character) -> None:
-    if TRIGGERS in map(str.casefold, keys):
-        raise InputError(f"{TRIGGERS} of {owner} cannot be removed. Detach its triggers.")
-
-
-def add_triggers(records: Records, owner: Character, triggers: Sequence[Trigger]) -> None:
-    """Attach those of the triggers that the owner does not have yet."""
-    present = list(triggers_in(owner, records.keys(owner.id)))
-    new = [each for each in triggers if identity(each) not in map(identity, present)]
-    for each in new:
-        by = each.by and (records.by_name(each.by.name) or each.by)
-        present = with_trigger(present, each._replace(owner=owner, by=by))
-    if new:
-        records.write(owner.id, {TRIGGERS: triggers_text(present)})
-    for each in filter(period, new):
-        pending.save_timer(records.runs, each._replace(owner=owner), pending.UNSET)
-
-
-def last_number(records: Records) -> int:
-    return max(records.count(), int(records.keys(_REMOVED).get("last", 0)))
-
-
-def remove(records: Records, character: Character, private: str) -> None:
-    """Remove a character with its keys, private data, timers and the runs that it started."""
-    runs = records.runs
-    for row in (*runs.started_by(character.id), *pending.of_owner(runs, character)):
-        pending.remove_receipt(runs, row.id)
-        runs.remove(row.id)
-    own = int(character.id) if character.id.isdecimal() and len(character.id) < 10 else 0
-    records.write(_REMOVED, {"last": max(last_number(records), own)})
-    records.remove(character, character.id, private)
-
+from gsruntime.world.stores import LogStore, MemoryLog, RunStore
+from gsruntime.world.triggers import triggers_in
 
 T = TypeVar("T")
-
-_DEFAULTS = "@defaults"
-_CATALOGUE = "@catalogue"
-_PRIVATE = "@private:"
 
 
 class World:
@@ -197,6 +83,13 @@ class World:
         """For `HostAdapter`, which ignores it in a subclass, since that may change transactions."""
         return self._drafts
 
+    def _trigger_scripts(self) -> frozenset[str]:
+        """For the command line: the scripts that the triggers of characters and templates name."""
+        found = (layout.template(self._records, x) for x in layout.templates(self._records))
+        sheets = [keys for _, keys in filter(None, found)]
+        sheets += (self._records.keys(each.id) for each in (*self.characters(), WORLD))
+        return frozenset(each.script for keys in sheets for each in triggers_in(WORLD, keys))
+
     def sibling(self, name: str) -> "World":
         """Another world of the same database, on the same connection."""
         other = World(name=name)
@@ -233,7 +126,7 @@ class World:
         self.close()
 
     def load(self, path: str | PathLike[str]) -> Self:
-        """Add a world file's characters, keys, triggers and catalogue. Existing ones are kept."""
+        """Add what a world file has and this world lacks. Its exits and templates replace ours."""
         return self._fill(read_world(Path(path)))
 
     def load_sample(self) -> Self:
@@ -242,31 +135,13 @@ class World:
 
     def _fill(self, file: WorldFile) -> Self:
         with self.transaction():
-            sheets = {_DEFAULTS: file.defaults, WORLD.id: file.world}
-            sheets[_CATALOGUE] = dict(file.catalogue.entries)
-            for name, keys in file.characters.items():
-                character = self.find(name=name) or self._add(name, file.places.get(name, ""))
-                sheets[character.id] = keys
-            for owner, keys in sheets.items():
-                present = self._records.keys(owner)
-                self._records.write(owner, {key: keys[key] for key in keys if key not in present})
-            for name, triggers in file.triggers.items():
-                character = WORLD if name == WORLD.name else self.character(name)
-                add_triggers(self._records, character, triggers)
+            loading.fill(self._records, file)
         return self
 
     def export(self) -> str:
         """The world as a TOML file, without its private data and waiting runs."""
         with self.transaction():
-            everyone = self.characters()
-            characters = {each.name: plain_keys(self.keys(each)) for each in everyone}
-            attached = {x.name: list(triggers_in(x, self.keys(x))) for x in (*everyone, WORLD)}
-            places = {each.name: place for each in everyone if (place := self.place(each))}
-            keys = plain_keys(self.keys(WORLD))
-            file = WorldFile(dict(self.defaults()), characters, keys, places)
-            file.catalogue = Catalogue.checked(self.catalogue())
-            file.triggers = {name: triggers for name, triggers in attached.items() if triggers}
-            return world_text(file)
+            return world_text(loading.exported(self._records))
 
     def add_character(
         self,
@@ -285,14 +160,12 @@ class World:
                 raise InputError(f"There is already a character named {taken}.")
             if id is not None and (not is_name(id) or id[0] == "@" or self.find(id=id)):
                 raise InputError(f"The id {quoted(id)} is taken, or cannot be one.")
-            character = self._add(name, place, id)
+            if layout.template(self._records, name):
+                raise InputError(f"{name} is the name of a template.")
+            layout.check_exists(self._records, place)
+            character = Character(id or records.new_id(self._records), name)
+            self._records.add(character, place)
             self._records.write(character.id, sheet)
-        return character
-
-    def _add(self, name: str, place: str, id: str | None = None) -> Character:
-        numbers = map(str, count(last_number(self._records) + 1))
-        character = Character(id or next(n for n in numbers if not self.find(id=n)), name)
-        self._records.add(character, place)
         return character
 
     def remove_character(self, character: Character) -> None:
@@ -300,7 +173,11 @@ class World:
         if character == WORLD:
             raise InputError("WORLD cannot be removed.")
         with self.transaction():
-            remove(self._records, self._known(character), _PRIVATE + character.id)
+            started = self.runs.started_by(self._known(character).id)
+            for row in (*started, *pending.of_owner(self.runs, character)):
+                pending.remove_receipt(self.runs, row.id)
+                self.runs.remove(row.id)
+            records.remove(self._records, character)
 
     def character(self, name: str) -> Character:
         """The character of this name. Raises InputError if there is none."""
@@ -319,8 +196,8 @@ class World:
 
     def move(self, character: Character, place: str) -> None:
         """Move a character to a place. Characters in the same place are near each other."""
-        check_place(place)
         with self.transaction():
+            layout.check_exists(self._records, place)
             self._records.move(self._known(character), place)
 
     def sheet(self, character: Character) -> Mapping[str, str]:
@@ -330,7 +207,8 @@ class World:
     def set(self, character: Character, keys: Mapping[str, object]) -> None:
         """Write keys. A value of None removes one."""
         check_reserved(Keys(keys), character.name)
-        check_triggers_kept(keys, character)
+        if TRIGGERS in map(str.casefold, keys):
+            raise InputError(f"{TRIGGERS} of {character} cannot be removed. Detach its triggers.")
         with self.transaction():
             self._records.write(self._known(character).id, keys)
 
@@ -338,27 +216,27 @@ class World:
         """Write the keys that every character has unless it sets its own."""
         check_reserved(Keys(keys), "defaults")
         with self.transaction():
-            self._records.write(_DEFAULTS, keys)
+            self._records.write(DEFAULTS, keys)
 
     def catalogue(self) -> Tables:
         """Its items, effects and the rest, as the tables of a world file."""
-        return Catalogue(self._records.keys(_CATALOGUE))
+        return Catalogue(self._records.keys(CATALOGUE))
 
     def set_catalogue(self, tables: Tables) -> None:
         """Replace the whole catalogue, with tables like a world file's."""
         entries = Catalogue.checked(tables).entries
         with self.transaction():
-            self._records.write(_CATALOGUE, dict.fromkeys(self._records.keys(_CATALOGUE)))
-            self._records.write(_CATALOGUE, entries)
+            self._records.write(CATALOGUE, dict.fromkeys(self._records.keys(CATALOGUE)))
+            self._records.write(CATALOGUE, entries)
 
     def private(self, character: Character) -> Mapping[str, str]:
         """The host's own data on a character, such as a password's hash. No script can read it."""
-        return self._records.keys(_PRIVATE + character.id)
+        return self._records.keys(PRIVATE + character.id)
 
     def set_private(self, character: Character, data: Mapping[str, object]) -> None:
         """Write private data. A value of None removes it."""
         with self.transaction():
-            self._records.write(_PRIVATE + self._known(character).id, data)
+            self._records.write(PRIVATE + self._known(character).id, data)
 
     def _known(self, character: Character) -> Character:
         if character != WORLD and not self.find(id=character.id):
@@ -366,7 +244,19 @@ class World:
         return character
 
     def find(self, *, name: str | None = None, id: str | None = None) -> Character | None:
-        return self._records.by_id(id or "") if name is None else self._records.by_name(name)
+        return self._records.by_id(id or "") if name is None else records.find(self._records, name)
+
+    def search(self, name: str, seeker: Character) -> Character | None:
+        """Of the spawned characters who share this name, the first one that is near the seeker."""
+        if not layout.template(self._records, name):
+            return None
+        alike = (x for x in self.near(seeker) if loosely(x.name) == loosely(name))
+        return next((x for x in alike if x != seeker), None)
+
+    def label(self, character: Character) -> str:
+        """A text that finds just this character: its name if that does, or else `Goblin#12`."""
+        is_enough = character == WORLD or self.find(name=character.name) == character
+        return character.name if is_enough else f"{character.name}#{character.id}"
 
     def near(self, character: Character) -> list[Character]:
         return self._records.near(character)
@@ -381,7 +271,7 @@ class World:
                 self._records.write(character.id, keys)
 
     def defaults(self) -> Mapping[str, str]:
-        return self._records.keys(_DEFAULTS)
+        return self._records.keys(DEFAULTS)
 
     def transaction(self) -> AbstractContextManager[object]:
         """A context manager that keeps other commits out. In a database it is all or nothing."""
