@@ -42,6 +42,8 @@ class AsyncLog:
 class AsyncTriggers:
     def __init__(self, triggers: Triggers) -> None:
         self.attach, self.detach = threaded(triggers.attach), threaded(triggers.detach)
+        self.before, self.before_all = threaded(triggers.before), threaded(triggers.before_all)
+        self.before_near = threaded(triggers.before_near)
         self.fire, self.fire_near = threaded(triggers.fire), threaded(triggers.fire_near)
         self.of = threaded(triggers.of)
 

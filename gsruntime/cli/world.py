@@ -48,7 +48,8 @@ def command() -> None:
     "--on",
     required=True,
     metavar="EVENT",
-    help='enter, leave, say, touch, "change KEY", "every SECONDS", or a name of your own.',
+    help='enter, leave, say, "say WORD", touch, "change KEY", "every SECONDS", "before EVENT",'
+    " or a name of your own.",
 )
 @click.option("--confined", is_flag=True, help="Run it with a stranger's rights.")
 @path_option
@@ -116,6 +117,9 @@ def list_command(name: str | None, world: World, as_json: bool) -> None:
 @click.argument("event")
 @click.argument("data", required=False)
 @click.option("--target", metavar="NAME", help="Who caused the event.")
+@click.option(
+    "--field", multiple=True, metavar="NAME=TEXT", help="An entry of EVENT, as in direction=north."
+)
 @path_option
 @stored_world_options
 @json_option
@@ -124,29 +128,41 @@ def fire_command(
     event: str,
     data: str | None,
     target: str | None,
+    field: Sequence[str],
     path: Sequence[str],
     world: World,
     as_json: bool,
 ) -> None:
     """Start NAME's triggers on an event, as a server would. DATA is text, such as what was said.
 
-    The exit code is 1 if one of them fails.
+    Its before triggers run first, and may refuse the event. The exit code is 1 if a trigger fails.
     """
     owner, triggers = owner_named(world, name), RunOptions(world, path=path).runtime().triggers
     before = sheets(world)
-    runs = triggers.fire(
-        owner, event, target=owner_named(world, target) if target else None, data=data
-    )
+    who = owner_named(world, target) if target else None
+    fields = dict.fromkeys(("from", "to", "direction"), "") if event in ("enter", "leave") else {}
+    fields |= split_assignments(field, "--field")
+    refused, runs = triggers.before(owner, event, target=who, data=data, fields=fields)
+    if refused is None:
+        runs += triggers.fire(owner, event, target=who, data=data, fields=fields)
     if as_json:
-        show_json({"triggered": list(map(triggered_json, runs)), "kv": keys_json(world)})
+        triggered = list(map(triggered_json, runs))
+        show_json({"refused": refused, "triggered": triggered, "kv": keys_json(world)})
     else:
         for run in runs:
-            show_triggered(run)
+            if refused is not None and run.error and run.error.kind == "refused":
+                show_messages(run.messages)
+            else:
+                show_triggered(run)
+        if refused is not None:
+            show(f"Refused: {refused}")
         show_changes(before, world)
         show_waiting(runs, lasting=True)
         if not runs:
             show(f"No trigger of {owner} started.", err=True)
-    if any(run.error for run in runs):
+    # A before trigger that refuses has not failed.
+    errors = [run.error for run in runs if run.error]
+    if any(refused is None or error.kind != "refused" for error in errors):
         click.get_current_context().exit(FAILED)
 
 

@@ -2,7 +2,7 @@
 
 The engine uses optimistic concurrency. `play_and_commit` has these steps:
 
-1. Play the slice with no lock held (`_play`). This changes nothing: see `slice.py`.
+1. Play the slice with no lock held (`play_only`). This changes nothing: see `slice.py`.
 2. Open the host's transaction. Check that the run still waits where it did, so that of two answers
    only one wins. Then check that all that the slice read is unchanged (`_save`).
 3. If a read has changed, go back to step 1. The fourth try plays inside the transaction, where
@@ -35,7 +35,7 @@ from gsruntime.play.notices import failure_notices
 from gsruntime.play.outbox import Act, Outbox
 from gsruntime.play.recorder import Pending, Recorder, writes_of
 from gsruntime.play.results import Answerer, Run, TraceLine, wait_on
-from gsruntime.play.slice import OddsSolver, Replayed, Slice, Suspension
+from gsruntime.play.slice import GuardAsker, OddsSolver, Replayed, Slice, Suspension
 from gsruntime.values.errors import (
     AnswerError,
     Fault,
@@ -97,6 +97,7 @@ class Engine:
         self.speech = Speech(adapter)
         self.limits = programs.environment.limits
         self.start_caused: Callable[[Sequence[StoredRun]], tuple[Run, ...]] = lambda _: ()
+        self.ask_guards: GuardAsker | None = None
 
     def advance(
         self,
@@ -126,9 +127,10 @@ class Engine:
         """The five steps above. If the host has drafts, call this inside `drafts.run`."""
         if (rules := loaded.request.confinement) and not history.payer:
             history.payer = Payer(history.caller.id, next(iter(rules.authors), history.caller.id))
-        play = self._play_traced if history.id in self.traced else self._play
+        play = self._play_traced if history.id in self.traced else self.play_only
         for locked in _TRIES_LOCKED:
             attempt = Slice(self.adapter, loaded, history, npc or self.npc, self.solve)
+            attempt.ask_guards = self.ask_guards
             played = None if locked else play(attempt)
             if played and self.adapter.drafts:
                 saved = self._save_drafted(attempt, played, previous, claim)
@@ -142,6 +144,8 @@ class Engine:
         if attempt.said:
             self.speech.charge(attempt.said)
         self.recorder.committed(logged, run.error)
+        for finish in attempt.guards.after_commit if attempt.has_asked_guards else ():
+            finish()
         if history.id in self.traced:
             self._count_traced(run)
         if stop:
@@ -206,7 +210,7 @@ class Engine:
 
         tracer = LineTracer(self.traced.get(attempt.history.id, 0), skips_replay=True)
         with tracer.following(attempt):
-            run, stop = self._play(attempt)
+            run, stop = self.play_only(attempt)
         cut = TraceLine(None, None, f"Only the first {len(tracer.lines):,} lines are shown.")
         cut.messages = tracer.lines[-1].messages if tracer.lines else 0
         run.trace = (*tracer.lines, cut) if tracer.is_cut else tuple(tracer.lines)
@@ -225,7 +229,7 @@ class Engine:
         current = self.adapter.runs.load(stored.id)
         return bool(current and current.record == stored.record and current.caller == stored.caller)
 
-    def _play(self, attempt: Slice) -> Played:
+    def play_only(self, attempt: Slice) -> Played:
         """Step 1: run the script until it ends, fails or reaches a prompt."""
         compiled, started = attempt.loaded.compiled, perf_counter()
         run, stop = Run(attempt.history.id, attempt.loaded.program.warnings), None
@@ -401,6 +405,6 @@ class Engine:
         """Replay a run to its prompt, or raise UnreadableRun. The result gives its variables."""
         try:
             attempt = Slice(self.adapter, loaded, answered(history, None), None, self.solve)
-            return self._play(attempt)[0]._variables
+            return self.play_only(attempt)[0]._variables
         except Replayed as arrival:
             return partial(loaded.compiled.variables, loaded.compiled.locals_at(arrival))

@@ -51,6 +51,14 @@ class GroupMember(NamedTuple):
     answer: str | None = None
 
 
+class Asking(NamedTuple):
+    """Why a `before` trigger runs. `running` names it and those whose moves led to it."""
+
+    target: Character | None
+    may_refuse: bool
+    running: tuple[str, ...]
+
+
 @define
 class History:
     """All that a replay needs besides the program. `waits_on` is the question it stopped at."""
@@ -75,6 +83,8 @@ class History:
     payer: Payer | None = None
     # A secret seed for this slice alone, so that playing it again does not roll again.
     luck: int | None = None
+    # Set for a `before` trigger. Such a run never waits, so this is not stored.
+    asking: Asking | None = None
 
 
 def new_run_id() -> str:

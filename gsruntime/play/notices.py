@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 from pathlib import PureWindowsPath
 
+from gsruntime.play.journal import History
 from gsruntime.play.slice import Slice
 from gsruntime.values.errors import Problem
 from gsruntime.values.kinds import Character
 from gsruntime.values.text import one_line, shorten
-from gsruntime.world.confinement import is_anothers
+from gsruntime.world.confinement import Confinement, is_anothers
 from gsruntime.world.messages import Message
 
 _LONGEST_REASON = 300
@@ -41,9 +42,25 @@ def _cause_of(attempt: Slice) -> Character | None:
     return inputs.get("TARGET") if attempt.history.cause else None
 
 
+def refusal_text(error: Problem) -> str:
+    """What is said of an action that a `before` trigger stopped. A mistake is only for the log."""
+    return error.message if error.kind == "refused" else "You cannot do that just now."
+
+
+def refusal_notices(run: History, error: Problem, rules: Confinement | None) -> tuple[Message, ...]:
+    """The notice from a `before` trigger that stopped, for whoever tried the action."""
+    if not (run.asking and run.asking.may_refuse and (target := run.asking.target)):
+        return ()
+    untrusted = error.kind == "refused" and is_anothers(rules, run.caller, target)
+    (notice,) = notices(run.id, run.context, [target], refusal_text(error))
+    return (notice._replace(untrusted=untrusted),)
+
+
 def failure_notices(attempt: Slice, error: Problem) -> tuple[Message, ...]:
     """The notices for a failed slice. Who may read the reason depends on who wrote it."""
     run = attempt.history
+    if run.asking:
+        return refusal_notices(run, error, attempt.loaded.request.confinement)
     is_refusal = error.kind == "refused"
     text = error.message if is_refusal else f"The script stopped. {_for_players(error)}"
     # A confined script chooses the words of its failure, but may not speak to the others.

@@ -23,13 +23,15 @@ the journal, or a replay would take another path.
 """
 
 import logging
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
+from functools import cached_property
 from traceback import walk_stack
 from typing import Literal, NoReturn
 
 from gsruntime.language.builtins.context import Context, Question
-from gsruntime.language.builtins.game import DO, NO_COMMANDS
+from gsruntime.language.builtins.game import DO, FIRE, NO_COMMANDS
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.play import format1, groups
@@ -87,6 +89,19 @@ class Replayed(Exception):
     """A replay reached the prompt that the run waits on, and has no answer to go on with."""
 
 
+class GuardAccounts:
+    """What the `before` triggers that run inside one slice have used, by author."""
+
+    def __init__(self) -> None:
+        self.spent = Counter[str]()
+        self.said: dict[str | None, Said] = {}
+        self.after_commit: list[Callable[[], object]] = []
+
+
+# Runs the `before` triggers of some owners, given the event, its target and its fields.
+GuardAsker = Callable[["Slice", Iterable[Character], str, Character, Mapping[str, str]], bool]
+
+
 class Slice(Context):
     """One attempt at a slice. The engine makes a new one for each retry."""
 
@@ -101,6 +116,9 @@ class Slice(Context):
     # Set once the slice has been cut back to what is final.
     failure: Problem | None = None
     _trusted_calls = 0
+    # The engine sets this. A slice that only replays has no need of it.
+    ask_guards: GuardAsker | None = None
+    has_asked_guards = False
 
     def __init__(
         self,
@@ -306,6 +324,37 @@ class Slice(Context):
             run = self.history
             self.outgoing.append(Act(f"{run.id}:{number}", name, stored, run.context))
 
+    # Before triggers
+
+    def is_refused(
+        self,
+        owners: Callable[[], Iterable[Character]],
+        event: str,
+        target: Character,
+        fields: Mapping[str, str],
+    ) -> bool:
+        def ask() -> int:
+            self.has_asked_guards = True
+            return int(
+                bool(self.ask_guards and self.ask_guards(self, owners(), event, target, fields))
+            )
+
+        return bool(self.observe("refused", ask))
+
+    @cached_property
+    def guards(self) -> GuardAccounts:
+        return GuardAccounts()
+
+    def child(self, loaded: LoadedProgram, history: History) -> "Slice":
+        """A slice for a `before` trigger, which plays on from what this one has done so far."""
+        child = Slice(self.adapter, loaded, history, None, self._solve)
+        child.view, child._chance = self.view, self._chance
+        child.ask_guards, child.guards = self.ask_guards, self.guards
+        # If the child fails, the view goes back to this point.
+        self.pay_items(len(self.view.writes))
+        child._mark_final()
+        return child
+
     # Calls of trusted code, and failure
 
     def begin_trusted_call(self, most: int) -> bool:
@@ -330,13 +379,22 @@ class Slice(Context):
         """
         if not self.journal.left:
             self.pay_items(len(self.view.writes))
-            self.final = self.view.writes.copy(), len(self.outgoing)
+            self._mark_final()
+
+    def _mark_final(self) -> None:
+        self.final = self.view.writes.copy(), len(self.outgoing)
 
     def fail(self, problem: Problem) -> None:
         """Drop all that the slice has done, except what `make_final` has kept."""
         self.failure = problem
         self.view.writes, sent = self.final or ({}, 0)
-        del self.outgoing[sent:]
+        # A `before` trigger that refuses has worked as it should, so what it said is heard.
+        is_heard = self.history.asking and problem.kind == "refused"
+        self.outgoing[sent:] = [
+            item
+            for item in (self.outgoing[sent:] if is_heard else ())
+            if isinstance(item, Message) or item.name == FIRE
+        ]
 
     def debug(self, value: Value) -> None:
         if self.journal.left or len(self.debugged) > _MOST_DEBUGS:
@@ -359,6 +417,9 @@ class Slice(Context):
 
     def _note_question(self, question: Question) -> None:
         """Do what is needed for every question, live or replayed."""
+        if self.history.asking:
+            hint = "Ask in a trigger on the event itself, or on one that gsFire starts."
+            raise Unjournalled("A before trigger may not ask or wait.", hint)
         self.count_prompt(question)
         if to := question.to:
             self.players[to.id] = to

@@ -29,7 +29,7 @@ from gsruntime.world.keys import TRIGGERS, Keys
 from gsruntime.world.messages import Message
 from gsruntime.world.pending import Cause, Firing
 from gsruntime.world.stores import StoredRun
-from gsruntime.world.triggers import CHANGE, Trigger, identity, triggers_in
+from gsruntime.world.triggers import CHANGE, Trigger, hears, identity, triggers_in
 from gsruntime.world.view import WorldView
 
 log = logging.getLogger("gsruntime")
@@ -42,7 +42,7 @@ _BYTES_PER_RUN = 10_000
 _TALLY_SECONDS = 60
 
 # The run whose messages and events the host is being given.
-_handing_over: ContextVar[History | None] = ContextVar("handing_over", default=None)
+handing_over: ContextVar[History | None] = ContextVar("handing_over", default=None)
 
 
 class Match(NamedTuple):
@@ -60,8 +60,10 @@ class Claim(NamedTuple):
     take: Callable[[], None]
 
 
-def listening(adapter: HostAdapter, owner: Character, name: str) -> list[Trigger]:
-    return [each for each in triggers_in(owner, adapter.keys(owner)) if each.on == name]
+def listening(
+    adapter: HostAdapter, owner: Character, name: str, data: object = ""
+) -> list[Trigger]:
+    return [each for each in triggers_in(owner, adapter.keys(owner)) if hears(each, name, data)]
 
 
 def matches(
@@ -76,9 +78,11 @@ def matches(
             break
     for item in outgoing:
         if type(item) is Act and item.name == FIRE:
-            owner, name, data = item.arguments
+            # A fourth argument names the `before` trigger's owner, if one of those fired it.
+            owner, name, data, *by = item.arguments
+            target = decoded(by[0]) if by else view.caller
             triggers = listening(adapter, decoded(owner), name)
-            found += (Match(x, view.caller, {"name": name, "data": data}) for x in triggers)
+            found += (Match(x, target, {"name": name, "data": data}) for x in triggers)
     return found
 
 
@@ -99,6 +103,7 @@ def note(adapter: HostAdapter, attempt: Slice, run: Run, claim: Claim | None) ->
     """Within a slice's commit, remove the firing that started it, and queue those it causes."""
     if claim:
         claim.take()
+    if attempt.history.cause:
         run._steps = attempt.budget.steps_of_slice() + attempt.odds_steps
     if found := matches(adapter, attempt.view, attempt.outgoing):
         run._caused, warnings = store(adapter, found, attempt.history, attempt.history.context)
@@ -110,15 +115,15 @@ def hand_over(outbox: Outbox, items: Sequence[Message | Act], history: History) 
 
     An example is a gsTeleport that makes the host fire `enter`.
     """
-    token = _handing_over.set(history)
+    token = handing_over.set(history)
     try:
         return outbox.send(items)
     finally:
-        _handing_over.reset(token)
+        handing_over.reset(token)
 
 
 def store_for_host(adapter: HostAdapter, found: Sequence[Match], context: str) -> list[StoredRun]:
-    return store(adapter, found, _handing_over.get(), context)[0]
+    return store(adapter, found, handing_over.get(), context)[0]
 
 
 def store(

@@ -10,18 +10,20 @@ A timer's next turn is saved by the commit that removes the current one.
 
 import logging
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from gsruntime.language.loading.programs import LoadedProgram, ProgramCache, checked_character, load
+from gsruntime.language.loading.programs import checked_character
 from gsruntime.play import fairness, formats, groups, trigger_queue
+from gsruntime.play.before import Action, Guards, Verdict
 from gsruntime.play.engine import Engine
 from gsruntime.play.fairness import Stopwatch, TimeAccounts
 from gsruntime.play.journal import History
 from gsruntime.play.notices import notices
 from gsruntime.play.recorder import Body, Pending, failure
 from gsruntime.play.results import Run
+from gsruntime.play.trigger_loading import author_of, load_triggered, most_steps, overspent
 from gsruntime.play.waiting import cancel
 from gsruntime.values.errors import (
     AnswerError,
@@ -33,24 +35,22 @@ from gsruntime.values.errors import (
     ScriptError,
     UnreadableRun,
 )
-from gsruntime.values.kinds import WORLD, Character, Value
+from gsruntime.values.kinds import WORLD, Character
 from gsruntime.values.limits import Meter
 from gsruntime.values.plain import decoded, encode, from_python, to_python
-from gsruntime.values.text import quoted
 from gsruntime.world import pending
-from gsruntime.world.confinement import Confinement, limits_under
+from gsruntime.world.confinement import Confinement
 from gsruntime.world.keys import TRIGGERS
 from gsruntime.world.messages import Message
 from gsruntime.world.pending import Firing, Payer
 from gsruntime.world.stores import StoredRun
 from gsruntime.world.synchronous import finished
 from gsruntime.world.triggers import (
-    CHANGE,
-    EVERY,
     Trigger,
     check_script_name,
     check_watched_key,
     checked_event,
+    checked_host_event,
     identity,
     period,
     triggers_in,
@@ -62,37 +62,15 @@ log = logging.getLogger("gsruntime")
 
 # If this process lacks a trigger's script, it leaves the firing this long for one that has it.
 PATIENCE_SECONDS = 60
-# One event may spend this many times the `steps` limit in one author's confined triggers.
-CONFINED_RUNS = 2
 
 
 class _Taken(AnswerError):
     """Another process started the firing, or its trigger was detached."""
 
 
-def load_triggered(
-    programs: ProgramCache, trigger: Trigger, variables: dict[str, Any]
-) -> tuple[LoadedProgram, list[Value]]:
-    try:
-        check_watched_key(trigger, trigger.confinement)
-    except InputError as error:
-        # The script's folder may have been confined since the trigger was attached.
-        raise ScriptError(Problem("confined", str(error))) from None
-    given = partial(load, programs, trigger.script, confinement=trigger.confinement)
-    try:
-        return given(variables)
-    except ScriptError:
-        # A script's own name wins: one that has its own EVENT is not given the trigger's.
-        return given({x: variables[x] for x in variables if x != "EVENT"})
-
-
-def _author(trigger: Trigger) -> Character:
-    return trigger.by or trigger.owner
-
-
 def _payer(firing: Firing, trigger: Trigger, is_confined: bool) -> Payer:
     """Whoever caused the event pays. If nobody did, a confined trigger's author, or the owner."""
-    author = _author(trigger).id if is_confined else None
+    author = author_of(trigger).id if is_confined else None
     name = f"{trigger.owner.id} {identity(trigger)}"
     return Payer(firing.caused_by or author or trigger.owner.id, author, name)
 
@@ -175,21 +153,17 @@ class TriggerStarter:
                     self._claim(row, trigger)
             elif not trigger.confinement:
                 return self._play(row, firing, trigger)
-            elif spent[_author(trigger).id] > (most := self._most_steps(trigger.confinement)):
-                text = f"The confined triggers of {_author(trigger)} took more than {most:,} steps"
-                problem = Problem("limit", f"{text} for one cause, so this did not start.")
-                return self._fail(row, firing, trigger, ScriptError(problem))
+            elif spent[author_of(trigger).id] > (
+                most := most_steps(self._engine, trigger.confinement)
+            ):
+                return self._fail(row, firing, trigger, ScriptError(overspent(trigger, most)))
             else:
                 run = self._play(row, firing, trigger)
-                spent[_author(trigger).id] += run._steps
+                spent[author_of(trigger).id] += run._steps
                 return run
         except _Taken:
             pass
         return None
-
-    def _most_steps(self, confinement: Confinement) -> int:
-        usual = self._engine.limits
-        return CONFINED_RUNS * max(usual.steps, limits_under(confinement, usual).steps)
 
     def _trigger(self, firing: Firing) -> Trigger | None:
         adapter = self._adapter
@@ -270,6 +244,7 @@ class Triggers:
 
     def __init__(self, engine: Engine, firings: TriggerStarter) -> None:
         self._engine, self._adapter, self._firings = engine, engine.adapter, firings
+        self._guards = Guards(engine, firings.accounts)
 
     def of(self, owner: Character) -> list[Trigger]:
         """The owner's triggers, in the order that they start."""
@@ -370,43 +345,102 @@ class Triggers:
         target: Character | None = None,
         data: object = None,
         context: str = "",
+        fields: Mapping[str, str] | None = None,
     ) -> list[Run]:
-        """Start the owner's triggers for this event. Return their runs and those they caused."""
-        target = None if target is None else checked_character(target)
-        return self._fire([checked_character(owner)], event, target, data, context)
+        """Start the owner's triggers for this event. Return their runs and those they caused.
+
+        `fields` are further entries of EVENT, such as `direction`.
+        """
+        return self._fire(
+            [checked_character(owner)], self._action(event, target, data, fields), context
+        )
 
     def fire_near(
-        self, character: Character, event: str, data: object = None, context: str = ""
+        self,
+        character: Character,
+        event: str,
+        data: object = None,
+        context: str = "",
+        *,
+        fields: Mapping[str, str] | None = None,
     ) -> list[Run]:
         """As `fire`, for everyone else in the character's place, with the character as TARGET."""
         near = self._adapter.near(checked_character(character))
-        return self._fire(near, event, character, data, context)
+        return self._fire(near, self._action(event, character, data, fields), context)
 
-    def _fire(
+    def before(
         self,
-        owners: Sequence[Character],
+        owner: Character,
         event: str,
-        target: Character | None,
-        data: object,
-        context: str,
-    ) -> list[Run]:
-        adapter, name = self._adapter, checked_event(event)
-        if name.partition(" ")[0] in (CHANGE, EVERY):
-            raise InputError(f"Only the runtime fires {quoted(name)}.")
+        *,
+        target: Character | None = None,
+        data: object = None,
+        context: str = "",
+        fields: Mapping[str, str] | None = None,
+    ) -> Verdict:
+        """Ask the owner's `before` triggers whether the target may do this to the owner.
+
+        If one refuses, the target is sent its text, and the host should not go on with the action.
+        """
+        action = self._action(event, target, data, fields)._replace(is_to_owner=True)
+        return self._ask([checked_character(owner)], action, context)
+
+    def before_all(
+        self,
+        owners: Iterable[Character],
+        event: str,
+        *,
+        target: Character | None = None,
+        data: object = None,
+        context: str = "",
+        fields: Mapping[str, str] | None = None,
+    ) -> Verdict:
+        """As `before`, for several onlookers, such as those in a place that the target enters."""
+        action = self._action(event, target, data, fields)
+        return self._ask([*map(checked_character, owners)], action, context)
+
+    def before_near(
+        self,
+        character: Character,
+        event: str,
+        data: object = None,
+        context: str = "",
+        *,
+        fields: Mapping[str, str] | None = None,
+        also: Iterable[Character] = (),
+    ) -> Verdict:
+        """As `before_all`, for everyone else in the character's place, and those in `also`."""
+        owners = dict.fromkeys([*self._adapter.near(checked_character(character)), *also])
+        return self.before_all(
+            owners, event, target=character, data=data, context=context, fields=fields
+        )
+
+    def _action(
+        self, event: str, target: Character | None, data: object, fields: Mapping[str, str] | None
+    ) -> Action:
+        name = checked_host_event(event)
         try:
             value = from_python(Meter(self._engine.limits), "" if data is None else data)
         except Fault as fault:
             raise InputError(f"Cannot pass the event's data. {fault.message}") from None
+        if not all(type(x) is str for pair in (fields or {}).items() for x in pair):
+            raise InputError(f"An event's fields must be text, unlike {fields!r}.")
+        target = None if target is None else checked_character(target)
+        return Action(name, target, {**(fields or {}), "name": name, "data": value})
+
+    def _ask(self, owners: Sequence[Character], action: Action, context: str) -> Verdict:
+        event = {**action.event, "data": to_python(action.event["data"])}
+        return self._guards.ask(owners, action._replace(event=event), context)
+
+    def _fire(self, owners: Sequence[Character], action: Action, context: str) -> list[Run]:
+        adapter, data = self._adapter, action.event["data"]
+        listening = partial(trigger_queue.listening, adapter, name=action.name, data=data)
         # Most events have no listener, and then need no transaction.
-        if not (
-            owners := [each for each in owners if trigger_queue.listening(adapter, each, name)]
-        ):
+        if not (owners := [each for each in owners if listening(each)]):
             return []
-        fields = {"name": name, "data": encode(value)}
+        event = {**action.event, "data": encode(data)}
         with adapter.transaction():
-            triggers = (
-                x for owner in owners for x in trigger_queue.listening(adapter, owner, name)
-            )
-            found = [trigger_queue.Match(trigger, target, fields) for trigger in triggers]
+            triggers = (x for owner in owners for x in listening(owner))
+            found = [trigger_queue.Match(trigger, action.target, event) for trigger in triggers]
             rows = trigger_queue.store_for_host(adapter, found, context)
         return list(self._firings.start_all(rows, paced=True))

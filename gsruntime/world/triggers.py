@@ -7,6 +7,7 @@ its owner's keys, so looking for `change` triggers costs no extra query.
 import json
 import logging
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from typing import NamedTuple
 from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import WORLD, Character
 from gsruntime.values.text import printable, quoted
+from gsruntime.values.words import mentions, spaced_words
 from gsruntime.world.confinement import Confinement, matches, read_rules, stored_confinement
 from gsruntime.world.keys import LONGEST_NAME, TRIGGERS
 from gsruntime.world.messages import dumps
@@ -21,7 +23,7 @@ from gsruntime.world.messages import dumps
 MOST_TRIGGERS = 32
 LEAST_SECONDS, MOST_SECONDS = 1, 366 * 24 * 3600
 HOST_EVENTS = ("enter", "leave", "say", "touch")
-CHANGE, EVERY = "change", "every"
+CHANGE, EVERY, BEFORE, SAY = "change", "every", "before", "say"
 _LONGEST_EVENT = 300
 
 
@@ -69,12 +71,42 @@ def checked_event(text: str) -> str:
         if not LEAST_SECONDS <= float(rest) <= MOST_SECONDS:
             raise InputError(f"every takes from {LEAST_SECONDS} to {MOST_SECONDS:,} seconds.")
         return f"{name} {float(rest):.12g}"
+    if name == BEFORE and rest:
+        first = rest.split()[0].casefold()
+        if first in (CHANGE, EVERY, BEFORE):
+            raise InputError(f'before needs an action, as in "before leave", and not {first}.')
+        return f"{name} {checked_event(rest)}"
+    if name == SAY and rest:
+        if not (words := spaced_words(rest).strip()):
+            raise InputError('say needs a word to listen for, as in "say friend", or nothing.')
+        return f"{name} {unicodedata.normalize('NFC', words)}"
     if rest or not is_event_name(name):
         raise InputError(
             f"{quoted(printable(text))} is not an event. Use enter, leave, say, touch,"
-            " change KEY, every SECONDS, or one word of your own."
+            " change KEY, every SECONDS, or one word of your own. There are also say WORD and"
+            " before EVENT."
         )
     return name
+
+
+def checked_host_event(text: str) -> str:
+    """Check the name of an event that a host fires or asks about."""
+    name, _, rest = (event := checked_event(text)).partition(" ")
+    if name in (CHANGE, EVERY):
+        raise InputError(f"Only the runtime fires {quoted(event)}.")
+    if rest:
+        hint = "Pass the words as its data." if name == SAY else "Leave out before."
+        raise InputError(f"The event's name is one word, unlike {quoted(event)}. {hint}")
+    return name
+
+
+def hears(trigger: Trigger, event: str, data: object = "") -> bool:
+    """Whether an event, such as `say` or `before leave`, starts the trigger."""
+    if trigger.on == event:
+        return True
+    if event not in (SAY, f"{BEFORE} {SAY}") or not trigger.on.startswith(f"{event} "):
+        return False
+    return isinstance(data, str) and mentions(data, trigger.on.removeprefix(event))
 
 
 def check_script_name(script: object) -> None:

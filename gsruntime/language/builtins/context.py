@@ -169,6 +169,16 @@ class Context(Meter):
         """Have the host's function of this name called after the commit."""
         raise NotImplementedError
 
+    def is_refused(
+        self,
+        owners: Callable[[], Iterable[Character]],
+        event: str,
+        target: Character,
+        fields: Mapping[str, str],
+    ) -> bool:
+        """Run the owners' `before` triggers on what `target` is about to do."""
+        raise NotImplementedError
+
     def require_change(self, character: Character, key: str) -> None:
         """Fail if the code is confined and may not change this key."""
 

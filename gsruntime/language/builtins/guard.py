@@ -8,7 +8,7 @@ A decision depends only on the rules, on who is near and on the host's ranks. It
 key's value, so a refusal reveals nothing about that key.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 from attrs import evolve
@@ -239,6 +239,15 @@ class Guard(Context):
         if not self._may_act:
             raise forbidden(f"call {name}")
         self._run.act(name, arguments)
+
+    def is_refused(
+        self,
+        owners: Callable[[], Iterable[Character]],
+        event: str,
+        target: Character,
+        fields: Mapping[str, str],
+    ) -> bool:
+        return self._run.is_refused(owners, event, target, fields)
 
     def offered(self, character: Character) -> tuple[Sequence[Character], int]:
         self._check_prompt("character", character)

@@ -66,6 +66,20 @@ def tell(run: Context, character: Character, text: Speech) -> int:
     return 0
 
 
+def _audience(run: Context, character: Character, _: str) -> list[Character]:
+    return [x for x in nearby(run, character).items if run.player(x) and is_online(run, x)]
+
+
+@group("gsSayToOthers", Effect.ACTS, fails=False)
+def tell_others(run: Context, character: Character, text: Speech) -> int:
+    """Sends the text to each other player who is online where the character is. NPCs and objects
+    are not told, and no trigger hears it.
+    """
+    for listener in run.with_own_rights(_audience, character, "gs.place"):
+        run.say("private", listener, text)
+    return 0
+
+
 def is_online(run: Context, character: Character) -> int:
     return int(run.observe("online", run.adapter.online, character))
 

@@ -10,6 +10,7 @@ from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import List, Value
 from gsruntime.values.limits import Meter
 from gsruntime.values.types import Type
+from gsruntime.values.words import spaced_words, starred_parts
 
 group = BuiltinGroup("Text")
 _MOST_PLACES = 100
@@ -87,6 +88,42 @@ def words(meter: Meter, text: str) -> List:
     # Every second character may start a word.
     meter.pay_items(len(text))
     return new_list(meter, text.split())
+
+
+def _spaced(meter: Meter, text: str) -> str:
+    meter.pay(2 + (len(text) // 4 if text.isascii() else 4 * len(text)))
+    return spaced_words(text)
+
+
+@group("gsMentions")
+def mentions(meter: Meter, text: str, words: str | List) -> int:
+    """1 if the text has these whole words, one after another, and otherwise 0. Case and punctuation
+    are ignored. Given a List of Strings, any one of them will do.
+    """
+    said, phrases = _spaced(meter, text), [words] if isinstance(words, str) else words.items
+    meter.pay_items(len(phrases))
+    if not all(type(each) is str for each in phrases):
+        raise Fault("gsMentions takes a String, or a List of Strings.")
+    for phrase in phrases:
+        meter.pay_characters(search_cost(said, wanted := _spaced(meter, phrase)))
+        if wanted and wanted in said:
+            return 1
+    return 0
+
+
+@group("gsMatch", typed=lambda _: Type(List, Type(str)))
+def match(meter: Meter, text: str, pattern: str) -> List:
+    """What each `*` of the pattern stands for, or an empty List if the text does not fit. So
+    `gsMatch("Give red key to Bram!", "give * to *")` is `["red key", "Bram"]`. A `*` is one word or
+    more, and as few as will do. Case, and punctuation around a word, are ignored.
+    """
+    for each in (text, pattern):
+        meter.pay(4 + len(each) * (2 if each.isascii() else 6))
+    pieces = pattern.split()
+    if {each for each in pieces if "*" in each} != {"*"}:
+        hint = "To look for words alone, use gsMentions."
+        raise Fault('A pattern needs a * that stands apart, as in "give * to *".', hint)
+    return new_list(meter, starred_parts(text, pieces))
 
 
 def _padding(meter: Meter, text: str, width: int) -> str:
