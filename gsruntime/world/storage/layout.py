@@ -56,8 +56,8 @@ def set_exits(records: Records, by_place: Mapping[str, Mapping[str, str]]) -> No
         _update(records, _PLACES, {"names": dumps(list(names))})
 
 
-def templates(records: Records) -> list[str]:
-    return _names(records, _TEMPLATES)
+def templates(records: Records) -> dict[str, Keys]:
+    return dict(filter(None, (template(records, x) for x in _names(records, _TEMPLATES))))
 
 
 def template(records: Records, name: str) -> tuple[str, Keys] | None:
@@ -72,5 +72,5 @@ def set_templates(records: Records, by_name: Mapping[str, Mapping[str, str]]) ->
     if by_name:
         for name, keys in by_name.items():
             _update(records, _TEMPLATE + loosely(name), {"name": name, "keys": dumps(dict(keys))})
-        names = {loosely(name): name for name in (*templates(records), *by_name)}
+        names = {loosely(name): name for name in (*_names(records, _TEMPLATES), *by_name)}
         _update(records, _TEMPLATES, {"names": dumps(list(names.values()))})

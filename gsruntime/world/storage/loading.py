@@ -104,9 +104,7 @@ def exported(records: Records) -> WorldFile:
     file = WorldFile(dict(records.keys(DEFAULTS)), world=_plain_keys(records.keys(WORLD.id)))
     file.catalogue = Catalogue(records.keys(CATALOGUE))
     file.exits = {x: layout.exits(records, x) or {} for x in layout.places(records)}
-    for name, keys in filter(
-        None, (layout.template(records, x) for x in layout.templates(records))
-    ):
+    for name, keys in layout.templates(records).items():
         file.templates[name] = _plain_keys(keys)
         if triggers := triggers_in(Character("", name), keys):
             file.template_triggers[name] = list(triggers)

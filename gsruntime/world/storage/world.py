@@ -1,7 +1,7 @@
 """`World`, the host that comes with the runtime.
 
-It keeps its data in a `Records` object (see `records.py`). Defaults, the catalogue, exits, templates
-and private data are stored as sheets of keys too, under owners that start with `@`.
+It keeps its data in a `Records` object (see `records.py`). Defaults, the catalogue, exits,
+templates and private data are stored as sheets of keys too, under owners that start with `@`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -85,8 +85,7 @@ class World:
 
     def _trigger_scripts(self) -> frozenset[str]:
         """For the command line: the scripts that the triggers of characters and templates name."""
-        found = (layout.template(self._records, x) for x in layout.templates(self._records))
-        sheets = [keys for _, keys in filter(None, found)]
+        sheets = list(layout.templates(self._records).values())
         sheets += (self._records.keys(each.id) for each in (*self.characters(), WORLD))
         return frozenset(each.script for keys in sheets for each in triggers_in(WORLD, keys))
 
