@@ -3,12 +3,12 @@
 import html
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from django.db.models import Q
-from django.db.transaction import atomic
 from evennia.locks.lockhandler import check_perm
 from evennia.objects.models import ObjectDB
 from evennia.objects.objects import DefaultCharacter, DefaultRoom
@@ -19,35 +19,10 @@ from evennia.utils.utils import make_iter
 
 from gsruntime import WORLD, Avatar, Character, InputError, Message, Teleport, printable
 from gsruntime.adapters import players
-from gsruntime.adapters.evennia import migrations, rights, store
+from gsruntime.adapters.evennia import migrations, rights, store, transactions
 from gsruntime.adapters.evennia.rights import account_of, is_npc, without_paths
 from gsruntime.adapters.evennia.store import CATEGORY, EvenniaLog
 from gsruntime.adapters.players import is_secret
-
-_held: list[list[Callable[[], object]]] = []
-
-
-@contextmanager
-def holding_triggers() -> Iterator[None]:
-    """Delay the jobs given to `call_after_commit` until this block ends without an error.
-
-    This keeps the triggers that a teleport fires out of the teleport's own transaction.
-    """
-    jobs: list[Callable[[], object]] = []
-    _held.append(jobs)
-    try:
-        yield
-    finally:
-        _held.pop()
-    for job in jobs:
-        call_after_commit(job)
-
-
-def call_after_commit(job: Callable[[], object]) -> None:
-    if _held:
-        _held[-1].append(job)
-    else:
-        job()
 
 
 def send(receiver: Any, text: str) -> None:
@@ -133,6 +108,12 @@ def _refuse_other_category(key: str) -> None:
         )
 
 
+def _read_again(thing: Any, attribute: Any) -> None:
+    if attribute:
+        attribute.flush_from_cache(force=True)
+    thing.attributes.reset_cache()
+
+
 class EvenniaHost:
     """Keys are Attributes of the category `gs`, but for those that `mapping` names."""
 
@@ -142,8 +123,6 @@ class EvenniaHost:
             key.casefold(): (key, *((name, None) if isinstance(name, str) else name))
             for key, name in (mapping or {}).items()
         }
-        self._written: list[tuple[Any, Any]] = []
-        self._depth = 0
 
     def find(self, *, name: str | None = None, id: str | None = None) -> Character | None:
         if name is None:
@@ -224,7 +203,7 @@ class EvenniaHost:
                 # The game's own code may have set it as an Attribute, which is removed.
                 text = None
         attribute = thing.attributes.get(name, category=category, return_obj=True)
-        self._written.append((thing, attribute))
+        transactions.on_rollback(partial(_read_again, thing, attribute))
         value: object = text
         if text is None:
             thing.attributes.remove(name, category=category)
@@ -232,29 +211,14 @@ class EvenniaHost:
         if key.casefold() in self._mapping:
             value = _like(deserialize(attribute.value) if attribute else None, text, key)
         thing.attributes.add(name, value, category=category)
-        self._written.append(
-            (thing, thing.attributes.get(name, category=category, return_obj=True))
-        )
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        self._depth += 1
-        try:
-            with atomic():
-                if self._depth == 1:
-                    migrations.migrate()
-                yield
-        except BaseException:
-            # The database has rolled back, and Evennia's caches have not.
-            for thing, attribute in self._written:
-                if attribute:
-                    attribute.flush_from_cache(force=True)
-                thing.attributes.reset_cache()
-            raise
-        finally:
-            self._depth -= 1
-            if not self._depth:
-                self._written.clear()
+        is_outermost = not transactions.is_open()
+        with transactions.transaction():
+            if is_outermost:
+                migrations.migrate()
+            yield
 
     def deliver(self, message: Message) -> None:
         source = message.to or message.speaker
@@ -283,7 +247,7 @@ class EvenniaHost:
             return
         named = ObjectDB.objects.search_object(event.landmark, use_dbref=False)
         room = next((each for each in named if isinstance(each, DefaultRoom)), None)
-        with holding_triggers(), atomic():
+        with transactions.transaction():
             if not self.runs.take_letter(event.id) or not (thing := object_of(event.character)):
                 return
             if not room:
