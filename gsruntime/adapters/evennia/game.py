@@ -1,4 +1,4 @@
-"""The game's one runtime, and what drives it: the ticker, gsDo and Evennia's hooks.
+"""The game's one runtime, and what drives it: the ticker, gsDo and Evennia's signals.
 
 Evennia stores `tick` by its dotted path, so this module must keep its name.
 """
@@ -6,7 +6,7 @@ Evennia stores `tick` by its dotted path, so this module must keep its name.
 import time
 from collections import deque
 from collections.abc import Iterable, Sequence
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -16,7 +16,7 @@ from django.conf import settings
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from evennia.objects.models import ObjectDB
-from evennia.objects.objects import DefaultCharacter, DefaultRoom
+from evennia.objects.objects import DefaultRoom
 from evennia.server.signals import SIGNAL_OBJECT_POST_PUPPET
 from evennia.utils import logger
 from twisted.internet import reactor
@@ -32,7 +32,7 @@ from gsruntime import (
     StorageError,
 )
 from gsruntime.adapters import players
-from gsruntime.adapters.evennia import host, rights, store
+from gsruntime.adapters.evennia import rights, store
 from gsruntime.adapters.evennia.host import EvenniaHost, character_of, object_of, send
 from gsruntime.adapters.evennia.rights import (
     account_of,
@@ -217,48 +217,12 @@ def _show_waiting_prompts(sender: Any, **_: object) -> None:
         send(sender, "\n".join(lines))
 
 
-def fire(owner: Any, event: str, target: Any, data: object = None) -> list[Run]:
+def fire(owner: Any, event: str, target: Any, **details: Any) -> list[Run]:
     runtime, who = get_runtime(), character_of(target)
-    runs = runtime.triggers.fire(character_of(owner), event, target=who, data=data)
+    runs = runtime.triggers.fire(character_of(owner), event, target=who, **details)
     for run in runs:
         runtime.played(run, character_of(owner), who)
     return runs
-
-
-def _fire_in(room: Any, event: str, actor: Any, data: object = None) -> None:
-    """Fire an event on a room and its contents. Errors are only logged."""
-    things = {str(each.id): each for each in (room, *room.contents) if each != actor}
-    for owner in store.having_triggers(things):
-        try:
-            # An earlier trigger's builtin may have deleted either.
-            if things[owner].pk and actor.pk:
-                fire(things[owner], event, actor, data)
-        except GSError as error:
-            logger.log_err(f"The GS event {event} was not fired: {error}")
-
-
-class GSHooks:
-    """Fires enter, leave and say. Make it a base of the game's `ObjectParent`."""
-
-    def at_object_leave(self: Any, moved_obj: Any, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(moved_obj, DefaultCharacter):
-            host.call_after_commit(partial(_fire_in, self, "leave", moved_obj))
-        return super().at_object_leave(moved_obj, *args, **kwargs)  # type: ignore[misc]
-
-    def move_to(self: Any, *args: Any, **kwargs: Any) -> Any:
-        # Not at_object_receive, after which the room's description would follow the trap.
-        source = self.location
-        moved = super().move_to(*args, **kwargs)  # type: ignore[misc]
-        arrived = moved and self.location not in (None, source)
-        if arrived and kwargs.get("move_hooks", True) and isinstance(self, DefaultCharacter):
-            host.call_after_commit(partial(_fire_in, self.location, "enter", self))
-        return moved
-
-    def at_say(self: Any, message: str, *args: Any, **kwargs: Any) -> Any:
-        result = super().at_say(message, *args, **kwargs)  # type: ignore[misc]
-        if self.location and not kwargs.get("whisper"):
-            _fire_in(self.location, "say", self, str(message))
-        return result
 
 
 @receiver(post_delete)

@@ -75,7 +75,8 @@ BUILDER_LOCK = f"cmd:{getattr(settings, 'GS_BUILDER_LOCK', 'perm(Builder)')}"
 _KEYS = ["*", "!Secret.*"]
 _BUILDERS = Confinement(
     read=["near", "editable", "world"],
-    write={"near": _KEYS, "editable": _KEYS},
+    # Someone who is about to enter is not yet near the trigger that refuses them.
+    write={"near": _KEYS, "editable": _KEYS, "anyone": "gs.actions.enter"},
     speak={"caller": "*", "editable": "*", "near": ["hud", "private"]},
     prompt="near",
     builtins=["*", "gsDo"],
