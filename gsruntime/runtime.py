@@ -30,7 +30,7 @@ from gsruntime.language.loading.programs import (
 )
 from gsruntime.language.loading.rights import Confiner, FolderRights, Folders, Trust, Trusted
 from gsruntime.language.resolve.request import Environment
-from gsruntime.play import formats, waiting
+from gsruntime.play import formats, trigger_queue, waiting
 from gsruntime.play import waiting as unanswered
 from gsruntime.play.deadlines import TICK_SECONDS, Deadlines, Ticked
 from gsruntime.play.engine import Engine
@@ -41,7 +41,8 @@ from gsruntime.play.outbox import Outbox
 from gsruntime.play.recorder import SliceRecord
 from gsruntime.play.results import MOST_LINES, Answerer, Roll, Run, StuckRun
 from gsruntime.play.slice import Slice
-from gsruntime.play.triggers import Triggers, TriggerStarter
+from gsruntime.play.trigger_loading import CONFINED_RUNS
+from gsruntime.play.triggers import Triggers, TriggerStarter, load_stored
 from gsruntime.play.waiting import WaitingRun, open_prompt, stuck_runs, waiting_at, waiting_runs
 from gsruntime.values.errors import Fault, InputError, Problem, ScriptError, StorageError
 from gsruntime.values.kinds import WORLD, Character, Value
@@ -63,6 +64,7 @@ if TYPE_CHECKING:
     from gsruntime.best.result import Best
     from gsruntime.odds.answer_plans import Answers
     from gsruntime.odds.distribution import Distribution, LineOdds
+    from gsruntime.odds.triggers.watch import WatchedWorld
     from gsruntime.tools.reference import Doc
     from gsruntime.tools.test_runner import Verdict
     from gsruntime.values.dice.typed import TypedRoll
@@ -147,7 +149,8 @@ class Runtime:
         self._adapter.do = self._adapter.plain("do", do or self._adapter.do)
         outbox = Outbox(self._adapter, deliver, self._acts)
         npc = self._adapter.plain("npc", npc)
-        self._engine = Engine(self._adapter, self._programs, outbox, npc, _odds_in_a_run)
+        self._engine = Engine(self._adapter, self._programs, outbox, npc, self._odds_in_a_run)
+        self._has_npc = npc is not None
         firings = TriggerStarter(self._engine)
         self._deadlines, self.log = Deadlines(self._engine, firings), RunLog(self._engine)
         self.triggers = Triggers(self._engine, firings)
@@ -409,7 +412,6 @@ class Runtime:
         """
         from gsruntime.odds.preview import PreviewQuery
         from gsruntime.odds.query import Method, Query
-        from gsruntime.odds.trigger_note import note_on_triggers
 
         refuse_async("progress", progress)
         world, replies = self._supposed(caller, keys), _replies(answers, always, words, choose)
@@ -424,8 +426,8 @@ class Runtime:
         refuse_async("preview", preview)
         asked = loader, world, replies, given, method, played
         query = PreviewQuery(preview, *asked) if preview else Query(*asked)
-        series = query.series(of)
-        note = note_on_triggers(query.loaded, world, (variables or {}).values())
+        series = query.series(of) if policy else world.with_triggers(partial(query.series, of))
+        note = world.note(query.loaded, (variables or {}).values())
         for each in series:
             each.triggers = note
         return series
@@ -466,7 +468,7 @@ class Runtime:
         )
         world.limits = limits_under(self._programs.confinement_of(script, confinement), self.limits)
         method = Method(sample, margin, seed, within, fallback, patience, 1, progress)
-        return LineQuery(loader, world, replies, None, method).line_series()
+        return world.with_triggers(LineQuery(loader, world, replies, None, method).line_series)
 
     def best(
         self,
@@ -498,12 +500,14 @@ class Runtime:
         from gsruntime.best.query import BestQuery
         from gsruntime.odds.program import Program
         from gsruntime.odds.result_expression import ending
+        from gsruntime.odds.triggers.following import minding_triggers
 
         refuse_async("progress", progress)
         last = ending(of, None, self.limits)
         loaded, inputs = load(self._programs, script, variables, settings, last)
         program, world = Program(loaded, loaded.program.main, inputs), self._supposed(caller, keys)
         world.script, world.limits = loaded.request.source.name, loaded.environment.limits
+        program = minding_triggers(program, world)
         query = BestQuery(
             program, world, (max, min), _replies(answers, always, (), "default"), progress
         )
@@ -594,10 +598,33 @@ class Runtime:
 
     def _supposed(
         self, caller: Character, keys: Mapping[Character, Mapping[str, object]] | None
-    ) -> WorldView:
-        world = WorldView(self._adapter, checked_character(caller), self.limits)
-        world.suppose(keys or {})
-        return world
+    ) -> "WatchedWorld":
+        view = WorldView(self._adapter, checked_character(caller), self.limits)
+        view.suppose(keys or {})
+        return self._watched(view)
+
+    def _watched(self, view: WorldView) -> "WatchedWorld":
+        from gsruntime.odds.triggers.watch import TriggerRules, WatchedWorld
+
+        limits = trigger_queue.MOST_DEPTH, trigger_queue.MOST_IN_CHAIN, trigger_queue.BYTES_PER_RUN
+        loader = partial(load_stored, self._programs)
+        return WatchedWorld(view, TriggerRules(loader, *limits, CONFINED_RUNS, self._has_npc))
+
+    def _odds_in_a_run(
+        self, run: Slice, function: t.Function, arguments: Sequence[Value], spent: int
+    ) -> tuple[Value, int]:
+        from gsruntime.odds.analysis import odds_in_a_run
+        from gsruntime.odds.triggers.following import may_see_triggers, odds_with_triggers
+        from gsruntime.odds.triggers.watch import named
+
+        view, loaded = run.view, run.loaded
+        if not may_see_triggers(loaded, function):
+            plans = loaded.constants, loaded.odds_plans
+            return odds_in_a_run(view, *plans, function, arguments, spent)
+        view.changes()
+        caused = trigger_queue.matches(view.adapter, view, run.outgoing)
+        pending = named(caused[0].trigger) if caused else None
+        return odds_with_triggers(self._watched(view), loaded, function, arguments, spent, pending)
 
     # Checking, testing and describing scripts
 
@@ -651,7 +678,8 @@ class Runtime:
             return adapter
 
         def begin(loaded: LoadedProgram) -> TestRun:
-            return TestRun(world(), adapter_of, programs, loaded, seed, _odds_in_a_run, covering)
+            solve = self._odds_in_a_run
+            return TestRun(world(), adapter_of, programs, loaded, seed, solve, covering)
 
         return list(run_tests(programs, script, begin, matching))
 
@@ -757,16 +785,6 @@ def _as_answers(words: Sequence[str], loaded: LoadedProgram | None = None) -> Se
     if isinstance(words, str):
         raise InputError(f"words takes a list of texts, such as {words.split()!r}.")
     return () if loaded and loaded.program.reads_words else [str(word) for word in words]
-
-
-def _odds_in_a_run(
-    run: Slice, function: t.Function, arguments: Sequence[Value], spent: int
-) -> tuple[Value, int]:
-    from gsruntime.odds import analysis
-
-    return analysis.odds_in_a_run(
-        run.view, run.loaded.constants, run.loaded.odds_plans, function, arguments, spent
-    )
 
 
 def _player(policy: "Policy") -> "PolicyPlayer":

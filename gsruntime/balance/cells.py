@@ -31,10 +31,11 @@ from gsruntime.odds.budget import Progress
 from gsruntime.odds.program import Program
 from gsruntime.odds.result_expression import ending
 from gsruntime.odds.rewrites import with_script_result
+from gsruntime.odds.triggers.following import minding_triggers
+from gsruntime.odds.triggers.watch import WatchedWorld
 from gsruntime.values.errors import InputError
 from gsruntime.values.plain import to_python
 from gsruntime.values.text import printable
-from gsruntime.world.view import WorldView
 
 DEFAULT_MARGIN = 0.005
 # With fewer batches than this, their variance is too rough to stop on.
@@ -56,7 +57,7 @@ class Engine:
     def __init__(
         self,
         programs: ProgramCache,
-        world: WorldView,
+        world: WatchedWorld,
         question: Question,
         seed: int | None = None,
         executor: Executor | None = None,
@@ -99,7 +100,8 @@ class Engine:
             loaded = self.programs.load(script, *loaded.request._replace(varied=varied)[1:])
         program = Program(loaded, loaded.program.main, inputs)
         wants_result = question.of is None and question.given is not None
-        return program.changed(with_script_result) if wants_result else program
+        program = program.changed(with_script_result) if wants_result else program
+        return minding_triggers(program, self.world)
 
     def settings_of(self, variant: Variant) -> Settings:
         common = dict(setting_texts(self.question.settings or {}))

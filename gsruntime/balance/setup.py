@@ -19,13 +19,13 @@ from gsruntime.language.check.settings import split_sign
 from gsruntime.language.loading.finder import Script
 from gsruntime.language.loading.programs import LoadedProgram, ProgramCache, load
 from gsruntime.odds.answer_plans import Answers
+from gsruntime.odds.triggers.watch import WatchedWorld
 from gsruntime.values.errors import InputError
 from gsruntime.values.kinds import Character
 from gsruntime.values.text import did_you_mean, printable
 from gsruntime.world.confinement import Confinement
 from gsruntime.world.keys import key_text
 from gsruntime.world.synchronous import refuse_async
-from gsruntime.world.view import WorldView
 
 if TYPE_CHECKING:
     from gsruntime.best.query import Players
@@ -67,7 +67,7 @@ class Game(NamedTuple):
     """The parts of a runtime that a study uses."""
 
     programs: ProgramCache
-    world: Callable[[Character, Mapping[Character, Mapping[str, object]] | None], WorldView]
+    world: Callable[[Character, Mapping[Character, Mapping[str, object]] | None], WatchedWorld]
     answers: Callable[..., Answers]
 
 

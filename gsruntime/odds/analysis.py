@@ -195,13 +195,14 @@ def odds_in_a_run(
     function: t.Function,
     arguments: Sequence[Value],
     spent: int,
+    world: Overlay = UNCHANGED,
 ) -> tuple[Odds | Fault, int]:
     """Works out a gsOdds during play. Returns its value or its fault, and the steps taken."""
     limits = reader.limits
     analysis = Analysis(reader, constants, plans, limits.odds_steps - spent, limits.odds_states)
     result: Odds | Fault
     try:
-        result = analysis.odds(function, (*arguments, UNCHANGED))
+        result = analysis.odds(function, (*arguments, world))
     except Fault as fault:
         result = Fault(fault.message, fault.hint, fault.kind)
     except RecursionError:

@@ -5,16 +5,18 @@ part of its state, and reads the real world underneath. Messages and actions are
 """
 
 from collections.abc import Callable, Sequence
-from typing import Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 from gsruntime.language.builtins.context import Context, Question
+from gsruntime.language.builtins.game import FIRE
+from gsruntime.odds import costs
 from gsruntime.values.containers import snapshot
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, Value, size_of
 from gsruntime.values.limits import Limits, Meter
-from gsruntime.values.plain import from_python
+from gsruntime.values.plain import encode, from_python
 from gsruntime.world.host import HostAdapter
-from gsruntime.world.keys import EFFECTS, GROUPS
+from gsruntime.world.keys import EFFECTS, GROUPS, TRIGGERS
 
 # The steps charged for a call of the host, and for answering a prompt.
 HOST_CALL, PROMPT = 50, 4
@@ -51,12 +53,32 @@ class Reader(Protocol):
     ) -> object: ...
 
 
+class SliceTracker(Protocol):
+    """Is told of what a builtin does, so that triggers can be followed. See `triggers/`."""
+
+    def reading(self, run: "OddsContext", character: Character, folded: str) -> None: ...
+
+    def check_unchanged(self, run: "OddsContext", character: Character, key: str) -> None: ...
+
+    def writing(self, run: "OddsContext", character: Character, key: str) -> None: ...
+
+    def firing(
+        self, run: "OddsContext", owner: Character, fields: dict[str, Any], target: Character
+    ) -> None: ...
+
+    def asking(self, run: "OddsContext", question: Question) -> None: ...
+
+
 class OverlayView:
     """The real world under one path's writes. The solver sets `overlay` before each builtin."""
 
     def __init__(self, reader: Reader, meter: Meter) -> None:
         self.reader, self.meter, self.overlay = reader, meter, UNCHANGED
         self._observed: dict[tuple[object, ...], Value] = {}
+
+    def share_with(self, other: "OverlayView") -> None:
+        """Start from the other's writes, and get the same answers from the host."""
+        self.overlay, self._observed = other.overlay, other._observed
 
     def has_written(self, key: tuple[str, str]) -> bool:
         return any(each == key for each, _ in self.overlay)
@@ -103,6 +125,7 @@ class OddsContext(Context):
     # If set, this answers a group of prompts at once. Otherwise `answer` is given each in turn.
     answer_together: Callable[["OddsContext", Sequence[Question]], list[str]] | None = None
     choose: Callable[[int, int], int]
+    tracker: SliceTracker | None = None
 
     def __init__(self, reader: Reader, meter: Meter) -> None:
         Context.__init__(self, reader.limits, reader.adapter, reader.caller, reader.script)
@@ -110,6 +133,10 @@ class OddsContext(Context):
 
     def out_of_steps(self) -> None:
         self.meter.out_of_steps()
+
+    def pay_for_trigger(self, steps: int) -> None:
+        """Charge for a trigger's play, whose steps are much cheaper than a solver's."""
+        self.pay(steps // costs.PLAY_STEPS_PER_STEP)
 
     def roll(self, low: int, high: int) -> int:
         self.pay(1)
@@ -121,6 +148,8 @@ class OddsContext(Context):
     def own_key(self, character: Character, key: str) -> str | None:
         world, folded = self.world, self.folded_key(key)
         self.pay(WORLD_ACCESS)
+        if self.tracker:
+            self.tracker.reading(self, character, folded)
         return world.written((character.id, folded), world.reader.current(character, folded))
 
     def default_key(self, key: str) -> str | None:
@@ -134,7 +163,13 @@ class OddsContext(Context):
         world, folded = self.world, self.folded_key(key)
         self.check_write(character, key)
         self.pay_characters(len(value or ""))
+        if self.tracker:
+            self.tracker.writing(self, character, key)
         world.write((character.id, folded), value, world.reader.current(character, folded))
+
+    def check_unchanged(self, character: Character, key: str) -> None:
+        if self.tracker:
+            self.tracker.check_unchanged(self, character, key)
 
     def observe(
         self, name: str, read: Callable[..., object], *arguments: object, steady: bool = False
@@ -159,7 +194,15 @@ class OddsContext(Context):
         pass
 
     def act(self, name: str, arguments: Sequence[Value]) -> None:
-        pass
+        if name == FIRE:
+            owner, event, data = arguments
+            self.queue_event(owner, {"name": event, "data": encode(data)}, self.caller)
+
+    def queue_event(self, owner: Character, fields: dict[str, Any], target: Character) -> None:
+        # This read shows the owner's triggers to a world that is watching for them.
+        self.world.reader.current(owner, TRIGGERS)
+        if self.tracker:
+            self.tracker.firing(self, owner, fields, target)
 
     def ask_together(self, questions: Sequence[Question]) -> list[str]:
         if self.answer_together:
@@ -167,8 +210,11 @@ class OddsContext(Context):
         return super().ask_together(questions)
 
     def ask(self, question: Question) -> Value:
+        if self.tracker:
+            self.tracker.asking(self, question)
         if question.kind == "wait":
-            self.wait(question.seconds or 0)
+            # Where triggers are followed, the clock moves only after they have run.
+            self.wait(0 if self.tracker else question.seconds or 0)
             return ""
         if self.answer is None:
             line = f" on line {self.site.line}" if self.site else ""

@@ -79,8 +79,8 @@ class Distribution:
     `engine` is "native" or "python" for an estimate, and says which engine played. `engine_note`
     says why the native engine could not start, or at which line it left many plays to Python.
 
-    `triggers` is a note if the script may start triggers, which odds do not follow. `limits` is a
-    note if real plays would fail at a limit that an estimate ignores.
+    `triggers` names the triggers that were followed, or that cannot change the answer. `limits` is
+    a note if real plays would fail at a limit that an estimate ignores.
     """
 
     outcomes: tuple[Outcome, ...]

@@ -20,6 +20,7 @@ class Program(NamedTuple):
     loaded: LoadedProgram
     main: t.Function
     inputs: Sequence[Value]
+    follows_triggers: bool = False
 
     def changed(self, rewrite: Callable[[t.Function], t.Function]) -> "Program":
         """A copy with `main` rewritten. It is cached, since plans are cached by function."""

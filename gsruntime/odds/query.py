@@ -33,6 +33,7 @@ from gsruntime.odds.rewrites import with_drawn_answers, with_script_result
 from gsruntime.odds.states.accuracy import MOST_UNRESOLVED
 from gsruntime.odds.tables import Table
 from gsruntime.odds.tallies import Tally, column
+from gsruntime.odds.triggers.following import minding_triggers
 from gsruntime.values.errors import InputError, ScriptError
 from gsruntime.values.kinds import Value, size_of
 from gsruntime.values.limits import breach
@@ -184,6 +185,7 @@ class Query:
         program = Program(loaded, loaded.program.main, inputs)
         wants_result = question is None and self.given is not None
         program = program.changed(with_script_result) if wants_result else program
+        program = minding_triggers(program, self.world, len(self.answers.words))
         return self.played(program) if self.played else program
 
     def _analysis(
@@ -193,8 +195,8 @@ class Query:
         steps = share.left() if share and self._is_divided else limits.analysis_steps
         budget = steps, limits.analysis_states
         analysis = Analysis(self.world, *plans, *budget, self.method.progress, within=within)
-        if self.played:
-            # A policy looks at the whole state, and these two solvers never hold a whole state.
+        if self.played or program.follows_triggers:
+            # A policy or a trigger looks at the whole state, which these two solvers never hold.
             analysis.schedule.shortcuts_off = frozenset(("network", "health"))
         if share:
             share.spend_on(analysis.budget)
@@ -365,7 +367,9 @@ class Query:
         if method.sample or method.margin:
             budget *= _MARGIN_BUDGETS if method.margin else 1
             goal = Goal(method.sample, method.margin, budget)
-        workers = 1 if method.workers == 1 or program.calls_the_host() else method.workers
+        # A trigger may call the host too.
+        is_here = program.follows_triggers or program.calls_the_host()
+        workers = 1 if method.workers == 1 or is_here else method.workers
         compiled, is_divided = program.compiled(), self._is_divided and bool(why)
         # All the gsOdds in all the plays share the budget that one run would have.
         nested = _Share(self.limits.analysis_steps) if is_divided else None

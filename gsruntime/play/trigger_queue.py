@@ -38,7 +38,7 @@ MOST_DEPTH = 10
 # This limits the triggers that one slice starts itself, and separately all that those lead to.
 MOST_IN_CHAIN = 500
 # Each firing has its own copy of the event, so a large one counts as several.
-_BYTES_PER_RUN = 10_000
+BYTES_PER_RUN = 10_000
 _TALLY_SECONDS = 60
 
 # The run whose messages and events the host is being given.
@@ -143,7 +143,7 @@ def store(
         firing = firing._replace(caused_by=_caused_by(run, target))
         rows.append(pending.save(runs, firing, now))
         members.append(firing.run)
-        count += 1 + len(rows[-1].record) // _BYTES_PER_RUN
+        count += 1 + len(rows[-1].record) // BYTES_PER_RUN
     if run and cause:
         members = list(dict.fromkeys([run.id, *members]))
         pending.save_tally(runs, chain, count, members, now + _TALLY_SECONDS)

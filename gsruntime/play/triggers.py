@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from gsruntime.language.loading.programs import checked_character
+from gsruntime.language.loading.programs import LoadedProgram, ProgramCache, checked_character
 from gsruntime.play import fairness, formats, groups, trigger_queue
 from gsruntime.play.before import Action, Guards, Verdict
 from gsruntime.play.engine import Engine
@@ -35,7 +35,7 @@ from gsruntime.values.errors import (
     ScriptError,
     UnreadableRun,
 )
-from gsruntime.values.kinds import WORLD, Character
+from gsruntime.values.kinds import WORLD, Character, Value
 from gsruntime.values.limits import Meter
 from gsruntime.values.plain import decoded, encode, from_python, to_python
 from gsruntime.world import pending
@@ -80,6 +80,15 @@ def _stored_plain(data: Any) -> Any:
     if type(data) is dict and "Map" in data:
         return {key: to_python(decoded(value)) for key, value in data["Map"].items()}
     return decoded(data)
+
+
+def load_stored(
+    programs: ProgramCache, trigger: Trigger, variables: dict[str, Any]
+) -> tuple[LoadedProgram, list[Value]]:
+    """As `load_triggered`, for variables in the form that a firing stores."""
+    confinement = trigger.confinement or programs.confinement_of(trigger.script)
+    plain = {name: _stored_plain(data) for name, data in variables.items()}
+    return load_triggered(programs, trigger._replace(confinement=confinement), plain)
 
 
 def _may_load_elsewhere(error: InputError | ScriptError) -> bool:

@@ -44,6 +44,17 @@ class Sampler(OddsContext):
         self.analysis, self.compiled = analysis, compiled
         self.generator = random.Random(seed)
         self._bits = self.generator.getrandbits
+        self.choose, self._trigger_steps = self._drawn, 0
+
+    def _drawn(self, low: int, high: int) -> int:
+        """A trigger's roll, which does not count towards the script's own limit of steps."""
+        length = (count := high - low + 1).bit_length()
+        while (drawn := self._bits(length)) >= count:
+            pass
+        return low + drawn
+
+    def pay_for_trigger(self, steps: int) -> None:
+        self._trigger_steps += steps
 
     def roll(self, low: int, high: int) -> int:
         """This is the hottest path of an estimate, so `pay` and `randrange` are inlined."""
@@ -88,6 +99,7 @@ class Sampler(OddsContext):
                 ended, state = False, failure(evolve(self.compiled.unit.problem(error), stack=()))
             counts[ended][state] = counts[ended].get(state, 0) + 1
             played, spent = played + 1, spent + self.limits.steps - self.steps.cell_contents
+            spent, self._trigger_steps = spent + self._trigger_steps, 0
         return Plays(counts[True], counts[False], played, spent)
 
     def odds(self, function: t.Function, arguments: Sequence[Value]) -> Value:

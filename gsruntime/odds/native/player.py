@@ -45,6 +45,8 @@ class NativePlayer:
     def __init__(self, sampler: Sampler, program: Program) -> None:
         if program.calls_the_host():
             raise Unavailable("It calls a function of the host's.")
+        if program.follows_triggers:
+            raise Unavailable("It starts triggers that change the answer.")
         self.has_given_up = False
         self._sampler, self._inputs, self._traces = sampler, program.inputs, Traces(sampler)
         translation = self._translated(program.changed(without_messages))

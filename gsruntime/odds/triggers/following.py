@@ -1,0 +1,150 @@
+"""Rewrites a program so that it plays its triggers wherever one of its slices would end."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import cast
+
+from attrs import evolve
+
+from gsruntime.language.builtins.builtin import Builtin, Effect, Parameter, Trait
+from gsruntime.language.ir import operations as op
+from gsruntime.language.ir import tree as t
+from gsruntime.language.loading.programs import LoadedProgram
+from gsruntime.odds.analysis import odds_in_a_run
+from gsruntime.odds.context import OddsContext, Reader
+from gsruntime.odds.program import Program
+from gsruntime.odds.rewrites import reached
+from gsruntime.odds.triggers import reach
+from gsruntime.odds.triggers.runs import end_slice
+from gsruntime.odds.triggers.tracking import Tracker
+from gsruntime.odds.triggers.watch import CannotFollow, WatchedWorld
+from gsruntime.values.errors import Fault
+from gsruntime.values.kinds import Odds, Value
+from gsruntime.values.source import Span
+
+_KEY_TRAITS = Trait.GETS_KEY | Trait.SETS_KEY | Trait.ADDS_TO_KEY
+
+
+def minding_triggers(program: Program, reader: Reader, words: int = 0) -> Program:
+    """The program to work out. If it can see the work of triggers, either they are followed or the
+    world watches for them. `words` is how many prompts the command's words answer.
+    """
+    world, kept, main = cast(WatchedWorld, reader), program.loaded.odds_plans, program.main
+    has_ending = program.loaded.request.result is not None
+    if (key := (reach.can_see_triggers, main)) not in kept:
+        kept[key] = reach.can_see_triggers(main, has_ending)
+    if not kept[key]:
+        return program
+    if not world.follows:
+        world.watch(main)
+        return program
+    main = _following(program.loaded, main, has_ending, words)
+    return program._replace(main=main, follows_triggers=True)
+
+
+def odds_with_triggers(
+    world: WatchedWorld,
+    loaded: LoadedProgram,
+    function: t.Function,
+    arguments: Sequence[Value],
+    spent: int,
+    pending: str | None,
+) -> tuple[Odds | Fault, int]:
+    """As `odds_in_a_run`. `pending` names a trigger that the slice has already caused."""
+    if pending and _waits(function):
+        message = f"gsOdds cannot follow {pending}, which would run when the expression waits."
+        return Fault(message, "Call gsOdds before the change that starts the trigger."), 0
+
+    def solve() -> tuple[Odds | Fault, int]:
+        world.watch(function)
+        main = _following(loaded, function, False, 0) if world.follows else function
+        return odds_in_a_run(world, loaded.constants, loaded.odds_plans, main, arguments, spent)
+
+    try:
+        return world.with_triggers(solve)
+    except CannotFollow as refusal:
+        return Fault(str(refusal)), 0
+
+
+def may_see_triggers(loaded: LoadedProgram, function: t.Function) -> bool:
+    """Whether a gsOdds of this function needs `odds_with_triggers`."""
+    if (key := (may_see_triggers, function)) not in loaded.odds_plans:
+        loaded.odds_plans[key] = reach.can_see_triggers(function, False, reach.CAUSED)
+    return bool(loaded.odds_plans[key])
+
+
+def _waits(main: t.Function) -> bool:
+    return any(each.builtin.effect is Effect.ASKS for each in reach.performs(main))
+
+
+def _following(loaded: LoadedProgram, main: t.Function, has_ending: bool, words: int) -> t.Function:
+    if (key := (_following, main, words)) not in loaded.odds_plans:
+        loaded.odds_plans[key] = _rewritten(main, has_ending, Tracker(words, _waits(main)))
+    made: t.Function = loaded.odds_plans[key]
+    return made
+
+
+def _rewritten(main: t.Function, has_ending: bool, tracker: Tracker) -> t.Function:
+    copies = {each: evolve(each, body=[]) for each in reached(main, (t.Call, t.OddsOf))}
+
+    def block(statements: t.Block) -> t.Block:
+        return [made for statement in statements for made in changed(statement)]
+
+    def changed(statement: t.Statement) -> t.Block:
+        if isinstance(statement, t.Call | t.OddsOf):
+            return [evolve(statement, function=copies[statement.function])]
+        if not isinstance(statement, t.Perform) or not _touches_the_world(statement.builtin):
+            return [statement.with_blocks([*map(block, statement.blocks)])]
+        tracked = evolve(statement, builtin=_tracked(statement.builtin, tracker))
+        asks = statement.builtin.effect is Effect.ASKS
+        return [tracked, _slice_end(statement.span, False)] if asks else [tracked]
+
+    for function, copy in copies.items():
+        copy.body = block(function.body)
+    if has_ending and (at := reach.script_call(copies[main])):
+        copies[main].body.insert(at, _slice_end(main.span, True))
+    return copies[main]
+
+
+def _slice_end(span: Span, has_finished: bool) -> t.Perform:
+    ending = partial(end_slice, has_finished=has_finished)
+    builtin = op.operation(ending, effect=Effect.ROLLS, name="triggers")
+    return t.Perform(span, (t.Variable("", int),), (), builtin)
+
+
+def _touches_the_world(builtin: Builtin) -> bool:
+    return builtin.effect not in (Effect.ROLLS, Effect.ACTS) or builtin.name == reach.FIRES
+
+
+def _tracked(builtin: Builtin, tracker: Tracker) -> Builtin:
+    """The builtin, reporting to the tracker. A trigger may read any key, so the copy does not say
+    which key it uses, and no pass will drop its write as unseen.
+    """
+    inner = builtin.function
+
+    def function(run: OddsContext, *arguments: Value) -> Value:
+        run.tracker = tracker
+        try:
+            return inner(run, *arguments) if builtin.metered else inner(*arguments)
+        finally:
+            run.tracker = None
+
+    effect = builtin.effect
+    if builtin.name == reach.MOVES:
+        effect = Effect.ROLLS
+    elif builtin.name == reach.FIRES or (effect is Effect.READS and tracker.waits):
+        effect = Effect.WRITES
+    parameters = tuple(
+        Parameter(*each[:3]) if each.role == "key" else each for each in builtin.parameters
+    )
+    return evolve(
+        builtin,
+        function=function,
+        parameters=parameters,
+        effect=effect,
+        metered=True,
+        fails=True,
+        safe_on=None,
+        inline=None,
+        traits=builtin.traits & ~_KEY_TRAITS,
+    )
