@@ -15,6 +15,7 @@ PARTS = (
     "start",
     "editor",
     "scaling",
+    "wanderers",
     "load",
     "servers",
 )

@@ -155,16 +155,20 @@ def _exits(document: dict[str, Any]) -> dict[str, dict[str, str]]:
             _check_name(direction, f"exits.{place}")
             if type(to) is not str:
                 raise InputError(f"exits.{place}.{direction} must be a place's name, in quotes.")
-            _check_listed(to, places, f"exits.{place}.{direction} leads to")
+            exits[direction] = _listed_place(to, places, f"exits.{place}.{direction} leads to")
         if len(set(map(loosely, exits))) < len(exits):
             raise InputError(f"exits.{place} has a direction twice; directions ignore case.")
     return places
 
 
-def _check_listed(place: str, places: Collection[str], where: str) -> None:
-    if place and place not in places:
-        hint = did_you_mean(place, places) or f"If it has no exits, add {quoted(place)} = {{}}."
-        raise InputError(f"{where} {quoted(place)}, which is not under [exits]. {hint}")
+def _listed_place(place: str, places: Collection[str], where: str) -> str:
+    """The place as [exits] spells it. Case and spacing may differ, if only one place fits."""
+    if not place or place in places:
+        return place
+    if len(alike := [each for each in places if loosely(each) == loosely(place)]) == 1:
+        return alike[0]
+    hint = did_you_mean(place, places) or f"If it has no exits, add {quoted(place)} = {{}}."
+    raise InputError(f"{where} {quoted(place)}, which is not under [exits]. {hint}")
 
 
 def _read_places(document: dict[str, Any], found: WorldFile) -> None:
@@ -175,7 +179,7 @@ def _read_places(document: dict[str, Any], found: WorldFile) -> None:
             raise InputError(f"{text} {did_you_mean(name, found.characters) or ''}".rstrip())
         check_place(place)
         if found.exits:
-            _check_listed(place, found.exits, f"places.{name} is")
+            place = _listed_place(place, found.exits, f"places.{name} is")
         found.places[spelled[loosely(name)]] = place
 
 

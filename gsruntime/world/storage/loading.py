@@ -36,6 +36,10 @@ def remember(records: Records, name: str, character: Character) -> None:
     records.write(_FILE + loosely(name), {"id": character.id})
 
 
+def id_of(records: Records, name: str) -> str | None:
+    return records.keys(_FILE + loosely(name)).get("id")
+
+
 def fill(records: Records, file: WorldFile) -> None:
     layout.set_exits(records, file.exits)
     owners = {WORLD.name: WORLD} | _characters(records, file)
@@ -63,7 +67,7 @@ def _characters(records: Records, file: WorldFile) -> dict[str, Character]:
     for name in file.characters:
         if character := records.by_name(name):
             found[name] = character
-        elif id := records.keys(_FILE + loosely(name)).get("id"):
+        elif id := id_of(records, name):
             if character := records.by_id(id):
                 found[name] = character
         elif template_of(name, file.templates) and (character := find(records, name)):

@@ -28,9 +28,9 @@ _BATCH = 1000
 
 
 def columns(message: Message) -> tuple[str | None, float, str, str | None]:
-    """Its addressee, time, body and speaker."""
+    """Its addressee, time and body, and the speaker if it is for all in the speaker's place."""
     to, speaker = (each.id if each else None for each in (message.to, message.speaker))
-    return to, time.time(), dumps(message_data(message)), speaker
+    return to, time.time(), dumps(message_data(message)), None if to else speaker
 
 
 def post(database: Database, world: str, messages: Sequence[Message]) -> None:
@@ -51,6 +51,21 @@ def is_online(database: Database, world: str, character: Character) -> bool:
     sql = "SELECT server, seen FROM gs_readers WHERE world = ? AND id = ?"
     rows = database.execute(sql, world, character.id)
     return all(server and seen > time.time() - _SILENT_SERVER_SECONDS for server, seen in rows)
+
+
+def has_readers(database: Database, world: str) -> bool:
+    return bool(database.execute("SELECT 1 FROM gs_readers WHERE world = ? LIMIT 1", world))
+
+
+def online(database: Database, world: str) -> list[Character]:
+    # CROSS JOIN and the + keep SQLite from walking through every character in key order.
+    rows = database.execute(
+        "SELECT c.id, c.name FROM gs_readers r CROSS JOIN gs_characters c"
+        " WHERE r.world = ? AND c.world = r.world AND c.id = r.id"
+        " AND server IS NOT NULL AND seen > ? ORDER BY c.number + 0",
+        *(world, time.time() - _SILENT_SERVER_SECONDS),
+    )
+    return [Character(*row) for row in rows]
 
 
 class Mailroom:
@@ -118,12 +133,7 @@ class Mailroom:
 
     def online(self) -> list[Character]:
         """The players on every server."""
-        rows = self._execute(
-            "SELECT c.id, c.name FROM gs_readers r JOIN gs_characters c USING (world, id)"
-            " WHERE world = ? AND server IS NOT NULL AND seen > ? ORDER BY c.number",
-            *(self._world, time.time() - _SILENT_SERVER_SECONDS),
-        )
-        return [Character(*row) for row in rows]
+        return online(self._database, self._world)
 
     def collect(self, seconds: float = 1.0) -> dict[Character, list[Message]]:
         """Wait at most this long for new mail. The next call confirms that it has been shown."""

@@ -65,6 +65,9 @@ class MemoryRecords:
     def oldest_spawned(self, name: str) -> Character | None:
         return next(iter(self._spawned.get(loosely(name), {}).values()), None)
 
+    def not_spawned(self) -> list[Character]:
+        return list(self._by_name.values())
+
     def in_place(self, place: str) -> list[Character]:
         return list(self._present.get(place, {}).values())
 
@@ -72,7 +75,7 @@ class MemoryRecords:
         return list(self._by_id.values())
 
     def place(self, character: Character) -> str:
-        return self._places[character.id]
+        return self._places.get(character.id, "")
 
     def move(self, character: Character, place: str) -> None:
         self._present.get(self._places.get(character.id, place), {}).pop(character.id, None)

@@ -248,6 +248,9 @@ class SqlRecords:
         )
         return found[0] if found else None
 
+    def not_spawned(self) -> list[Character]:
+        return self._characters("loose_name NOT LIKE ? ORDER BY number", "% %")
+
     def in_place(self, place: str) -> list[Character]:
         is_text = printable(place) == place
         return self._characters("place = ? ORDER BY number", place) if is_text else []

@@ -18,6 +18,7 @@ from gsruntime.world.catalogue import Catalogue, Tables
 from gsruntime.world.file import SAMPLE, WorldFile, read_world, world_text
 from gsruntime.world.host import Drafts
 from gsruntime.world.keys import (
+    NPC,
     TRIGGERS,
     Changes,
     Keys,
@@ -290,3 +291,55 @@ class World:
     def reading(self) -> AbstractContextManager[object]:
         """For the runtime: a context manager around a look at `runs`."""
         return nullcontext() if self._database else self.transaction()
+
+    # The rest are for the runtime: `HasPlaces` and `Spawns`. It checks a change before it makes it.
+
+    def place_of(self, character: Character) -> str:
+        return self._records.place(character)
+
+    def find_place(self, name: str) -> str | None:
+        return None if layout.exits(self._records, name) is None else name
+
+    def exits_from(self, place: str) -> Mapping[str, str]:
+        """The place that each direction leads to."""
+        return layout.exits(self._records, place) or {}
+
+    def characters_in(self, place: str) -> list[Character]:
+        return self._records.in_place(place)
+
+    def move_character(self, character: Character, place: str) -> None:
+        with self.transaction():
+            self._records.move(self._known(character), place)
+
+    def is_player(self, character: Character) -> bool:
+        """True unless the character was spawned, or has `gs.npc = true` in its own keys."""
+        is_npc = self._records.keys(character.id).get(NPC) == "true"
+        return not is_npc and self._records.by_name(character.name) == character
+
+    def online_players(self) -> list[Character]:
+        """The players in the mailrooms, or all players if nobody has ever joined one."""
+        if self._database and mail.has_readers(self._database, self.name):
+            return list(filter(self.is_player, mail.online(self._database, self.name)))
+        return list(filter(self.is_player, self._records.not_spawned()))
+
+    def find_template(self, name: str) -> tuple[str, Mapping[str, str]] | None:
+        return layout.template(self._records, name)
+
+    def spawn_character(self, character: Character, template: str | None, place: str) -> None:
+        with self.transaction():
+            if self.find(id=character.id):
+                raise InputError(f"The id {quoted(character.id)} is taken.")
+            # An undo may bring back a character who had a name of its own.
+            was_named = (
+                not template and loading.id_of(self._records, character.name) == character.id
+            )
+            is_named = was_named and not self._records.by_name(character.name)
+            self._records.add(character, place, spawned=not is_named)
+            if is_named:
+                self._records.write(character.id, {NPC: True})
+
+    def destroy_character(self, character: Character) -> None:
+        with self.transaction():
+            if self._records.by_name(self._known(character).name) == character:
+                loading.remember(self._records, character.name, character)
+            records.remove(self._records, character)
