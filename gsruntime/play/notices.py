@@ -6,6 +6,7 @@ from pathlib import PureWindowsPath
 
 from gsruntime.play.journal import History
 from gsruntime.play.slice import Slice
+from gsruntime.play.usage import usage_line
 from gsruntime.values.errors import Problem
 from gsruntime.values.kinds import Character
 from gsruntime.values.text import one_line, shorten
@@ -61,6 +62,8 @@ def failure_notices(attempt: Slice, error: Problem) -> tuple[Message, ...]:
     run = attempt.history
     if run.asking:
         return refusal_notices(run, error, attempt.loaded.request.confinement)
+    if not run.cause and (usage := usage_line(attempt, error)):
+        error = Problem("refused", usage)
     is_refusal = error.kind == "refused"
     text = error.message if is_refusal else f"The script stopped. {_for_players(error)}"
     # A confined script chooses the words of its failure, but may not speak to the others.

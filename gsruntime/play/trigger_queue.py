@@ -16,6 +16,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from gsruntime.language.builtins.game import FIRE
+from gsruntime.play import effects
 from gsruntime.play.journal import History
 from gsruntime.play.outbox import Act, Outbox
 from gsruntime.play.results import Run
@@ -54,10 +55,13 @@ class Match(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """Ties a run's first commit to its firing. `check` raises if it is gone; `take` removes it."""
+    """Ties a run's first commit to its firing. `check` raises if it is gone.
+
+    `take` removes it, and returns the firings that follow it and are already due.
+    """
 
     check: Callable[[], None]
-    take: Callable[[], None]
+    take: Callable[[], Sequence[StoredRun]]
 
 
 def listening(
@@ -102,11 +106,15 @@ def _changes(adapter: HostAdapter, view: WorldView, before: Mapping[str, Keys]) 
 def note(adapter: HostAdapter, attempt: Slice, run: Run, claim: Claim | None) -> None:
     """Within a slice's commit, remove the firing that started it, and queue those it causes."""
     if claim:
-        claim.take()
+        run._caused = claim.take()
     if attempt.history.cause:
         run._steps = attempt.budget.steps_of_slice() + attempt.odds_steps
-    if found := matches(adapter, attempt.view, attempt.outgoing):
-        run._caused, warnings = store(adapter, found, attempt.history, attempt.history.context)
+    found = matches(adapter, attempt.view, attempt.outgoing)
+    for trigger, event in effects.reschedule(attempt):
+        found.append(Match(trigger, attempt.history.caller, dict(event)))
+    if found:
+        rows, warnings = store(adapter, found, attempt.history, attempt.history.context)
+        run._caused = [*rows, *run._caused]
         run.warnings += warnings
 
 

@@ -15,7 +15,7 @@ from functools import partial
 from typing import Any
 
 from gsruntime.language.loading.programs import LoadedProgram, ProgramCache, checked_character
-from gsruntime.play import fairness, formats, groups, trigger_queue
+from gsruntime.play import effects, fairness, formats, groups, trigger_queue
 from gsruntime.play.before import Action, Guards, Verdict
 from gsruntime.play.engine import Engine
 from gsruntime.play.fairness import Stopwatch, TimeAccounts
@@ -40,6 +40,7 @@ from gsruntime.values.limits import Meter
 from gsruntime.values.plain import decoded, encode, from_python, to_python
 from gsruntime.world import pending
 from gsruntime.world.confinement import Confinement
+from gsruntime.world.effects import is_of_effect
 from gsruntime.world.keys import TRIGGERS
 from gsruntime.world.messages import Message
 from gsruntime.world.pending import Firing, Payer
@@ -177,11 +178,14 @@ class TriggerStarter:
     def _trigger(self, firing: Firing) -> Trigger | None:
         adapter = self._adapter
         if owner := WORLD if firing.owner == WORLD else adapter.host.find(id=firing.owner.id):
-            attached = triggers_in(owner, adapter.keys(owner))
-            for each in attached:
-                if identity(each) == firing.cause.trigger:
-                    of_script = self._engine.programs.confinement_of
-                    return each._replace(confinement=each.confinement or of_script(each.script))
+            if is_of_effect(name := firing.cause.trigger):
+                found = effects.trigger_of(adapter, owner, firing)
+            else:
+                attached = triggers_in(owner, adapter.keys(owner))
+                found = next((each for each in attached if identity(each) == name), None)
+            if found:
+                of_script = self._engine.programs.confinement_of
+                return found._replace(confinement=found.confinement or of_script(found.script))
         return None
 
     def _discard(self, row: StoredRun) -> None:
@@ -199,13 +203,16 @@ class TriggerStarter:
         self._check(row)
         self._adapter.runs.remove(row.id)
 
-    def _claim(self, row: StoredRun, trigger: Trigger) -> None:
-        """Remove a firing. If it is a timer's, queue the next turn."""
+    def _claim(self, row: StoredRun, trigger: Trigger) -> list[StoredRun]:
+        """Remove a firing, and queue a timer's or an effect's next. Return that if it is due."""
         self._remove(row)
+        if is_of_effect(identity(trigger)) and (firing := pending.read(row)):
+            return effects.save_next(self._adapter, firing)
         if seconds := period(trigger):
             now, due = self._adapter.now(), row.deadline + seconds
             is_in_step = due > now and row.deadline != pending.UNSET
             pending.save_timer(self._adapter.runs, trigger, due if is_in_step else now + seconds)
+        return []
 
     def _play(self, row: StoredRun, firing: Firing, trigger: Trigger) -> Run:
         variables = {name: _stored_plain(data) for name, data in firing.variables.items()}
@@ -242,7 +249,7 @@ class TriggerStarter:
         owner, recorder = trigger.owner, self._engine.recorder
         body = Body("failed", trigger.script, owner.id, owner.name, error=failure(run.error))
         with self._adapter.transaction():
-            self._claim(row, trigger)
+            run._caused = self._claim(row, trigger)
             logged = recorder.note(run.id, body)
         recorder.committed(logged, run.error)
         return run

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from gsruntime.values.errors import InputError
 from gsruntime.values.text import did_you_mean, listed, quoted, unquote_hint
 from gsruntime.world.keys import Keys, check_name, flattened
+from gsruntime.world.triggers import LEAST_SECONDS, MOST_SECONDS, is_script_name
 
 Tables: TypeAlias = Mapping[str, Mapping[str, Mapping[str, Any]]]
 # A check takes a value and its location for errors. It returns the value or raises InputError.
@@ -47,6 +48,13 @@ def _fields(value: Any, where: str, checks: Mapping[str, _Check]) -> dict[str, A
     return {name: checks[name](value[name], f"{where}.{name}") for name in value}
 
 
+_seconds = _rule(
+    f"a whole number of seconds from {LEAST_SECONDS} to {MOST_SECONDS:,}",
+    lambda x: type(x) is int and LEAST_SECONDS <= x <= MOST_SECONDS,
+)
+_script = _rule("a script's name in quotes, with no .gs", is_script_name)
+
+
 def _bonuses(value: Any, where: str) -> dict[str, Any]:
     return {key: _bonus(n, f"{where}.{key}") for key, n in flattened(_table(value, where))}
 
@@ -77,7 +85,13 @@ TABLES: dict[str, dict[str, _Check]] = {
         "zone": _text,
     },
     "currencies": {"coins": _coins},
-    "effects": {"adds": _bonuses, "metadata": _text},
+    "effects": {
+        "adds": _bonuses,
+        "metadata": _text,
+        "tick": _script,
+        "every": _seconds,
+        "end": _script,
+    },
     "groups": {"adds": _bonuses, "type": _text, "open": _flag},
     "sets": {},
     "pools": {},
@@ -106,6 +120,10 @@ class Catalogue(Tables):
                 if key.casefold() in entries:
                     raise InputError(f"{key} is there twice; names ignore case.")
                 entry = {"name": name, **_fields(fields, key, TABLES[table])}
+                if table == "effects" and ("tick" in entry) != ("every" in entry):
+                    raise InputError(
+                        f'{key} needs both tick and every, as in tick = "_poison" and every = 3.'
+                    )
                 if table == "currencies" and "coins" not in entry:
                     _coins({name: {"value": 1}}, table)
                 entries[key.casefold()] = key, json.dumps(entry, separators=(",", ":"))

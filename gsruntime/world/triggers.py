@@ -109,9 +109,13 @@ def hears(trigger: Trigger, event: str, data: object = "") -> bool:
     return isinstance(data, str) and mentions(data, trigger.on.removeprefix(event))
 
 
-def check_script_name(script: object) -> None:
+def is_script_name(script: object) -> bool:
     is_short = isinstance(script, str) and len(script) <= LONGEST_NAME
-    if not (is_short and re.fullmatch(r"([\w-]+/)*(?!\d)[\w$]+", str(script))):
+    return bool(is_short and re.fullmatch(r"([\w-]+/)*(?!\d)[\w$]+", str(script)))
+
+
+def check_script_name(script: object) -> None:
+    if not is_script_name(script):
         raise InputError(
             f"A trigger needs a script's name, with no .gs, unlike"
             f" {quoted(printable(str(script)))}."
