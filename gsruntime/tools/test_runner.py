@@ -22,7 +22,11 @@ from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.budget import TooBig
 from gsruntime.odds.estimate.sampler import Sampler
 from gsruntime.odds.tables import sort_key
+from gsruntime.play.before import Guards
+from gsruntime.play.engine import Engine
+from gsruntime.play.fairness import TimeAccounts
 from gsruntime.play.journal import History
+from gsruntime.play.outbox import Outbox
 from gsruntime.play.slice import OddsSolver, Slice, Unjournalled
 from gsruntime.values.containers import new_list
 from gsruntime.values.convert import to_text
@@ -78,6 +82,8 @@ class TestRun(Slice, TestControls):
         self._playing: set[str] = set()
         self._words: deque[str] = deque()
         self._estimates: dict[str, None] = {}
+        engine = Engine(self.adapter, programs, Outbox(self.adapter, None, {}), None, solve)
+        self.ask_guards = Guards(engine, TimeAccounts(self.adapter.now)).ask_in_slice
 
     def roll(self, low: int, high: int) -> int:
         return self._number(low, high, self.rolls.popleft() if self.rolls else None)

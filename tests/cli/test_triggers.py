@@ -66,6 +66,20 @@ def test_attach_fire_and_detach(gsr, tmp_path):
     assert [gsr("world", "detach", "Bram", *DB).exit_code for _ in range(2)] == [0, 2]
 
 
+def test_fire_asks_the_before_triggers_first(gsr, tmp_path):
+    gsr("run", *DB, "-e", "1")
+    (tmp_path / "guard.gs").write_text('if (EVENT["direction"] == "north") gsRefuse("No way.");')
+    (tmp_path / "wave.gs").write_text('gsSayAsChar(CALLER, "Bye");')
+    gsr("world", "attach", "Bram", "guard", "--on", "before leave", *DB)
+    gsr("world", "attach", "Bram", "wave", "--on", "leave", *DB)
+    fire = "world", "fire", "Bram", "leave", "--target", "Ada", *DB
+    allowed = gsr(*fire, "--json").data
+    assert (allowed["refused"], len(allowed["triggered"])) == (None, 2)
+    refused = gsr(*fire, "--field", "direction=north", "--json")
+    assert (refused.exit_code, refused.data["refused"]) == (0, "No way.")
+    assert gsr(*fire, "--field", "direction=north").output == "Refused: No way.\n"
+
+
 def test_odds_have_a_note_only_if_it_applies(gsr):
     assert "Ada's death" in gsr("odds", *WORLD, "-e", DIE).output
     assert "Door's shop" in gsr("odds", *WORLD, "-e", KNOCK, "--json").data["series"][0]["triggers"]

@@ -28,6 +28,7 @@ def call(runtime, ada):
         ("sesame open", "open sesame", 0),
         ("a sound", ["echo", "Sound"], 1),
         ("anything", [], 0),
+        ("It is 42.", [41, 42], 1),
         ("?!", "", 0),
         ("«CAFE\u0301»", "café", 1),
         ("STRASSE", "straße", 1),
@@ -53,7 +54,6 @@ def test_match(call, text, pattern, parts):
 
 
 def test_mistakes(call):
-    assert "List of Strings" in call("gsMentions", "a", [1]).error.message
     for pattern in ("hello", "go*", ""):
         assert "needs a *" in call("gsMatch", "a", pattern).error.message
 

@@ -98,14 +98,13 @@ def _spaced(meter: Meter, text: str) -> str:
 @group("gsMentions")
 def mentions(meter: Meter, text: str, words: str | List) -> int:
     """1 if the text has these whole words, one after another, and otherwise 0. Case and punctuation
-    are ignored. Given a List of Strings, any one of them will do.
+    are ignored. Given a List, any one of its items will do.
     """
     said, phrases = _spaced(meter, text), [words] if isinstance(words, str) else words.items
     meter.pay_items(len(phrases))
-    if not all(type(each) is str for each in phrases):
-        raise Fault("gsMentions takes a String, or a List of Strings.")
     for phrase in phrases:
-        meter.pay_characters(search_cost(said, wanted := _spaced(meter, phrase)))
+        wanted = _spaced(meter, to_text(meter, phrase))
+        meter.pay_characters(search_cost(said, wanted))
         if wanted and wanted in said:
             return 1
     return 0
