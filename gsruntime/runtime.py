@@ -32,6 +32,7 @@ from gsruntime.language.loading.rights import Confiner, FolderRights, Folders, T
 from gsruntime.language.resolve.request import Environment
 from gsruntime.play import formats, trigger_queue, waiting
 from gsruntime.play import waiting as unanswered
+from gsruntime.play.before import MOST_DEPTH as MOST_GUARDS_DEEP
 from gsruntime.play.deadlines import TICK_SECONDS, Deadlines, Ticked
 from gsruntime.play.engine import Engine
 from gsruntime.play.fairness import TimeAccounts
@@ -426,7 +427,7 @@ class Runtime:
         refuse_async("preview", preview)
         asked = loader, world, replies, given, method, played
         query = PreviewQuery(preview, *asked) if preview else Query(*asked)
-        series = query.series(of) if policy else world.with_triggers(partial(query.series, of))
+        series = world.with_triggers(partial(query.series, of))
         note = world.note(query.loaded, (variables or {}).values())
         for each in series:
             each.triggers = note
@@ -497,7 +498,7 @@ class Runtime:
         characters take their defaults, unless `answers` or `always` apply. The rest is as in
         `odds_series`.
         """
-        from gsruntime.best.query import BestQuery
+        from gsruntime.best.query import BestQuery, characters_of
         from gsruntime.odds.program import Program
         from gsruntime.odds.result_expression import ending
         from gsruntime.odds.triggers.following import minding_triggers
@@ -507,11 +508,18 @@ class Runtime:
         loaded, inputs = load(self._programs, script, variables, settings, last)
         program, world = Program(loaded, loaded.program.main, inputs), self._supposed(caller, keys)
         world.script, world.limits = loaded.request.source.name, loaded.environment.limits
-        program = minding_triggers(program, world)
-        query = BestQuery(
-            program, world, (max, min), _replies(answers, always, (), "default"), progress
-        )
-        return query.solved([hidden] if isinstance(hidden, str) else hidden, never, all_knowing)
+        secret = [hidden] if isinstance(hidden, str) else hidden
+        # Each may be an iterator, and the game may be solved twice.
+        sides = characters_of(world, max), characters_of(world, min)
+
+        def solve() -> "Best":
+            played = minding_triggers(program, world, for_best_play=True)
+            replies = _replies(answers, always, (), "default")
+            return BestQuery(played, world, sides, replies, progress).solved(
+                secret, never, all_knowing
+            )
+
+        return world.with_triggers(solve)
 
     def check_policy(
         self, script: Script, policy: "Policy", *, settings: Mapping[str, object] | None = None
@@ -608,7 +616,17 @@ class Runtime:
 
         limits = trigger_queue.MOST_DEPTH, trigger_queue.MOST_IN_CHAIN, trigger_queue.BYTES_PER_RUN
         loader = partial(load_stored, self._programs)
-        return WatchedWorld(view, TriggerRules(loader, *limits, CONFINED_RUNS, self._has_npc))
+        return WatchedWorld(
+            view,
+            TriggerRules(
+                loader,
+                self.triggers._may_refuse,
+                MOST_GUARDS_DEEP,
+                *limits,
+                CONFINED_RUNS,
+                self._has_npc,
+            ),
+        )
 
     def _odds_in_a_run(
         self, run: Slice, function: t.Function, arguments: Sequence[Value], spent: int

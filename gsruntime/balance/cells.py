@@ -76,7 +76,8 @@ class Engine:
         self.seed = secrets.randbits(32) if seed is None else seed
         self._ending = ending(question.of, question.given, world.limits)
         self.question = question
-        loaded = self.load(question.script, self.settings_of(Variant())).loaded
+        first = partial(self.load, question.script, self.settings_of(Variant()))
+        loaded = world.with_triggers(first).loaded
         world.script, world.limits = loaded.request.source.name, loaded.environment.limits
         answers = question.answers._replace(words=()) if loaded.program.reads_words else None
         self.answers = answers or question.answers
@@ -88,8 +89,8 @@ class Engine:
     def load(self, script: Script, settings: Settings, varied: tuple[str, ...] = ()) -> Program:
         if not varied:
             return self._loaded(script, settings, ())
-        if (key := (script, settings, varied)) not in self._varied:
-            self._varied[key] = self._loaded(*key)
+        if (key := (script, settings, varied, self.world.follows)) not in self._varied:
+            self._varied[key] = self._loaded(script, settings, varied)
         return self._varied[key]
 
     def _loaded(self, script: Script, settings: Settings, varied: tuple[str, ...]) -> Program:
@@ -101,7 +102,8 @@ class Engine:
         program = Program(loaded, loaded.program.main, inputs)
         wants_result = question.of is None and question.given is not None
         program = program.changed(with_script_result) if wants_result else program
-        return minding_triggers(program, self.world)
+        answered = 0 if loaded.program.reads_words else len(words)
+        return minding_triggers(program, self.world, answered, for_best_play=self.is_best)
 
     def settings_of(self, variant: Variant) -> Settings:
         common = dict(setting_texts(self.question.settings or {}))
@@ -129,6 +131,19 @@ class Engine:
 
         Ctrl-C keeps what is done. Raises PlayFailed if a play fails.
         """
+        options = variants, margin, plays, targets, rolls, exact, progress
+        return self.world.with_triggers(partial(self._measured, *options))
+
+    def _measured(
+        self,
+        variants: Sequence[Variant],
+        margin: float | None,
+        plays: int | None,
+        targets: Sequence[Weights] | None,
+        rolls: int,
+        exact: bool,
+        progress: Progress | None,
+    ) -> Measured:
         if plays is not None and plays < 1:
             raise InputError("A sample needs at least one play.")
         if plays is not None and margin is not None:
@@ -143,7 +158,9 @@ class Engine:
             some = [*members.items()][:: 1 + len(members) // _TRIAL_CELLS]
             programs = (family.load(family.members[at], ()) for at, family in some)
             self.note = unused_answers(programs, self.world, self.answers)
-        workers = Workers(self.world, self.answers, self._executor, self._threads)
+        # The scripts of triggers exist only here, so a study that follows them is not sent away.
+        executor = None if self.world.follows else self._executor
+        workers = Workers(self.world, self.answers, executor, self._threads)
         try:
             if self.is_best:
                 self._solve_games(members, table, workers)

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import closing
+from typing import Any
 
 from gsruntime.balance.families import Family
 from gsruntime.balance.figures import Batches, Cell
@@ -32,7 +33,8 @@ class Workers:
     def __init__(
         self, world: Reader, answers: Answers, executor: Executor | None, threads: int
     ) -> None:
-        self._world, self._answers = RecordedWorld(world), answers
+        self._world: Any = RecordedWorld(world) if executor else world
+        self._answers = answers
         self._executor, self._threads = executor, threads
         self._players: dict[int, FamilyPlayer] = {}
         self._tried: set[int] = set()

@@ -191,7 +191,7 @@ class PolicyPlayer:
         sides = Sides(caller, program.main.parameters, program.inputs, self.contents.sides)
         loaded.odds_plans = {}
         referee = _InOdds(self.contents, sides, program.main, loaded)
-        return Program(loaded, referee.main, program.inputs)
+        return program._replace(loaded=loaded, main=referee.main)
 
     def _compiled(
         self, loaded: LoadedProgram, caller: Character, *inputs: Value

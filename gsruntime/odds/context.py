@@ -4,19 +4,20 @@ Odds never change the real world. Each path of the script keeps its writes in an
 part of its state, and reads the real world underneath. Messages and actions are dropped.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias
 
 from gsruntime.language.builtins.context import Context, Question
 from gsruntime.language.builtins.game import FIRE
 from gsruntime.odds import costs
 from gsruntime.values.containers import snapshot
-from gsruntime.values.errors import Fault
+from gsruntime.values.errors import Fault, InputError
 from gsruntime.values.kinds import Character, Value, size_of
 from gsruntime.values.limits import Limits, Meter
 from gsruntime.values.plain import encode, from_python
 from gsruntime.world.host import HostAdapter
 from gsruntime.world.keys import EFFECTS, GROUPS, TRIGGERS
+from gsruntime.world.triggers import BEFORE, Trigger, hears, triggers_in
 
 # The steps charged for a call of the host, and for answering a prompt.
 HOST_CALL, PROMPT = 50, 4
@@ -67,6 +68,10 @@ class SliceTracker(Protocol):
     ) -> None: ...
 
     def asking(self, run: "OddsContext", question: Question) -> None: ...
+
+    def is_refused(
+        self, run: "OddsContext", guards: list[Trigger], target: Character, fields: dict[str, str]
+    ) -> bool: ...
 
 
 class OverlayView:
@@ -125,6 +130,8 @@ class OddsContext(Context):
     # If set, this answers a group of prompts at once. Otherwise `answer` is given each in turn.
     answer_together: Callable[["OddsContext", Sequence[Question]], list[str]] | None = None
     choose: Callable[[int, int], int]
+    # Exact odds set this. It gives the index of one of the weights.
+    choose_by_weight: Callable[[Sequence[int]], int] | None = None
     tracker: SliceTracker | None = None
 
     def __init__(self, reader: Reader, meter: Meter) -> None:
@@ -203,6 +210,26 @@ class OddsContext(Context):
         self.world.reader.current(owner, TRIGGERS)
         if self.tracker:
             self.tracker.firing(self, owner, fields, target)
+
+    def attached(self, owner: Character) -> tuple[Trigger, ...]:
+        text = self.world.written((owner.id, TRIGGERS), self.world.reader.current(owner, TRIGGERS))
+        return triggers_in(owner, {TRIGGERS: text or ""})
+
+    def is_refused(
+        self,
+        owners: Callable[[], Iterable[Character]],
+        event: str,
+        target: Character,
+        fields: Mapping[str, str],
+    ) -> bool:
+        guards = [
+            x for each in owners() for x in self.attached(each) if hears(x, f"{BEFORE} {event}")
+        ]
+        if not guards:
+            return False
+        if not self.tracker:
+            raise InputError(f"This cannot follow the trigger {guards[0]}.")
+        return self.tracker.is_refused(self, guards, target, {**fields, "name": event, "data": ""})
 
     def ask_together(self, questions: Sequence[Question]) -> list[str]:
         if self.answer_together:

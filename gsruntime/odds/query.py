@@ -185,7 +185,9 @@ class Query:
         program = Program(loaded, loaded.program.main, inputs)
         wants_result = question is None and self.given is not None
         program = program.changed(with_script_result) if wants_result else program
-        program = minding_triggers(program, self.world, len(self.answers.words))
+        program = minding_triggers(
+            program, self.world, len(self.answers.words), for_best_play=bool(self.played)
+        )
         return self.played(program) if self.played else program
 
     def _analysis(

@@ -79,7 +79,7 @@ class Guards:
         self._engine, self._adapter, self._accounts = engine, engine.adapter, accounts
         engine.ask_guards = self.ask_in_slice
 
-    def _may_refuse(self, trigger: Trigger, rules: Confinement | None, action: Action) -> bool:
+    def may_refuse(self, trigger: Trigger, rules: Confinement | None, action: Action) -> bool:
         if not rules or (action.is_to_owner and action.name not in _FREEDOMS):
             return True
         key, target, adapter = f"gs.actions.{action.name}", action.target, self._adapter
@@ -118,7 +118,7 @@ class Guards:
                 loaded = Problem("runtime", str(error))
             author = author_of(trigger).id if rules else None
             payer = history.payer = Payer((cause.payer or cause.caller).id, author, name)
-            may_refuse = self._may_refuse(trigger, rules, action)
+            may_refuse = self.may_refuse(trigger, rules, action)
             if not may_refuse and self._accounts.rest(payer):
                 continue
             history.asking = Asking(action.target, may_refuse, (*running, name))

@@ -262,6 +262,11 @@ class Triggers:
         self._engine, self._adapter, self._firings = engine, engine.adapter, firings
         self._guards = Guards(engine, firings.accounts)
 
+    def _may_refuse(self, guard: Trigger, action: str, target: Character) -> bool:
+        """For odds: whether a `before` trigger has the right to refuse what a script asks for."""
+        rules = self._engine.programs.confinement_of(guard.script, guard.confinement)
+        return self._guards.may_refuse(guard, rules, Action(action, target, {}))
+
     def of(self, owner: Character) -> list[Trigger]:
         """The owner's triggers, in the order that they start."""
         return list(triggers_in(checked_character(owner), self._adapter.keys(owner)))

@@ -171,13 +171,38 @@ def test_gsodds_follows_triggers_across_a_wait():
     assert "Ada's t0" in late.error.message
 
 
-def test_best_play_and_balance_refuse_only_if_the_answer_could_change():
+GOLD = 'gsInteger(gsGetKV(CALLER, "gold"))'
+REWARD = 'if (gsInteger(EVENT["new"]) <= 0) { gsAddKV(TARGET, "gold", 1d4); }'
+
+
+def test_best_play_follows_a_trigger_at_the_end():
+    runtime, ada = game(("Door", "change hp", REWARD))
+    turn = f"""if (gsGetChoice(CALLER, "?", ["steal", "hit"]) == "hit") {{
+        gsAddKV({DOOR}, "hp", -2); }} else {{ gsAddKV(CALLER, "gold", 1); }}"""
+    best = runtime.best(entry(turn * 2), ada, max=ada, of=GOLD)
+    assert best.value == Fraction(15, 2)
+    assert runtime.odds(entry(turn * 2), ada, of=GOLD, policy=best.policy).mean == best.value
+    with pytest.raises(InputError, match="Best play cannot follow Door's t0"):
+        runtime.best(entry(turn * 3), ada, max=ada, of=GOLD)
+    assert runtime.best(entry(turn + GOLD), ada, max=ada).value == 6
+
+
+@pytest.mark.parametrize("dice", ["1d4", "1d4 + 0 * gsSum(gsShuffle(gsRange(0, 30)))"])
+def test_a_balance_study_follows_triggers(dice):
+    runtime, ada = game(("Door", "change hp", REWARD.replace("1d4", dice)))
+    script = entry(f'const Integer N = 1; gsAddKV({DOOR}, "hp", -N);')
+    study = runtime.balance.matchups(script, ada, of=GOLD, each={"N": [1, 3]}, seed=1, margin=0.1)
+    assert [cell.mean for row in study.cells.values() for cell in row.values()] == pytest.approx(
+        [5, 7.5], abs=0.2
+    )
+
+
+def test_a_trigger_with_many_dice_is_solved_exactly():
+    runtime, ada = game(("Ada", "change hp", 'gsAddKV(CALLER, "gold", 20d6);'))
+    assert runtime.odds(entry(HURT), ada, of=GOLD).mean == 75
+
+
+def test_an_estimate_meets_a_trigger_on_a_character_that_is_rarely_reached():
     runtime, ada = game(("Door", "change hp", 'gsSetKV(TARGET, "gold", 0);'))
-    hit = f'gsAddKV({DOOR}, "hp", -1d2)'
-    script = entry(f'gsGetChoice(CALLER, "?", ["a", "b"]); {hit}')
-    gold = 'gsInteger(gsGetKV(CALLER, "gold"))'
-    assert runtime.best(script, ada, max=ada).value == Fraction(3, 2)
-    with pytest.raises(InputError, match="Door's t0"):
-        runtime.best(script, ada, max=ada, of=gold)
-    with pytest.raises(InputError, match="Door's t0"):
-        runtime.balance.weights(entry(f"Integer n = 1; {hit}"), ada, of=gold, vary="n")
+    script = entry(f'if (1d50 == 1) {{ gsAddKV({DOOR}, "hp", 1); }}')
+    assert 4.8 < runtime.odds(script, ada, of=GOLD, sample=5000, seed=1, workers=2).mean < 5

@@ -87,6 +87,8 @@ class Trait(Flag):
     GETS_KEY = auto()
     SETS_KEY = auto()
     ADDS_TO_KEY = auto()
+    # Odds give this to a call that plays triggers, which may read any key.
+    READS_ANY_KEY = auto()
     # Its `table` always gives a `Pool`.
     ROLLS_A_POOL = auto()
     # It gives a roll's total together with each of its dice.

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
+from itertools import repeat
 from math import comb, inf, lcm
 from typing import Any
 
@@ -41,34 +42,43 @@ def enumerated(
     is left of an endless roll shrinks. After `whole_up_to` calls, a remainder that is under the
     tolerance is left unresolved.
     """
-    found: dict[bool, list[tuple[State, int]]] = {True: [], False: []}
-    starts: list[tuple[tuple[int, ...], int]] = [((), 1)]
+    # Each call's chance is its weight out of its ways.
+    found: dict[bool, list[tuple[State, int, int]]] = {True: [], False: []}
+    starts: list[tuple[tuple[int, ...], int, int]] = [((), 1, 1)]
     unfinished, given = Fraction(1), list[int]()
 
     def choose(low: int, high: int) -> int:
         if not given:
-            raise _NextRoll(range(low, high + 1), high - low + 1)
+            raise _NextRoll(zip(range(low, high + 1), repeat(1)), high - low + 1, high - low + 1)
         return given.pop()
 
-    run.choose = choose
-    for rolls, ways in starts:
+    def choose_by_weight(weights: Sequence[int]) -> int:
+        if not given:
+            raise _NextRoll(enumerate(weights), len(weights), sum(weights))
+        return given.pop()
+
+    run.choose, run.choose_by_weight = choose, choose_by_weight
+    for rolls, weight, ways in starts:
         if len(starts) > whole_up_to and unfinished < budget.tolerance:
             break
         budget.pay(costs.REPLAY + costs.REPLAYED_ROLL * len(rolls))
         given[:] = reversed(rolls)
         try:
-            found[True].append((tuple(map(box, call())), ways))
+            found[True].append((tuple(map(box, call())), weight, ways))
         except Fault as fault:
-            found[False].append((failure(fault.at(None)), ways))
+            found[False].append((failure(fault.at(None)), weight, ways))
         except _NextRoll as wanted:
-            faces, count = wanted.args
+            faces, count, whole = wanted.args
             budget.check_room(len(starts) + count)
             budget.pay(count)
-            starts.extend(((*rolls, face), ways * count) for face in faces)
+            starts.extend(((*rolls, face), weight * share, ways * whole) for face, share in faces)
             continue
-        unfinished -= Fraction(1, ways)
-    total = lcm(*{ways for each in found.values() for _, ways in each})
-    outcomes, ends = (summed((key, total // ways) for key, ways in each) for each in found.values())
+        unfinished -= Fraction(weight, ways)
+    total = lcm(*{ways for each in found.values() for _, _, ways in each})
+    outcomes, ends = (
+        summed((key, total // ways * weight) for key, weight, ways in each)
+        for each in found.values()
+    )
     return Table(outcomes, total, ends)
 
 

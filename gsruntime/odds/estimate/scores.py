@@ -39,6 +39,9 @@ class Scorer(Sampler):
         self.pay(1)
         return low + self._stream.below(high - low + 1)
 
+    def _drawn(self, low: int, high: int) -> int:
+        return low + self._stream.below(high - low + 1)
+
     def scores(self, inputs: Sequence[Value], first: int, plays: int) -> bytes:
         """A double for each play from the one numbered `first`. Raises FailedPlay."""
         found = array("d")

@@ -14,7 +14,7 @@ from gsruntime.language.builtins.builtin import Builtin, Effect, Trait
 from gsruntime.language.builtins.context import Context
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.walk import loaded, statements_in
+from gsruntime.language.ir.walk import has_trait, loaded, statements_in
 from gsruntime.odds import costs
 from gsruntime.odds.context import OddsContext, Overlay
 from gsruntime.odds.rewrites import reached
@@ -61,7 +61,9 @@ class WorldRewrite:
         self._reads: list[t.Expression] = []
         self._adds: list[t.Expression] = []
         for each in statements:
-            if isinstance(each, t.Perform) and (key := key_of(each)):
+            if has_trait(each, Trait.READS_ANY_KEY):
+                self._reads.append(t.Concat(str, each.span, (t.literal("", each.span),)))
+            elif isinstance(each, t.Perform) and (key := key_of(each)):
                 if Trait.ADDS_TO_KEY in each.builtin.traits and each.targets[0] not in used:
                     self._adds.append(key)
                 elif Trait.SETS_KEY not in each.builtin.traits:

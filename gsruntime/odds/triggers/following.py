@@ -1,12 +1,11 @@
 """Rewrites a program so that it plays its triggers wherever one of its slices would end."""
 
-from collections.abc import Sequence
-from functools import partial
-from typing import cast
+from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 from attrs import evolve
 
-from gsruntime.language.builtins.builtin import Builtin, Effect, Parameter, Trait
+from gsruntime.language.builtins.builtin import Builtin, Effect, Trait
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
@@ -15,17 +14,16 @@ from gsruntime.odds.context import OddsContext, Reader
 from gsruntime.odds.program import Program
 from gsruntime.odds.rewrites import reached
 from gsruntime.odds.triggers import reach
-from gsruntime.odds.triggers.runs import end_slice
-from gsruntime.odds.triggers.tracking import Tracker
+from gsruntime.odds.triggers.runs import Follower, after_a_prompt, after_the_script, before_a_choice
 from gsruntime.odds.triggers.watch import CannotFollow, WatchedWorld
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Odds, Value
 from gsruntime.values.source import Span
 
-_KEY_TRAITS = Trait.GETS_KEY | Trait.SETS_KEY | Trait.ADDS_TO_KEY
 
-
-def minding_triggers(program: Program, reader: Reader, words: int = 0) -> Program:
+def minding_triggers(
+    program: Program, reader: Reader, words: int = 0, *, for_best_play: bool = False
+) -> Program:
     """The program to work out. If it can see the work of triggers, either they are followed or the
     world watches for them. `words` is how many prompts the command's words answer.
     """
@@ -38,7 +36,7 @@ def minding_triggers(program: Program, reader: Reader, words: int = 0) -> Progra
     if not world.follows:
         world.watch(main)
         return program
-    main = _following(program.loaded, main, has_ending, words)
+    main = _following(program.loaded, main, has_ending, words, for_best_play)
     return program._replace(main=main, follows_triggers=True)
 
 
@@ -57,7 +55,7 @@ def odds_with_triggers(
 
     def solve() -> tuple[Odds | Fault, int]:
         world.watch(function)
-        main = _following(loaded, function, False, 0) if world.follows else function
+        main = _following(loaded, function, False, 0, False) if world.follows else function
         return odds_in_a_run(world, loaded.constants, loaded.odds_plans, main, arguments, spent)
 
     try:
@@ -77,14 +75,18 @@ def _waits(main: t.Function) -> bool:
     return any(each.builtin.effect is Effect.ASKS for each in reach.performs(main))
 
 
-def _following(loaded: LoadedProgram, main: t.Function, has_ending: bool, words: int) -> t.Function:
-    if (key := (_following, main, words)) not in loaded.odds_plans:
-        loaded.odds_plans[key] = _rewritten(main, has_ending, Tracker(words, _waits(main)))
+def _following(
+    loaded: LoadedProgram, main: t.Function, has_ending: bool, words: int, for_best_play: bool
+) -> t.Function:
+    if (key := (_following, main, words, for_best_play)) not in loaded.odds_plans:
+        moves = any(each.builtin.name in reach.ASK_GUARDS for each in reach.performs(main))
+        follower = Follower(words, (moves or _waits(main)) and not for_best_play, for_best_play)
+        loaded.odds_plans[key] = _rewritten(main, has_ending, follower)
     made: t.Function = loaded.odds_plans[key]
     return made
 
 
-def _rewritten(main: t.Function, has_ending: bool, tracker: Tracker) -> t.Function:
+def _rewritten(main: t.Function, has_ending: bool, follower: Follower) -> t.Function:
     copies = {each: evolve(each, body=[]) for each in reached(main, (t.Call, t.OddsOf))}
 
     def block(statements: t.Block) -> t.Block:
@@ -95,20 +97,24 @@ def _rewritten(main: t.Function, has_ending: bool, tracker: Tracker) -> t.Functi
             return [evolve(statement, function=copies[statement.function])]
         if not isinstance(statement, t.Perform) or not _touches_the_world(statement.builtin):
             return [statement.with_blocks([*map(block, statement.blocks)])]
-        tracked = evolve(statement, builtin=_tracked(statement.builtin, tracker))
-        asks = statement.builtin.effect is Effect.ASKS
-        return [tracked, _slice_end(statement.span, False)] if asks else [tracked]
+        tracked = evolve(statement, builtin=_tracked(statement.builtin, follower))
+        if statement.builtin.effect is not Effect.ASKS:
+            return [tracked]
+        if follower.for_best_play:
+            return [_playing(statement.span, before_a_choice, Effect.WRITES), statement]
+        return [tracked, _playing(statement.span, after_a_prompt)]
 
     for function, copy in copies.items():
         copy.body = block(function.body)
     if has_ending and (at := reach.script_call(copies[main])):
-        copies[main].body.insert(at, _slice_end(main.span, True))
+        copies[main].body.insert(at, _playing(main.span, after_the_script))
     return copies[main]
 
 
-def _slice_end(span: Span, has_finished: bool) -> t.Perform:
-    ending = partial(end_slice, has_finished=has_finished)
-    builtin = op.operation(ending, effect=Effect.ROLLS, name="triggers")
+def _playing(
+    span: Span, play: Callable[[OddsContext], int], effect: Effect = Effect.ROLLS
+) -> t.Perform:
+    builtin = op.operation(play, effect=effect, traits=Trait.READS_ANY_KEY)
     return t.Perform(span, (t.Variable("", int),), (), builtin)
 
 
@@ -116,35 +122,24 @@ def _touches_the_world(builtin: Builtin) -> bool:
     return builtin.effect not in (Effect.ROLLS, Effect.ACTS) or builtin.name == reach.FIRES
 
 
-def _tracked(builtin: Builtin, tracker: Tracker) -> Builtin:
-    """The builtin, reporting to the tracker. A trigger may read any key, so the copy does not say
-    which key it uses, and no pass will drop its write as unseen.
+def _tracked(builtin: Builtin, follower: Follower) -> Builtin:
+    """The builtin, reporting to the follower. Its effect tells the solver that it may then change
+    the overlay, or roll.
     """
     inner = builtin.function
 
     def function(run: OddsContext, *arguments: Value) -> Value:
-        run.tracker = tracker
+        run.tracker = follower
         try:
             return inner(run, *arguments) if builtin.metered else inner(*arguments)
         finally:
             run.tracker = None
 
-    effect = builtin.effect
-    if builtin.name == reach.MOVES:
-        effect = Effect.ROLLS
-    elif builtin.name == reach.FIRES or (effect is Effect.READS and tracker.waits):
+    effect, traits = builtin.effect, builtin.traits
+    if builtin.name in reach.ASK_GUARDS:
+        effect = Effect.WRITES if follower.for_best_play else Effect.ROLLS
+        traits |= Trait.READS_ANY_KEY
+    elif builtin.name == reach.FIRES or (effect is Effect.READS and follower.may_conflict):
         effect = Effect.WRITES
-    parameters = tuple(
-        Parameter(*each[:3]) if each.role == "key" else each for each in builtin.parameters
-    )
-    return evolve(
-        builtin,
-        function=function,
-        parameters=parameters,
-        effect=effect,
-        metered=True,
-        fails=True,
-        safe_on=None,
-        inline=None,
-        traits=builtin.traits & ~_KEY_TRAITS,
-    )
+    changes: dict[str, Any] = {"metered": True, "fails": True, "safe_on": None, "inline": None}
+    return evolve(builtin, function=function, effect=effect, traits=traits, **changes)

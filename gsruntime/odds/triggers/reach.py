@@ -13,9 +13,11 @@ from gsruntime.language.ir.walk import statements_in
 from gsruntime.odds.passes.world import key_of, may_match
 from gsruntime.odds.rewrites import reached
 from gsruntime.world.keys import PREFIX
-from gsruntime.world.triggers import CHANGE, EVERY, HOST_EVENTS, Trigger
+from gsruntime.world.triggers import BEFORE, CHANGE, EVERY, HOST_EVENTS, Trigger
 
-FIRES, MOVES, SPAWNS = "gsFire", "gsMove", "gsSpawn"
+FIRES = "gsFire"
+# The builtins that ask `before` triggers, with the events that each asks about and then fires.
+ASK_GUARDS = {"gsMove": ("leave", "enter"), "gsGive": ("give",)}
 # How far a path has come towards seeing a trigger's work.
 NOTHING_YET, CAUSED, _STARTED, _SEEN = range(4)
 
@@ -36,10 +38,8 @@ def may_start(statement: t.Perform, trigger: Trigger) -> bool:
     if called == FIRES:
         is_own = not key and name not in (*HOST_EVENTS, CHANGE, EVERY)
         return is_own and may_match(statement.operands[1], t.literal(name, statement.span))
-    if called == MOVES:
-        return name != CHANGE and trigger.on.removeprefix("before ") in ("enter", "leave")
     if name != CHANGE:
-        return False
+        return trigger.on.removeprefix(f"{BEFORE} ") in ASK_GUARDS.get(called, ())
     is_reserved = key.casefold().startswith(PREFIX)
     if written := key_of(statement):
         return not is_reserved and may_match(written, t.literal(key, statement.span))
@@ -114,7 +114,7 @@ def _in_any_order(statements: list[t.Perform], stage: int) -> int:
 
 def _performed(statement: t.Perform, stage: int) -> int:
     builtin = statement.builtin
-    if builtin.name == MOVES:
+    if builtin.name in ASK_GUARDS:
         return _SEEN
     if stage == _STARTED and _depends_on_the_world(statement):
         return _SEEN

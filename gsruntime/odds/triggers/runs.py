@@ -6,23 +6,36 @@ whole call for each way that they can fall.
 """
 
 import json
+import sys
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import Literal, cast
+from functools import partial
+from typing import Literal, NoReturn, cast
 
+from attrs import evolve, frozen
+
+from gsruntime.language.builtins.builtin import Builtin
 from gsruntime.language.builtins.context import Question
+from gsruntime.language.compiler.program import Compiled
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
+from gsruntime.odds import costs
 from gsruntime.odds.analysis import odds_in_a_run
 from gsruntime.odds.context import OddsContext, Overlay
+from gsruntime.odds.dice.rolls import tabulator
+from gsruntime.odds.passes.demand import WHOLE
+from gsruntime.odds.rewrites import rewritten
+from gsruntime.odds.tables import box, unbox
 from gsruntime.odds.triggers import tracking
-from gsruntime.odds.triggers.reach import CAUSED, can_see_triggers
-from gsruntime.odds.triggers.tracking import Firing, Tracker, held, keep, kept, note_due, taken
-from gsruntime.odds.triggers.watch import CannotFollow, WatchedWorld, named
+from gsruntime.odds.triggers.reach import ASK_GUARDS, CAUSED, can_see_triggers, performs
+from gsruntime.odds.triggers.tracking import Firing, Tracker, keep, kept, note_due, taken
+from gsruntime.odds.triggers.watch import CannotFollow, WatchedWorld, causes_in, named
+from gsruntime.values.containers import snapshot
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, Value
 from gsruntime.values.limits import Meter, breach
+from gsruntime.values.plain import encode
 from gsruntime.world.triggers import Trigger
 
 # About how many bytes a stored firing has besides its variables.
@@ -38,36 +51,91 @@ class _Waits(Exception):
         self.question = question
 
 
-class TriggerRun(OddsContext):
-    """The first slice of one trigger."""
+def _asks_guards(loaded: LoadedProgram) -> bool:
+    if _asks_guards not in loaded.odds_plans:
+        names = (each.builtin.name for each in performs(loaded.program.main))
+        loaded.odds_plans[_asks_guards] = any(name in ASK_GUARDS for name in names)
+    return bool(loaded.odds_plans[_asks_guards])
 
-    def __init__(self, path: OddsContext, trigger: Trigger, loaded: LoadedProgram) -> None:
+
+def with_whole_rolls(loaded: LoadedProgram) -> Compiled:
+    """The trigger, compiled so that exact odds try each total of a roll, and not each die."""
+
+    def change(statement: t.Statement) -> t.Block:
+        if not (isinstance(statement, t.Perform) and statement.builtin.table):
+            return [statement]
+        if [each.kind for each in statement.targets] != [int]:
+            return [statement]
+        builtin = statement.builtin
+        return [evolve(statement, builtin=evolve(builtin, function=_whole(builtin), inline=None))]
+
+    if with_whole_rolls not in loaded.odds_plans:
+        program = evolve(loaded.program, main=rewritten(loaded.program.main, change))
+        made = Compiled(program, loaded.constants, loaded.environment.limits)
+        loaded.odds_plans[with_whole_rolls] = made
+    return cast(Compiled, loaded.odds_plans[with_whole_rolls])
+
+
+def _whole(builtin: Builtin) -> Callable[..., Value]:
+    def function(run: "TriggerRun", *arguments: Value) -> Value:
+        path, given = run.path, tuple(box(snapshot(run, each)) for each in arguments)
+        tables = cast(WatchedWorld, path.world.reader).tables
+        if (key := (builtin, given)) not in tables:
+            tables[key] = tabulator(builtin, WHOLE)(run, path.meter, *given)
+        if (table := tables[key]).ends or not path.choose_by_weight:
+            return builtin.function(run, *arguments)
+        return unbox(table.outcomes[path.choose_by_weight(table.weights)][0])
+
+    return function
+
+
+class TriggerRun(OddsContext):
+    """The first slice of one trigger. `guards` are the `before` triggers that are running."""
+
+    def __init__(
+        self,
+        path: OddsContext,
+        trigger: Trigger,
+        loaded: LoadedProgram,
+        overlay: Overlay,
+        guards: tuple[Trigger, ...] = (),
+    ) -> None:
         world = copy(cast(WatchedWorld, path.world.reader))
         world.caller, world.limits = trigger.owner, loaded.environment.limits
         world.script = loaded.request.source.name
         super().__init__(world, Meter(world.limits))
-        self.path, self.trigger, self.loaded, self.tracker = path, trigger, loaded, Tracker()
+        self.path, self.trigger, self.loaded, self.guards = path, trigger, loaded, guards
+        self.tracker = Follower(may_conflict=_asks_guards(loaded))
         self.world.share_with(path.world)
+        self.world.overlay = overlay
         self.choose = lambda low, high: path.choose(low, high)
         # What stays of the run if it fails.
         self._final: Overlay = self.world.overlay
         self._keys: set[tuple[str, str]] = set()
-        self._messages = self._trusted_calls = self.odds_steps = 0
-
-    def steps_taken(self) -> int:
-        return int(self.limits.steps - self.steps.cell_contents + self.odds_steps)
+        self._messages = self._trusted_calls = self.odds_steps = self.spent = 0
 
     def play(self, inputs: Sequence[Value]) -> Fault | _Waits | None:
         """Returns what stopped the script, if it did not reach its end."""
+        stop: Fault | _Waits | None = None
+        is_exact = self.path.choose_by_weight is not None
         try:
-            self.loaded.compiled.run(self, inputs)
-        except _Waits as waits:
-            return waits
-        except (Fault, RecursionError) as error:
-            self.steps.cell_contents, spent = self.limits.steps, self.steps_taken()
-            self.world.overlay, self.odds_steps = self._final, spent
-            return error if isinstance(error, Fault) else breach(self.limits, "nesting")
-        return None
+            (with_whole_rolls(self.loaded) if is_exact else self.loaded.compiled).run(self, inputs)
+        except (Fault, _Waits) as error:
+            stop = error
+        except RecursionError:
+            stop = breach(self.limits, "nesting")
+        finally:
+            # This is also charged when exact odds stop the play to ask for a roll.
+            self.spent = self.limits.steps - self.steps.cell_contents + self.odds_steps
+            self.path.pay_for_trigger(_STEPS_TO_START + self.spent)
+            self.steps.cell_contents = sys.maxsize
+        if isinstance(stop, Fault):
+            events = kept(self, tracking.EVENTS)
+            self.world.overlay = self._final
+            if self.guards and stop.kind == "refused":
+                keep(self, tracking.EVENTS, events)
+        tracking.forget_reads(self)
+        return stop
 
     def unix_time(self) -> int:
         return self.path.unix_time()
@@ -91,6 +159,8 @@ class TriggerRun(OddsContext):
             raise breach(self.limits, "messages")
 
     def ask(self, question: Question) -> Value:
+        if self.guards:
+            raise Fault("A before trigger may not ask or wait.", kind="limit")
         raise _Waits(question)
 
     def begin_trusted_call(self, most: int) -> bool:
@@ -119,29 +189,84 @@ class TriggerRun(OddsContext):
         question = loaded.constants, loaded.odds_plans, function, arguments
         result, steps = odds_in_a_run(world.reader, *question, self.odds_steps, world.overlay)
         self.odds_steps += steps
-        self.path.pay_for_trigger(steps * 4)
+        self.path.pay_for_trigger(steps * costs.PLAY_STEPS_PER_STEP)
         if isinstance(result, Fault):
             raise result
         return result
 
 
-def end_slice(path: OddsContext, has_finished: bool) -> int:
-    """If the script has just finished or asked, play its triggers. Then let any wait pass."""
-    if (seconds := taken(path, tracking.ENDED)) is None and not has_finished:
+@frozen
+class Follower(Tracker):
+    """A tracker that also plays `before` triggers. If it is `for_best_play`, they must leave no
+    trace, since best play could not tell what the players learn from them.
+    """
+
+    for_best_play: bool = False
+
+    def is_refused(
+        self, run: OddsContext, guards: list[Trigger], target: Character, fields: dict[str, str]
+    ) -> bool:
+        with tracking.noting_conflicts(run):
+            for guard in guards:
+                if self.for_best_play:
+                    _check_no_trace(run, guard, partial(_refuses, run, guard, target, fields))
+                elif _refuses(run, guard, target, fields):
+                    return True
+        return False
+
+
+def _refuses(asker: OddsContext, guard: Trigger, target: Character, fields: dict[str, str]) -> bool:
+    """Play one `before` trigger. What it leaves becomes part of the asker's slice."""
+    path, running = (asker.path, asker.guards) if isinstance(asker, TriggerRun) else (asker, ())
+    if guard in running:
+        return False
+    world = cast(WatchedWorld, path.world.reader)
+    world.followed[guard] = None
+    found = world.loaded(guard, {"EVENT": {"Map": fields}, "TARGET": encode(target)})
+    if found and len(running) < world.rules.most_guards_deep:
+        run = TriggerRun(path, guard, found[0], asker.world.overlay, (*running, guard))
+        stop = run.play(found[1])
+        asker.world.overlay = run.world.overlay
+        if not stop:
+            return False
+    return world.rules.may_refuse(guard, fields["name"], target)
+
+
+def _check_no_trace(path: OddsContext, trigger: Trigger, play: Callable[[], object]) -> None:
+    """Refuse unless `play` rolls nothing, changes nothing and returns nothing."""
+
+    def refuse(*_: object) -> NoReturn:
+        raise CannotFollow(
+            f"Best play cannot follow {named(trigger)}, which takes effect while the game goes on."
+            " It follows only the triggers that take effect at the script's end. Detach this one,"
+            " or call its rule from the script."
+        )
+
+    before, path.choose, path.choose_by_weight = path.world.overlay, refuse, None
+    if play() or path.world.overlay != before:
+        refuse()
+
+
+def before_a_choice(path: OddsContext) -> int:
+    """Ends a slice in best play, in which a trigger must have no effect yet."""
+    for firing in tracking.take_firings(path):
+        _check_no_trace(path, firing.trigger, partial(_play_chain, path, [firing]))
+    return 0
+
+
+def after_the_script(path: OddsContext) -> int:
+    tracking.forget_reads(path)
+    _play_chain(path, tracking.take_firings(path))
+    return 0
+
+
+def after_a_prompt(path: OddsContext) -> int:
+    """If the script did ask or wait, play its slice's triggers. Then let any wait pass."""
+    if (seconds := taken(path, tracking.ENDED)) is None:
         return 0
     if firings := tracking.take_firings(path):
-        read = [] if has_finished else kept(path, tracking.READ) or []
-        before = [held(path, Character(id, name), key) for id, name, key in read]
-        _play_chain(path, firings)
-        stale = kept(path, tracking.STALE) or []
-        for (id, name, key), was in zip(read, before, strict=True):
-            is_new = all(each[:3] != [id, name, key] for each in stale)
-            if is_new and held(path, Character(id, name), key) != was:
-                stale.append([id, name, key, was])
-        keep(path, tracking.STALE, sorted(stale, key=str))
-    if has_finished:
-        keep(path, tracking.READ, None)
-        keep(path, tracking.STALE, None)
+        with tracking.noting_conflicts(path):
+            _play_chain(path, firings)
     if seconds:
         path.wait(seconds)
         if due := kept(path, tracking.DUE):
@@ -168,32 +293,23 @@ def _play_chain(path: OddsContext, first: list[Firing]) -> None:
     count = 0
     while queue:
         (trigger, variables), depth = queue.popleft()
-        if trigger not in tracking.attached(path, trigger.owner):
+        if trigger not in path.attached(trigger.owner):
             continue
         world.followed[trigger] = None
-        if not (found := world.loaded(trigger, variables)):
+        if not ((found := world.loaded(trigger, variables)) and causes_in(found[0])):
             continue
-        run = TriggerRun(path, trigger, found[0])
+        run = TriggerRun(path, trigger, found[0], path.world.overlay)
         author = (trigger.by or trigger.owner).id
         is_confined = found[0].request.confinement is not None
         most = rules.confined_runs * max(world.view.limits.steps, run.limits.steps)
         if is_confined and spent[author] > most:
             continue
-        stop = played(run, found[1])
-        spent[author] += run.steps_taken() if is_confined else 0
-        run.steps.cell_contents = run.limits.steps
+        stop = run.play(found[1])
+        spent[author] += run.spent if is_confined else 0
         if isinstance(stop, _Waits):
             _note_wait(run, stop.question, rules.has_npc)
         count = enqueue(tracking.take_firings(run), depth + 1, count)
         path.world.overlay = run.world.overlay
-
-
-def played(run: TriggerRun, inputs: Sequence[Value]) -> Fault | _Waits | None:
-    """Play the trigger, and charge the path for it even if it is stopped to ask for a roll."""
-    try:
-        return run.play(inputs)
-    finally:
-        run.path.pay_for_trigger(_STEPS_TO_START + run.steps_taken())
 
 
 def _note_wait(run: TriggerRun, question: Question, has_npc: bool) -> None:

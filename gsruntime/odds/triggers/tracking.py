@@ -4,7 +4,11 @@ The entries belong to no character. Each is JSON, so that equal paths have equal
 """
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
+
+from attrs import frozen
 
 from gsruntime.language.builtins.context import Question
 from gsruntime.odds.context import OddsContext
@@ -13,19 +17,18 @@ from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character
 from gsruntime.values.plain import encode
 from gsruntime.values.text import shorten
-from gsruntime.world.keys import TRIGGERS
-from gsruntime.world.triggers import CHANGE, Trigger, triggers_in
+from gsruntime.world.triggers import CHANGE, Trigger
 
 # What each watched key held when the slice began, in the order of the first writes.
 _OLD = "old values"
 # The events that the slice has fired.
-_EVENTS = "events"
+EVENTS = "events"
 # The seconds of the wait that has just ended the slice, or 0 for a prompt.
 ENDED = "slice ended"
 # How many of the command's words have answered prompts.
 _WORDS = "words used"
 # The keys that the script has read, and those of them that a trigger has changed since.
-READ, STALE = "keys read", "keys changed"
+_READ, _STALE = "keys read", "keys changed"
 # The trigger that will go on soonest, and after how many seconds. At 0 the world is not known.
 DUE = "trigger due"
 
@@ -57,12 +60,8 @@ def held(run: OddsContext, character: Character, folded: str) -> str | None:
     return run.world.written((character.id, folded), run.world.reader.current(character, folded))
 
 
-def attached(run: OddsContext, owner: Character) -> tuple[Trigger, ...]:
-    return triggers_in(owner, {TRIGGERS: held(run, owner, TRIGGERS) or ""})
-
-
 def _watchers(run: OddsContext, owner: Character, folded: str) -> list[Trigger]:
-    return [each for each in attached(run, owner) if each.on.casefold() == f"{CHANGE} {folded}"]
+    return [each for each in run.attached(owner) if each.on.casefold() == f"{CHANGE} {folded}"]
 
 
 def note_due(run: OddsContext, name: str, seconds: float) -> None:
@@ -71,13 +70,14 @@ def note_due(run: OddsContext, name: str, seconds: float) -> None:
         keep(run, DUE, [name, seconds])
 
 
-class Tracker(NamedTuple):
+@frozen
+class Tracker:
     """Is told of what a builtin does. The script's first `words` prompts end no slice. Reads are
-    noted only if it `waits`, since only then can a trigger come between a read and a write.
+    noted only if it `may_conflict`, which is when a trigger can come between a read and a write.
     """
 
     words: int = 0
-    waits: bool = False
+    may_conflict: bool = False
 
     def reading(self, run: OddsContext, character: Character, folded: str) -> None:
         if (due := kept(run, DUE)) and due[1] <= 0:
@@ -85,16 +85,16 @@ class Tracker(NamedTuple):
                 f"The odds depend on what {due[0]} does after it waits, which they cannot follow."
                 " Ask about the world before that time, or call its rule from the script."
             )
-        if self.waits:
-            place, read = [character.id, character.name, folded], kept(run, READ) or []
+        if self.may_conflict:
+            place, read = [character.id, character.name, folded], kept(run, _READ) or []
             if place not in read:
-                keep(run, READ, sorted([*read, place]))
-            if stale := kept(run, STALE):
-                keep(run, STALE, [each for each in stale if each[:3] != place])
+                keep(run, _READ, sorted([*read, place]))
+            if stale := kept(run, _STALE):
+                keep(run, _STALE, [each for each in stale if each[:3] != place])
 
     def check_unchanged(self, run: OddsContext, character: Character, key: str) -> None:
         folded = key.casefold()
-        for id, _, name, seen in (kept(run, STALE) or ()) if self.waits else ():
+        for id, _, name, seen in (kept(run, _STALE) or ()) if self.may_conflict else ():
             if (id, name) == (character.id, folded) and held(run, character, folded) != seen:
                 message = f"{shorten(key)} of {character} changed while the script was waiting."
                 hint = "Read it again after the prompt, or use gsAddKV or gsSetAdd."
@@ -103,8 +103,8 @@ class Tracker(NamedTuple):
     def writing(self, run: OddsContext, character: Character, key: str) -> None:
         self.check_unchanged(run, character, key)
         place = [character.id, character.name, folded := key.casefold()]
-        if self.waits and (stale := kept(run, STALE)):
-            keep(run, STALE, [each for each in stale if each[:3] != place])
+        if self.may_conflict and (stale := kept(run, _STALE)):
+            keep(run, _STALE, [each for each in stale if each[:3] != place])
         if _watchers(run, character, folded):
             old = kept(run, _OLD) or []
             if all(each[:3] != place for each in old):
@@ -113,9 +113,9 @@ class Tracker(NamedTuple):
     def firing(
         self, run: OddsContext, owner: Character, fields: dict[str, Any], target: Character
     ) -> None:
-        if any(each.on == fields["name"] for each in attached(run, owner)):
+        if any(each.on == fields["name"] for each in run.attached(owner)):
             event = [owner.id, owner.name, fields, encode(target)]
-            keep(run, _EVENTS, [*(kept(run, _EVENTS) or ()), event])
+            keep(run, EVENTS, [*(kept(run, EVENTS) or ()), event])
 
     def asking(self, run: OddsContext, question: Question) -> None:
         if question.to == run.caller and (used := kept(run, _WORDS) or 0) < self.words:
@@ -134,7 +134,26 @@ def take_firings(run: OddsContext) -> list[Firing]:
             key = trigger.on.partition(" ")[2]
             event = {"name": CHANGE, "data": "", "key": key, "old": old, "new": new}
             found.append(Firing(trigger, {"EVENT": {"Map": event}, "TARGET": encode(run.caller)}))
-    for id, name, fields, target in taken(run, _EVENTS) or ():
-        listening = (x for x in attached(run, Character(id, name)) if x.on == fields["name"])
+    for id, name, fields, target in taken(run, EVENTS) or ():
+        listening = (x for x in run.attached(Character(id, name)) if x.on == fields["name"])
         found += (Firing(x, {"EVENT": {"Map": fields}, "TARGET": target}) for x in listening)
     return found
+
+
+@contextmanager
+def noting_conflicts(run: OddsContext) -> Iterator[None]:
+    """Note which of the keys that the script has read are changed by the triggers played inside."""
+    read, stale = taken(run, _READ) or [], taken(run, _STALE) or []
+    before = [held(run, Character(id, name), key) for id, name, key in read]
+    yield
+    for (id, name, key), was in zip(read, before, strict=True):
+        is_new = all(each[:3] != [id, name, key] for each in stale)
+        if is_new and held(run, Character(id, name), key) != was:
+            stale.append([id, name, key, was])
+    keep(run, _READ, read)
+    keep(run, _STALE, sorted(stale, key=str))
+
+
+def forget_reads(run: OddsContext) -> None:
+    keep(run, _READ, None)
+    keep(run, _STALE, None)

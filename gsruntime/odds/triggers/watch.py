@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
+from gsruntime.odds.tables import Table
 from gsruntime.odds.triggers.reach import is_cause, may_start, performs
 from gsruntime.values.errors import InputError, ScriptError
 from gsruntime.values.kinds import WORLD, Character, Value
@@ -22,6 +23,9 @@ class TriggerRules(NamedTuple):
     """How live play starts triggers. `load` takes a trigger and its variables in stored form."""
 
     load: Callable[[Trigger, dict[str, Any]], tuple[LoadedProgram, list[Value]]]
+    # Whether this `before` trigger has the right to refuse this action of this character.
+    may_refuse: Callable[[Trigger, str, Character], bool]
+    most_guards_deep: int
     most_depth: int
     most_in_chain: int
     bytes_per_run: int
@@ -41,6 +45,13 @@ def named(trigger: Trigger) -> str:
     return printable(f"{trigger.owner}'s {trigger.script} (on {trigger.on})")
 
 
+def causes_in(loaded: LoadedProgram) -> list[t.Perform]:
+    if causes_in not in loaded.odds_plans:
+        loaded.odds_plans[causes_in] = [*filter(is_cause, performs(loaded.program.main))]
+    found: list[t.Perform] = loaded.odds_plans[causes_in]
+    return found
+
+
 class WatchedWorld:
     """A `Reader` of a view. After `watch`, reading a character's keys may raise `MeetsTrigger`."""
 
@@ -51,6 +62,8 @@ class WatchedWorld:
         self.follows = False
         # The triggers that were played, for the note.
         self.followed: dict[Trigger, None] = {}
+        # The tables of the rolls that triggers have made.
+        self.tables: dict[object, Table] = {}
         self._causes: list[t.Perform] = []
         self._watched: set[t.Function] = set()
         self._met: dict[str, Character] = {}
@@ -96,8 +109,7 @@ class WatchedWorld:
                 if self._may_matter(trigger):
                     raise MeetsTrigger(
                         f"The script may start {named(trigger)}, which could change the answer."
-                        " Odds and estimates follow triggers, but best play, policies and balance"
-                        " studies cannot. Detach the trigger, or call its rule from the script."
+                        " This cannot follow it. Detach it, or call its rule from the script."
                     )
         self._met[character.id] = character
 
@@ -111,7 +123,7 @@ class WatchedWorld:
         if trigger.on.startswith("before "):
             return True
         found = self.loaded(trigger, {"EVENT": {"Map": {}}, "TARGET": encode(WORLD)})
-        return found is None or any(map(is_cause, performs(found[0].program.main)))
+        return found is None or bool(causes_in(found[0]))
 
     def loaded(
         self, trigger: Trigger, variables: dict[str, Any]
@@ -134,9 +146,7 @@ class WatchedWorld:
         """What the finished odds made of the triggers that the script may start."""
         if self.followed:
             return f"These odds follow {_some(self.followed)}, up to any wait."
-        if is_cause not in loaded.odds_plans:
-            loaded.odds_plans[is_cause] = [*filter(is_cause, performs(loaded.program.main))]
-        if not (causes := loaded.odds_plans[is_cause]):
+        if not (causes := causes_in(loaded)):
             return None
         near = self.adapter.near(self.caller)
         people = dict.fromkeys(_characters([self.caller, WORLD, *given, *self.view.seen(), *near]))
