@@ -70,7 +70,11 @@ def show_changes(before: Sheets, world: World) -> None:
     for character, keys in sheets(world).items():
         for key, value in keys.items():
             old = before.get(character, {}).get(key)
-            if old != value:
+            # One who was just spawned has not changed the defaults, or its template's triggers.
+            is_given = character not in before and (
+                key == "gs.triggers" or key not in world.keys(character)
+            )
+            if old != value and not is_given:
                 change = value if old is None else f"{old} → {value}"
                 show(f"{world.label(character)}.{key}: {change}", err=True, dim=True)
 
