@@ -93,6 +93,8 @@ def starred_parts(text: str, pattern: Sequence[str]) -> list[str]:
             fixed.append([])
         elif word := spaced_words(each):
             fixed[-1].append(word)
+    if len(fixed) == 1:
+        return [text] if words == fixed[0] else []
     first, *middle, last = fixed
     at, end, spans = len(first), len(words) - len(last), []
     for wanted in middle:

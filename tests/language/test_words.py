@@ -46,6 +46,9 @@ def test_mentions(call, text, words, found):
         ("give to Bram", "give * to *", []),
         ("please give a to b", "give * to *", []),
         ("bet -5, please", "bet * please", ["-5"]),
+        ("Hello!", "hello", ["Hello!"]),
+        ("hello you", "hello", []),
+        ("Where is Bram?", "where is *?", ["Bram"]),
         ("bet .5", "bet *", [".5"]),
     ],
 )
@@ -54,8 +57,7 @@ def test_match(call, text, pattern, parts):
 
 
 def test_mistakes(call):
-    for pattern in ("hello", "go*", ""):
-        assert "needs a *" in call("gsMatch", "a", pattern).error.message
+    assert "whole words" in call("gsMatch", "a", "go*").error.message
 
 
 def test_match_agrees_with_a_regular_expression():

@@ -1,5 +1,6 @@
 """Builtins that join, split, change and format text."""
 
+import re
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 from gsruntime.language.builtins.builtin import BuiltinGroup
@@ -114,14 +115,14 @@ def mentions(meter: Meter, text: str, words: str | List) -> int:
 def match(meter: Meter, text: str, pattern: str) -> List:
     """What each `*` of the pattern stands for, or an empty List if the text does not fit. So
     `gsMatch("Give red key to Bram!", "give * to *")` is `["red key", "Bram"]`. A `*` is one word or
-    more, and as few as will do. Case, and punctuation around a word, are ignored.
+    more, and as few as will do. Case, and punctuation around a word, are ignored. A pattern with
+    no `*` gives the whole text as the one item.
     """
     for each in (text, pattern):
         meter.pay(4 + len(each) * (2 if each.isascii() else 6))
-    pieces = pattern.split()
-    if {each for each in pieces if "*" in each} != {"*"}:
-        hint = "To look for words alone, use gsMentions."
-        raise Fault('A pattern needs a * that stands apart, as in "give * to *".', hint)
+    pieces = pattern.replace("*", " * ").split()
+    if re.search(r"\w\*|\*\w", pattern):
+        raise Fault('A * stands for whole words, so put spaces around it, as in "give * to *".')
     return new_list(meter, starred_parts(text, pieces))
 
 
