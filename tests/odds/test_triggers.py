@@ -23,6 +23,8 @@ def game(*triggers):
     for name in ("Ada", "Door"):
         world.set(world.add_character(name), {"hp": 3, "gold": 5})
     texts = {f"t{at}": each[2] for at, each in enumerate(triggers)}
+    texts |= {"sting": 'gsAddKV(CALLER, "hp", -1d2);', "cured": 'gsAddKV(TARGET, "gold", 1d2);'}
+    world.set_catalogue({"effects": {"Poison": {"tick": "sting", "every": 2, "end": "cured"}}})
     runtime = Runtime(world, loader=texts.get, clock=lambda: now[0])
     runtime.now = now
     for at, (owner, on, _, *rights) in enumerate(triggers):
@@ -41,8 +43,12 @@ def by_playing(make, script, of, most=600):
     def play():
         runtime, ada = make()
         run = runtime.start(entry(script), ada)
-        while run.prompt and run.prompt.to:
-            run = runtime.answer(run.prompt.id, "a", ada)
+        while run.prompt:
+            if run.prompt.to:
+                run = runtime.answer(run.prompt.id, "a", ada)
+            else:
+                runtime.now[0] += 1
+                run = next((x for x in runtime.tick() if x.id == run.id), run)
         if of and not run.error:
             run = runtime.start(entry(of), ada)
         return run.error.message if run.error else as_text(run.value)
@@ -63,7 +69,14 @@ def by_odds(make, script, of, **options):
 
 
 ASK = 'gsGetChoice(CALLER, "?", ["a"]);'
+POISON = 'gsApplyEffect(CALLER, "Poison", 4);'
 CASES = {
+    "poison": (f"{POISON} gsWait(5);", BOTH, ("Ada", "change hp", DEATH)),
+    "poison is lengthened": (f"{POISON} gsWait(3); {POISON} gsWait(2); {BOTH}", None),
+    "poison is cured and put on again": (
+        f'{POISON} gsWait(3); gsRemoveEffect(CALLER, "Poison"); gsWait(2); {POISON} gsWait(3);',
+        BOTH,
+    ),
     "death": (HURT, BOTH, ("Ada", "change hp", DEATH)),
     "trap": (
         f'gsFire({DOOR}, "open", 1d2);',
@@ -159,7 +172,7 @@ def test_the_note_says_what_became_of_a_trigger():
 def test_what_a_trigger_does_after_its_wait_is_refused():
     runtime, ada = game(("Ada", "change hp", 'gsWait(30); gsSetKV(CALLER, "hp", 9);'))
     assert runtime.odds(entry(f"{HURT} gsWait(29); gsInteger({HP})"), ada).mean == 1
-    with pytest.raises(InputError, match=r"Ada's t0 .* after it waits"):
+    with pytest.raises(InputError, match=r"Ada's t0 .* during the script's wait"):
         runtime.odds(entry(f"{HURT} gsWait(30); {HP}"), ada)
 
 

@@ -14,7 +14,13 @@ from gsruntime.odds.context import OddsContext, Reader
 from gsruntime.odds.program import Program
 from gsruntime.odds.rewrites import reached
 from gsruntime.odds.triggers import reach
-from gsruntime.odds.triggers.runs import Follower, after_a_prompt, after_the_script, before_a_choice
+from gsruntime.odds.triggers.runs import (
+    Follower,
+    after_a_prompt,
+    after_the_script,
+    before_a_choice,
+    pass_time,
+)
 from gsruntime.odds.triggers.watch import CannotFollow, WatchedWorld
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Odds, Value
@@ -102,7 +108,12 @@ def _rewritten(main: t.Function, has_ending: bool, follower: Follower) -> t.Func
             return [tracked]
         if follower.for_best_play:
             return [_playing(statement.span, before_a_choice, Effect.WRITES), statement]
-        return [tracked, _playing(statement.span, after_a_prompt)]
+        ended = _playing(span := statement.span, after_a_prompt)
+        if statement.builtin.name != "gsWait":
+            return [tracked, ended]
+        # Each step of an effect is a turn of a loop, so that equal paths merge between the steps.
+        step = evolve(_playing(span, pass_time), targets=ended.targets)
+        return [tracked, ended, t.Loop(span, (), (t.load(ended.targets[0], span),), [step], [])]
 
     for function, copy in copies.items():
         copy.body = block(function.body)

@@ -27,16 +27,17 @@ from gsruntime.odds.dice.rolls import tabulator
 from gsruntime.odds.passes.demand import WHOLE
 from gsruntime.odds.rewrites import rewritten
 from gsruntime.odds.tables import box, unbox
-from gsruntime.odds.triggers import tracking
+from gsruntime.odds.triggers import effects, tracking
 from gsruntime.odds.triggers.reach import ASK_GUARDS, CAUSED, can_see_triggers, performs
-from gsruntime.odds.triggers.tracking import Firing, Tracker, keep, kept, note_due, taken
+from gsruntime.odds.triggers.tracking import Firing, Tracker, keep, kept, note_due
 from gsruntime.odds.triggers.watch import CannotFollow, WatchedWorld, causes_in, named
 from gsruntime.values.containers import snapshot
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, Value
 from gsruntime.values.limits import Meter, breach
 from gsruntime.values.plain import encode
-from gsruntime.world.triggers import Trigger
+from gsruntime.world.effects import is_of_effect
+from gsruntime.world.triggers import Trigger, identity
 
 # About how many bytes a stored firing has besides its variables.
 _BYTES_OF_A_FIRING = 250
@@ -249,29 +250,43 @@ def _check_no_trace(path: OddsContext, trigger: Trigger, play: Callable[[], obje
 
 def before_a_choice(path: OddsContext) -> int:
     """Ends a slice in best play, in which a trigger must have no effect yet."""
-    for firing in tracking.take_firings(path):
+    for firing in _take_firings(path):
         _check_no_trace(path, firing.trigger, partial(_play_chain, path, [firing]))
     return 0
 
 
 def after_the_script(path: OddsContext) -> int:
     tracking.forget_reads(path)
-    _play_chain(path, tracking.take_firings(path))
+    _play_chain(path, _take_firings(path))
     return 0
 
 
 def after_a_prompt(path: OddsContext) -> int:
-    """If the script did ask or wait, play its slice's triggers. Then let any wait pass."""
-    if (seconds := taken(path, tracking.ENDED)) is None:
-        return 0
-    if firings := tracking.take_firings(path):
+    """If the script did ask or wait, play its slice's triggers."""
+    if (seconds := kept(path, tracking.ENDED)) is not None:
+        keep(path, tracking.ENDED, seconds or None)
+        if firings := _take_firings(path):
+            with tracking.noting_conflicts(path):
+                _play_chain(path, firings)
+    return 1
+
+
+def pass_time(path: OddsContext) -> int:
+    """Go on with a wait, up to an effect's next step. Gives 0 once the wait is over."""
+    left = kept(path, tracking.ENDED) or 0
+    seconds, firing = effects.take_next(path, left) or (left, None)
+    keep(path, tracking.ENDED, left - seconds or None)
+    path.wait(seconds)
+    if due := kept(path, tracking.DUE):
+        keep(path, tracking.DUE, [due[0], max(0, due[1] - seconds)])
+    if firing:
         with tracking.noting_conflicts(path):
-            _play_chain(path, firings)
-    if seconds:
-        path.wait(seconds)
-        if due := kept(path, tracking.DUE):
-            keep(path, tracking.DUE, [due[0], max(0, due[1] - seconds)])
-    return 0
+            _play_chain(path, [firing])
+    return int(firing is not None)
+
+
+def _take_firings(run: OddsContext) -> list[Firing]:
+    return tracking.take_firings(run) + effects.reschedule(run)
 
 
 def _play_chain(path: OddsContext, first: list[Firing]) -> None:
@@ -293,7 +308,7 @@ def _play_chain(path: OddsContext, first: list[Firing]) -> None:
     count = 0
     while queue:
         (trigger, variables), depth = queue.popleft()
-        if trigger not in path.attached(trigger.owner):
+        if not (is_of_effect(identity(trigger)) or trigger in path.attached(trigger.owner)):
             continue
         world.followed[trigger] = None
         if not ((found := world.loaded(trigger, variables)) and causes_in(found[0])):
@@ -308,7 +323,7 @@ def _play_chain(path: OddsContext, first: list[Firing]) -> None:
         spent[author] += run.spent if is_confined else 0
         if isinstance(stop, _Waits):
             _note_wait(run, stop.question, rules.has_npc)
-        count = enqueue(tracking.take_firings(run), depth + 1, count)
+        count = enqueue(_take_firings(run), depth + 1, count)
         path.world.overlay = run.world.overlay
 
 

@@ -17,10 +17,13 @@ from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character
 from gsruntime.values.plain import encode
 from gsruntime.values.text import shorten
+from gsruntime.world.keys import EFFECTS
 from gsruntime.world.triggers import CHANGE, Trigger
 
 # What each watched key held when the slice began, in the order of the first writes.
 _OLD = "old values"
+# The same for each character's effects.
+OLD_EFFECTS = "old effects"
 # The events that the slice has fired.
 EVENTS = "events"
 # The seconds of the wait that has just ended the slice, or 0 for a prompt.
@@ -82,8 +85,8 @@ class Tracker:
     def reading(self, run: OddsContext, character: Character, folded: str) -> None:
         if (due := kept(run, DUE)) and due[1] <= 0:
             raise CannotFollow(
-                f"The odds depend on what {due[0]} does after it waits, which they cannot follow."
-                " Ask about the world before that time, or call its rule from the script."
+                f"The odds depend on what {due[0]} does during the script's wait, or just as it"
+                " ends, which they cannot follow. Change the wait, or run the rule directly."
             )
         if self.may_conflict:
             place, read = [character.id, character.name, folded], kept(run, _READ) or []
@@ -105,6 +108,10 @@ class Tracker:
         place = [character.id, character.name, folded := key.casefold()]
         if self.may_conflict and (stale := kept(run, _STALE)):
             keep(run, _STALE, [each for each in stale if each[:3] != place])
+        if folded == EFFECTS:
+            old = kept(run, OLD_EFFECTS) or []
+            if all(each[0] != character.id for each in old):
+                keep(run, OLD_EFFECTS, [*old, [*place[:2], held(run, character, folded)]])
         if _watchers(run, character, folded):
             old = kept(run, _OLD) or []
             if all(each[:3] != place for each in old):

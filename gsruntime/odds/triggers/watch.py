@@ -5,12 +5,14 @@ from typing import Any, NamedTuple, TypeVar
 
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
+from gsruntime.odds.passes.world import may_match
 from gsruntime.odds.tables import Table
 from gsruntime.odds.triggers.reach import is_cause, may_start, performs
 from gsruntime.values.errors import InputError, ScriptError
 from gsruntime.values.kinds import WORLD, Character, Value
 from gsruntime.values.plain import encode
 from gsruntime.values.text import listed, printable
+from gsruntime.world.effects import END, TICK, effect_trigger
 from gsruntime.world.keys import TRIGGERS
 from gsruntime.world.triggers import Trigger, triggers_in
 from gsruntime.world.view import WorldView
@@ -43,6 +45,13 @@ class MeetsTrigger(CannotFollow):
 
 def named(trigger: Trigger) -> str:
     return printable(f"{trigger.owner}'s {trigger.script} (on {trigger.on})")
+
+
+def _met_with(trigger: Trigger) -> MeetsTrigger:
+    return MeetsTrigger(
+        f"The script may start {named(trigger)}, which could change the answer."
+        " This cannot follow it. Detach it, or call its rule from the script."
+    )
 
 
 def causes_in(loaded: LoadedProgram) -> list[t.Perform]:
@@ -91,9 +100,23 @@ class WatchedWorld:
         if main not in self._watched:
             self._watched.add(main)
             self._causes += filter(is_cause, performs(main))
+            for trigger in () if self.follows else self._of_effects(main):
+                self._watched.remove(main)
+                raise _met_with(trigger)
             met, self._met = self._met, {}
             for character in (self.caller, *met.values()):
                 self._meet(character)
+
+    def _of_effects(self, main: t.Function) -> Iterator[Trigger]:
+        """The scripts of the effects that the function may apply or remove."""
+        for each in performs(main):
+            if each.builtin.name in ("gsApplyEffect", "gsRemoveEffect"):
+                for name, effect in self.adapter.catalogue().get("effects", {}).items():
+                    if may_match(each.operands[1], t.literal(name, each.span)):
+                        entry = {**effect, "name": name}
+                        yield from (
+                            effect_trigger(self.caller, entry, x) for x in (TICK, END) if x in entry
+                        )
 
     def with_triggers(self, work: Callable[[], T]) -> T:
         """Do the work, and if it meets a trigger, do it again with `follows` set."""
@@ -107,10 +130,7 @@ class WatchedWorld:
         if self._causes and not self.follows:
             for trigger in self._started_by(self._causes, character):
                 if self._may_matter(trigger):
-                    raise MeetsTrigger(
-                        f"The script may start {named(trigger)}, which could change the answer."
-                        " This cannot follow it. Detach it, or call its rule from the script."
-                    )
+                    raise _met_with(trigger)
         self._met[character.id] = character
 
     def _started_by(self, causes: list[t.Perform], owner: Character) -> Iterator[Trigger]:
