@@ -44,7 +44,8 @@ log = logging.getLogger("gsruntime")
 MOST_DEPTH = 5
 # To refuse these could trap or silence a player, so a confined guard needs a grant.
 _FREEDOMS = "enter", "leave", "say"
-_STEPS_PER_GUARD = 100
+# What starting a guard costs the slice that asks, or else the author of a confined guard.
+_STEPS_PER_GUARD, _STEPS_PER_CONFINED_GUARD = 500, 5_000
 
 
 class Verdict(NamedTuple):
@@ -119,15 +120,17 @@ class Guards:
             author = author_of(trigger).id if rules else None
             payer = history.payer = Payer((cause.payer or cause.caller).id, author, name)
             may_refuse = self.may_refuse(trigger, rules, action)
-            if not may_refuse and self._accounts.rest(payer):
-                continue
+            if author and rules:
+                spent[author] += _STEPS_PER_CONFINED_GUARD
+                if spent[author] > (most := most_steps(engine, rules)):
+                    loaded = overspent(trigger, most)
+                if not may_refuse and (spent[author] > most or self._accounts.rest(payer)):
+                    continue
             history.asking = Asking(action.target, may_refuse, (*running, name))
             chain, depth = cause.cause[1:] if cause.cause else (cause.id, 0)
             history.cause = Cause(identity(trigger), chain, depth + 1)
             if len(running) >= MOST_DEPTH:
                 loaded = Problem("limit", f"Before triggers go at most {MOST_DEPTH} deep.")
-            elif rules and spent[author_of(trigger).id] > (most := most_steps(engine, rules)):
-                loaded = overspent(trigger, most)
             yield _Ready(trigger, history, loaded)
 
     def _charge(self, history: History, steps: int, work: Stopwatch, spent: Counter[str]) -> None:
@@ -192,7 +195,8 @@ class Guards:
         ]
         action = Action(name, target, {**fields, "name": name, "data": ""})
         for guard in self._ready(triggers, action, parent.history, parent.guards.spent):
-            parent.pay(_STEPS_PER_GUARD)
+            if guard.history.payer and guard.history.payer.author is None:
+                parent.pay(_STEPS_PER_GUARD + len(parent.view.writes))
             if isinstance(loaded := guard.loaded, Problem):
                 parent.outgoing += refusal_notices(guard.history, loaded, None)
             error = loaded if isinstance(loaded, Problem) else self._play(parent, guard, loaded)

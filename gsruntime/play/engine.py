@@ -345,8 +345,11 @@ class Engine:
             return "waiting_runs"
         if self._asks_too_often(run, payer, attempt.limits):
             return "prompts_from_one"
-        if attempt.said and not attempt.said.add([*attempt.outgoing, *run.prompts]):
-            return "lines_at_once"
+        if attempt.said:
+            # What a `before` trigger said inside this slice is counted under its own author.
+            own = [item for item in attempt.outgoing if item.id.startswith(run.id)]
+            if not attempt.said.add([*own, *run.prompts]):
+                return "lines_at_once"
         return None
 
     def _asks_too_often(self, run: Run, payer: Payer, limits: Limits) -> bool:

@@ -351,7 +351,6 @@ class Slice(Context):
         child.view, child._chance = self.view, self._chance
         child.ask_guards, child.guards = self.ask_guards, self.guards
         # If the child fails, the view goes back to this point.
-        self.pay_items(len(self.view.writes))
         child._mark_final()
         return child
 
