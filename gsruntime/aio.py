@@ -10,7 +10,7 @@ from gsruntime.bridge import in_thread
 from gsruntime.play.engine import Engine
 from gsruntime.play.journal import new_run_id
 from gsruntime.play.log_reader import RunLog
-from gsruntime.play.results import Run, wait_on
+from gsruntime.play.results import Change, Run, wait_on
 from gsruntime.play.triggers import Triggers
 from gsruntime.play.waiting import answer, expire, open_prompt
 from gsruntime.values.errors import AnswerError, Problem
@@ -57,6 +57,7 @@ async def play(
     """The body of `Runtime.play`: start a run, and answer its prompts with `ask` until it ends."""
     said: list[Message] = []
     events: list[Event] = []
+    rearranged: list[Change] = []
     debug: list[Problem] = []
     triggered: list[Run] = []
     # Mark the run before it starts, or a tick could handle its first deadline instead.
@@ -66,6 +67,7 @@ async def play(
         while True:
             said += run.messages
             events += run.events
+            rearranged += run.rearranged
             debug += run.debug
             triggered += run.triggered
             if say:
@@ -75,7 +77,7 @@ async def play(
             following = await _go_on(engine, run, ask) if run.prompt else None
             if following is None:
                 run.messages, run.events, run.debug = tuple(said), tuple(events), tuple(debug)
-                run.triggered = tuple(triggered)
+                run.triggered, run.rearranged = tuple(triggered), tuple(rearranged)
                 return run
             run = following
     finally:

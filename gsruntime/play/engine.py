@@ -27,13 +27,13 @@ from time import perf_counter
 from typing import Any
 
 from gsruntime.language.loading.programs import LoadedProgram, ProgramCache
-from gsruntime.play import fairness, format1, formats, groups, trigger_queue
+from gsruntime.play import fairness, format1, formats, groups, rearranging, trigger_queue
 from gsruntime.play import formats as ended
 from gsruntime.play.fairness import Said, Speech
 from gsruntime.play.journal import History
 from gsruntime.play.notices import failure_notices
 from gsruntime.play.outbox import Act, Outbox
-from gsruntime.play.recorder import Pending, Recorder, writes_of
+from gsruntime.play.recorder import Change, Pending, Recorder, writes_of
 from gsruntime.play.results import Answerer, Run, TraceLine, wait_on
 from gsruntime.play.slice import GuardAsker, OddsSolver, Replayed, Slice, Suspension
 from gsruntime.values.errors import (
@@ -144,6 +144,8 @@ class Engine:
         if attempt.said:
             self.speech.charge(attempt.said)
         self.recorder.committed(logged, run.error)
+        for record in attempt.ended:
+            self.recorder.committed(record)
         for finish in attempt.guards.after_commit if attempt.has_asked_guards else ():
             finish()
         if history.id in self.traced:
@@ -181,6 +183,13 @@ class Engine:
         to_send = self._commit(attempt, run, stop, previous)
         logged = self.recorder.slice(attempt, run)
         trigger_queue.note(self.adapter, attempt, run, claim)
+        if run.rearranged or attempt.earlier_spawns:
+            # This comes last, so that a timer that destroys its owner leaves no next turn.
+            rearranging.count_spawns(attempt, run)
+            told, attempt.ended = rearranging.settle_runs(
+                self.adapter, self.recorder, run.rearranged, run.id
+            )
+            to_send += self.outbox.store(told)
         return run, stop, to_send, logged
 
     def _save_drafted(
@@ -277,7 +286,9 @@ class Engine:
         if problem := attempt.failure or run.error:
             attempt.fail(problem)
         # Keys go first, because the in-memory store cannot roll back if the host refuses them.
-        self._commit_keys(attempt)
+        if rearranged := self._commit_keys(attempt):
+            rearranging.move_and_destroy(self.adapter, rearranged)
+            run.rearranged = tuple(rearranged)
         if attempt.failure:
             run.notices = failure_notices(attempt, attempt.failure)
             if said := attempt.said:
@@ -299,6 +310,8 @@ class Engine:
                 run.notices, outgoing = withdrawn + run.notices, [*withdrawn, *outgoing]
         if stop and run.prompt:
             outgoing += self._store_waiting(attempt, run, stop, payer)
+        if attempt.view.audiences:
+            outgoing = rearranging.addressed(attempt, outgoing)
         return self.outbox.store(outgoing)
 
     def _store_waiting(
@@ -322,14 +335,23 @@ class Engine:
             messages.append(asked._replace(prompt=prompt, untrusted=untrusted))
         return messages
 
-    def _commit_keys(self, attempt: Slice) -> None:
-        """Give the writes to the host. If it refuses, fail the slice and offer only final ones."""
+    def _commit_keys(self, attempt: Slice) -> Sequence[Change]:
+        """Give the writes to the host. If it refuses, fail the slice and offer only final ones.
+
+        Return the slice's changes of place, of which only the spawns have been made.
+        """
         commit: Callable[[Changes], object] = self.adapter.host.commit
         while attempt.view.writes:
             try:
                 attempt.logged = writes_of(attempt, changes := attempt.view.changes())
-                finished("The host's commit", commit(changes))
-                return
+                if not attempt.view.has_moves:
+                    finished("The host's commit", commit(changes))
+                    break
+                moves = rearranging.planned(attempt)
+                attempt.logged = [*rearranging.logged(self.adapter, moves), *attempt.logged]
+                with rearranging.spawning(attempt, moves):
+                    finished("The host's commit", commit(changes) if changes else None)
+                return moves
             except NeedsEventLoop:
                 # This is a mistake in the program, and not the host refusing the writes.
                 raise
@@ -338,6 +360,7 @@ class Engine:
                     attempt.final = None
                 attempt.logged = ()
                 attempt.fail(attempt.failure or Problem("runtime", str(refusal)))
+        return ()
 
     def _exceeded_limit(self, attempt: Slice, run: Run, payer: Payer, is_new: bool) -> str | None:
         """Name the limit that the slice would exceed, among those that span several runs."""

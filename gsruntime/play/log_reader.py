@@ -12,6 +12,7 @@ from contextlib import nullcontext
 from itertools import islice
 from typing import NamedTuple
 
+from gsruntime.play import rearranging
 from gsruntime.play.engine import Engine
 from gsruntime.play.recorder import (
     Body,
@@ -26,7 +27,8 @@ from gsruntime.values.convert import in_range, parse_integer
 from gsruntime.values.errors import Fault, InputError
 from gsruntime.values.kinds import WORLD, Character
 from gsruntime.values.text import counted, loosely, one_line, quoted
-from gsruntime.world.keys import INVENTORY, Changes, key_text, parsed, shape_of
+from gsruntime.world.keys import INVENTORY, SPAWNED, Changes, key_text, parsed, shape_of
+from gsruntime.world.layout import Layout
 from gsruntime.world.stores import LogEntry
 from gsruntime.world.synchronous import finished
 
@@ -221,7 +223,7 @@ class RunLog:
         return tracer.trace(self._adapter, loaded, run_id, played)
 
     def undo(self, run_id: str, *, by: Character = WORLD) -> Undone:
-        """Take back a run's changes to keys. Raises InputError if it waits or is already undone.
+        """Take back a run's changes. Raises InputError if it waits or is already undone.
 
         An addition is subtracted. Any other key that has changed since the run is left alone.
         """
@@ -230,23 +232,37 @@ class RunLog:
             return self._undo(run_id, by)
 
     def _undo(self, run_id: str, by: Character) -> Undone:
-        recorder = self._engine.recorder
+        adapter, recorder = self._adapter, self._engine.recorder
         with self._adapter.transaction():
-            result = self._undone(self._writes(run_id))
+            by_key, placings = self._writes(run_id)
+            moves, stuck = rearranging.reversal(adapter, placings)
+            for who, key, _, place in moves:
+                if key == SPAWNED:
+                    Layout(adapter).spawning.spawn_character(who, None, place or "")
+            # The keys of one that the run spawned go with it.
+            new = {each.id for each in placings if each.key == SPAWNED}
+            keys = self._undone([each for each in by_key if each[0].id not in new])
+            left = tuple(Left(*change, now, reason) for change, now, reason in stuck)
+            result = Undone((*moves, *keys.undone), left + keys.left)
             if not result.undone:
                 return result
             changes: dict[Character, dict[str, str | None]] = {}
-            for character, key, _, new in result.undone:
-                changes.setdefault(character, {})[key] = new
+            for character, key, _, value in keys.undone:
+                changes.setdefault(character, {})[key] = value
             commit: Callable[[Changes], object] = self._adapter.host.commit
-            finished("The host's commit", commit(changes))
+            finished("The host's commit", commit(changes) if changes else None)
+            rearranging.move_and_destroy(adapter, moves)
+            told, ended = rearranging.settle_runs(adapter, recorder, moves, run_id)
+            to_send = self._engine.outbox.store(told)
             writes = [(x.character.id, x.character.name, *x[1:]) for x in result.undone]
             pending = recorder.note(run_id, Body("undo", "undo", by.id, by.name, writes=writes))
-        recorder.committed(pending)
+        for record in (*ended, pending):
+            recorder.committed(record)
+        self._engine.outbox.send(to_send)
         return result
 
-    def _writes(self, run_id: str) -> list[list[Write]]:
-        """For each key, the run's writes in order."""
+    def _writes(self, run_id: str) -> tuple[list[list[Write]], list[Write]]:
+        """For each key, the run's writes in order. Then its changes of place."""
         if self._engine.stored(run_id):
             raise InputError(f"Run {run_id} still waits. Cancel it first, and then undo it.")
         _, bodies = self._whole(run_id)
@@ -255,9 +271,11 @@ class RunLog:
         if bodies[-1].status == "waiting" or any(body.omitted for body in bodies):
             raise InputError(f"The log holds only a part of run {run_id}.")
         by_key: dict[tuple[str, str], list[Write]] = {}
-        for write in (Write(*each) for body in bodies for each in body.writes):
-            by_key.setdefault((write.id, write.key.casefold()), []).append(write)
-        return list(by_key.values())
+        writes = [Write(*each) for body in bodies for each in body.writes]
+        for write in writes:
+            if write.how != rearranging.HOW:
+                by_key.setdefault((write.id, write.key.casefold()), []).append(write)
+        return list(by_key.values()), [each for each in writes if each.how == rearranging.HOW]
 
     def _undone(self, by_key: list[list[Write]]) -> Undone:
         undone, left = [], []

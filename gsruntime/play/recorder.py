@@ -14,15 +14,16 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from gsruntime.play.results import Change as Change
 from gsruntime.play.results import Run, script_name
 from gsruntime.play.slice import Slice
 from gsruntime.values.errors import Problem, StorageError
 from gsruntime.values.kinds import Character
 from gsruntime.values.plain import encode
 from gsruntime.values.source import Source
-from gsruntime.values.text import one_line, quoted, shorten
+from gsruntime.values.text import one_line, shorten
 from gsruntime.world.host import HostAdapter
-from gsruntime.world.keys import Changes
+from gsruntime.world.keys import TRIGGERS, Changes
 from gsruntime.world.messages import dumps
 from gsruntime.world.stores import KEPT_SECONDS, LogEntry, LogStore, MemoryLog, StoredRun, unpacked
 from gsruntime.world.synchronous import refuse_async
@@ -36,24 +37,6 @@ _LONGEST_MESSAGE = 500
 _LONGEST_CUT_VALUE = 20
 
 Status = Literal["done", "waiting", "failed", "timed out", "cancelled", "undo"]
-
-
-def _shown(value: str | None) -> str:
-    if value is None:
-        return "(none)"
-    return value if value.removeprefix("-").isdecimal() and len(value) < 21 else quoted(value)
-
-
-class Change(NamedTuple):
-    """A key's value before and after a run. None means that the character had no own value."""
-
-    character: Character
-    key: str
-    old: str | None
-    new: str | None
-
-    def __str__(self) -> str:
-        return one_line(f"{self.character}.{self.key}: {_shown(self.old)} -> {_shown(self.new)}")
 
 
 class Failure(NamedTuple):
@@ -89,7 +72,7 @@ class SliceRecord(NamedTuple):
 
 
 class Write(NamedTuple):
-    """A stored change. `how` is set, add or cut. `default` applied if `old` is None."""
+    """A stored change. `how` is set, add, cut or place. `default` applied if `old` is None."""
 
     id: str
     name: str
@@ -214,9 +197,9 @@ def writes_of(attempt: Slice, changes: Changes) -> list[tuple[Any, ...]]:
     """The fields of each `Write`. Call it in the transaction, before the host's commit."""
     writes = []
     for character, keys in changes.items():
-        own = attempt.adapter.keys(character)
+        own = attempt.view.before[character.id]
         for key, new in keys.items():
-            if (old := own.value(folded := key.casefold())) != new:
+            if (old := own.value(folded := key.casefold())) != new and folded != TRIGGERS:
                 how = "set" if (character.id, folded) in attempt.assigned else "add"
                 default = attempt.view.current_default(folded) if old is None else None
                 writes.append((character.id, character.name, key, old, new, how, default))

@@ -9,7 +9,8 @@ from attrs import Factory, define, field
 from gsruntime.values.errors import Problem
 from gsruntime.values.kinds import Character, Value
 from gsruntime.values.plain import to_python
-from gsruntime.values.text import one_line, shorten
+from gsruntime.values.text import one_line, quoted, shorten
+from gsruntime.world.keys import DESTROYED, PLACE, SPAWNED
 from gsruntime.world.messages import Event, Message, Prompt
 from gsruntime.world.stores import StoredRun
 from gsruntime.world.synchronous import MaybeAwaitable
@@ -48,6 +49,34 @@ class TraceLine:
 
 # Answers a prompt at once, or gives None to leave it to a player.
 Answerer: TypeAlias = Callable[[Prompt], "MaybeAwaitable[str | Character | None]"]
+
+
+def _shown(value: str | None) -> str:
+    if value is None:
+        return "(none)"
+    return value if value.removeprefix("-").isdecimal() and len(value) < 21 else quoted(value)
+
+
+class Change(NamedTuple):
+    """A key's value before and after a run. None means that the character had no own value.
+
+    The keys `gs.spawned`, `gs.place` and `gs.destroyed` hold its place before and after.
+    """
+
+    character: Character
+    key: str
+    old: str | None
+    new: str | None
+
+    def __str__(self) -> str:
+        old, new = (quoted(place or "") for place in (self.old, self.new))
+        if done := {
+            SPAWNED: f"was spawned in {new}",
+            PLACE: f"moved from {old} to {new}",
+            DESTROYED: f"was destroyed in {old}",
+        }.get(self.key):
+            return one_line(f"{self.character} {done}")
+        return one_line(f"{self.character}.{self.key}: {_shown(self.old)} -> {_shown(self.new)}")
 
 
 class Roll(NamedTuple):
@@ -94,7 +123,8 @@ class Run:
     """The state of a run after one slice, which is the play up to a prompt or the end.
 
     `messages`, `notices`, `events`, `debug` and `trace` cover only that slice. `triggered` has the
-    first slice of each trigger that it set off, if this process started the trigger.
+    first slice of each trigger that it set off, if this process started the trigger. `rearranged`
+    has its spawns, moves and destructions.
     """
 
     id: str
@@ -104,6 +134,7 @@ class Run:
     messages: tuple[Message, ...] = ()
     notices: tuple[Message, ...] = ()
     events: tuple[Event, ...] = ()
+    rearranged: tuple[Change, ...] = ()
     debug: tuple[Problem, ...] = ()
     trace: tuple[TraceLine, ...] = ()
     triggered: tuple["Run", ...] = ()

@@ -46,8 +46,10 @@ from gsruntime.values.limits import breach
 from gsruntime.values.plain import as_literal, decode, encode, from_python
 from gsruntime.values.play_stream import PlayStream
 from gsruntime.values.text import quoted, shorten
+from gsruntime.world import pending
 from gsruntime.world.host import HostAdapter
-from gsruntime.world.keys import EFFECTS, GROUPS
+from gsruntime.world.keys import EFFECTS, GROUPS, Keys
+from gsruntime.world.layout import Layout
 from gsruntime.world.messages import Message, Prompt, character_data, dumps
 from gsruntime.world.synchronous import finished
 from gsruntime.world.view import Place, WorldView
@@ -67,6 +69,8 @@ _STEPS_PER_DEBUG = 8
 _MOST_DEBUGS = 1_000
 _LONGEST_DEBUG = 2_000
 _BONUS_KEYS = EFFECTS, GROUPS
+# The answers about a character who was spawned in this slice, of whom the host knows nothing yet.
+_OF_SPAWNED = {"may": 1, "online": 1, "player": 0, "permission": 0, "outranks": 0, "may edit": 1}
 
 
 def _verdict_from_journal(character: Character, key: str) -> bool:
@@ -110,12 +114,16 @@ class Slice(Context):
     # For the log: how long the script ran, and the writes that changed something.
     seconds = 0.0
     logged: Sequence[object] = ()
+    # The log's records of the runs that ended because this slice destroyed their callers.
+    ended: Sequence[tuple[object, str]] = ()
     # The writes, and the number of outgoing items, that are committed even if the slice fails. See
     # `make_final`.
     final: tuple[dict[Place, tuple[Character, str, str | None]], int] | None = None
     # Set once the slice has been cut back to what is final.
     failure: Problem | None = None
     _trusted_calls = 0
+    # How many characters the run spawned before this slice.
+    earlier_spawns = 0
     # The engine sets this. A slice that only replays has no need of it.
     ask_guards: GuardAsker | None = None
     has_asked_guards = False
@@ -133,6 +141,7 @@ class Slice(Context):
         self.loaded, self.history = loaded, history
         self.journal = Journal(history)
         self.view = WorldView(adapter, history.caller, self.limits, script)
+        self.view.checks_presence = adapter.spawning is not None
         self.budget = RunBudget(self.limits, self.steps, self.journal.left > 0)
         self.outgoing: list[Message | Act] = []
         self.players = {history.caller.id: history.caller}
@@ -195,6 +204,8 @@ class Slice(Context):
         if (journal := self.journal).left:
             value = journal.value("key")
         else:
+            if self.view.has_moves:
+                self.view.check_present(character)
             journal.entries.append(["key", value := self.view.current(character, folded)])
         self._pay_for_text(value)
         self.budget.journalled.append(value)
@@ -225,6 +236,8 @@ class Slice(Context):
         if (journal := self.journal).left:
             # The journal has a verdict only if the host had `may_write` when the run was live.
             self.may_write = _verdict_from_journal if journal.next_is("may") else None
+        elif self.view.checks_presence:
+            self.view.check_present(character)
         self.check_write(character, key)
         if place not in self.budget.keys:
             self.budget.count_key(place)
@@ -258,13 +271,19 @@ class Slice(Context):
     ) -> Value:
         """Call `read` on the host and journal the result under `name`, or replay that result."""
         self.pay(_STEPS_PER_SEARCH if steady else STEPS_PER_ACCESS)
+        if (new := self.view.templates) and name in _OF_SPAWNED:
+            if isinstance(about := arguments[0], Character) and about.id in new:
+                return self._journalled(name, _OF_SPAWNED.get, name)
+        return self._journalled(name, self.view.look, name, read, arguments, steady)
+
+    def _journalled(self, name: str, read: Callable[..., object], *arguments: object) -> Value:
         if (journal := self.journal).left:
             if (data := journal.value(name)) is None:
                 self.budget.journalled.append(message := journal.value("failed"))
                 raise Fault(message)
             return self._paid_for(decode(self, data), data)
         try:
-            value = from_python(self, self.view.look(name, read, arguments, steady))
+            value = from_python(self, read(*arguments))
         except Fault as fault:
             # gsAPI can catch this, and then a replay must meet it too.
             journal.entries += ([name, None], ["failed", fault.message])
@@ -296,6 +315,46 @@ class Slice(Context):
         odds, self.odds_steps = self.observe("gsOdds", solve).items
         return odds
 
+    # Places
+
+    def layout(self) -> Layout:
+        return self.view.layout(steady=False)
+
+    def survey(self, name: str, read: Callable[..., object], *arguments: object) -> Value:
+        self.pay(_STEPS_PER_SEARCH)
+        if self.view.has_moves:
+            self.pay_items(len(self.view.writes))
+        return self._journalled(name, lambda: read(self.view.layout(), *arguments))
+
+    def relocate(self, character: Character, place: str | None) -> None:
+        if not self.journal.left:
+            self.pay(self.view.relocate(character, place))
+            if place is None and character.id not in self.view.templates:
+                # Its keys go into the log.
+                self.pay_characters(self.adapter.keys(character).size)
+
+    def spawn(self, template: str, place: str) -> Character:
+        def make(layout: Layout) -> Character:
+            used = self.earlier_spawns
+            if cause := self.history.cause:
+                used = layout.read("spawns", self._spawns_of, cause.chain)
+            if used + len(self.view.templates) >= self.limits.spawns:
+                raise breach(self.limits, "spawns")
+            name, keys = layout.template(template) or (template, {})
+            self.pay_characters((sheet := Keys(keys)).size)
+            self.view.spawn(
+                character := Character(f"s{pending.new_id()}", name), template, sheet, place
+            )
+            return character
+
+        self.earlier_spawns += self.replaying
+        character: Character = self.survey("spawn", make)
+        return character
+
+    def _spawns_of(self, chain: str) -> int:
+        with self.adapter.reading():
+            return pending.spawns_of(self.adapter.runs, chain)
+
     # Messages and the host's actions
 
     def say(self, kind: Literal["say", "hud", "private"], character: Character, text: str) -> None:
@@ -304,7 +363,11 @@ class Slice(Context):
         journal.sent.append((kind, character.id, text))
         if not journal.left:
             speaker, to = (None, character) if kind == "private" else (character, None)
-            run = self.history
+            run, view = self.history, self.view
+            if speaker and self.adapter.places:
+                if view.has_moves or journal.replayed or speaker.id != run.caller.id:
+                    view.check_present(speaker)
+                view.spoken.append((f"{run.id}:{number}", speaker))
             self.outgoing.append(
                 Message(f"{run.id}:{number}", kind, text, speaker, to, run.context)
             )

@@ -16,6 +16,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from gsruntime.language.builtins.game import FIRE
+from gsruntime.language.builtins.places import ANNOUNCE
 from gsruntime.play import effects
 from gsruntime.play.journal import History
 from gsruntime.play.outbox import Act, Outbox
@@ -81,6 +82,13 @@ def matches(
             found += _changes(adapter, view, before)
             break
     for item in outgoing:
+        if type(item) is Act and item.name == ANNOUNCE:
+            owners, name, actor, fields = item.arguments
+            event = {"name": name, "data": ""} | fields["Map"]
+            for owner in decoded(owners).items:
+                if not view.has_moves or adapter.has(owner):
+                    triggers = listening(adapter, owner, name)
+                    found += (Match(x, decoded(actor), event) for x in triggers)
         if type(item) is Act and item.name == FIRE:
             # A fourth argument names the `before` trigger's owner, if one of those fired it.
             owner, name, data, *by = item.arguments
@@ -91,7 +99,7 @@ def matches(
 
 
 def _changes(adapter: HostAdapter, view: WorldView, before: Mapping[str, Keys]) -> Iterator[Match]:
-    for (owner, folded), (character, _, value) in view.writes.items():
+    for (owner, folded), (character, _, value) in view.key_writes().items():
         for trigger in triggers_in(character, before[owner]):
             name, _, key = trigger.on.partition(" ")
             if name == CHANGE and key.casefold() == folded:

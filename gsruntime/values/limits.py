@@ -60,6 +60,8 @@ class Limits(_Named):
     # What one run may do to other people, and to the host's storage.
     messages: int = 1_000
     keys_written: int = 1_000
+    # For one run together with all the triggers that follow from it.
+    spawns: int = 100
     prompts: int = 1_000
     waiting_runs: int = 20
     prompts_from_one: int = 1_000_000
@@ -106,6 +108,7 @@ _BREACHES = {
     "dice": "One roll has more than {} dice",
     "messages": "The script sent more than {} messages",
     "keys_written": "The script wrote more than {} keys",
+    "spawns": "One cause spawned more than {} characters",
     "prompts": "The script asked or waited more than {} times",
     "waiting_runs": "The caller would have more than {} runs waiting",
     "prompts_from_one": "Someone would have more than {} of the caller's questions waiting",

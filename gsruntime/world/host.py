@@ -26,6 +26,7 @@ from gsruntime.values.text import listed
 from gsruntime.world.catalogue import Catalogue, Tables
 from gsruntime.world.keys import BUILT_IN_DEFAULTS, Changes, Keys
 from gsruntime.world.messages import Event, Message
+from gsruntime.world.places import PLACE_METHODS, SPAWN_METHODS, Places, Spawning, part_of
 from gsruntime.world.stores import LogStore, MemoryStore, RunStore
 from gsruntime.world.synchronous import (
     Awaited,
@@ -126,6 +127,10 @@ class HostAdapter:
         optional = [
             x for x in _OPTIONAL if x not in replaceable and is_async(getattr(host, x, None))
         ]
+        self.places: Places | None = part_of(host, PLACE_METHODS)
+        self.spawning: Spawning | None = part_of(host, PLACE_METHODS + SPAWN_METHODS)
+        used = vars(self.spawning or self.places) if self.places else {}
+        optional += [x for x in used if is_async(getattr(host, x, None))]
         if part := _async_part(host):
             host = cast(Host, Awaited("The host's ", host, _STORES))
         self.host, full, lock = host, cast(FullHost, host), threading.RLock()
@@ -213,6 +218,12 @@ class HostAdapter:
             if not found or (at_hand.name == found.name and at_hand in self.near(seeker)):
                 return at_hand
         return found
+
+    def has(self, character: Character) -> bool:
+        """Whether the character is still in the game."""
+        return character == WORLD or bool(
+            finished("The host's find", self.host.find(id=character.id))
+        )
 
     def near(self, character: Character) -> list[Character]:
         if character.id == WORLD.id:

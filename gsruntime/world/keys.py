@@ -23,6 +23,8 @@ ZONE, ABILITY_POINTS = "gs.zone", "gs.abilitypoints"
 TRIGGERS = "gs.triggers"
 # It is "true" for a character of a `World` that nobody plays.
 NPC = "gs.npc"
+# No character has these keys. They name changes of place in the log, and in a confinement's rules.
+PLACE, SPAWNED, DESTROYED = "gs.place", "gs.spawned", "gs.destroyed"
 # Each of these prefixes is followed by a name from the catalogue, as in `gs.inventories.Bag`.
 SET, INVENTORY, CURRENCY, POOL = "gs.sets.", "gs.inventories.", "gs.currencies.", "gs.pools."
 

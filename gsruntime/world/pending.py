@@ -152,3 +152,18 @@ def receipts(runs: RunStore, payer_id: str) -> list[tuple[str, Payer]]:
         with suppress(ValueError, TypeError):
             found.append((row.id.removeprefix(_RECEIPT), Payer(*json.loads(row.record))))
     return found
+
+
+def spawns_of(runs: RunStore, chain: str) -> int:
+    """How many characters a chain has spawned. That count is in a second tally."""
+    row = runs.load(f"{_TALLY}{chain}.s")
+    with suppress(ValueError, TypeError, LookupError):
+        return int(json.loads(row.record)[0]) if row else 0
+    return 0
+
+
+def add_spawns(runs: RunStore, chain: str, more: int, members: list[str], due: float) -> None:
+    """The chain's own tally is listed as a member, so that this one lasts at least as long."""
+    count, earlier = take_tally(runs, f"{chain}.s")
+    members = list(dict.fromkeys([_TALLY + chain, *earlier, *members]))
+    save_tally(runs, f"{chain}.s", count + more, members, due)

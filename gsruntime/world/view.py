@@ -2,6 +2,8 @@
 
 Writes are held here until the commit, and the slice's own reads see them. Every read from the host
 is noted, so that the commit can check that nobody has changed it in the meantime.
+
+Moves, spawns and destructions are held among the writes, so they are dropped along with them.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -10,12 +12,24 @@ from gsruntime.values.kinds import Character
 from gsruntime.values.limits import Limits
 from gsruntime.world.host import HostAdapter
 from gsruntime.world.keys import Keys, entry_size
+from gsruntime.world.layout import Layout, destroyed
 
 # A character's id and a folded key.
 Place = tuple[str, str]
 
 
+# The write that holds a character's new place, or None if it is destroyed. It is in capitals, so no
+# folded key equals it.
+MOVED = "PLACE"
+_NO_KEYS = Keys()
+
+
 class WorldView:
+    # Whether there is or was a move among the writes. Most slices have none, and skip some work.
+    has_moves = False
+    # Whether it is an error to use a character that the host no longer has.
+    checks_presence = False
+
     def __init__(
         self, adapter: HostAdapter, caller: Character, limits: Limits, script: str = ""
     ) -> None:
@@ -30,11 +44,63 @@ class WorldView:
         self.growth: dict[str, int] = {}
         # The keys that each written character had before the commit, by id. `changes` fills it.
         self.before: dict[str, Keys] = {}
+        # The template of each character that the slice has spawned, by id, even if that is undone.
+        self.templates: dict[str, str] = {}
+        # Speech, as a message's id and its speaker, and who heard each if someone moved afterwards.
+        self.spoken: list[tuple[str, Character]] = []
+        self.audiences: dict[str, list[Character]] = {}
 
     def _sheet(self, character: Character) -> tuple[Character, Keys, set[str]]:
-        return self._sheets.setdefault(
-            character.id, (character, self.adapter.keys(character), set())
-        )
+        keys = self.adapter.keys(character)
+        if self._is_gone(character, keys):
+            raise destroyed(character)
+        return self._sheets.setdefault(character.id, (character, keys, set()))
+
+    def _is_gone(self, character: Character, keys: Keys) -> bool:
+        """One who has keys is still in the game, which saves asking the host."""
+        return not keys.folded and self.checks_presence and not self.adapter.has(character)
+
+    def check_present(self, character: Character) -> None:
+        move = self.writes.get((character.id, MOVED))
+        if move[2] is None if move else character.id in self.templates:
+            raise destroyed(character)
+        if character.id not in self._sheets:
+            self._sheet(character)
+
+    def layout(self, *, steady: bool = True) -> Layout:
+        """Who is where. If `steady`, what is read through it is checked again at the commit."""
+        writes = self.writes.items() if self.has_moves else ()
+        moved = {who: place for (_, key), (who, _, place) in writes if key == MOVED}
+        spawned = dict.fromkeys(x for x in moved if x.id in self.templates)
+        if steady:
+            return Layout(self.adapter, moved, spawned, self.look)
+        return Layout(self.adapter, moved, spawned)
+
+    def relocate(self, character: Character, place: str | None) -> int:
+        """Hold a move, or a destruction. Return how many listeners had to be noted first."""
+        layout, heard = self.layout(steady=False), dict[Character, list[Character]]()
+        for message_id, speaker in self.spoken:
+            if speaker not in heard:
+                is_gone = speaker.id in self.templates and speaker not in layout.moved
+                heard[speaker] = [] if is_gone else [speaker, *layout.near(speaker)]
+            self.audiences[message_id] = heard[speaker]
+        self.spoken.clear()
+        self.writes[character.id, MOVED], self.has_moves = (character, MOVED, place), True
+        return sum(map(len, heard.values()))
+
+    def spawn(self, character: Character, template: str, keys: Keys, place: str) -> None:
+        self.relocate(character, place)
+        self.templates[character.id] = template
+        self._sheets[character.id] = character, _NO_KEYS, set()
+        for folded, (key, value) in keys.folded.items():
+            self.write(character, key, folded, value)
+
+    def key_writes(self) -> Mapping[Place, tuple[Character, str, str | None]]:
+        """The writes of keys, for the characters who are not destroyed."""
+        if not self.has_moves:
+            return self.writes
+        gone = {who.id for who, place in self.layout().moved.items() if place is None}
+        return {at: x for at, x in self.writes.items() if at[1] != MOVED and at[0] not in gone}
 
     def current(self, character: Character, folded: str) -> str | None:
         if self.writes and (write := self.writes.get((character.id, folded))):
@@ -99,8 +165,11 @@ class WorldView:
     def still_holds(self) -> bool:
         """Whether all that was read is unchanged. Call it in the host's transaction."""
         for character, keys, read in self._sheets.values():
-            if read and (now := self.adapter.keys(character)) is not keys:
-                if any(now.value(folded) != keys.value(folded) for folded in read):
+            is_used = read or (self.checks_presence and character.id in self.growth)
+            if is_used and character.id not in self.templates:
+                if self._is_gone(character, now := self.adapter.keys(character)):
+                    return False
+                if now is not keys and any(now.value(x) != keys.value(x) for x in read):
                     return False
         steady = self._steady
         return not steady or all(read(*key[1:]) == value for key, (read, value) in steady.items())
@@ -109,9 +178,10 @@ class WorldView:
         """The writes, with each key spelled as the host already has it."""
         changes: dict[Character, dict[str, str | None]] = {}
         spellings = self.before = {}
-        for (owner, folded), (character, key, value) in self.writes.items():
+        for (owner, folded), (character, key, value) in self.key_writes().items():
             if owner not in spellings:
-                spellings[owner] = self.adapter.keys(character)
+                is_new = owner in self.templates
+                spellings[owner] = _NO_KEYS if is_new else self.adapter.keys(character)
             known = spellings[owner].folded.get(folded) or self.adapter.defaults().folded.get(
                 folded
             )

@@ -6,7 +6,7 @@ why one definition of a builtin serves both. A test's run also implements `TestC
 
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, TypeVar
 
 from gsruntime.language.builtins.question import Question as Question
@@ -25,6 +25,7 @@ from gsruntime.values.source import Span
 from gsruntime.values.text import loosely, printable, quoted
 from gsruntime.world.catalogue import Catalogue
 from gsruntime.world.host import HostAdapter
+from gsruntime.world.layout import Layout
 
 T = TypeVar("T")
 
@@ -159,6 +160,34 @@ class Context(Meter):
         """
         raise NotImplementedError
 
+    def layout(self) -> Layout:
+        """Who is where, after this run's moves. It is not journalled: see `survey`."""
+        return Layout(self.adapter)
+
+    def survey(self, name: str, read: Callable[..., object], *arguments: object) -> Value:
+        """As a steady `observe`, of `read(self.layout(), *arguments)`."""
+        return self.observe(name, partial(read, self.layout()), *arguments, steady=True)
+
+    def spawn(self, template: str, place: str) -> Character:
+        """Make a character from a template that exists, in a place that exists."""
+        raise Fault("A character cannot be spawned here.")
+
+    def relocate(self, character: Character, place: str | None) -> None:
+        """Put the character in a place that exists. With None, destroy it."""
+        raise Fault("A character cannot be moved or destroyed here.")
+
+    @property
+    def unconfined(self) -> "Context":
+        """The run with the game's own rights, for a builtin that has checked the script's."""
+        return self
+
+    def authors(self) -> list[Character]:
+        """Those who answer for a confined script. A trusted one has none."""
+        return []
+
+    def require_sight(self, place: str) -> None:
+        """Fail if the code is confined and may not look at this place."""
+
     def say(self, kind: Literal["say", "hud", "private"], character: Character, text: str) -> None:
         raise NotImplementedError
 
@@ -201,7 +230,7 @@ class Context(Meter):
     def offered(self, character: Character) -> tuple[Sequence[Character], int]:
         """Whom the character may pick at a prompt, and how many they are."""
         # A replay has the answer, and needs only the size of a crowd to take the same steps.
-        near = () if self.replaying else tuple(self.adapter.near(character))
+        near = () if self.replaying else tuple(self.layout().near(character))
         self.pay(count := self.observe("offered", len, near))
         return near, count
 

@@ -27,13 +27,19 @@ from gsruntime.world.confinement import (
     matches,
     read_rules,
 )
+from gsruntime.world.keys import PLACE
+from gsruntime.world.layout import Layout
 
 T = TypeVar("T")
 
 # The clock, the catalogue and the characters' names are open to all.
 _PUBLIC = frozenset(("time", "entry", "entries", "catalogue size", "find", "unclear"))
 # Asking the host about a character needs the right to read the key of this name.
-_AS_KEYS = {"near": "gs.place", "player": "gs.player", "online": "gs.online"}
+_AS_KEYS = {
+    **dict.fromkeys(("near", "place"), PLACE),
+    **dict.fromkeys(("player", "is player"), "gs.player"),
+    "online": "gs.online",
+}
 _SPEECH = {"say": "speak as", "hud": "narrate for", "private": "speak to"}
 
 
@@ -119,9 +125,7 @@ class Guard(Context):
             return True
         fitting = {whom for whom, patterns in rules if matches(patterns, name)}
         # Journalled, so that a replay gets the same verdict after people have moved.
-        if "near" in fitting and self._run.observe(
-            "is near", self._is_near, character, steady=True
-        ):
+        if "near" in fitting and self._run.survey("is near", self._is_near, character):
             return True
         return "editable" in fitting and self._is_editable(character)
 
@@ -150,8 +154,28 @@ class Guard(Context):
         if ids and self._run.observe("outranks", self._outranks, character, steady=True):
             raise forbidden(f"{what} {character}", "They outrank the script's author.")
 
-    def _is_near(self, character: Character) -> int:
-        return int(any(each.id == character.id for each in self._run.adapter.near(self.caller)))
+    def _is_near(self, layout: Layout, character: Character) -> int:
+        return int(character in layout.near(self.caller))
+
+    @property
+    def unconfined(self) -> Context:
+        return self._run
+
+    def authors(self) -> list[Character]:
+        return self._authors() or [self.caller]
+
+    def require_sight(self, place: str) -> None:
+        """It may look at its caller's place, and at others only if it may know where anyone is."""
+        if any(whom == "anyone" and matches(x, PLACE) for whom, x in self._rules.read):
+            return
+        if self.survey("place", Layout.place_of, self.caller) != place:
+            raise forbidden("look at another place than its CALLER's")
+
+    def survey(self, name: str, read: Callable[..., object], *arguments: Any) -> Value:
+        if name == "place":
+            self._check_read(arguments[0], PLACE)
+        self._check_observation(name, arguments)
+        return self._run.survey(name, read, *arguments)
 
     def _check_read(self, character: Character, key: str) -> None:
         if not self.allows(read_rules(self._rules, key), character, self.folded_key(key)):
@@ -218,6 +242,10 @@ class Guard(Context):
     def observe(
         self, name: str, read: Callable[..., object], *arguments: Any, steady: bool = False
     ) -> Value:
+        self._check_observation(name, arguments)
+        return self._run.observe(name, read, *arguments, steady=steady)
+
+    def _check_observation(self, name: str, arguments: Sequence[Any]) -> None:
         if name not in _PUBLIC:
             if name not in (*_AS_KEYS, "permission"):
                 raise forbidden(f"ask the host for {name}")
@@ -227,7 +255,6 @@ class Guard(Context):
             )
             if not is_open:
                 self._check_read(about, _AS_KEYS.get(name, "gs.permissions"))
-        return self._run.observe(name, read, *arguments, steady=steady)
 
     def say(self, kind: Literal["say", "hud", "private"], character: Character, text: str) -> None:
         self.require_speech(kind, character)

@@ -7,6 +7,7 @@ from gsruntime.language.builtins.context import Context
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character, List
 from gsruntime.values.text import did_you_mean, quoted
+from gsruntime.world.layout import Layout
 
 group = BuiltinGroup("Characters and speech")
 
@@ -14,9 +15,7 @@ group = BuiltinGroup("Characters and speech")
 def _named(run: Context, name: str) -> Character | None:
     run.pay(len(name) // 4)
     run.pay_for_matching(name)
-    found = run.observe(
-        "find", lambda text: run.adapter.find(text, run.caller) or 0, name, steady=True
-    )
+    found = run.survey("find", lambda layout, text: layout.find(text, run.caller) or 0, name)
     return found or None
 
 
@@ -40,7 +39,7 @@ def is_character(run: Context, name: str) -> int:
 @group("gsNearby", Effect.READS, fails=False)
 def nearby(run: Context, character: Character) -> List:
     """The other characters in the same place."""
-    others: List = run.observe("near", run.adapter.near, character, steady=True)
+    others: List = run.survey("near", Layout.near, character)
     run.pay(len(others.items))
     return others
 
