@@ -26,6 +26,7 @@ from gsruntime import (
     type_name,
 )
 from gsruntime.cli import FAILED
+from gsruntime.play.results import Change
 from gsruntime.values.text import one_line
 
 _MOST_VARIABLE_TEXT = 2_000_000
@@ -81,6 +82,20 @@ def _message_json(message: Message) -> dict[str, object]:
     return {"kind": message.kind, **people, "text": message.text}
 
 
+def rearranged_json(changes: Sequence[Change]) -> dict[str, object]:
+    """The `rearranged` field, which only a run that spawned, moved or destroyed has."""
+    rows = [
+        {"character": who.name, "id": who.id, "from": old, "to": new}
+        for who, _, old, new in changes
+    ]
+    return {"rearranged": rows} if rows else {}
+
+
+def show_rearranged(changes: Iterable[Change]) -> None:
+    for change in changes:
+        show(str(change), err=True, dim=True)
+
+
 def triggered_json(run: Run) -> dict[str, object]:
     """One slice of a run that a trigger started."""
     return {
@@ -88,6 +103,7 @@ def triggered_json(run: Run) -> dict[str, object]:
         "status": run.status,
         "messages": list(map(_message_json, run.messages)),
         "events": list(map(event_json, run.events)),
+        **rearranged_json(run.rearranged),
         "prompts": list(map(prompt_json, run.prompts)),
         "error": problem_json(run.error) if run.error else None,
     }
@@ -187,6 +203,7 @@ def show_triggered(run: Run) -> None:
     show_debug(run.debug)
     show_messages(run.messages)
     show_events(run.events)
+    show_rearranged(run.rearranged)
     show_problems([run.error] if run.error else [])
 
 

@@ -25,8 +25,10 @@ from gsruntime.cli.output import (
     show_debug,
     show_events,
     show_messages,
+    show_rearranged,
     show_triggered,
 )
+from gsruntime.play.results import Change
 from gsruntime.values.text import one_line
 
 if TYPE_CHECKING:
@@ -102,6 +104,7 @@ class RunDriver:
         self.answers, self.quiet, self.on_slice = list(answers), quiet, on_slice
         self.messages: list[Message] = []
         self.events: list[Event] = []
+        self.rearranged: list[Change] = []
         self.debug: list[Problem] = []
         self.trace: list[TraceLine] = []
         # Each slice of the runs that triggers started, and those runs that still wait, by id.
@@ -140,6 +143,7 @@ class RunDriver:
             self.on_slice(run)
             self.messages += run.messages
             self.events += run.events
+            self.rearranged += run.rearranged
             self.debug += run.debug
             if run.trace:
                 self.trace = [*(x for x in self.trace if not x.waits), *run.trace]
@@ -147,6 +151,7 @@ class RunDriver:
                 show_debug(run.debug)
                 self._show_slice(run)
                 show_events(run.events)
+                show_rearranged(run.rearranged)
             self._see(run.triggered)
             following = self._go_on(run.prompt) if run.prompt else None
             if following is None:

@@ -35,6 +35,7 @@ from gsruntime.cli.options import (
 from gsruntime.cli.output import (
     prompt_json,
     question,
+    rearranged_json,
     refuse,
     run_json,
     show,
@@ -103,6 +104,7 @@ def finish(
     if player.quiet:
         problems = [*run.warnings, *errors]
         data = run_json(run, player.messages, player.events, problems, world, player.debug)
+        data |= rearranged_json(player.rearranged)
         data |= {"trace": trace_json(player.trace)} if traced else {}
         triggered = list(map(triggered_json, player.triggered))
         show_json(data | ({"triggered": triggered} if triggered else {}))

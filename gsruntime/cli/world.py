@@ -25,6 +25,7 @@ from gsruntime.cli.output import (
     show_events,
     show_json,
     show_messages,
+    show_rearranged,
     show_triggered,
     triggered_json,
 )
@@ -248,6 +249,7 @@ def tick_command(path: Sequence[str], world: World) -> None:
     for run in RunOptions(world, path=path).runtime().tick(on_error=left.__setitem__, seconds=None):
         show_messages([*run.messages, *run.notices])
         show_events(run.events)
+        show_rearranged(run.rearranged)
     show_changes(before, world)
     for run_id, error in left.items():
         show(f"gsr: Run {run_id} is due, and still waits. {error}", err=True)

@@ -241,7 +241,8 @@ class RunLog:
                     Layout(adapter).spawning.spawn_character(who, None, place or "")
             # The keys of one that the run spawned go with it.
             new = {each.id for each in placings if each.key == SPAWNED}
-            keys = self._undone([each for each in by_key if each[0].id not in new])
+            back = {each.character for each in moves if each.key == SPAWNED}
+            keys = self._undone([each for each in by_key if each[0].id not in new], back)
             left = tuple(Left(*change, now, reason) for change, now, reason in stuck)
             result = Undone((*moves, *keys.undone), left + keys.left)
             if not result.undone:
@@ -277,7 +278,8 @@ class RunLog:
                 by_key.setdefault((write.id, write.key.casefold()), []).append(write)
         return list(by_key.values()), [each for each in writes if each.how == rearranging.HOW]
 
-    def _undone(self, by_key: list[list[Write]]) -> Undone:
+    def _undone(self, by_key: list[list[Write]], back: Collection[Character]) -> Undone:
+        """Those who are `back` were destroyed, and the host may have given them keys afresh."""
         undone, left = [], []
         for writes in by_key:
             (character, key, old, _), now = writes[0].change, None
@@ -285,7 +287,7 @@ class RunLog:
                 if character != WORLD and not self._adapter.host.find(id=character.id):
                     raise Fault(f"{character} is no longer in the game.")
                 now = self._adapter.keys(character).value(key.casefold())
-                if (value := without(writes, now)) != now:
+                if (value := without(writes, None if character in back else now)) != now:
                     undone.append(Change(character, key, now, value))
             except Fault as fault:
                 left.append(Left(character, key, old, writes[-1].new, now, fault.message))

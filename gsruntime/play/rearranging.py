@@ -150,7 +150,7 @@ def reversal(
         old, new = changes[0].old, changes[-1].new
         whole = Change(who, SPAWNED if old is None else changes[-1].key, old, new)
         now = layout.place_of(who) if adapter.has(who) else None
-        if old == now or old == new:
+        if old in (now, new):
             continue
         if old is None:
             undone.append(Change(who, DESTROYED, now, None))

@@ -95,6 +95,8 @@ class Layout:
             present = self.characters_in(self.place_of(character))
         else:
             present = self.read("near", self.adapter.near, character)
+            if not present and self.adapter.spawning and not self.adapter.has(character):
+                raise destroyed(character)
             if character == WORLD or not self.moved:
                 return present
             present = self._after_moves(present, self.place_of(character))

@@ -159,7 +159,8 @@ def spawn(run: Context, template: str, place: str) -> Character:
             raise Fault(f"This script may not spawn {quoted(name)} in {quoted(to)}.")
         return 0
 
-    place = _place_named(run, place)
+    if run.adapter.spawning:
+        place = _place_named(run, place)
     run.unconfined.survey("may spawn", check, template, place)
     return run.unconfined.spawn(template, place)
 
