@@ -171,6 +171,15 @@ class Guard(Context):
         if self.survey("place", Layout.place_of, self.caller) != place:
             raise forbidden("look at another place than its CALLER's")
 
+    def layout(self) -> Layout:
+        raise forbidden("see where everyone is")
+
+    def spawn(self, template: str, place: str) -> Character:
+        raise forbidden("spawn a character")
+
+    def relocate(self, character: Character, place: str | None) -> None:
+        raise forbidden(f"move or destroy {character}")
+
     def survey(self, name: str, read: Callable[..., object], *arguments: Any) -> Value:
         if name == "place":
             self._check_read(arguments[0], PLACE)
