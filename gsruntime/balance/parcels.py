@@ -24,6 +24,7 @@ from gsruntime.odds.program import Program
 from gsruntime.odds.rewrites import with_script_result
 from gsruntime.values.errors import GSError
 from gsruntime.values.kinds import Character, Value
+from gsruntime.world.layout import Layout
 
 
 class _NotCarried(BaseException):
@@ -77,6 +78,9 @@ class RecordedWorld:
 
     def has_any(self, character: Character, keys: tuple[str, ...]) -> bool:
         return bool(self._read("has_any", character, keys))
+
+    def layout(self) -> Layout:
+        return Layout(self.adapter)
 
     def look(
         self, name: str, read: Callable[..., object], arguments: Sequence[object], steady: bool

@@ -4,19 +4,22 @@ Odds never change the real world. Each path of the script keeps its writes in an
 part of its state, and reads the real world underneath. Messages and actions are dropped.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias
 
 from gsruntime.language.builtins.context import Context, Question
 from gsruntime.language.builtins.game import FIRE
+from gsruntime.language.builtins.places import ANNOUNCE
 from gsruntime.odds import costs
+from gsruntime.odds.places import MOVES, SPAWNED, gone_key, moves_in
 from gsruntime.values.containers import snapshot
 from gsruntime.values.errors import Fault, InputError
 from gsruntime.values.kinds import Character, Value, size_of
-from gsruntime.values.limits import Limits, Meter
+from gsruntime.values.limits import Limits, Meter, breach
 from gsruntime.values.plain import encode, from_python
 from gsruntime.world.host import HostAdapter
-from gsruntime.world.keys import EFFECTS, GROUPS, TRIGGERS
+from gsruntime.world.keys import EFFECTS, GROUPS, TRIGGERS, Keys
+from gsruntime.world.layout import OF_SPAWNED, Layout, destroyed
 from gsruntime.world.triggers import BEFORE, Trigger, hears, triggers_in
 
 # The steps charged for a call of the host, and for answering a prompt.
@@ -49,6 +52,8 @@ class Reader(Protocol):
 
     def has_any(self, character: Character, keys: tuple[str, ...]) -> bool: ...
 
+    def layout(self) -> Layout: ...
+
     def look(
         self, name: str, read: Callable[..., object], arguments: Sequence[object], steady: bool
     ) -> object: ...
@@ -59,6 +64,10 @@ class SliceTracker(Protocol):
 
     def reading(self, run: "OddsContext", character: Character, folded: str) -> None: ...
 
+    def check_known(self, run: "OddsContext") -> None: ...
+
+    def has_played(self, run: "OddsContext") -> bool: ...
+
     def check_unchanged(self, run: "OddsContext", character: Character, key: str) -> None: ...
 
     def writing(self, run: "OddsContext", character: Character, key: str) -> None: ...
@@ -66,6 +75,8 @@ class SliceTracker(Protocol):
     def firing(
         self, run: "OddsContext", owner: Character, fields: dict[str, Any], target: Character
     ) -> None: ...
+
+    def spawning(self, run: "OddsContext", character: Character) -> None: ...
 
     def asking(self, run: "OddsContext", question: Question) -> None: ...
 
@@ -84,6 +95,13 @@ class OverlayView:
     def share_with(self, other: "OverlayView") -> None:
         """Start from the other's writes, and get the same answers from the host."""
         self.overlay, self._observed = other.overlay, other._observed
+
+    def unwritten(self, character: Character, folded: str) -> str | None:
+        is_new = character.id.startswith(SPAWNED)
+        return None if is_new else self.reader.current(character, folded)
+
+    def is_destroyed(self, character: Character) -> bool:
+        return bool(self.overlay) and (gone_key(character), "") in self.overlay
 
     def has_written(self, key: tuple[str, str]) -> bool:
         return any(each == key for each, _ in self.overlay)
@@ -155,24 +173,32 @@ class OddsContext(Context):
     def own_key(self, character: Character, key: str) -> str | None:
         world, folded = self.world, self.folded_key(key)
         self.pay(WORLD_ACCESS)
+        if world.is_destroyed(character):
+            raise destroyed(character)
         if self.tracker:
             self.tracker.reading(self, character, folded)
-        return world.written((character.id, folded), world.reader.current(character, folded))
+        return world.written((character.id, folded), world.unwritten(character, folded))
 
     def default_key(self, key: str) -> str | None:
         return self.world.reader.current_default(key.casefold())
 
     def may_have_bonuses(self, character: Character) -> bool:
         is_written = any(self.world.has_written((character.id, x)) for x in (EFFECTS, GROUPS))
-        return is_written or self.world.reader.has_any(character, (EFFECTS, GROUPS))
+        # One who was spawned has only the defaults, which the caller has too.
+        known = self.caller if character.id.startswith(SPAWNED) else character
+        if known.id.startswith(SPAWNED):
+            return True
+        return is_written or self.world.reader.has_any(known, (EFFECTS, GROUPS))
 
     def set_key(self, character: Character, key: str, value: str | None) -> None:
         world, folded = self.world, self.folded_key(key)
+        if world.is_destroyed(character):
+            raise destroyed(character)
         self.check_write(character, key)
         self.pay_characters(len(value or ""))
         if self.tracker:
             self.tracker.writing(self, character, key)
-        world.write((character.id, folded), value, world.reader.current(character, folded))
+        world.write((character.id, folded), value, world.unwritten(character, folded))
 
     def check_unchanged(self, character: Character, key: str) -> None:
         if self.tracker:
@@ -181,7 +207,53 @@ class OddsContext(Context):
     def observe(
         self, name: str, read: Callable[..., object], *arguments: object, steady: bool = False
     ) -> Value:
+        if name in OF_SPAWNED and isinstance(about := arguments[0], Character):
+            if about.id.startswith(SPAWNED) or about in self.real_spawns():
+                return OF_SPAWNED[name]
         return self.world.observe(name, read, arguments, steady)
+
+    def real_spawns(self) -> Collection[Character]:
+        """Those whom the slice that asks for these odds has spawned."""
+        return self.world.reader.layout().spawned
+
+    def layout(self) -> Layout:
+        return moves_in(self.world.written(MOVES, None)).over(self.world.reader.layout())
+
+    def survey(self, name: str, read: Callable[..., object], *arguments: object) -> Value:
+        if name.startswith("may "):
+            # The answer depends on the rights of the code that asks, so it cannot be remembered.
+            self.pay(HOST_CALL)
+            return from_python(self, read(self.layout(), *arguments))
+        reader = self.world.reader
+
+        def look(moves: str, _: Character, *given: object) -> object:
+            return read(moves_in(moves).over(reader.layout()), *given)
+
+        if self.tracker:
+            self.tracker.check_known(self)
+        given = self.world.written(MOVES, None) or "", self.caller, *arguments
+        return self.world.observe(f"survey {name}", look, given, True)
+
+    def relocate(self, character: Character, place: str | None) -> None:
+        text = moves_in(self.world.written(MOVES, None)).with_move(character, place)
+        self.pay_characters(len(text))
+        self.world.write(MOVES, text, None)
+        if place is None:
+            self.world.write(gone_key(character), "", None)
+
+    def spawn(self, template: str, place: str) -> Character:
+        count = len(moves_in(self.world.written(MOVES, None)).spawned)
+        if count + len(self.real_spawns()) >= self.limits.spawns:
+            if self.tracker and self.tracker.has_played(self):
+                raise InputError("The odds cannot follow triggers that reach the limit on spawns.")
+            raise breach(self.limits, "spawns")
+        name, keys = self.layout().template(template) or (template, {})
+        self.relocate(character := Character(f"{SPAWNED}{count + 1}", name), place)
+        for folded, (_, value) in Keys(keys).folded.items():
+            self.world.write((character.id, folded), value, None)
+        if self.tracker:
+            self.tracker.spawning(self, character)
+        return character
 
     def may_have_effects(self, character: Character) -> bool:
         return bool(self.base_key(character, EFFECTS))
@@ -204,15 +276,21 @@ class OddsContext(Context):
         if name == FIRE:
             owner, event, data = arguments
             self.queue_event(owner, {"name": event, "data": encode(data)}, self.caller)
+        elif name == ANNOUNCE:
+            owners, event, target, fields = arguments
+            for owner in owners.items:
+                self.queue_event(owner, {"name": event, "data": ""} | encode(fields)["Map"], target)
 
     def queue_event(self, owner: Character, fields: dict[str, Any], target: Character) -> None:
         # This read shows the owner's triggers to a world that is watching for them.
-        self.world.reader.current(owner, TRIGGERS)
+        self.world.unwritten(owner, TRIGGERS)
         if self.tracker:
             self.tracker.firing(self, owner, fields, target)
 
     def attached(self, owner: Character) -> tuple[Trigger, ...]:
-        text = self.world.written((owner.id, TRIGGERS), self.world.reader.current(owner, TRIGGERS))
+        if self.world.is_destroyed(owner):
+            return ()
+        text = self.world.written((owner.id, TRIGGERS), self.world.unwritten(owner, TRIGGERS))
         return triggers_in(owner, {TRIGGERS: text or ""})
 
     def is_refused(
@@ -229,7 +307,7 @@ class OddsContext(Context):
             return False
         if not self.tracker:
             raise InputError(f"This cannot follow the trigger {guards[0]}.")
-        return self.tracker.is_refused(self, guards, target, {**fields, "name": event, "data": ""})
+        return self.tracker.is_refused(self, guards, target, {"data": "", **fields, "name": event})
 
     def ask_together(self, questions: Sequence[Question]) -> list[str]:
         if self.answer_together:

@@ -49,7 +49,7 @@ from gsruntime.values.text import quoted, shorten
 from gsruntime.world import pending
 from gsruntime.world.host import HostAdapter
 from gsruntime.world.keys import EFFECTS, GROUPS, Keys
-from gsruntime.world.layout import Layout
+from gsruntime.world.layout import OF_SPAWNED, Layout
 from gsruntime.world.messages import Message, Prompt, character_data, dumps
 from gsruntime.world.synchronous import finished
 from gsruntime.world.view import Place, WorldView
@@ -69,8 +69,6 @@ _STEPS_PER_DEBUG = 8
 _MOST_DEBUGS = 1_000
 _LONGEST_DEBUG = 2_000
 _BONUS_KEYS = EFFECTS, GROUPS
-# The answers about a character who was spawned in this slice, of whom the host knows nothing yet.
-_OF_SPAWNED = {"may": 1, "online": 1, "player": 0, "permission": 0, "outranks": 0, "may edit": 1}
 
 
 def _verdict_from_journal(character: Character, key: str) -> bool:
@@ -271,9 +269,9 @@ class Slice(Context):
     ) -> Value:
         """Call `read` on the host and journal the result under `name`, or replay that result."""
         self.pay(_STEPS_PER_SEARCH if steady else STEPS_PER_ACCESS)
-        if (new := self.view.templates) and name in _OF_SPAWNED:
+        if (new := self.view.templates) and name in OF_SPAWNED:
             if isinstance(about := arguments[0], Character) and about.id in new:
-                return self._journalled(name, _OF_SPAWNED.get, name)
+                return self._journalled(name, OF_SPAWNED.get, name)
         return self._journalled(name, self.view.look, name, read, arguments, steady)
 
     def _journalled(self, name: str, read: Callable[..., object], *arguments: object) -> Value:

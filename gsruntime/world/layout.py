@@ -17,6 +17,8 @@ from gsruntime.world.places import PLACE_METHODS, SPAWN_METHODS, Places, Spawnin
 T = TypeVar("T")
 # Calls a function that reads the host. A slice's notes the result, to check it at the commit.
 Look = Callable[[str, Callable[..., object], Sequence[object], bool], object]
+# The answers about a character who was spawned just now, of whom the host knows nothing yet.
+OF_SPAWNED = {"may": 1, "online": 1, "player": 0, "permission": 0, "outranks": 0, "may edit": 1}
 
 
 def destroyed(character: Character) -> Fault:
@@ -39,6 +41,12 @@ class Layout:
         look: Look = _look_now,
     ) -> None:
         self.adapter, self.moved, self.spawned, self._look = adapter, moved, spawned, look
+
+    def after(
+        self, moved: Mapping[Character, str | None], spawned: Collection[Character]
+    ) -> "Layout":
+        """This layout with further changes."""
+        return Layout(self.adapter, {**self.moved, **moved}, [*self.spawned, *spawned], self._look)
 
     def read(self, name: str, read: Callable[..., T], *arguments: object) -> T:
         return cast(T, self._look(name, read, arguments, True))

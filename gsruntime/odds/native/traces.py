@@ -92,6 +92,10 @@ class _TracedWorld(OverlayView):
             (known[slot],) = self._tracer.constants_for(self._tracer.fork(READ, slot))
         return known[slot]
 
+    def is_destroyed(self, character: Character) -> bool:
+        """A play that destroys anyone is handed to Python."""
+        return False
+
     def has_written(self, key: _Place) -> bool:
         return self._word(key) != _UNWRITTEN
 
@@ -147,6 +151,14 @@ class _Tracer(Sampler):
         """The word of each slot's value, where a String that the play made is spelled out."""
         rest = iter(words)
         return [self.heap.word(self.heap.read(chain([first], rest))) for first in rest]
+
+    def spawn(self, template: str, place: str) -> Character:
+        raise Unrepresentable
+
+    def relocate(self, character: Character, place: str | None) -> None:
+        if place is None:
+            raise Unrepresentable
+        super().relocate(character, place)
 
     def key_plan(self, character: Character, key: str, use: int) -> List:
         """A `KeyPlan` of c/keys.c. It is charged for a read, and for any write too.

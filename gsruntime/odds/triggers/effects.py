@@ -39,7 +39,7 @@ def reschedule(run: OddsContext) -> list[Firing]:
         old, new = end_times(was), end_times(held(run, owner, EFFECTS))
         for name in sorted(old | new):
             effect = scripted_effect(run.catalogue, name)
-            if not effect or old.get(name) == new.get(name):
+            if not effect or run.world.is_destroyed(owner) or old.get(name) == new.get(name):
                 continue
             now, steps = run.unix_time(), kept(run, _STEPS) or []
             own = next((x for x in steps if x[0] == id and x[2] == name and x[4] > now), None)
@@ -61,6 +61,7 @@ def take_next(run: OddsContext, within: int) -> tuple[int, Firing] | None:
     steps = [
         (Step(scripted_effect(run.catalogue, x[2]) or {}, x[3], x[4]), x)
         for x in kept(run, _STEPS) or ()
+        if not run.world.is_destroyed(Character(*x[:2]))
     ]
     if not (steps := [(step, entry) for step, entry in steps if step.kind in step.effect]):
         keep(run, _STEPS, None)

@@ -37,10 +37,15 @@ def minding_triggers(
     has_ending = program.loaded.request.result is not None
     if (key := (reach.can_see_triggers, main)) not in kept:
         kept[key] = reach.can_see_triggers(main, has_ending)
+    if for_best_play and reach.asks_after_a_move(main):
+        raise CannotFollow(
+            "Best play cannot follow a game that moves, spawns or destroys someone and then asks."
+            " Keep the places in variables."
+        )
     if not kept[key]:
         return program
+    world.watch(main)
     if not world.follows:
-        world.watch(main)
         return program
     main = _following(program.loaded, main, has_ending, words, for_best_play)
     return program._replace(main=main, follows_triggers=True)

@@ -5,7 +5,7 @@ one, then ends a slice, and then reads the world. A `before` trigger is the exce
 runs it at once. All of this is judged from the text, so it may include paths that no play takes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from gsruntime.language.builtins.builtin import Effect, Trait
 from gsruntime.language.ir import tree as t
@@ -48,9 +48,18 @@ def may_start(statement: t.Perform, trigger: Trigger) -> bool:
 
 def can_see_triggers(main: t.Function, has_ending: bool, stage: int = NOTHING_YET) -> bool:
     """If `has_ending`, `main` calls the script first and then computes an `--of` expression."""
-    walk, start = _Walk(), script_call(main) if has_ending else 0
+    walk, start = _Walk(_performed), script_call(main) if has_ending else 0
     stage = walk.block(main.body[:start], stage)
     return walk.block(main.body[start:], _ended(stage) if start else stage) == _SEEN
+
+
+def asks_after_a_move(main: t.Function) -> bool:
+    def step(statement: t.Perform, stage: int) -> int:
+        if stage and statement.builtin.effect is Effect.ASKS:
+            return _SEEN
+        return max(stage, int(statement.builtin.name in ("gsMove", "gsSpawn", "gsDestroy")))
+
+    return _Walk(step).block(main.body, NOTHING_YET) == _SEEN
 
 
 def script_call(main: t.Function) -> int:
@@ -65,7 +74,8 @@ def _ended(stage: int) -> int:
 class _Walk:
     """Each method gives the furthest stage that a path can reach, from the stage that it gets."""
 
-    def __init__(self) -> None:
+    def __init__(self, step: Callable[[t.Perform, int], int]) -> None:
+        self._step = step
         self._after: dict[tuple[t.Function | t.Statement, int], int] = {}
         self._open: set[t.Function] = set()
 
@@ -77,7 +87,7 @@ class _Walk:
     def _statement(self, statement: t.Statement, stage: int) -> int:
         match statement:
             case t.Perform():
-                return _performed(statement, stage)
+                return self._step(statement, stage)
             case t.Call():
                 return self._call(statement.function, stage)
             case t.OddsOf():
@@ -85,17 +95,22 @@ class _Walk:
             case t.If():
                 return max(self.block(each, stage) for each in statement.blocks)
             case t.Loop() | t.ForEach():
-                return _in_any_order([*_performs_in(statement)], stage)
+                return self._in_any_order([*_performs_in(statement)], stage)
         return stage
 
     def _call(self, function: t.Function, stage: int) -> int:
         if function in self._open:
-            return _in_any_order([*performs(function)], stage)
+            return self._in_any_order([*performs(function)], stage)
         if (function, stage) not in self._after:
             self._open.add(function)
             self._after[function, stage] = self.block(function.body, stage)
             self._open.remove(function)
         return self._after[function, stage]
+
+    def _in_any_order(self, statements: list[t.Perform], stage: int) -> int:
+        while (further := max((self._step(x, stage) for x in statements), default=stage)) > stage:
+            stage = further
+        return stage
 
 
 def _performs_in(loop: t.Statement) -> Iterator[t.Perform]:
@@ -104,12 +119,6 @@ def _performs_in(loop: t.Statement) -> Iterator[t.Perform]:
             yield each
         elif isinstance(each, t.Call | t.OddsOf):
             yield from performs(each.function)
-
-
-def _in_any_order(statements: list[t.Perform], stage: int) -> int:
-    while (further := max((_performed(x, stage) for x in statements), default=stage)) > stage:
-        stage = further
-    return stage
 
 
 def _performed(statement: t.Perform, stage: int) -> int:

@@ -6,24 +6,26 @@ The entries belong to no character. Each is JSON, so that equal paths have equal
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from attrs import frozen
 
 from gsruntime.language.builtins.context import Question
 from gsruntime.odds.context import OddsContext
-from gsruntime.odds.triggers.watch import CannotFollow
+from gsruntime.odds.triggers.watch import CannotFollow, WatchedWorld, named
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character
 from gsruntime.values.plain import encode
 from gsruntime.values.text import shorten
 from gsruntime.world.keys import EFFECTS
-from gsruntime.world.triggers import CHANGE, Trigger
+from gsruntime.world.triggers import CHANGE, Trigger, period
 
 # What each watched key held when the slice began, in the order of the first writes.
 _OLD = "old values"
 # The same for each character's effects.
 OLD_EFFECTS = "old effects"
+# The ids of those whom the slice has spawned. What it writes to them is no `change`.
+_NEW = "spawned"
 # The events that the slice has fired.
 EVENTS = "events"
 # The seconds of the wait that has just ended the slice, or 0 for a prompt.
@@ -60,7 +62,7 @@ def taken(run: OddsContext, name: str) -> Any:
 
 def held(run: OddsContext, character: Character, folded: str) -> str | None:
     """A key's value on this path. Unlike `own_key`, it does not count as the script's read."""
-    return run.world.written((character.id, folded), run.world.reader.current(character, folded))
+    return run.world.written((character.id, folded), run.world.unwritten(character, folded))
 
 
 def _watchers(run: OddsContext, owner: Character, folded: str) -> list[Trigger]:
@@ -82,12 +84,30 @@ class Tracker:
     words: int = 0
     may_conflict: bool = False
 
-    def reading(self, run: OddsContext, character: Character, folded: str) -> None:
+    def has_played(self, run: OddsContext) -> bool:
+        return bool(cast(WatchedWorld, run.world.reader).followed)
+
+    def spawning(self, run: OddsContext, character: Character) -> None:
+        keep(run, _NEW, [*(kept(run, _NEW) or ()), character.id])
+        if held(run, character, EFFECTS):
+            keep(
+                run,
+                OLD_EFFECTS,
+                [*(kept(run, OLD_EFFECTS) or ()), [character.id, character.name, None]],
+            )
+        for trigger in run.attached(character):
+            if seconds := period(trigger):
+                note_due(run, named(trigger), seconds)
+
+    def check_known(self, run: OddsContext) -> None:
         if (due := kept(run, DUE)) and due[1] <= 0:
             raise CannotFollow(
                 f"The odds depend on what {due[0]} does during the script's wait, or just as it"
                 " ends, which they cannot follow. Change the wait, or run the rule directly."
             )
+
+    def reading(self, run: OddsContext, character: Character, folded: str) -> None:
+        self.check_known(run)
         if self.may_conflict:
             place, read = [character.id, character.name, folded], kept(run, _READ) or []
             if place not in read:
@@ -112,7 +132,7 @@ class Tracker:
             old = kept(run, OLD_EFFECTS) or []
             if all(each[0] != character.id for each in old):
                 keep(run, OLD_EFFECTS, [*old, [*place[:2], held(run, character, folded)]])
-        if _watchers(run, character, folded):
+        if _watchers(run, character, folded) and character.id not in (kept(run, _NEW) or ()):
             old = kept(run, _OLD) or []
             if all(each[:3] != place for each in old):
                 keep(run, _OLD, [*old, [*place, held(run, character, folded)]])
@@ -134,6 +154,7 @@ class Tracker:
 def take_firings(run: OddsContext) -> list[Firing]:
     """The triggers that the slice of `run` starts, in the order of live play."""
     found = []
+    taken(run, _NEW)
     for id, name, folded, was in taken(run, _OLD) or ():
         owner, default = Character(id, name), run.default_key(folded) or ""
         old, new = (default if x is None else x for x in (was, held(run, owner, folded)))

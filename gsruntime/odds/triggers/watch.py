@@ -14,6 +14,7 @@ from gsruntime.values.plain import encode
 from gsruntime.values.text import listed, printable
 from gsruntime.world.effects import END, TICK, effect_trigger
 from gsruntime.world.keys import TRIGGERS
+from gsruntime.world.layout import Layout
 from gsruntime.world.triggers import Trigger, triggers_in
 from gsruntime.world.view import WorldView
 
@@ -89,6 +90,9 @@ class WatchedWorld:
     def has_any(self, character: Character, keys: tuple[str, ...]) -> bool:
         return self.view.has_any(character, keys)
 
+    def layout(self) -> Layout:
+        return self.view.layout()
+
     def look(
         self, name: str, read: Callable[..., object], arguments: Sequence[object], steady: bool
     ) -> object:
@@ -98,6 +102,8 @@ class WatchedWorld:
     def watch(self, main: t.Function) -> None:
         """Look out for the triggers that this function may start."""
         if main not in self._watched:
+            # A template's triggers are on no character that could be met, so they are followed.
+            self.follows |= any(each.builtin.name == "gsSpawn" for each in performs(main))
             self._watched.add(main)
             self._causes += filter(is_cause, performs(main))
             for trigger in () if self.follows else self._of_effects(main):
