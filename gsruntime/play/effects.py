@@ -87,7 +87,8 @@ def _take_turn(adapter: HostAdapter, owner: Character, name: str, now: float) ->
 
 def _applied_at(attempt: Slice) -> int:
     """The time that the slice counted from. The clock may be a second later at the commit."""
-    read = (x[1] for x in reversed(attempt.journal.entries) if type(x) is list and x[0] == "time")
+    live = attempt.journal.entries[attempt.journal.replayed :]
+    read = (x[1] for x in reversed(live) if type(x) is list and x[0] == "time")
     return int(decoded(next(read, int(attempt.adapter.now()))))
 
 
@@ -97,7 +98,7 @@ def reschedule(attempt: Slice) -> Iterator[tuple[Trigger, Mapping[str, Any]]]:
     Yields the `end` trigger and the event of each effect that it has removed.
     """
     adapter, view, run = attempt.adapter, attempt.view, attempt.history
-    for (owner, key), (character, _, text) in view.writes.items():
+    for (owner, key), (character, _, text) in view.key_writes().items():
         if key != EFFECTS:
             continue
         old, new, now = end_times(view.before[owner].value(key)), end_times(text), adapter.now()

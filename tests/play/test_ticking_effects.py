@@ -75,6 +75,17 @@ def test_a_crash_in_a_ticks_commit_neither_loses_nor_repeats_it(
     assert after(9) == "ttE"
 
 
+def test_a_spawn_may_be_poisoned_and_destroyed(runtime, world, ada, after, tmp_path):
+    (tmp_path / "rat.toml").write_text("[templates.Rat]\nHealth.Health = 1")
+    world.load(tmp_path / "rat.toml")
+    (tmp_path / "_tick.gs").write_text('gsRemoveEffect(CALLER, "Poison"); gsDestroy(CALLER);')
+    text = 'gsApplyEffect(gsSpawn("Rat", gsPlace(CALLER)), "Poison", 9);'
+    assert not runtime.start(Source(text), ada).error and len(world.characters()) == 3
+    after(3)
+    assert len(world.characters()) == 2
+    assert not [row for row in world.runs.due(1e18, 100) if row.id.startswith("t.")]
+
+
 @in_memory
 def test_a_long_pause_makes_up_only_so_many(runtime, clock, ada, after):
     runtime.start(apply(30_000), ada)

@@ -66,7 +66,11 @@ def tell(run: Context, character: Character, text: Speech) -> int:
 
 
 def _audience(run: Context, character: Character, _: str) -> list[Character]:
-    return [x for x in nearby(run, character).items if run.player(x) and is_online(run, x)]
+    def players(layout: Layout, who: Character) -> list[Character]:
+        is_player = layout.is_player if run.adapter.places else run.adapter.player
+        return [each for each in layout.near(who) if is_player(each)]
+
+    return [x for x in run.survey("audience", players, character).items if is_online(run, x)]
 
 
 @group("gsSayToOthers", Effect.ACTS, fails=False)
