@@ -105,6 +105,17 @@ def test_a_released_database_migrates_whole_and_plays_on(released):
     play_on(released)
 
 
+def test_a_released_world_takes_exits_and_monsters(released, tmp_path):
+    (tmp_path / "zone.toml").write_text("[exits]\nhall = {}\n[templates.Goblin]", encoding="utf-8")
+    with World(released) as world:
+        players = world.load(tmp_path / "zone.toml").characters()
+        assert all(map(world.is_player, players))
+        script = Source('gsSpawn("Goblin", gsPlace(CALLER)); gsMove(CALLER, "hall");')
+        assert Runtime(world).start(script, players[2]).error is None
+        assert world.characters_in("hall") == [players[2]]
+        assert world.place(world.character("Goblin")) == "inn"
+
+
 def test_a_read_only_world_is_neither_migrated_nor_changed(released):
     before = contents(released)
     with World(released, read_only=True) as world:

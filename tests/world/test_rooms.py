@@ -119,6 +119,13 @@ def test_an_export_loads_though_a_place_is_older_than_the_exits(load):
     assert copy.place(copy.character("Cora")) == "inn"
 
 
+def test_a_later_file_cannot_put_someone_in_an_unknown_place(world, load):
+    before = census(world)
+    with pytest.raises(InputError, match="Did you mean hall"):
+        load(world, '[characters.Bram]\n[characters.Cora]\n[places]\nCora = "hal"')
+    assert census(world) == before
+
+
 def test_the_mail_knows_who_is_online_and_whom_speech_is_for(db, load):
     with World(db) as world, closing(load(world).mailroom()) as room:
         (ada, guard), bram = world.characters(), world.add_character("Bram", place="hall")

@@ -63,7 +63,7 @@ def test_a_failed_commit_leaves_nothing_in_the_caches(zone, monkeypatch):
 
 
 def test_a_server_sees_what_another_has_moved_spawned_and_destroyed(zone):
-    look = Source('return $"{gsPlace(CALLER)} {gsInPlace("hall")} {gsGetNearbyCharacters(CALLER)}";')
+    look = Source('return $"{gsPlace(CALLER)} {gsInPlace("hall")} {gsNearby(CALLER)}";')
     with World(zone) as world, World(zone) as other:
         runtime, (ada, guard) = Runtime(world), world.characters()
         poke = Source('gsSetKV(guard, "Poked", "yes");')
@@ -77,10 +77,27 @@ def test_a_server_sees_what_another_has_moved_spawned_and_destroyed(zone):
         assert not world.keys(guard)
 
 
+def test_an_undo_brings_back_a_character_of_the_file_once(zone, tmp_path):
+    with World(zone) as world:
+        before, run = census(world), rearrange(world)
+        Runtime(world).log.undo(run.id)
+        assert census(world.load(tmp_path / "zone.toml")) == before
+        assert not world.is_player(world.character("Guard"))
+
+
+def test_no_script_makes_a_player_destroyable(zone):
+    with World(zone) as world:
+        runtime, ada = Runtime(world), world.character("Ada")
+        assert "player" in runtime.start(Source("gsDestroy(CALLER);"), ada).error.message
+        mark = Source("gsSetKV(CALLER, key, text);")
+        assert runtime.start(mark, ada, variables={"key": "GS.npc", "text": "true"}).error
+        assert world.is_player(ada)
+
+
 # Each turn reverses the one before, so a turn that was played on a stale world would show.
 TURN = Source("""
     List there = gsInPlace("vault");
-    if (gsListLength(there) == 0) {
+    if (gsLength(there) == 0) {
         gsSpawn("Goblin", "vault");
         gsAddKV(WORLD, "Spawned", 1);
     } else {

@@ -16,7 +16,7 @@ from gsruntime.world import pending
 from gsruntime.world.catalogue import Catalogue
 from gsruntime.world.file import WorldFile, template_of
 from gsruntime.world.keys import TRIGGERS, Keys
-from gsruntime.world.storage import layout
+from gsruntime.world.storage import definitions
 from gsruntime.world.storage.records import Records, find, new_id
 from gsruntime.world.triggers import (
     Trigger,
@@ -41,7 +41,7 @@ def id_of(records: Records, name: str) -> str | None:
 
 
 def fill(records: Records, file: WorldFile) -> None:
-    layout.set_exits(records, file.exits)
+    definitions.set_exits(records, file.exits)
     owners = {WORLD.name: WORLD} | _characters(records, file)
     sheets = {DEFAULTS: file.defaults, CATALOGUE: dict(file.catalogue.entries)}
     sheets[WORLD.id] = file.world
@@ -57,7 +57,7 @@ def fill(records: Records, file: WorldFile) -> None:
     for name, keys in file.templates.items():
         triggers = [_with_author(records, x) for x in file.template_triggers.get(name, ())]
         templates[name] = Keys(keys, {TRIGGERS: triggers_text(triggers)})
-    layout.set_templates(records, templates)
+    definitions.set_templates(records, templates)
 
 
 def _characters(records: Records, file: WorldFile) -> dict[str, Character]:
@@ -75,6 +75,8 @@ def _characters(records: Records, file: WorldFile) -> dict[str, Character]:
             found[name] = character
         else:
             missing.append(name)
+    for name in missing:
+        definitions.check_exists(records, file.places.get(name, ""))
     for name in missing:
         template = template_of(name, file.templates)
         character = found[name] = Character(new_id(records), template or name)
@@ -107,8 +109,8 @@ def _plain_keys(keys: Mapping[str, str]) -> dict[str, str]:
 def exported(records: Records) -> WorldFile:
     file = WorldFile(dict(records.keys(DEFAULTS)), world=_plain_keys(records.keys(WORLD.id)))
     file.catalogue = Catalogue(records.keys(CATALOGUE))
-    file.exits = {x: layout.exits(records, x) or {} for x in layout.places(records)}
-    for name, keys in layout.templates(records).items():
+    file.exits = {x: definitions.exits(records, x) or {} for x in definitions.places(records)}
+    for name, keys in definitions.templates(records).items():
         file.templates[name] = _plain_keys(keys)
         if triggers := triggers_in(Character("", name), keys):
             file.template_triggers[name] = list(triggers)
@@ -119,9 +121,6 @@ def exported(records: Records) -> WorldFile:
             file.characters[name] = _plain_keys(keys)
             if place := records.place(each):
                 file.places[name] = place
-                # Someone may have been there since before the world had exits.
-                if file.exits:
-                    file.exits.setdefault(place, {})
         if triggers := triggers_in(each, keys):
             file.triggers[name] = list(triggers)
     return file

@@ -28,7 +28,7 @@ from gsruntime.world.keys import (
     is_name,
 )
 from gsruntime.world.messages import Message
-from gsruntime.world.storage import layout, loading, mail, open_database, records
+from gsruntime.world.storage import definitions, loading, mail, open_database, records
 from gsruntime.world.storage.database import Database
 from gsruntime.world.storage.loading import CATALOGUE, DEFAULTS
 from gsruntime.world.storage.mail import Mailroom
@@ -86,7 +86,7 @@ class World:
 
     def _trigger_scripts(self) -> frozenset[str]:
         """For the command line: the scripts that the triggers of characters and templates name."""
-        sheets = list(layout.templates(self._records).values())
+        sheets = list(definitions.templates(self._records).values())
         sheets += (self._records.keys(each.id) for each in (*self.characters(), WORLD))
         return frozenset(each.script for keys in sheets for each in triggers_in(WORLD, keys))
 
@@ -160,9 +160,9 @@ class World:
                 raise InputError(f"There is already a character named {taken}.")
             if id is not None and (not is_name(id) or id[0] == "@" or self.find(id=id)):
                 raise InputError(f"The id {quoted(id)} is taken, or cannot be one.")
-            if layout.template(self._records, name):
+            if definitions.template(self._records, name):
                 raise InputError(f"{name} is the name of a template.")
-            layout.check_exists(self._records, place)
+            definitions.check_exists(self._records, place)
             character = Character(id or records.new_id(self._records), name)
             self._records.add(character, place)
             self._records.write(character.id, sheet)
@@ -197,7 +197,7 @@ class World:
     def move(self, character: Character, place: str) -> None:
         """Move a character to a place. Characters in the same place are near each other."""
         with self.transaction():
-            layout.check_exists(self._records, place)
+            definitions.check_exists(self._records, place)
             self._records.move(self._known(character), place)
 
     def sheet(self, character: Character) -> Mapping[str, str]:
@@ -248,7 +248,7 @@ class World:
 
     def search(self, name: str, seeker: Character) -> Character | None:
         """Of the spawned characters who share this name, the first one that is near the seeker."""
-        if not layout.template(self._records, name):
+        if not definitions.template(self._records, name):
             return None
         alike = (x for x in self.near(seeker) if loosely(x.name) == loosely(name))
         return next((x for x in alike if x != seeker), None)
@@ -298,11 +298,11 @@ class World:
         return self._records.place(character)
 
     def find_place(self, name: str) -> str | None:
-        return None if layout.exits(self._records, name) is None else name
+        return None if definitions.exits(self._records, name) is None else name
 
     def exits_from(self, place: str) -> Mapping[str, str]:
         """The place that each direction leads to."""
-        return layout.exits(self._records, place) or {}
+        return definitions.exits(self._records, place) or {}
 
     def characters_in(self, place: str) -> list[Character]:
         return self._records.in_place(place)
@@ -323,7 +323,7 @@ class World:
         return list(filter(self.is_player, self._records.not_spawned()))
 
     def find_template(self, name: str) -> tuple[str, Mapping[str, str]] | None:
-        return layout.template(self._records, name)
+        return definitions.template(self._records, name)
 
     def spawn_character(self, character: Character, template: str | None, place: str) -> None:
         with self.transaction():

@@ -50,6 +50,10 @@ def check_exists(records: Records, place: str) -> None:
 def set_exits(records: Records, by_place: Mapping[str, Mapping[str, str]]) -> None:
     """Replace the exits of these places."""
     if by_place:
+        if not records.keys(_EXITS):
+            # These are the world's first exits. The places that people are in must stay places.
+            occupied = filter(None, map(records.place, records.everyone()))
+            by_place = {**by_place, **{x: {} for x in occupied if x not in by_place}}
         for place, ways in {"": exits(records, "") or {}, **by_place}.items():
             _update(records, _EXITS + place, {"exits": dumps(ways)})
         names = dict.fromkeys([*places(records), *by_place])
