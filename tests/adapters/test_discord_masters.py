@@ -44,6 +44,9 @@ def test_a_manager_writes_attaches_and_undoes(play):
         assert "Undid" in await gs(ADA, "master", f"undo {run}")
         sheet = await discord.reply_to(discord.command(BRAM, "sheet"))
         assert "Health.Health = 10" in sheet["content"]
+        await gs(ADA, "edit", name="_ward", file=b'gsRefuse("It is warded.");')
+        await gs(ADA, "master", "attach _ward to Dummy on before touch")
+        assert "You cannot touch Dummy." in await gs(BRAM, "touch", name="dummy")
 
         await gs(ADA, "script", "save long = " + 'gsRoll("1d6");\n' * 300)
         long = await discord.reply_to(discord.gs(ADA, "script", command="show long"))

@@ -235,9 +235,14 @@ class GuildState:
         # Otherwise one player could use up all the waiting runs that the owner may have.
         if any(each.to == me for each in self.runtime.waiting(owner)):
             return f"{owner} still waits for your answer."
-        runs = self.runtime.triggers.fire(owner, "touch", target=me, context=str(channel or ""))
+        triggers, context = self.runtime.triggers, str(channel or "")
+        refused, runs = triggers.before(owner, "touch", target=me, context=context)
+        if refused is None:
+            runs += triggers.fire(owner, "touch", target=me, context=context)
         for run in runs:
             self.runtime.played(run)
+        if refused is not None:
+            return f"You cannot touch {owner}."
         if any(run.error and run.error.kind != "refused" for run in runs):
             return f"A script of {owner} stopped."
         return f"You touch {owner}." if runs else "Nothing happens."
