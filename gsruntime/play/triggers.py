@@ -265,7 +265,7 @@ class Triggers:
     def _may_refuse(self, guard: Trigger, action: str, target: Character) -> bool:
         """For odds: whether a `before` trigger has the right to refuse what a script asks for."""
         rules = self._engine.programs.confinement_of(guard.script, guard.confinement)
-        return self._guards.may_refuse(guard, rules, Action(action, target, {}))
+        return self._guards.may_refuse(guard, rules, Action(action, target, {}, True))
 
     def of(self, owner: Character) -> list[Trigger]:
         """The owner's triggers, in the order that they start."""

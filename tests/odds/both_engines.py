@@ -26,7 +26,7 @@ def _instead_of_estimating(sampler, answer_plan, program, *_, **__):
 
 def prepared(code, limits=None, tables=None, **options):
     """The sampler and the program that an estimate of this script would use, with Ada as caller."""
-    world = World().load(REALM)
+    world = World().load(REALM).load(REALM.with_name("goblin.toml"))
     runtime = Runtime(
         world,
         limits=limits,

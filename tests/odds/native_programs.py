@@ -142,6 +142,8 @@ BY_NAME = {
     **{(name, "name"): ['"Bram"', 'gsPick(["Ada", "bram"])'] for name in ("gsGetCharacter", "gsFire")},
     **{(name, "x"): ["<number>", '"12"', "<loose>"] for name in ("gsInteger", "gsFloat")},
     **{("gsRange", end): ["<small>", "(-2)", "30"] for end in ("start", "end")},
+    "place": ['"cave"', 'gsPick(["cave", "pit"])', "gsPlace(bram)"],
+    **{("gsGive", name): [value] for name, value in {"giver": "CALLER", "receiver": "bram", "item": '"Rope"'}.items()},
     ("gsSort", "items"): ["<numbers>", "<texts>"], ("gsSortBy", "items"): ["cs", "[<card>, <card>, <card>]"],
     ("gsFromJson", "text"): ["gsToJson(<list>)", '"[1, 2.5, true]"'], ("gsParseCoins", "text"): ['(<count> + "g 5c")'],
     ("gsChance", "n"): ["<small>", "0.15", "f"], ("gsChance", "d"): ["6", "1000000000000"], ("gsGetInteger", "default"): ["1"],
@@ -152,8 +154,9 @@ SPELLED_OUT = {
     "gsOdds": ["seen += [<odds>];", "Odds # = <odds>; seen += gsMean(#);"],
     "gsTake": ["ns += <int>; seen += gsTake(ns);", "xs += [<any>]; seen += [gsTake(xs, 5)];", 'm["é"] = <any>; seen += [gsTake(m, "é")];'],
 }  # fmt: skip
-# A test's builtins cannot be estimated, and the reference's "records" programs read tables.
-CALLABLE = [x for x in BUILTINS.values() if not x.traits & (Trait.ONLY_IN_TESTS | Trait.READS_A_TABLE)]  # fmt: skip
+# A test's builtins cannot be estimated, and the reference's "records" programs read tables. A play
+# that spawns or destroys is always handed to Python, which has a test of its own.
+CALLABLE = [x for x in BUILTINS.values() if not x.traits & (Trait.ONLY_IN_TESTS | Trait.READS_A_TABLE) and x.name not in ("gsSpawn", "gsDestroy")]  # fmt: skip
 
 
 def call_of(builtin, chance):

@@ -103,6 +103,14 @@ def test_random_programs_agree():
     check_most_are_native(program_in(name, seed) for seed in seeds for name in LANGUAGES)
 
 
+def test_moves_are_native_and_spawns_are_handed_to_python():
+    move = 'gsMove(CALLER, gsPick(["cave", "pit"]));'
+    spawn = 'if (1d3 == 1) { Character g = gsSpawn("Goblin", "pit"); if (1d2 == 1) gsDestroy(g); }'
+    seen = 'return [gsPlace(CALLER), gsLength(gsInPlace("pit")), gsLength(gsNearby(CALLER))];'
+    for code, outcome in ((move + seen, "native"), (move + spawn + seen, "handed to Python")):
+        assert outcome_of(code, *prepared(code)) == outcome
+
+
 def test_every_builtin_agrees():
     check_most_are_native(x for seed in range(ROUNDS) for x in programs_with_every_builtin(seed))
 

@@ -26,7 +26,7 @@ OPTIONS = {
 def shipped_games():
     for script in sorted(SCRIPTS.rglob("*.gs")):
         name = script.relative_to(SCRIPTS).with_suffix("").as_posix()
-        # The dungeon is made of triggers, which odds do not follow.
+        # The dungeon is made of triggers, which the native engine leaves to Python.
         if name in MODULES or name.startswith("dungeon/") or name.endswith("_test"):
             continue
         world = next(script.parent.glob("*.toml"), None)

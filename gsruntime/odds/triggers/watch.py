@@ -13,7 +13,7 @@ from gsruntime.values.kinds import WORLD, Character, Value
 from gsruntime.values.plain import encode
 from gsruntime.values.text import listed, printable
 from gsruntime.world.effects import END, TICK, effect_trigger
-from gsruntime.world.keys import TRIGGERS
+from gsruntime.world.keys import EFFECTS, TRIGGERS, Keys
 from gsruntime.world.layout import Layout
 from gsruntime.world.triggers import Trigger, triggers_in
 from gsruntime.world.view import WorldView
@@ -103,7 +103,7 @@ class WatchedWorld:
         """Look out for the triggers that this function may start."""
         if main not in self._watched:
             # A template's triggers are on no character that could be met, so they are followed.
-            self.follows |= any(each.builtin.name == "gsSpawn" for each in performs(main))
+            self.follows |= any(map(self._may_spawn_triggers, performs(main)))
             self._watched.add(main)
             self._causes += filter(is_cause, performs(main))
             for trigger in () if self.follows else self._of_effects(main):
@@ -112,6 +112,14 @@ class WatchedWorld:
             met, self._met = self._met, {}
             for character in (self.caller, *met.values()):
                 self._meet(character)
+
+    def _may_spawn_triggers(self, statement: t.Perform) -> bool:
+        if statement.builtin.name != "gsSpawn" or not self.adapter.spawning:
+            return False
+        if not isinstance(name := statement.operands[0], t.Literal):
+            return True
+        template = self.layout().template(name.value)
+        return template is not None and any(map(Keys(template[1]).value, (TRIGGERS, EFFECTS)))
 
     def _of_effects(self, main: t.Function) -> Iterator[Trigger]:
         """The scripts of the effects that the function may apply or remove."""
