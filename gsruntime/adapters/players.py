@@ -106,6 +106,19 @@ for (Character who in people)
 return texts;""",
     "stdlib/_values",
 )
+_INVENTORY = Source(
+    """List lines = [];
+for (String bag in bags) {
+  List held = [
+    gsInventoryGet(CALLER, bag, item) + " " + item for (String item in gsInventoryList(CALLER, bag))
+  ];
+  if (gsLength(held) > 0) lines += bag + ": " + gsJoin(held, ", ") + ".";
+}
+for (String money in currencies)
+  lines += "You have " + gsFormatCoinsLong(money, gsGetBalance(CALLER, money)) + ".";
+return lines;""",
+    "stdlib/_inventory",
+)
 _LONGEST_RESULT = 1000
 # A roll's labels and comment are shown as they were typed, and `[20]` is how a die is shown.
 _LIKE_A_DIE = re.compile(r"(?<![dD])\[[\W\d_]*\d[\W\d_]*\]")
@@ -146,6 +159,16 @@ def values(runtime: Runtime, people: Sequence[Character], keys: Sequence[str]) -
 def sheet(runtime: Runtime, world: World, character: Character) -> str:
     keys = sorted((x for x in world.sheet(character) if not is_secret(x)), key=str.casefold)
     return "\n".join(map("{} = {}".format, keys, values(runtime, [character], keys)))
+
+
+def inventory(runtime: Runtime, world: World, character: Character) -> str:
+    """List the character's items and money."""
+    tables = world.catalogue()
+    names = {"bags": [*tables["inventories"]], "currencies": [*tables["currencies"]]}
+    run = runtime.start(_INVENTORY, character, variables=names)
+    if run.error:
+        raise ScriptError(run.error)
+    return "\n".join(map(one_line, run.value)) or "You carry nothing."
 
 
 def shown(message: Message | Prompt, *, master: bool = False) -> str:
@@ -322,6 +345,11 @@ def play(
         return run, "\n".join(filter(None, lines)) or None
 
     return _with_words(usage, text, attempt)
+
+
+def give(runtime: ServerRuntime, me: Character, text: str, context: str = "") -> str | None:
+    """Obey `give [COUNT] ITEM to NAME`, with the standard library's script or the game's own."""
+    return play(runtime, me, "give", text, context)[1]
 
 
 def _chosen_prompt(prompts: Sequence[Prompt], typed: str) -> tuple[Prompt, str]:

@@ -11,7 +11,9 @@ from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from gsruntime import WORLD, Character, Host, InputError, Message, Run, Runtime, Ticked, World
+from gsruntime.play.engine import Narrator
 from gsruntime.values.text import one_line
+from gsruntime.world.keys import NPC
 
 
 class ServerRuntime(Runtime):
@@ -28,6 +30,10 @@ class ServerRuntime(Runtime):
         """Log a slice's gsDebug output. `people` are the characters who started the slice."""
         for each in run.debug:
             logging.getLogger("gsruntime.debug").info("%s", one_line(each.summary))
+
+    def narrate_with(self, narrator: Narrator) -> None:
+        """Have players told of what scripts spawn, move and destroy, in the same commit."""
+        self._engine.narrator = narrator
 
     def start(self, script: Any, caller: Character, **options: Any) -> Run:
         run = super().start(script, caller, **options)
@@ -199,7 +205,7 @@ class WorldServer:
         if name.casefold() in ("me", WORLD.name.casefold()):
             raise InputError(f"{name} cannot be an NPC's name.")
         place = self.world.place(who) if self.world.find(id=who.id) else ""
-        return self.world.add_character(name, place=place)
+        return self.world.add_character(name, {NPC: "true"}, place=place)
 
     def remove_npc(self, who: Character, npc: Character) -> None:
         if npc == WORLD or self._is_player(npc):

@@ -298,7 +298,7 @@ class OddsContext(Context):
         owners: Callable[[], Iterable[Character]],
         event: str,
         target: Character,
-        fields: Mapping[str, str],
+        fields: Mapping[str, str | int],
     ) -> bool:
         guards = [
             x for each in owners() for x in self.attached(each) if hears(x, f"{BEFORE} {event}")

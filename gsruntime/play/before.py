@@ -183,7 +183,7 @@ class Guards:
         owners: Iterable[Character],
         name: str,
         target: Character,
-        fields: Mapping[str, str],
+        fields: Mapping[str, str | int],
     ) -> bool:
         """Ask for a live slice. Return whether the action is refused."""
         triggers = [
@@ -193,7 +193,7 @@ class Guards:
                 owner, {TRIGGERS: parent.view.current(owner, TRIGGERS) or ""}
             )
         ]
-        action = Action(name, target, {**fields, "name": name, "data": ""})
+        action = Action(name, target, {"data": "", **fields, "name": name}, is_to_owner=True)
         for guard in self._ready(triggers, action, parent.history, parent.guards.spent):
             if guard.history.payer and guard.history.payer.author is None:
                 parent.pay(_STEPS_PER_GUARD + len(parent.view.writes))

@@ -64,6 +64,9 @@ Played = tuple[Run, Suspension | None]
 # A committed slice: the run, where it stopped, what to deliver, and the log's record.
 Saved = tuple[Run, Suspension | None, list[Message | Act], Pending | None]
 
+# Given a slice's changes of place, this returns the messages to send before its own, and after.
+Narrator = Callable[[Sequence[Change]], tuple[Sequence[Message], Sequence[Message]]]
+
 
 class MovedOn(AnswerError):
     """The stored run changed after it was read."""
@@ -96,6 +99,7 @@ class Engine:
         self.traced: dict[str, int] = {}
         self.speech = Speech(adapter)
         self.limits = programs.environment.limits
+        self.narrator: Narrator | None = None
         self.start_caused: Callable[[Sequence[StoredRun]], tuple[Run, ...]] = lambda _: ()
         self.ask_guards: GuardAsker | None = None
 
@@ -312,6 +316,9 @@ class Engine:
             outgoing += self._store_waiting(attempt, run, stop, payer)
         if attempt.view.audiences:
             outgoing = rearranging.addressed(attempt, outgoing)
+        if run.rearranged and self.narrator:
+            first, last = self.narrator(run.rearranged)
+            outgoing = [*first, *outgoing, *last]
         return self.outbox.store(outgoing)
 
     def _store_waiting(

@@ -101,7 +101,7 @@ class GuardAccounts:
 
 
 # Runs the `before` triggers of some owners, given the event, its target and its fields.
-GuardAsker = Callable[["Slice", Iterable[Character], str, Character, Mapping[str, str]], bool]
+GuardAsker = Callable[["Slice", Iterable[Character], str, Character, Mapping[str, str | int]], bool]
 
 
 class Slice(Context):
@@ -392,7 +392,7 @@ class Slice(Context):
         owners: Callable[[], Iterable[Character]],
         event: str,
         target: Character,
-        fields: Mapping[str, str],
+        fields: Mapping[str, str | int],
     ) -> bool:
         def ask() -> int:
             self.has_asked_guards = True

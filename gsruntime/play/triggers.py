@@ -366,7 +366,7 @@ class Triggers:
         target: Character | None = None,
         data: object = None,
         context: str = "",
-        fields: Mapping[str, str] | None = None,
+        fields: Mapping[str, str | int] | None = None,
     ) -> list[Run]:
         """Start the owner's triggers for this event. Return their runs and those they caused.
 
@@ -383,7 +383,7 @@ class Triggers:
         data: object = None,
         context: str = "",
         *,
-        fields: Mapping[str, str] | None = None,
+        fields: Mapping[str, str | int] | None = None,
     ) -> list[Run]:
         """As `fire`, for everyone else in the character's place, with the character as TARGET."""
         near = self._adapter.near(checked_character(character))
@@ -397,7 +397,7 @@ class Triggers:
         target: Character | None = None,
         data: object = None,
         context: str = "",
-        fields: Mapping[str, str] | None = None,
+        fields: Mapping[str, str | int] | None = None,
     ) -> Verdict:
         """Ask the owner's `before` triggers whether the target may do this to the owner.
 
@@ -414,7 +414,7 @@ class Triggers:
         target: Character | None = None,
         data: object = None,
         context: str = "",
-        fields: Mapping[str, str] | None = None,
+        fields: Mapping[str, str | int] | None = None,
     ) -> Verdict:
         """As `before`, for several onlookers, such as those in a place that the target enters."""
         action = self._action(event, target, data, fields)
@@ -427,7 +427,7 @@ class Triggers:
         data: object = None,
         context: str = "",
         *,
-        fields: Mapping[str, str] | None = None,
+        fields: Mapping[str, str | int] | None = None,
         also: Iterable[Character] = (),
     ) -> Verdict:
         """As `before_all`, for everyone else in the character's place, and those in `also`."""
@@ -437,15 +437,19 @@ class Triggers:
         )
 
     def _action(
-        self, event: str, target: Character | None, data: object, fields: Mapping[str, str] | None
+        self,
+        event: str,
+        target: Character | None,
+        data: object,
+        fields: Mapping[str, str | int] | None,
     ) -> Action:
         name = checked_host_event(event)
         try:
             value = from_python(Meter(self._engine.limits), "" if data is None else data)
         except Fault as fault:
             raise InputError(f"Cannot pass the event's data. {fault.message}") from None
-        if not all(type(x) is str for pair in (fields or {}).items() for x in pair):
-            raise InputError(f"An event's fields must be text, unlike {fields!r}.")
+        if not all(type(k) is str and type(v) in (str, int) for k, v in (fields or {}).items()):
+            raise InputError(f"An event's fields must be text or whole numbers, unlike {fields!r}.")
         target = None if target is None else checked_character(target)
         return Action(name, target, {**(fields or {}), "name": name, "data": value})
 

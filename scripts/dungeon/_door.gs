@@ -1,15 +1,16 @@
-// The way into the crypt. Without a lockpick, it costs 1d6 health.
+// A key opens the door for half a minute. Without one, a touch costs 1d6 health.
 import combat;
 
-if (combat.health(TARGET) <= 0) return;
-if (gsInventoryGet(TARGET, "Bag", "Lockpick")) {
-  gsInventoryAdd(TARGET, "Bag", "Lockpick", -1);
-  gsSayToChar(TARGET, "You jam the trap with your lockpick, and slip through.");
-} else {
+if (gsGetKV(CALLER, "Locked") == "0") gsRefuse("It is open.");
+if (!gsInventoryGet(TARGET, "Bag", "Key")) {
   Integer damage = 1d6;
   gsSayToChar(TARGET, $"A dart hits you for {damage} damage.");
-  if (combat.hurt(TARGET, damage) <= 0) return;
+  gsSayToOthers(TARGET, $"A dart hits {TARGET}.");
+  combat.hurt(TARGET, damage);
+  return;
 }
-gsSayAsChar(CALLER, $"/me swings shut behind {TARGET}.");
-gsSetKV(TARGET, "Dungeon.MayEnter", 1);
-gsTeleport(TARGET, "Crypt");
+gsSetKV(CALLER, "Locked", 0);
+gsSayAsChar(CALLER, "/me swings open.");
+gsWait(30);
+gsSetKV(CALLER, "Locked", 1);
+gsSayAsChar(CALLER, "/me slams shut.");

@@ -1,4 +1,3 @@
-// Mabel greets whoever comes in.
-gsSayAsChar(
-  CALLER, $"Welcome, {TARGET}. That door bites. Say the word if you want to buy something."
-);
+// Mabel greets the players who come back from the dungeon.
+if (gsIsPlayer(TARGET) && EVENT["from"] == "gate")
+  gsSayAsChar(CALLER, $"Welcome back, {TARGET}. Say the word if you want to buy something.");

@@ -1,9 +1,6 @@
-// In the arena anyone can go anywhere, so the skull sends back those who skipped the door.
-if (gsGetKV(TARGET, "Dungeon.Lair", "") != "") return;
-
-if (EVENT["name"] == "leave") {
-  gsSetKV(TARGET, "Dungeon.MayEnter", 0);
-} else if (gsGetKV(TARGET, "Dungeon.MayEnter") != "1") {
-  gsSayToChar(TARGET, "A skull shrieks: use the door!");
-  gsTeleport(TARGET, "Dungeon");
+// The guard keeps monsters away from the square, and lets nobody go north in the dark.
+if (!gsIsPlayer(TARGET)) {
+  if (EVENT["to"] == "square") gsRefuse("Back, you brute!");
+} else if (EVENT["direction"] == "north" && !gsInventoryGet(TARGET, "Bag", "Torch")) {
+  gsRefuse("The guard bars your way: no torch, no entry. Say buy to Mabel.");
 }

@@ -1,12 +1,5 @@
-// Mabel answers speech: she sells, and she knows about the door.
-const Map<Integer> PRICES = {"Lockpick": 8, "Potion": 5};
-
-String heard = gsLower(EVENT["data"]);
-if (gsContains(heard, "door")) {
-  gsSayAsChar(CALLER, "Touch it with a lockpick in your bag, and it will not bite.");
-  return;
-}
-if (!gsContains(heard, "buy")) return;
+// Mabel sells to whoever says "buy".
+const Map<Integer> PRICES = {"Torch": 8, "Potion": 5};
 
 Map labels = {};
 for (String each in PRICES) labels[each] = $"{each} ({PRICES[each]} gold)";

@@ -82,8 +82,8 @@ class Table:
         world.now = lambda: self.now
         self.arena = Commands(world, [DUNGEON], False)
         self.runtime = self.arena.runtime
-        # The ghoul changes its own keys as time passes.
-        self.runtime.triggers.detach(world.character("Ghoul"), "_ghoul")
+        # Monsters would appear as time passes.
+        self.runtime.triggers.detach(WORLD, "_respawn")
         self.eve, self.bob = map(self.join, ["Eve", "Bob"])
         world.set(WORLD, {"Vault.Code": SECRET})
         world.set(self.bob, {"My.Note": SECRET})
@@ -92,7 +92,7 @@ class Table:
         self.mail()
 
     def join(self, name):
-        player = self.world.add_character(name, place="dungeon")
+        player = self.world.add_character(name, place="square")
         self.world.set_private(player, {"password": "none"})
         self.arena.arrive(player)
         return player

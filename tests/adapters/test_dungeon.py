@@ -41,24 +41,23 @@ def gold(client):
 def test_two_players_a_kill_a_thief_and_an_undo(serve, db):
     server = serve("--db", db)
     keeper = admin_of(server)
-    keeper.ask("@detach _ghoul from Ghoul", "Took 1 trigger off Ghoul")
+    keeper.ask("@detach _respawn from WORLD", "Took 1 trigger off")
     ada, bram = server.register("Ada"), server.register("Bram")
-    ada.ask("go dungeon", "Mabel: Welcome, Ada")
-    bram.ask("go crypt", r"use the door![\s\S]*You are in dungeon[\s\S]*Welcome, Bram")
-    bram.ask("say What about that door?", "Mabel: Touch it with a lockpick")
-    ada.ask("say I want to buy something", r"what will it be\?  \[1\] Lockpick \(8 gold\)")
+    ada.ask("say I want to buy something", r"what will it be\?  \[1\] Torch \(8 gold\)")
     keeper.ask("@runs", "_shop by Mabel, waits for Ada")
     keeper.ask("@set Bram Health.Health = 1", "Bram Health.Health = 1")
-    bram.ask("touch door", r"A dart hits you[\s\S]*You die, and Iron Door takes 10")
+    keeper.ask('@set Bram gs.inventories.Bag = {"Torch": 1}', "Torch")
+    bram.ask("north\r\nnorth", "You are in hall")
+    bram.ask("touch door", r"A dart hits you[\s\S]*You die, and lose 10")
     server.kill()
 
     server = serve("--db", db)
     ada, bram, keeper = map(server.log_in, ["Ada", "Bram", "Keeper"])
     ada.expect(r"Waiting for your answer:\s+Mabel asks")
-    ada.ask("lockpick", "Mabel sells Ada a lockpick")
-    ada.ask("answer lockpick", "Nothing is waiting")
+    ada.ask("torch", "Mabel sells Ada a torch")
+    ada.ask("answer torch", "Nothing is waiting")
     bram.position = 0
-    bram.expect(r"You wake, whole again[\s\S]*You are in the arena")
+    bram.expect(r"You wake, whole again[\s\S]*You are in square")
     assert (gold(ada), gold(bram)) == (12, 10)
     bram.expect("Health.Health = 10")
 
@@ -85,7 +84,8 @@ def test_two_players_a_kill_a_thief_and_an_undo(serve, db):
     keeper.ask(".3   Integer wage = 5;\r\n.", "Saved _wages, version 1")
     keeper.ask("@attach _wages to Mabel on say", "Mabel now runs _wages on say")
     ada.ask("say I will sweep", "Mabel pays Ada")
-    ada.ask("touch iron", r"You jam the trap[\s\S]*You are in crypt")
+    keeper.ask('@set "Iron Door" Locked = 0', "Locked = 0")
+    ada.ask("n\r\nn\r\ne\r\nn", "You are in tunnel")
     found = int(ada.ask("touch chest", r"You find (\d+) gold")[1])
     assert gold(ada) == 512 + found
     run = keeper.ask(
@@ -98,10 +98,48 @@ def test_two_players_a_kill_a_thief_and_an_undo(serve, db):
     keeper.ask("@script edit _wages", "  3   Integer wage")
     keeper.ask('.4   gsAddKV(TARGET, "Gold", wage);\r\n.', "version 2")
 
+    keeper.ask('@script save summon = gsSpawn("Ghoul", "tunnel");', "Saved")
+    keeper.send("summon")
+    ada.expect("Ghoul appears")
     keeper.ask("@attach _ghoul to Ghoul on every 1", "every 1")
     ada.expect("Ghoul (hits|swings at|lands a mighty blow on) Ada")
     keeper.ask("@npc remove Ghoul", "Removed Ghoul")
     assert bram.text.count("You wake") == 1
+
+
+def test_two_players_go_through_the_dungeon(serve, db):
+    server = serve("--db", db)
+    keeper, ada, bram = admin_of(server), server.register("Ada"), server.register("Bram")
+    keeper.ask("@detach _respawn from WORLD", "Took 1 trigger off")
+    keeper.ask('@script save rat = gsSpawn("Rat", "cellar"); return "Done.";\r\nrat', "Done")
+    ada.ask("look", r"You are in square\. Exits: north\.")
+    ada.ask("go crypt", "You cannot go that way")
+    ada.ask("say Hello, Tom!", "Old Tom: I pay 5 gold")
+    ada.ask("say Where is Sphinx?", "Old Tom: Try the hall")
+    ada.ask("go north", "You are in gate")
+    bram.expect("Ada goes north")
+    ada.ask("north", "no torch, no entry")
+    ada.ask("s", r"You are in square[\s\S]*Welcome back, Ada")
+    for _ in range(2):
+        bram.ask("say buy\r\ntorch", "sells Bram a torch")
+    bram.ask("give torch to tom", "He wants rats' tails")
+    bram.ask("give torch to ada", "Bram gives 1 Torch to Ada")
+    for each in (ada, bram):
+        each.ask("n\r\nn", "You are in hall")
+    ada.expect("Bram arrives from gate")
+    ada.ask("east", "The iron door is locked")
+    ada.ask("say riddle\r\nanswer An echo!", "drops a key")
+    ada.ask("touch door", "swings open")
+    ada.ask("east\r\nnorth\r\ntouch chest", r"You find \d+ gold")
+
+    bram.ask("down", "A rat bites you")
+    while "Corpse" not in bram.ask("look", r"Here: .*\n")[0]:
+        bram.ask("attack rat", "Bram (hits|swings at|lands a mighty blow on) Rat")
+    bram.ask("touch corpse", r"You find 1 Tail[\s\S]*Corpse is gone")
+    bram.ask("up\r\nsouth\r\nsouth\r\ngive tail to old tom", "pays Bram 5 gold")
+    bram.ask("say buy\r\npotion\r\ndrink", "The poison leaves your blood")
+    bram.ask("inventory", r"Bag: 1 Torch\.")
+    assert gold(bram) == 20 - 16 + 5 - 5
 
 
 def test_bans_mutes_and_resets_reach_another_server_and_last(serve, db):
@@ -154,11 +192,11 @@ def arena(db, tmp_path):
 
 def test_a_teleport_that_comes_again_moves_nobody(arena):
     world, ada = arena.world, arena.world.add_character("Ada")
-    (event,) = arena.runtime.start(Source('gsTeleport(CALLER, "Dungeon");'), ada).events
-    assert isinstance(event, Teleport) and world.place(ada) == "dungeon"
-    arena.obey(ada, "go inn")
+    (event,) = arena.runtime.start(Source('gsTeleport(CALLER, "square");'), ada).events
+    assert isinstance(event, Teleport) and world.place(ada) == "square"
+    arena.obey(ada, "go north")
     arena.places._on_event(event)
-    assert world.place(ada) == "inn"
+    assert world.place(ada) == "gate"
     assert len(arena.runtime.log.slices(script="_greet")) == 1
 
 
@@ -169,12 +207,12 @@ def test_a_teleport_that_is_interrupted_is_made_later(arena, monkeypatch):
     world, ada = arena.world, arena.world.add_character("Ada")
     with monkeypatch.context() as patch:
         patch.setattr(arena.runtime.triggers, "fire_near", interrupt)
-        arena.runtime.start(Source('gsTeleport(CALLER, "Dungeon");'), ada)
+        arena.runtime.start(Source('gsTeleport(CALLER, "square");'), ada)
     assert world.place(ada) == ""
     monkeypatch.setattr("gsruntime.play.outbox.RETRY_SECONDS", 0)
     arena.runtime.tick()
     arena.runtime.tick()
-    assert world.place(ada) == "dungeon"
+    assert world.place(ada) == "square"
     assert len(arena.runtime.log.slices(script="_greet")) == 1
 
 
@@ -186,9 +224,13 @@ def test_a_privileged_arena_still_confines_players(arena):
 
 def test_teleports_that_cause_each_other_stop(arena, tmp_path):
     world, ada = arena.world, arena.world.add_character("Ada")
-    (tmp_path / "_back.gs").write_text('gsTeleport(TARGET, "Crypt");')
+    world.set_catalogue({"landmarks": {"square": {}, "gate": {}}})
+    (tmp_path / "_back.gs").write_text('gsTeleport(TARGET, "gate");')
+    (tmp_path / "_forth.gs").write_text('gsTeleport(TARGET, "square");')
+    arena.runtime.triggers.attach(world.character("Guard"), "_forth", "enter")
+    arena.arrive(ada)
     arena.runtime.triggers.attach(world.character("Mabel"), "_back", "enter")
-    arena.obey(ada, "go crypt")
+    arena.obey(ada, "go north")
     assert 3 < len(arena.runtime.log.slices(script="_back")) <= 10
 
 

@@ -66,8 +66,8 @@ class ScriptDraft:
 log = logging.getLogger("gsruntime.arena")
 
 _HELP = {
-    "look": "Who is here",
-    "go PLACE": "Go to a place of any name; go alone leads back to the arena",
+    "look": "Who is here, and the exits",
+    "go PLACE": "Take an exit: go north, north or n. With no exits, go to a place of any name",
     "who": "Who is online",
     "say TEXT": "Speak; say /me waves is an emote",
     "sheet": "Your keys",
@@ -83,15 +83,18 @@ _BUILT_IN = {usage.split()[0] for usage in _HELP}
 _SPAR = {"spar [SCRIPT] [SKILL]": "Duel the dummy, which plays its best at skill 1: spar 0.5"}
 _EXTRAS = {
     "touch NAME": "Touch someone or something here",
+    "give ITEM to NAME": "Hand something over: give 2 potions to mabel",
+    "inventory": "What you carry",
     "@password": "Change your password",
     "@help": "Scripts of your own, and the admins' commands",
 }
 # An operator's script may have one of these names. The bare word then runs the script, and the word
 # with an @ always runs the command.
-_AT_COMMANDS = {"touch", *masters.COMMANDS, *accounts.COMMANDS}
+_ACTIONS = {"touch", "give", "inventory"}
+_AT_COMMANDS = {*_ACTIONS, *masters.COMMANDS, *accounts.COMMANDS}
 
 # These decide for the player or use an admin's rights, so gsDo cannot give them.
-_TYPED_ONLY = {"answer", "quit", "password", *_AT_COMMANDS} - {"touch", "help"}
+_TYPED_ONLY = {"answer", "quit", "password", *_AT_COMMANDS} - {*_ACTIONS, "help"}
 
 
 def _why_hidden(script: str) -> str:
@@ -134,6 +137,7 @@ class Commands:
         # The unsaved script of each player who is in the editor.
         self.drafts: dict[Character, ScriptDraft] = {}
         players.prepare(world)
+        self.places.mark_npcs()
         self.warn_of_hidden_scripts()
         for name in sorted({x for each in self.opponent.policies for x in each.players}):
             if not name.startswith("<") and not world.find(name=name):
@@ -168,7 +172,7 @@ class Commands:
 
     def arrive(self, me: Character) -> list[str]:
         self._arrived.add(me)
-        self.places.equip(me)
+        self.places.admit(me)
         missed = [*filter(None, map(self.shown, self.mailroom.join(me)))]
         lines = [f"Welcome, {me}. Type help for the commands.", self._look(me, "")]
         lines += ["While you were away:", *missed] if missed else []
@@ -188,6 +192,9 @@ class Commands:
             return self._play(me, word, rest, self.moderation.is_admin(me))
         oldest = self.runtime.prompts(me)[:1]
         is_option = any(line.casefold() in x.casefold() for each in oldest for x in each.options)
+        is_whole_option = any(line.casefold() == x.casefold() for y in oldest for x in y.options)
+        if not is_whole_option and self.places.is_direction(me, line):
+            return self._go(me, line)
         if word.lower() in _AT_COMMANDS and not is_option:
             return self._at_command(me, word.lower(), rest.strip())
         if any(prompt.options or prompt.bounds for prompt in oldest):
@@ -203,8 +210,10 @@ class Commands:
             return self._play(me, word, rest)
         if word.lower() not in _BUILT_IN and self._is_script(me, word):
             return self._play(me, word, rest)
-        if word.lower() in ("touch", "@touch"):
-            return self.places.touch(me, rest.strip())
+        if (action := word.lower().removeprefix("@")) in _ACTIONS:
+            return self._at_command(me, action, rest.strip())
+        if self.places.is_direction(me, line):
+            return self._go(me, line)
         if word[:1] == "@" or word.lower() in _TYPED_ONLY:
             raise not_for_scripts(word)
         raise InputError(f"There is no command {word[:30]}.")
@@ -235,6 +244,12 @@ class Commands:
     def _at_command(self, me: Character, word: str, text: str) -> str | None:
         if word == "touch":
             return self.places.touch(me, text)
+        if word == "give":
+            if not self.world.catalogue()["inventories"]:
+                raise InputError("You have nothing to give.")
+            return players.give(self.runtime, me, text)
+        if word == "inventory":
+            return players.inventory(self.runtime, self.world, me)
         if word in accounts.COMMANDS:
             return self.moderation.obey(me, word, text)
         if word == "help":
@@ -295,9 +310,8 @@ class Commands:
     def _look(self, me: Character, _: str) -> str:
         return self.places.look(me)
 
-    def _go(self, me: Character, place: str) -> str:
-        self.places.move(me, place)
-        return self.places.look(me)
+    def _go(self, me: Character, typed: str) -> str | None:
+        return self.places.go(me, typed)
 
     def _who(self, me: Character, _: str) -> str:
         names = [each.name for each in self.mailroom.online()]

@@ -203,7 +203,7 @@ class Context(Meter):
         owners: Callable[[], Iterable[Character]],
         event: str,
         target: Character,
-        fields: Mapping[str, str],
+        fields: Mapping[str, str | int],
     ) -> bool:
         """Run the owners' `before` triggers on what `target` is about to do."""
         raise NotImplementedError

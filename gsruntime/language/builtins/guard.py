@@ -281,7 +281,7 @@ class Guard(Context):
         owners: Callable[[], Iterable[Character]],
         event: str,
         target: Character,
-        fields: Mapping[str, str],
+        fields: Mapping[str, str | int],
     ) -> bool:
         return self._run.is_refused(owners, event, target, fields)
 

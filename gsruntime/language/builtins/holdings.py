@@ -7,9 +7,10 @@ An amount of money is a number of the currency's smallest coin.
 import re
 from typing import NamedTuple
 
-from gsruntime.language.builtins.builtin import BuiltinGroup, Effect
+from gsruntime.language.builtins.builtin import BuiltinGroup, Effect, Trait
 from gsruntime.language.builtins.catalogue import Counts, Entry, entry, held, keep, known, name_list
 from gsruntime.language.builtins.context import Context
+from gsruntime.language.builtins.places import announce
 from gsruntime.language.builtins.status import zone
 from gsruntime.values.containers import new_list
 from gsruntime.values.convert import in_range, to_integer
@@ -122,11 +123,10 @@ def _why_no_room(run: Context, rules: Entry, contents: Counts, item: str) -> str
     return ""
 
 
-@group("gsInventoryAdd", Effect.WRITES)
-def inventory_add(run: Context, character: Character, inventory: str, item: str, n: int) -> str:
-    """Adds items to an inventory, or takes them if `n` is negative. Gives `""` on success, and
-    otherwise the reason that nothing changed.
-    """
+def _with_added(
+    run: Context, character: Character, inventory: str, item: str, n: int
+) -> Counts | str:
+    """The inventory with `n` more of the item, not yet saved. Or the reason that it cannot be."""
     rules, item = known(run, "inventories", inventory), known(run, "items", item)["name"]
     if "zone" in rules and zone(run, character).casefold() != rules["zone"].casefold():
         return f"{rules['name']} is out of reach outside {rules['zone']}."
@@ -134,9 +134,55 @@ def inventory_add(run: Context, character: Character, inventory: str, item: str,
     if contents[item] + n < 0:
         return f"{rules['name']} has {contents[item]} {item}, not {-n}."
     contents[item] += n
-    if n > 0 and (refusal := _why_no_room(run, rules, contents, item)):
-        return refusal
+    return (n > 0 and _why_no_room(run, rules, contents, item)) or contents
+
+
+@group("gsInventoryAdd", Effect.WRITES)
+def inventory_add(run: Context, character: Character, inventory: str, item: str, n: int) -> str:
+    """Adds items to an inventory, or takes them if `n` is negative. Gives `""` on success, and
+    otherwise the reason that nothing changed.
+    """
+    if isinstance(contents := _with_added(run, character, inventory, item, n), str):
+        return contents
     contents.save()
+    return ""
+
+
+@group("gsGive", Effect.WRITES, traits=Trait.NEEDS_OWN_GRANT)
+def give(
+    run: Context, giver: Character, receiver: Character, inventory: str, item: str, n: int
+) -> str:
+    """Moves `n` of an item from one character's inventory to another's. Gives `""` on success,
+    and otherwise the reason that nothing moved. That is `"Refused."` if a `before give` trigger of
+    the receiver refused, and has told the giver why. After the commit, the receiver's `give`
+    triggers run. The giver is their TARGET, and their EVENT has `"item"` and `"count"`.
+    """
+    key = INVENTORY + known(run, "inventories", inventory)["name"]
+    item = known(run, "items", item)["name"]
+    for each in (giver, receiver):
+        run.require_change(each, key)
+    if n < 1 or giver == receiver:
+        return "A gift is at least one item, for someone else."
+
+    def after() -> list[Counts] | str:
+        sides = []
+        for who, change in ((giver, -n), (receiver, n)):
+            if isinstance(contents := _with_added(run, who, inventory, item, change), str):
+                return contents
+            sides.append(contents)
+        return sides
+
+    fields: dict[str, str | int] = {"data": item, "item": item, "count": n}
+    if isinstance(reason := after(), str):
+        return reason
+    if run.unconfined.is_refused(lambda: [receiver], "give", giver, fields):
+        return "Refused."
+    # The receiver's triggers may have changed either inventory.
+    if isinstance(sides := after(), str):
+        return sides
+    for contents in sides:
+        contents.save()
+    announce(run.unconfined, new_list(run, [receiver]), "give", giver, fields)
     return ""
 
 

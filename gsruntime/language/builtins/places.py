@@ -24,7 +24,7 @@ ANNOUNCE = "@announce"
 
 
 def announce(
-    run: Context, owners: List, event: str, target: Character, fields: Mapping[str, str]
+    run: Context, owners: List, event: str, target: Character, fields: Mapping[str, str | int]
 ) -> None:
     """Fire one of the game's own events. `fields` are added to its EVENT."""
     if owners.items:

@@ -194,6 +194,10 @@ class World:
         """The name of the place that the character is in. The default place is `""`."""
         return self._records.place(self._known(character))
 
+    def rooms(self) -> list[str]:
+        """The places that `[exits]` lists, in its order. If there are none, any name is a place."""
+        return layout.places(self._records)
+
     def move(self, character: Character, place: str) -> None:
         """Move a character to a place. Characters in the same place are near each other."""
         with self.transaction():

@@ -1,0 +1,5 @@
+// One tick of poison.
+import combat;
+
+gsSayToChar(CALLER, "The poison burns.");
+combat.hurt(CALLER, 1);

@@ -1,0 +1,2 @@
+// A corpse that nobody searches rots away.
+gsDestroy(CALLER);
