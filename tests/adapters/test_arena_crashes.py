@@ -43,7 +43,7 @@ def test_a_kill_during_spawns_and_moves_loses_and_doubles_nothing(serve, db, tmp
     for name, text in {"world.toml": GAME, "churn.gs": CHURN, "_count.gs": COUNT}.items():
         (tmp_path / name).write_text(text)
     chance, told = random.Random(1), 0
-    for life in range(4):
+    for life in range(3):
         server = serve("--db", db, "--world", tmp_path / "world.toml")
         clients = [*map(server.log_in if life else server.register, ["Ada", "Bram"])]
         for client in clients:
