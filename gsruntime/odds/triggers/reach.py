@@ -7,6 +7,8 @@ runs it at once. All of this is judged from the text, so it may include paths th
 
 from collections.abc import Callable, Iterator
 
+from attrs import evolve
+
 from gsruntime.language.builtins.builtin import Effect, Trait
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import statements_in
@@ -20,6 +22,7 @@ FIRES = "gsFire"
 ASK_GUARDS = {"gsMove": ("leave", "enter"), "gsGive": ("give",)}
 # How far a path has come towards seeing a trigger's work.
 NOTHING_YET, CAUSED, _STARTED, _SEEN = range(4)
+_MOST_STATEMENTS, _MOST_DEPTH = 50_000, 20
 
 
 def performs(main: t.Function) -> Iterator[t.Perform]:
@@ -48,7 +51,7 @@ def may_start(statement: t.Perform, trigger: Trigger) -> bool:
 
 def can_see_triggers(main: t.Function, has_ending: bool, stage: int = NOTHING_YET) -> bool:
     """If `has_ending`, `main` calls the script first and then computes an `--of` expression."""
-    walk, start = _Walk(_performed), script_call(main) if has_ending else 0
+    walk, start = _Walk(main, _performed), script_call(main) if has_ending else 0
     stage = walk.block(main.body[:start], stage)
     return walk.block(main.body[start:], _ended(stage) if start else stage) == _SEEN
 
@@ -59,7 +62,7 @@ def asks_after_a_move(main: t.Function) -> bool:
             return _SEEN
         return max(stage, int(statement.builtin.name in ("gsMove", "gsSpawn", "gsDestroy")))
 
-    return _Walk(step).block(main.body, NOTHING_YET) == _SEEN
+    return _Walk(main, step).block(main.body, NOTHING_YET) == _SEEN
 
 
 def script_call(main: t.Function) -> int:
@@ -72,11 +75,16 @@ def _ended(stage: int) -> int:
 
 
 class _Walk:
-    """Each method gives the furthest stage that a path can reach, from the stage that it gets."""
+    """Each method gives the furthest stage that a path can reach, from the stage that it gets.
 
-    def __init__(self, step: Callable[[t.Perform, int], int]) -> None:
-        self._step = step
-        self._after: dict[tuple[t.Function | t.Statement, int], int] = {}
+    The statements of a loop or a recursion are taken in any order. So are those of the whole
+    program once it has proved large or deep, which keeps the work on an untrusted script small.
+    """
+
+    def __init__(self, main: t.Function, step: Callable[[t.Perform, int], int]) -> None:
+        self._main, self._step, self._left = main, step, _MOST_STATEMENTS
+        self._roughly: dict[int, int] = {}
+        self._after: dict[tuple[t.Function, int], int] = {}
         self._open: set[t.Function] = set()
 
     def block(self, block: t.Block, stage: int) -> int:
@@ -95,30 +103,32 @@ class _Walk:
             case t.If():
                 return max(self.block(each, stage) for each in statement.blocks)
             case t.Loop() | t.ForEach():
-                return self._in_any_order([*_performs_in(statement)], stage)
+                return self._in_any_order(evolve(self._main, body=[statement]), stage)
         return stage
 
     def _call(self, function: t.Function, stage: int) -> int:
-        if function in self._open:
-            return self._in_any_order([*performs(function)], stage)
+        if function in self._open or len(self._open) > _MOST_DEPTH:
+            return self._in_any_order(function, stage)
         if (function, stage) not in self._after:
             self._open.add(function)
             self._after[function, stage] = self.block(function.body, stage)
             self._open.remove(function)
         return self._after[function, stage]
 
-    def _in_any_order(self, statements: list[t.Perform], stage: int) -> int:
+    def _in_any_order(self, function: t.Function, stage: int) -> int:
+        if self._left < 0:
+            if stage not in self._roughly:
+                self._roughly[stage] = self._furthest([*performs(self._main)], stage)
+            return self._roughly[stage]
+        functions = reached(function, (t.Call, t.OddsOf))
+        statements = [x for each in functions for x in statements_in(each.body)]
+        self._left -= len(statements)
+        return self._furthest([x for x in statements if isinstance(x, t.Perform)], stage)
+
+    def _furthest(self, statements: list[t.Perform], stage: int) -> int:
         while (further := max((self._step(x, stage) for x in statements), default=stage)) > stage:
             stage = further
         return stage
-
-
-def _performs_in(loop: t.Statement) -> Iterator[t.Perform]:
-    for each in statements_in([loop]):
-        if isinstance(each, t.Perform):
-            yield each
-        elif isinstance(each, t.Call | t.OddsOf):
-            yield from performs(each.function)
 
 
 def _performed(statement: t.Perform, stage: int) -> int:
