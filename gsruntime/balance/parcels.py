@@ -44,7 +44,7 @@ class _AbsentHost:
     def __getattr__(self, name: str) -> object:
         if name.startswith("__"):
             raise AttributeError(name)
-        return self if name == "write_guard" else _refuse
+        return self if name in ("write_guard", "host") else _refuse
 
     def for_run(self, *_: object) -> object:
         return _refuse
