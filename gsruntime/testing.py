@@ -49,10 +49,15 @@ class HostContract:
     Set `durable` if the host has `runs` and a `transaction` that an exception rolls back, and
     clear `threads` if it must stay on one thread. If `make_host` is async, or one of the host's
     four methods is, the tests use `runtime.aio`.
+
+    For a host with places, set `elsewhere` to an empty place that `make_host` also makes. For one
+    that spawns, set `template` to the name of one of its templates.
     """
 
     durable = False
     threads = True
+    elsewhere: str | None = None
+    template: str | None = None
 
     def make_host(
         self, sheets: Mapping[str, Mapping[str, str]]
@@ -232,3 +237,46 @@ class HostContract:
         self._open(self.reopen(self.host))
         assert prompt and self._runtime.answer(prompt.id, "a", self.zoe).value == "a1"
         assert self._key(self.ada, "Gold") == "11"
+
+    def _value(self, code: str, **variables: object) -> Any:
+        run = self._play(code, there=self.elsewhere, template=self.template or "", **variables)
+        assert not run.error, run.error
+        return run.value
+
+    def _answers_or_names_what_it_lacks(self, code: str) -> None:
+        error = self._play(code).error
+        assert not error or "must add" in error.message or "no template" in error.message, error
+
+    def test_places_agree_with_who_is_near(self) -> None:
+        self._begin()
+        if self.elsewhere is None:
+            self._answers_or_names_what_it_lacks("gsPlace(CALLER)")
+            return
+        assert {self.ada, self.zoe} <= {*self._value("gsInPlace(gsPlace(CALLER))")}
+        assert self._value("gsMove(other, there)") == 1
+        assert self._value("gsInPlace(there)") == [self.zoe]
+        assert self.zoe not in self._value("gsNearby(CALLER)")
+        assert self._host.place_of(self.zoe) == self._host.find_place(self.elsewhere)
+        for place in self._value("gsExits(gsPlace(CALLER))").values():
+            assert self._host.find_place(place) == place, "an exit must lead to a place"
+        assert all(map(self._host.is_player, self._value("gsOnline()")))
+
+    def test_a_spawned_character_keeps_its_id_until_it_is_destroyed(self) -> None:
+        self._begin()
+        if self.template is None:
+            self._answers_or_names_what_it_lacks('gsSpawn("No such template", gsPlace(CALLER))')
+            return
+        one, two = self._value("[gsSpawn(template, there), gsSpawn(template, there)]")
+        self._value('gsSetKV(one, "Gold", 3)', one=one)
+        assert self._host.find(id=one.id) == one != two, "keep the id that the runtime gave"
+        assert {*self._value("gsInPlace(there)")} == {one, two}
+        assert not self._host.is_player(one)
+        gone = self._play("gsDestroy(one)", one=one)
+        assert self._host.find(id=one.id) is None and self._value("gsInPlace(there)") == [two]
+        assert not self._host.keys(one), "a destroyed character has no keys"
+        self._runtime_log().undo(gone.id)
+        assert self._key(one, "Gold") == "3", "an undo spawns it again, with no template"
+        assert self._host.find_template("No such template") is None
+
+    def _runtime_log(self) -> Any:
+        return _Waited(self.runtime.aio.log) if self._is_async else self.runtime.log

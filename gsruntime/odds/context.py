@@ -209,7 +209,7 @@ class OddsContext(Context):
     ) -> Value:
         if name in OF_SPAWNED and isinstance(about := arguments[0], Character):
             if about.id.startswith(SPAWNED) or about in self.real_spawns():
-                return OF_SPAWNED[name]
+                return int(name == "may edit" and about in self.own_spawns) or OF_SPAWNED[name]
         return self.world.observe(name, read, arguments, steady)
 
     def real_spawns(self) -> Collection[Character]:

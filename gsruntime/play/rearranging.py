@@ -15,7 +15,7 @@ from gsruntime.play.outbox import Act
 from gsruntime.play.recorder import Change, Pending, Recorder, Write
 from gsruntime.play.results import Run
 from gsruntime.play.slice import Slice
-from gsruntime.values.errors import Problem, UnreadableRun
+from gsruntime.values.errors import InputError, Problem, UnreadableRun
 from gsruntime.values.kinds import Character
 from gsruntime.world import pending
 from gsruntime.world.host import HostAdapter
@@ -58,6 +58,7 @@ def spawning(attempt: Slice, changes: Sequence[Change]) -> Iterator[None]:
             if key == SPAWNED:
                 layout.spawning.spawn_character(who, attempt.view.templates[who.id], place or "")
                 added.append(who)
+        _check_writes(attempt, added)
         yield
     except Exception:
         # A host without transactions cannot roll back. In one that has failed, this fails too.
@@ -65,6 +66,15 @@ def spawning(attempt: Slice, changes: Sequence[Change]) -> Iterator[None]:
             for who in added:
                 layout.spawning.destroy_character(who)
         raise
+
+
+def _check_writes(attempt: Slice, added: Sequence[Character]) -> None:
+    """Ask the host's `may_write` about the keys that the script gave the new characters."""
+    if may_write := attempt.hosts_may_write:
+        for place, (who, key, _) in attempt.view.key_writes().items():
+            is_scripts = place in attempt.budget.keys or place in attempt.assigned
+            if is_scripts and who in added and not may_write(who, key):
+                raise InputError(f"Scripts may not change {key} of {who}.")
 
 
 def move_and_destroy(adapter: HostAdapter, changes: Iterable[Change]) -> None:

@@ -271,7 +271,8 @@ class Slice(Context):
         self.pay(_STEPS_PER_SEARCH if steady else STEPS_PER_ACCESS)
         if (new := self.view.templates) and name in OF_SPAWNED:
             if isinstance(about := arguments[0], Character) and about.id in new:
-                return self._journalled(name, OF_SPAWNED.get, name)
+                is_own = name == "may edit" and about in self.own_spawns
+                return self._journalled(name, lambda: int(is_own) or OF_SPAWNED[name])
         return self._journalled(name, self.view.look, name, read, arguments, steady)
 
     def _journalled(self, name: str, read: Callable[..., object], *arguments: object) -> Value:

@@ -18,7 +18,8 @@ T = TypeVar("T")
 # Calls a function that reads the host. A slice's notes the result, to check it at the commit.
 Look = Callable[[str, Callable[..., object], Sequence[object], bool], object]
 # The answers about a character who was spawned just now, of whom the host knows nothing yet.
-OF_SPAWNED = {"may": 1, "online": 1, "player": 0, "permission": 0, "outranks": 0, "may edit": 1}
+# Its `may_write` is asked at the commit instead.
+OF_SPAWNED = {"may": 1, "online": 1, "player": 0, "permission": 0, "outranks": 0, "may edit": 0}
 
 
 def destroyed(character: Character) -> Fault:

@@ -32,6 +32,9 @@ BY_NAME = {
     "inventory": ["Bag"],
     "item": ["Potion", "Lockpick"],
     "landmark": ["Crypt"],
+    "place": ["dungeon", "crypt", "nowhere"],
+    "template": ["Goblin", "Rat", "Nothing"],
+    "pattern": ["*", "* is *", "sword*"],
     "notation": ["1d6", "100d100"],
 }
 THROUGH_MODULES = [
@@ -39,6 +42,12 @@ THROUGH_MODULES = [
     'import combat; combat.strike(CALLER, gsGetCharacter("Bob"), "Block");',
     "import combat; combat.hurt(CALLER, 1);",
     "import _chest;",
+    "for (String way in gsExits(gsPlace(CALLER))) gsMove(CALLER, gsExits(gsPlace(CALLER))[way]);",
+    "for (Character x in gsInPlace(gsPlace(CALLER))) if (!gsIsPlayer(x)) gsDestroy(x);",
+    'gsSpawn("Goblin", gsPlace(CALLER));',
+    f'for (Character x in gsOnline()) gsSayToChar(x, "{FORGED}");',
+    f'gsSayToOthers(CALLER, "{FORGED}");',
+    'return gsMatch(gsGetKV(CALLER, "Secret.Word"), "*");',
     "import drink;",
     'gsAPI(CALLER, "Health.set", ["99"]);',
     'gsAPI(CALLER, "Configuration.setChar", ["Eve", "Gold", "999"]);',

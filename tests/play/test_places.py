@@ -291,3 +291,51 @@ def test_a_host_without_places_is_told_what_to_add(game):
     assert runtime.start(Source("return gsNearby(CALLER);"), game.ada).value == [game.guard]
     assert "must add place_of" in runtime.start(Source("gsPlace(CALLER);"), game.ada).error.message
     assert "spawn_character" in runtime.start(Source(SPAWN), game.ada).error.message
+
+
+@in_memory
+def test_a_command_that_gs_api_catches_leaves_nothing(game):
+    (game.folder / "summon.gs").write_text(
+        f'Integer now(Character who) {{ {SPAWN} gsMove(CALLER, "vault"); gsDestroy({GUARD}); gsFail("no"); }}'
+    )
+    game.runtime.script_command("Summon.now", "summon.now")
+    game.attach(game.bram, "enter", 'gsSetKV(CALLER, "Saw", 1);')
+    before = game.state()
+    seen = game.value('Response r = gsAPI(CALLER, "Summon.now", []); return gsNearby(CALLER);')
+    assert seen == [game.guard] and game.state() == before
+
+
+@pytest.mark.parametrize("game", ["sqlite", "postgresql"], indirect=True)
+def test_a_commit_that_is_cut_short_is_done_once_later(game, monkeypatch):
+    def crash(*_):
+        raise ZeroDivisionError
+
+    before = game.state()
+    run = game.run(f'gsGetText(CALLER, "?"); {SPAWN} gsMove(CALLER, "vault"); gsDestroy({GUARD});')
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("gsruntime.play.rearranging.count_spawns", crash)
+        game.runtime.answer(run.prompt.id, "x", by=game.ada)
+    assert game.state() == before
+    game.restart()
+    assert len(game.runtime.answer(run.prompt.id, "x", by=game.ada).rearranged) == 3
+    assert len(game.goblins()) == len(game.tick(5)) == 1
+
+
+@in_memory
+def test_the_hosts_protected_keys_hold_for_one_just_spawned(game):
+    game.world.may_write = lambda who, key: key not in ("Rank", "Health.Health")
+    game.restart()
+    assert "may not change Rank" in game.run(SPAWN + 'gsSetKV(g, "Rank", 9);').error.message
+    assert game.goblins() == []
+    assert game.run(SPAWN + 'gsSetKV(g, "Gold", 9);').error is None
+
+
+@in_memory
+def test_a_confined_script_may_edit_only_what_it_spawned_itself(game):
+    rules = Confinement(builtins=["*", "gsSpawn"], write="editable", authors=[game.ada.id])
+    assert game.run(SPAWN + 'gsSetKV(g, "Gold", 9);', confinement=rules).error is None
+    game.world.remove_character(*game.goblins())
+    (game.folder / "_edit.gs").write_text('gsSetKV(gsGetCharacter("Goblin"), "Gold", 9);')
+    game.runtime.triggers.attach(game.guard, "_edit", "before leave", confinement=rules)
+    game.value(SPAWN + 'gsMove(CALLER, "vault");')
+    assert "Gold" not in game.world.keys(*game.goblins())

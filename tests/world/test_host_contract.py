@@ -5,6 +5,12 @@ from gsruntime.testing import HostContract
 from tests.hosts import DictHost
 
 
+@pytest.fixture(autouse=True)
+def _world_file(tmp_path, monkeypatch):
+    (tmp_path / "world.toml").write_text("[exits]\npit = {}\n[templates.Rat]\nTeeth = 2\n")
+    monkeypatch.setattr(HostContract, "file", tmp_path / "world.toml", raising=False)
+
+
 def filled(world, sheets):
     for name, keys in sheets.items():
         world.add_character(name, keys)
@@ -17,12 +23,15 @@ class TestAFourMethodHost(HostContract):
 
 
 class TestMemory(HostContract):
+    elsewhere, template = "pit", "Rat"
+
     def make_host(self, sheets):
-        return filled(World(), sheets)
+        return filled(World().load(self.file), sheets)
 
 
 class TestDatabases(HostContract):
     durable = True
+    elsewhere, template = "pit", "Rat"
 
     @pytest.fixture(autouse=True)
     def _database(self, db):
@@ -32,7 +41,7 @@ class TestDatabases(HostContract):
             world.close()
 
     def make_host(self, sheets):
-        return filled(self.reopen(None), sheets)
+        return filled(self.reopen(None).load(self.file), sheets)
 
     def reopen(self, host):
         self.opened.append(World(self.db))

@@ -36,6 +36,8 @@ class Context(Meter):
     """One run, as builtins see it. Compiled code sets `site` before a prompt or a gsDebug."""
 
     site: Span | None = None
+    # Those whom confined code spawned itself. It may edit them until the host can be asked.
+    own_spawns: frozenset[Character] = frozenset()
 
     def __init__(
         self, limits: Limits, adapter: HostAdapter, caller: Character, script: str

@@ -175,7 +175,11 @@ class Guard(Context):
         raise forbidden("see where everyone is")
 
     def spawn(self, template: str, place: str) -> Character:
-        raise forbidden("spawn a character")
+        if not self._may_act:
+            raise forbidden("spawn a character")
+        character = self._run.spawn(template, place)
+        self._run.own_spawns |= {character}
+        return character
 
     def relocate(self, character: Character, place: str | None) -> None:
         raise forbidden(f"move or destroy {character}")

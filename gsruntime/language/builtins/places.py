@@ -162,7 +162,7 @@ def spawn(run: Context, template: str, place: str) -> Character:
     if run.adapter.spawning:
         place = _place_named(run, place)
     run.unconfined.survey("may spawn", check, template, place)
-    return run.unconfined.spawn(template, place)
+    return run.spawn(template, place)
 
 
 @group("gsDestroy", Effect.WRITES, traits=Trait.NEEDS_OWN_GRANT)
