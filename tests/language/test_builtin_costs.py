@@ -32,7 +32,7 @@ CATALOGUED = {
 SMALL_BY_NAME = {
     **CATALOGUED,
     **{"key": '"Health.Health"', "url": '"https://a"', "pairs": '["k", "v"]', "name": '"Ada"'},
-    **{"command": '"Roller.rollDefault"', "notation": '"1"'},
+    **{"command": '"Roller.rollDefault"', "notation": '"1"', "template": '"Rat"'},
 }
 # These take the same time at any size: a length, one item, a slice of none, or a name that is cut.
 CONSTANT = {
@@ -86,6 +86,8 @@ def ending(builtin, parameter):
         return "cannot be an event's name"
     if builtin.name == "gsDo":
         return "at most 1,000 characters"
+    if parameter.name in ("place", "template"):
+        return f"no {parameter.name} named"
     if parameter.role == "key":
         return "the key_length limit"
     is_item = parameter.name == "item" and parameter.types == (str,)
@@ -121,9 +123,11 @@ def calls():
 
 
 @pytest.mark.parametrize(("little", "large", "end"), list(dict.fromkeys(calls())))
-def test_a_large_argument_is_paid_for(little, large, end):
+def test_a_large_argument_is_paid_for(little, large, end, tmp_path):
+    (rats := tmp_path / "rats.toml").write_text("[templates.Rat]")
+
     def error_of(call):
-        world = World().load(REALM)
+        world = World().load(REALM).load(rats)
         runtime = Runtime(
             world, limits=Limits(steps=SIZE), npc=lambda _: "1", privileged=True, do=lambda *_: None
         )

@@ -296,7 +296,7 @@ def test_a_host_without_places_is_told_what_to_add(game):
 @in_memory
 def test_a_command_that_gs_api_catches_leaves_nothing(game):
     (game.folder / "summon.gs").write_text(
-        f'Integer now(Character who) {{ {SPAWN} gsMove(CALLER, "vault"); gsDestroy({GUARD}); gsFail("no"); }}'
+        f'Integer now(Character who, List words) {{ {SPAWN} gsMove(CALLER, "vault"); gsDestroy({GUARD}); gsFail("no"); }}'
     )
     game.runtime.script_command("Summon.now", "summon.now")
     game.attach(game.bram, "enter", 'gsSetKV(CALLER, "Saw", 1);')
