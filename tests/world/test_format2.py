@@ -11,6 +11,8 @@ from gsruntime.language.builtins import BUILTINS
 from gsruntime.language.builtins.builtin import Effect, Trait
 from tests.fixtures.format2.make import HERE, START
 
+ROOMS = HERE.parent / "rooms"
+
 
 class Game:
     """Its runtime has none of the trust, privileges or declarations that the runs began with."""
@@ -31,15 +33,19 @@ class Game:
         return self.runtime.log.slices(script=script)[0].run
 
 
-@pytest.fixture
-def game(db):
+def restore(db, folder):
     if db.startswith("postgresql"):
         import psycopg
 
         with psycopg.connect(db) as connection:
-            connection.execute((HERE / "world.sql").read_text(encoding="utf-8"))
+            connection.execute((folder / "world.sql").read_text(encoding="utf-8"))
     else:
-        shutil.copy(HERE / "world.db", db)
+        shutil.copy(folder / "world.db", db)
+
+
+@pytest.fixture
+def game(db):
+    restore(db, HERE)
     with World(db) as world:
         yield Game(world)
 
@@ -53,10 +59,29 @@ def test_a_run_that_has_used_gsdo_goes_on_and_does_not_repeat_it():
     assert done == ["east"]
 
 
-def test_a_waiting_run_has_used_every_journalled_builtin(game):
-    lines = game.runtime.log.trace(game.prompt(game.bram, "everything").run)
+def builtins_used(runtime, prompt):
+    lines = runtime.log.trace(prompt.run)
     assert lines[-1].text == "It waits here."
-    used = {name for line in lines for name in re.findall(r"\b(gs\w+)\(", line.text)}
+    return {name for line in lines for name in re.findall(r"\b(gs\w+)\(", line.text)}
+
+
+def test_a_run_that_has_moved_and_spawned_goes_on_and_does_not_repeat_it(db):
+    restore(db, ROOMS)
+    with World(db) as world:
+        ada, bram, first, _ = world.load(ROOMS / "world.toml").characters()
+        runtime = Runtime(world, clock=lambda: START + 10)
+        run = runtime.answer(runtime.prompts(ada)[0].id, "yes", ada)
+        assert run.value == "Bram, Goblin, Goblin Ada, Bram 0 1"
+        assert world.characters() == [ada, bram, first] and world.place(ada) == "vault"
+        assert world.keys(bram)["gs.inventories.Bag"] == '{"Rope":1}'
+        assert world.exits_from("vault") == {"south": "hall"}
+
+
+def test_a_waiting_run_has_used_every_journalled_builtin(game, tmp_path):
+    used = builtins_used(game.runtime, game.prompt(game.bram, "everything"))
+    with World(shutil.copy(ROOMS / "world.db", tmp_path / "rooms.db")) as world:
+        runtime = Runtime(world, clock=lambda: START + 10)
+        used |= builtins_used(runtime, *runtime.prompts(world.character("Ada")))
     used.add("gsDo")  # It is newer than 0.2.0, and has its own fixture above.
     journalled = {
         name
