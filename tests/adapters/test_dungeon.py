@@ -241,3 +241,26 @@ def test_an_operators_script_and_an_option_keep_their_words(arena, tmp_path):
     arena.obey(ada, "touch")
     assert arena.obey(ada, "cancel") == "Cancel"
     assert arena.obey(ada, "@touch dummy") == "Nothing happens."
+
+
+def test_a_landmark_that_is_no_room_is_logged(arena, caplog):
+    ada = arena.world.add_character("Ada", place="gate")
+    arena.world.set_catalogue({"landmarks": {"Moon": {}, "HALL": {}}})
+    for landmark, place in (("Moon", "gate"), ("HALL", "hall")):
+        arena.runtime.start(Source(f'gsTeleport(CALLER, "{landmark}");'), ada)
+        assert arena.world.place(ada) == place
+    assert "The landmark Moon is no room" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("event", "line"), [("enter", "north"), ("say", "say buy"), ("touch", "touch mabel")]
+)
+def test_a_before_trigger_stops_what_a_player_types(arena, tmp_path, event, line):
+    world, ada = arena.world, arena.world.add_character("Ada")
+    arena.arrive(ada)
+    (tmp_path / "_no.gs").write_text('gsRefuse("No.");')
+    for name in ("Mabel", "Guard"):
+        arena.runtime.triggers.attach(world.character(name), "_no", f"before {event}")
+    assert arena.obey(ada, line) is None
+    assert [*map(arena.shown, arena.mailroom.collect(0)[ada])] == ["No."]
+    assert world.place(ada) == "square"

@@ -192,8 +192,11 @@ class Commands:
             return self._play(me, word, rest, self.moderation.is_admin(me))
         oldest = self.runtime.prompts(me)[:1]
         is_option = any(line.casefold() in x.casefold() for each in oldest for x in each.options)
-        is_whole_option = any(line.casefold() == x.casefold() for y in oldest for x in y.options)
-        if not is_whole_option and self.places.is_direction(me, line):
+        # While a question waits, `n` means No rather than north.
+        options = (x.casefold() for each in oldest for x in each.options)
+        if not any(x.startswith(line.casefold()) for x in options) and self.places.is_direction(
+            me, line
+        ):
             return self._go(me, line)
         if word.lower() in _AT_COMMANDS and not is_option:
             return self._at_command(me, word.lower(), rest.strip())

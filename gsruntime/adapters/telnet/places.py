@@ -90,7 +90,7 @@ class Rooms:
 
     def is_direction(self, me: Character, line: str) -> bool:
         """Whether a line is an attempt to take an exit, even one that this place lacks."""
-        is_usual = line.casefold() in _SHORT.values() and bool(self._world.rooms())
+        is_usual = line.casefold() in (*_SHORT, *_SHORT.values()) and bool(self._world.rooms())
         return is_usual or bool(self._exit(me, line))
 
     def go(self, me: Character, typed: str) -> str | None:
@@ -195,8 +195,15 @@ class Rooms:
             if event.id not in done:
                 done = [*done, event.id][-_TELEPORTS_REMEMBERED:]
                 self._world.set_private(who, {"teleports": " ".join(done)})
-                place = self._world.find_place(event.landmark) if self._world.rooms() else None
-                self._move(who, place or _named(event.landmark), notice_id=event.id)
+                if (place := self._room_of(event.landmark)) is None:
+                    log.error("The landmark %s is no room of [exits].", one_line(event.landmark))
+                else:
+                    self._move(who, place, self._way(self._world.place(who), place), event.id)
+
+    def _room_of(self, landmark: str) -> str | None:
+        if rooms := self._world.rooms():
+            return next((room for room in rooms if room.casefold() == landmark.casefold()), None)
+        return _named(landmark)
 
     def say(self, me: Character, text: str) -> None:
         with self._world.transaction():
