@@ -196,7 +196,7 @@ class World:
 
     def rooms(self) -> list[str]:
         """The places that `[exits]` lists, in its order. If there are none, any name is a place."""
-        return layout.places(self._records)
+        return definitions.places(self._records)
 
     def move(self, character: Character, place: str) -> None:
         """Move a character to a place. Characters in the same place are near each other."""
