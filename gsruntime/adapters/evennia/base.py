@@ -9,13 +9,14 @@ from typing import Any
 from django.conf import settings
 from evennia import create_object
 from evennia.commands.command import Command
-from evennia.objects.objects import DefaultCharacter
 
 from gsruntime import WORLD, Character, GSError, InputError
 from gsruntime.adapters import players
 from gsruntime.adapters.evennia import rights, store
 from gsruntime.adapters.evennia.game import get_runtime
-from gsruntime.adapters.evennia.host import EvenniaHost, character_of, object_of, send
+from gsruntime.adapters.evennia.host import EvenniaHost, send
+from gsruntime.adapters.evennia.ids import character_of, object_of
+from gsruntime.adapters.evennia.places import is_character
 from gsruntime.adapters.evennia.rights import is_npc, without_paths
 from gsruntime.adapters.serving import not_for_scripts
 
@@ -127,7 +128,7 @@ class EvenniaServer:
 
     def remove_npc(self, who: Character, npc: Character) -> None:
         thing = object_of(npc)
-        if not (isinstance(thing, DefaultCharacter) and is_npc(thing)):
+        if not (thing and is_character(thing) and is_npc(thing)):
             raise InputError(f"{npc} is not an NPC.")
         if not thing.delete():
             raise InputError(f"The game does not let {npc} be deleted.")

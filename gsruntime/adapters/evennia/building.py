@@ -17,7 +17,8 @@ from gsruntime import WORLD, Character, GSError, InputError, Source
 from gsruntime.adapters.evennia import rights, store
 from gsruntime.adapters.evennia.base import EvenniaServer, GSCommand, is_command
 from gsruntime.adapters.evennia.game import get_runtime
-from gsruntime.adapters.evennia.host import character_of, object_of, send
+from gsruntime.adapters.evennia.host import send
+from gsruntime.adapters.evennia.ids import character_of, object_of
 from gsruntime.adapters.evennia.rights import (
     account_of,
     privileged_folders,

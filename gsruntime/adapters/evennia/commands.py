@@ -13,7 +13,7 @@ from gsruntime.adapters.evennia import game, rights
 from gsruntime.adapters.evennia.base import EvenniaServer, GSCommand, is_command
 from gsruntime.adapters.evennia.building import CmdGS
 from gsruntime.adapters.evennia.game import get_runtime, tell_of_failure
-from gsruntime.adapters.evennia.host import character_of
+from gsruntime.adapters.evennia.ids import character_of
 from gsruntime.adapters.evennia.rights import without_paths
 from gsruntime.adapters.masters import OWN_SCRIPTS, Masters
 

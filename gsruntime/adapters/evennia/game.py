@@ -32,8 +32,9 @@ from gsruntime import (
     StorageError,
 )
 from gsruntime.adapters import players
-from gsruntime.adapters.evennia import rights, store
-from gsruntime.adapters.evennia.host import EvenniaHost, character_of, object_of, send
+from gsruntime.adapters.evennia import ids, places, rights, store
+from gsruntime.adapters.evennia.host import EvenniaHost, send
+from gsruntime.adapters.evennia.ids import character_of, object_of
 from gsruntime.adapters.evennia.rights import (
     account_of,
     is_npc,
@@ -161,6 +162,7 @@ def _add_ticker() -> None:
 
 
 def tick() -> None:
+    places.delete_destroyed()
     _play_what_is_due()
     get_runtime().scripted.take_turn()
 
@@ -238,3 +240,4 @@ def _end_its_scripts(instance: Any, **_: object) -> None:
         store.remove_owner(gone.id)
     except GSError as error:
         logger.log_err(f"The GS scripts of the deleted #{gone.id} could not be ended: {error}")
+    ids.forget(instance)

@@ -10,7 +10,8 @@ from evennia.utils import logger
 from gsruntime import GSError
 from gsruntime.adapters.evennia import store
 from gsruntime.adapters.evennia.game import fire, get_runtime
-from gsruntime.adapters.evennia.host import character_of, send
+from gsruntime.adapters.evennia.host import send
+from gsruntime.adapters.evennia.ids import character_of
 from gsruntime.adapters.evennia.rooms import place_of
 from gsruntime.adapters.evennia.transactions import call_after_commit
 
@@ -19,7 +20,7 @@ _WAS_REFUSED = "_gs_was_refused"
 
 
 def _with_triggers(things: Sequence[Any], actor: Any) -> list[Any]:
-    by_id = {str(each.id): each for each in things if each != actor}
+    by_id = {character_of(each).id: each for each in things if each.pk and each != actor}
     return [by_id[each] for each in store.having_triggers(by_id)]
 
 

@@ -19,7 +19,9 @@ from evennia.utils.utils import make_iter
 
 from gsruntime import WORLD, Avatar, Character, InputError, Message, Teleport, printable
 from gsruntime.adapters import players
-from gsruntime.adapters.evennia import migrations, rights, store, transactions
+from gsruntime.adapters.evennia import migrations, rights, rooms, store, transactions
+from gsruntime.adapters.evennia.ids import character_of, is_destroyed, object_of
+from gsruntime.adapters.evennia.places import EvenniaPlaces, is_character
 from gsruntime.adapters.evennia.rights import account_of, is_npc, without_paths
 from gsruntime.adapters.evennia.store import CATEGORY, EvenniaLog
 from gsruntime.adapters.players import is_secret
@@ -57,17 +59,6 @@ _WORLD_KEYS = "gs:world"
 _LONGEST_NAME = 80
 # An Attribute's name, alone or with its category.
 AttributeName = str | tuple[str, str | None]
-
-
-def character_of(thing: Any) -> Character:
-    """The handle of any Evennia object."""
-    return Character(str(thing.id), thing.key)
-
-
-def object_of(character: Character) -> Any:
-    """None if it was deleted."""
-    is_number = re.fullmatch("[0-9]{1,9}", character.id)
-    return ObjectDB.objects.get_id(int(character.id)) if is_number else None
 
 
 def _beside(thing: Any) -> list[Any]:
@@ -114,7 +105,7 @@ def _read_again(thing: Any, attribute: Any) -> None:
     thing.attributes.reset_cache()
 
 
-class EvenniaHost:
+class EvenniaHost(EvenniaPlaces):
     """Keys are Attributes of the category `gs`, but for those that `mapping` names."""
 
     def __init__(self, mapping: Mapping[str, AttributeName] | None = None) -> None:
@@ -130,14 +121,8 @@ class EvenniaHost:
             return character_of(thing) if thing else None
         if not name.isprintable():
             return None
-        # SQLite's own comparison ignores case only in ASCII.
-        test = (
-            {"db_key__iexact": name}
-            if name.isascii()
-            else {"db_key__iregex": f"^{re.escape(name)}$"}
-        )
-        named = ObjectDB.objects.filter(**test).order_by("id")
-        return next((character_of(x) for x in named if isinstance(x, DefaultCharacter)), None)
+        named = (x for x in rooms.with_name(name) if is_character(x) and not is_destroyed(x))
+        return next(map(character_of, named), None)
 
     def matches(self, name: str, seeker: Any) -> list[Any]:
         """Find the nearby objects that match a name, using Evennia's own search."""
@@ -154,7 +139,7 @@ class EvenniaHost:
 
     def near(self, character: Character) -> list[Character]:
         present = _beside(object_of(character))
-        return [character_of(thing) for thing in present if isinstance(thing, DefaultCharacter)]
+        return [character_of(thing) for thing in present if is_character(thing)]
 
     def keys(self, character: Character) -> Mapping[str, object]:
         keys = (store.read(_WORLD_KEYS) or {}) if character == WORLD else self._own(character)
@@ -199,7 +184,7 @@ class EvenniaHost:
         if key.casefold() not in self._mapping:
             _refuse_other_category(key)
             if is_secret(key):
-                store.set_secret(str(thing.id), key, text)
+                store.set_secret(character_of(thing).id, key, text)
                 # The game's own code may have set it as an Attribute, which is removed.
                 text = None
         attribute = thing.attributes.get(name, category=category, return_obj=True)
@@ -224,21 +209,22 @@ class EvenniaHost:
         source = message.to or message.speaker
         thing = object_of(source) if source else None
         text = players.delivered(message, master=message.for_staff and rights.is_unconfined(thing))
-        if message.kind == "say" and thing and self._passes_for_another(thing):
-            text = f"(#{thing.id}) {text}"
+        if message.kind == "say" and (speaker := message.speaker):
+            if self._passes_for_another(speaker):
+                text = f"(#{(object_of(speaker) or speaker).id}) {text}"
         if message.kind == "notice":
             text = without_paths(text)
         for receiver in dict.fromkeys([thing, *([] if message.to else _beside(thing))]):
             if receiver:
                 send(receiver, text)
 
-    def _passes_for_another(self, thing: Any) -> bool:
+    def _passes_for_another(self, speaker: Character) -> bool:
         """Whether an object's name imitates a player's, or a mark such as `[dice]`."""
-        if account_of(thing):
+        if self.is_player(speaker):
             return False
-        first = re.match(r"\w*", thing.key)
+        first = re.match(r"\w*", speaker.name)
         assert first
-        names = Q(db_key__iexact=thing.key) | Q(db_key__iexact=first[0])
+        names = Q(db_key__iexact=speaker.name) | Q(db_key__iexact=first[0])
         return not first[0] or any(map(account_of, ObjectDB.objects.filter(names)))
 
     def on_event(self, event: object) -> None:

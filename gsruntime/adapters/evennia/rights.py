@@ -79,7 +79,7 @@ _BUILDERS = Confinement(
     write={"near": _KEYS, "editable": _KEYS, "anyone": "gs.actions.enter"},
     speak={"caller": "*", "editable": "*", "near": ["hud", "private"]},
     prompt="near",
-    builtins=["*", "gsDo"],
+    builtins=["*", "gsDo", "gsMove", "gsSpawn", "gsDestroy", "gsOnline"],
     limits=Limits(steps=200_000, messages=50),
 )
 
@@ -138,6 +138,11 @@ def _written_by(author_id: str | None) -> Confinement | None:
 def of_builder(builder: Any) -> Confinement | None:
     """Return the confinement of this builder's scripts, or None if they are not confined."""
     return None if is_admin(builder) else _written_by(str(builder.id))
+
+
+def of_saved_prototype(script: str) -> Confinement | None:
+    """Return the confinement of a trigger in a prototype that any builder may have saved."""
+    return _written_by(store.authors().get(script, store.UNKNOWN_AUTHOR))
 
 
 def is_unconfined(thing: Any) -> bool:

@@ -10,11 +10,9 @@ from typing import Any
 from evennia.objects.models import ObjectDB
 from evennia.objects.objects import DefaultRoom
 
+from gsruntime.adapters.evennia.ids import by_number
+
 _LONGEST_NAME = 255
-
-
-def by_number(number: str) -> Any:
-    return ObjectDB.objects.get_id(int(number)) if re.fullmatch("[0-9]{1,9}", number) else None
 
 
 def with_name(name: str, **conditions: object) -> Any:

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
+from attrs import Factory, define
+
 from gsruntime import Character, Letter, RunStore, StoredRun, World
 from gsruntime.adapters.rpc.connection import ClientError, RpcConnection, shown
 from gsruntime.values.text import quoted
@@ -30,7 +32,7 @@ def misfit(method: str, wanted: str, given: object) -> ClientError:
     return ClientError(f"The client's {method} must give {wanted}, not {shown(given)}.")
 
 
-def _character(method: str, data: Any) -> Character:
+def read_character(method: str, data: Any) -> Character:
     if type(data) is dict and type(data.get("id")) in (str, int) and type(data.get("name")) is str:
         return Character(data["id"], data["name"])
     raise misfit(method, "a character as an object with an id and a name", data)
@@ -44,12 +46,12 @@ class ClientHost:
 
     def find(self, *, name: str | None = None, id: str | None = None) -> Character | None:
         found = self._call("find", {"id": id} if name is None else {"name": name})
-        return None if found is None else _character("find", found)
+        return None if found is None else read_character("find", found)
 
     def near(self, character: Character) -> list[Character]:
         if type(near := self._call("near", character_json(character))) is not list:
             raise misfit("near", "an array of characters", near)
-        return [_character("near", each) for each in near]
+        return [read_character("near", each) for each in near]
 
     def keys(self, character: Character) -> Mapping[str, object]:
         if type(keys := self._call("keys", character_json(character))) is not dict:
@@ -154,36 +156,73 @@ class _Runs:
         return self._copy.unsent(before, most)
 
 
+@define
+class _Unsent:
+    """What the open transaction has done. A spawned character has its template and its place."""
+
+    changes: dict[Character, dict[str, str | None]] = Factory(dict)
+    spawned: dict[Character, tuple[str | None, str]] = Factory(dict)
+    moved: dict[Character, str] = Factory(dict)
+    destroyed: list[Character] = Factory(list)
+
+    def places(self) -> dict[Character, str]:
+        return {each: place for each, (_, place) in self.spawned.items()} | self.moved
+
+    def to_json(self) -> dict[str, object]:
+        """An empty list is left out, so a client gets only what it has opted in to."""
+        parts = {
+            "spawned": [
+                character_json(each) | {"template": template, "place": place}
+                for each, (template, place) in self.spawned.items()
+            ],
+            "moved": [character_json(each) | {"place": x} for each, x in self.moved.items()],
+            "destroyed": [*map(character_json, self.destroyed)],
+        }
+        return {"changes": changes_json(self.changes)} | {k: x for k, x in parts.items() if x}
+
+
 class ClientStoreHost(ClientHost):
-    def __init__(self, connection: RpcConnection) -> None:
+    """Unless the client `keeps_runs`, their texts stay in this process's memory."""
+
+    def __init__(self, connection: RpcConnection, *, keeps_runs: bool = True) -> None:
         super().__init__(connection)
-        self.runs = _Runs(lambda: self._call("stored", {}))
-        self._changes: dict[Character, dict[str, str | None]] | None = None
+        self._keeps_runs, self._texts = keeps_runs, dict[str, str]()
+        self.runs = _Runs(lambda: self._call("stored", {}) if keeps_runs else self._texts)
+        self._unsent, self._is_open = _Unsent(), False
 
     def keys(self, character: Character) -> dict[str, object]:
-        return {**super().keys(character), **(self._changes or {}).get(character, {})}
+        return {**super().keys(character), **self._unsent.changes.get(character, {})}
 
     def commit(self, changes: Changes) -> None:
-        with self.transaction() as unwritten:
+        with self.transaction():
             for character, keys in changes.items():
-                unwritten.setdefault(character, {}).update(keys)
+                self._unsent.changes.setdefault(character, {}).update(keys)
 
     def reading(self) -> AbstractContextManager[object]:
         return nullcontext()
 
     @contextmanager
-    def transaction(self) -> Iterator[dict[Character, dict[str, str | None]]]:
-        if self._changes is not None:
-            yield self._changes
+    def transaction(self) -> Iterator[None]:
+        if self._is_open:
+            yield
             return
-        changes = self._changes = {}
+        self._is_open = True
         try:
-            yield changes
-            if changes or self.runs.unwritten:
-                params = {"changes": changes_json(changes), "store": self.runs.unwritten}
-                self._call("commit", params)
-                self.runs.unwritten = {}
+            yield
+            self._send()
         finally:
-            self._changes = None
+            self._unsent, self._is_open = _Unsent(), False
             if self.runs.unwritten:
                 self.runs.forget()
+
+    def _send(self) -> None:
+        texts = self.runs.unwritten
+        if self._unsent != _Unsent() or (texts and self._keeps_runs):
+            store = {"store": texts} if self._keeps_runs else {}
+            self._call("commit", self._unsent.to_json() | store)
+        for name, text in () if self._keeps_runs else texts.items():
+            if text is None:
+                self._texts.pop(name, None)
+            else:
+                self._texts[name] = text
+        self.runs.unwritten = {}

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from gsruntime import Host, InputError, Limits, Runtime, World
+from gsruntime.adapters.rpc.client_places import ClientPlacesHost, ClientSpawnsHost
 from gsruntime.adapters.rpc.client_store import ClientHost, ClientStoreHost
 from gsruntime.adapters.rpc.connection import LONGEST_LINE, Dispatcher, RpcConnection, read_values
 from gsruntime.cli.options import RunOptions, start_logging, world_options
@@ -31,6 +32,8 @@ _LONGEST_LINE_WITH_RUNS = 256 * 2**20
 )
 @click.option("--client-world", is_flag=True, help="Ask the client for characters and keys.")
 @click.option("--client-runs", is_flag=True, help="As that, and it keeps the waiting runs too.")
+@click.option("--client-places", is_flag=True, help="Ask the client about places and exits too.")
+@click.option("--client-spawns", is_flag=True, help="As that, and scripts may spawn and destroy.")
 @click.option(
     "--reply-seconds",
     type=click.IntRange(1, 86_400),
@@ -44,6 +47,8 @@ def command(
     trust: Sequence[str],
     client_world: bool,
     client_runs: bool,
+    client_places: bool,
+    client_spawns: bool,
     reply_seconds: int,
     **options: Any,
 ) -> None:
@@ -56,12 +61,17 @@ def command(
     connection = RpcConnection(incoming, sys.stdout.buffer, reply_seconds)
     host: Host
     rules = World()
-    if client_world or client_runs:
+    if client_world or client_runs or client_places or client_spawns:
         if options["db"] is not None or options["caller"] is not None:
             raise InputError("The client's own world goes with neither --db nor --as.")
         if options["world"] and rules.load(options["world"]).characters():
             raise InputError("The characters are the client's, so --world must have none.")
-        host, caller = (ClientStoreHost if client_runs else ClientHost)(connection), None
+        if client_places or client_spawns:
+            kind = ClientSpawnsHost if client_spawns else ClientPlacesHost
+            host = kind(connection, keeps_runs=client_runs)
+        else:
+            host = (ClientStoreHost if client_runs else ClientHost)(connection)
+        caller = None
     else:
         run_options = RunOptions.from_options(**options)
         host, caller = run_options.world, run_options.caller

@@ -269,22 +269,59 @@ class _Queries(_Group):
 
 
 class _Triggers(_Group):
+    def _details(self, data: Any, context: str, fields: dict[str, str] | None) -> dict[str, Any]:
+        return {"data": _read_value(self._host, data), "context": context, "fields": fields}
+
     def fire(
-        self, owner: Who, event: str, target: Who | None = None, data: Any = None, context: str = ""
+        self,
+        owner: Who,
+        event: str,
+        target: Who | None = None,
+        data: Any = None,
+        context: str = "",
+        fields: dict[str, str] | None = None,
     ) -> object:
         runs = self._runtime.triggers.fire(
             self._who(owner),
             event,
             target=None if target is None else self._who(target),
-            data=_read_value(self._host, data),
-            context=context,
+            **self._details(data, context, fields),
         )
         return {"runs": [*map(shapes.run, runs)]}
 
-    def fire_near(self, character: Who, event: str, data: Any = None, context: str = "") -> object:
-        who, data = self._who(character), _read_value(self._host, data)
-        runs = self._runtime.triggers.fire_near(who, event, data=data, context=context)
+    def fire_near(
+        self,
+        character: Who,
+        event: str,
+        data: Any = None,
+        context: str = "",
+        fields: dict[str, str] | None = None,
+    ) -> object:
+        details = self._details(data, context, fields)
+        runs = self._runtime.triggers.fire_near(self._who(character), event, **details)
         return {"runs": [*map(shapes.run, runs)]}
+
+    def before(
+        self,
+        event: str,
+        target: Who,
+        owner: Who | None = None,
+        owners: list[Who] | None = None,
+        data: Any = None,
+        context: str = "",
+        fields: dict[str, str] | None = None,
+    ) -> object:
+        triggers, who = self._runtime.triggers, self._who(target)
+        details = self._details(data, context, fields)
+        if owner is not None and owners is not None:
+            raise InputError("Give either owner or owners.")
+        if owner is not None:
+            verdict = triggers.before(self._who(owner), event, target=who, **details)
+        elif owners is not None:
+            verdict = triggers.before_all(map(self._who, owners), event, target=who, **details)
+        else:
+            verdict = triggers.before_near(who, event, **details)
+        return {"refused": verdict.refused, "runs": [*map(shapes.run, verdict.runs)]}
 
     def attach(self, owner: Who, script: str, on: str, confinement: Rules | None = None) -> object:
         rules = _read_confinement(confinement)
