@@ -220,9 +220,10 @@ class CmdGS(GSCommand):
       gs undo <run>, gs cancel <run>            for admins
       gs give <script> = <builder or admin>     for admins
 
-    The events are enter, leave, say, touch, change <key>, every <seconds>, and any word that
-    a script gives to gsFire. The object is the script's CALLER, and whoever caused the event
-    is its TARGET. A script whose name starts with _ is no player's command.
+    The events are enter, leave, say, say <word>, give, touch, change <key>, every <seconds>,
+    and any word that a script gives to gsFire. A script on before leave, before enter, before say
+    or before give can stop the action with gsRefuse. The object is the script's CALLER, and whoever
+    caused the event is its TARGET. A script whose name starts with _ is no player's command.
     """
 
     key = "gs"

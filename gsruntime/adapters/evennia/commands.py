@@ -150,6 +150,20 @@ class CmdTouch(GSCommand):
         return None
 
 
+class CmdHandOver(GSCommand):
+    """
+    give someone an item that a script put in your bag
+
+    Usage:
+      handover [count] <item> to <name>
+    """
+
+    key = "handover"
+
+    def obey(self, text: str) -> str | None:
+        return players.give(get_runtime(), character_of(self.caller), text)
+
+
 class CmdMyScript(GSCommand):
     """
     write scripts of your own
@@ -185,4 +199,5 @@ class GSCmdSet(CmdSet):
     key = "GS"
 
     def at_cmdset_creation(self) -> None:
-        self.add([CmdActions, CmdAnswer, CmdRoll, CmdOdds, CmdTouch, CmdMyScript, CmdGS])
+        self.add([CmdActions, CmdAnswer, CmdRoll, CmdOdds, CmdTouch, CmdHandOver])
+        self.add([CmdMyScript, CmdGS])

@@ -74,7 +74,8 @@ def without_paths(report: str) -> str:
 BUILDER_LOCK = f"cmd:{getattr(settings, 'GS_BUILDER_LOCK', 'perm(Builder)')}"
 _KEYS = ["*", "!Secret.*"]
 _BUILDERS = Confinement(
-    read=["near", "editable", "world"],
+    # Evennia's own find command tells any builder where anything is.
+    read={"near": "*", "editable": "*", "world": "*", "anyone": "gs.place"},
     # Someone who is about to enter is not yet near the trigger that refuses them.
     write={"near": _KEYS, "editable": _KEYS, "anyone": "gs.actions.enter"},
     speak={"caller": "*", "editable": "*", "near": ["hud", "private"]},
