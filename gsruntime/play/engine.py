@@ -53,6 +53,7 @@ from gsruntime.world.host import Conflict, HostAdapter
 from gsruntime.world.keys import Changes
 from gsruntime.world.messages import Message
 from gsruntime.world.pending import Payer
+from gsruntime.world.places import Veto
 from gsruntime.world.stores import StoredRun
 from gsruntime.world.synchronous import NeedsEventLoop, finished
 
@@ -139,8 +140,7 @@ class Engine:
             if played and self.adapter.drafts:
                 saved = self._save_drafted(attempt, played, previous, claim)
             else:
-                with self.adapter.transaction():
-                    saved = self._save(attempt, played or play, previous, claim)
+                saved = self._save_locked(attempt, played or play, previous, claim)
             if saved:
                 break
         assert saved
@@ -195,6 +195,24 @@ class Engine:
             )
             to_send += self.outbox.store(told)
         return run, stop, to_send, logged
+
+    def _save_locked(
+        self,
+        attempt: Slice,
+        played: Played | Callable[[Slice], Played],
+        previous: StoredRun | None,
+        claim: trigger_queue.Claim | None,
+    ) -> Saved | None:
+        """Call `_save` in a transaction. If the host vetoes it, save the slice as failed."""
+        while True:
+            try:
+                with self.adapter.transaction():
+                    return self._save(attempt, played, previous, claim)
+            except Veto as veto:
+                if attempt.failure:
+                    attempt.final = None
+                attempt.logged, played = (), (Run(attempt.history.id), None)
+                attempt.fail(attempt.failure or Problem("runtime", str(veto)))
 
     def _save_drafted(
         self,

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from types import SimpleNamespace
 from typing import Any, Protocol
 
-from gsruntime.values.errors import Fault
+from gsruntime.values.errors import Fault, InputError
 from gsruntime.values.kinds import Character
 from gsruntime.values.text import listed
 from gsruntime.world.synchronous import synchronous
@@ -19,6 +19,10 @@ PLACE_METHODS = (
 )
 SPAWN_METHODS = "find_template", "spawn_character", "destroy_character"
 OPTIONAL_METHODS = "place_owner", "may_move", "may_spawn", "may_destroy"
+
+
+class Veto(InputError):
+    """Refuses a move or a destruction. Only for a host whose transaction then rolls back."""
 
 
 class Places(Protocol):

@@ -4,7 +4,8 @@ Hooks that can refuse run inside the slice's transaction, and a refusal fails th
 only react run after the commit, since what they tell players cannot be taken back.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,8 @@ from gsruntime.adapters.evennia import ids, prototypes, rights, rooms, store
 from gsruntime.adapters.evennia.ids import character_of, object_of
 from gsruntime.adapters.evennia.rights import account_of
 from gsruntime.adapters.evennia.transactions import call_after_commit, on_rollback, transaction
+from gsruntime.values.errors import Fault
+from gsruntime.world.places import Veto
 
 _HOW: dict[str, Any] = {"move_type": "move", "by_script": True}
 
@@ -87,6 +90,18 @@ def delete_destroyed() -> None:
         _logging_errors(partial(_delete, thing))
 
 
+@contextmanager
+def _faulty_prototype(name: str, kind: type[Exception]) -> Iterator[None]:
+    """A prototype or its hooks may raise anything. That fails the script, and not the game."""
+    try:
+        yield
+    except InputError as error:
+        raise kind(str(error)) from None
+    except Exception:
+        logger.log_trace()
+        raise kind(f"The prototype {name} is faulty. The server's log has the cause.") from None
+
+
 def _author_passes(author: Character, test: Callable[[Any], object]) -> bool:
     """Whether the author is still a builder, and passes a test of Evennia's locks."""
     if not (builder := object_of(author)):
@@ -149,7 +164,7 @@ class EvenniaPlaces:
                 and (not source or source.at_pre_object_leave(thing, room, **_HOW))
                 and room.at_pre_object_receive(thing, source, **_HOW)
             ):
-                raise InputError(f"The game does not let {character} go to {place}.")
+                raise Veto(f"The game does not let {character} go to {place}.")
             _put(thing, room)
             if source:
                 _after_commit(partial(source.at_object_leave, thing, room, **_HOW))
@@ -158,7 +173,8 @@ class EvenniaPlaces:
     def find_template(self, name: str) -> tuple[str, Mapping[str, object]] | None:
         mapped = {(each, category): key for key, each, category in self._mapping.values()}
         prototype = prototypes.named(name)
-        return prototypes.template(prototype, mapped) if prototype else None
+        with _faulty_prototype(name, Fault):
+            return prototypes.template(prototype, mapped) if prototype else None
 
     def may_spawn(self, template: str, place: str, author: Character | None) -> bool:
         """An author needs what Evennia's `spawn` needs, and the right to teleport to the room."""
@@ -166,7 +182,8 @@ class EvenniaPlaces:
         if not (prototype and room):
             return False
         if author is None:
-            return not prototypes.is_room_or_exit(prototype)
+            with _faulty_prototype(template, Fault):
+                return not prototypes.is_room_or_exit(prototype)
         locks = prototype.get("prototype_locks", "")
         return _author_passes(
             author,
@@ -182,7 +199,8 @@ class EvenniaPlaces:
             if template is None:
                 thing = create_object(settings.BASE_CHARACTER_TYPECLASS, character.name)
             elif prototype := prototypes.named(template):
-                [thing] = spawn({**prototype, "location": None})
+                with _faulty_prototype(template, InputError):
+                    [thing] = spawn({**prototype, "location": None})
             else:
                 raise InputError(f"There is no prototype {template}.")
             if thing.key != character.name:
@@ -208,7 +226,7 @@ class EvenniaPlaces:
         thing = _existing(character)
         with transaction():
             if not (self.may_destroy(character, None) and thing.at_object_delete()):
-                raise InputError(f"The game does not let {character} be destroyed.")
+                raise Veto(f"The game does not let {character} be destroyed.")
             _put(thing, None)
             store.set_triggers(character.id, None)
             ids.mark_destroyed(thing)

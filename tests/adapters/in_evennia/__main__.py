@@ -17,6 +17,16 @@ call_command("migrate", verbosity=0)
 evennia._init()
 modules = [
     f"tests.adapters.in_evennia.{name}"
-    for name in ("cases", "safety", "reports", "upgrades", "places", "masters", "cheats", "zones", "dungeon")
+    for name in (
+        "cases",
+        "safety",
+        "reports",
+        "upgrades",
+        "places",
+        "masters",
+        "cheats",
+        "zones",
+        "dungeon",
+    )
 ]
 unittest.main(None, argv=["in_evennia", *(sys.argv[1:] or modules)])

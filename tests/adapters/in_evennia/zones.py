@@ -208,7 +208,9 @@ class Spawning(ZoneTest):
         self.prototype("Imp", hp="$randint(1, 6)")
         self.prototype("Elf", gs_triggers="_bite")
         causes = {"Gob": "Gob", "Cave": "Cave", "Imp": "computes hp", "Elf": "gs_triggers"}
-        for name, cause in causes.items():
+        self.prototype("Orc", typeclass="no.Such")
+        self.prototype("Ent", exec="raise ValueError")
+        for name, cause in (causes | {"Orc": "faulty", "Ent": "faulty"}).items():
             assert cause in self.play(f'gsSpawn("{name}", "hall");').error.message
 
 
