@@ -20,6 +20,8 @@ from gsruntime import (
     RunStore,
     StoredRun,
 )
+from gsruntime.world.places import Veto as Veto
+from gsruntime.world.triggers import trigger_keys as trigger_keys
 
 _T = TypeVar("_T")
 _Given: TypeAlias = _T | Awaitable[_T]

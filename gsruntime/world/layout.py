@@ -12,7 +12,7 @@ from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import WORLD, Character
 from gsruntime.values.text import loosely
 from gsruntime.world.host import HostAdapter
-from gsruntime.world.places import PLACE_METHODS, SPAWN_METHODS, Places, Spawning, unsupported
+from gsruntime.world.places import PLACE_METHODS, SPAWN_METHODS, Places, Spawning, Veto, unsupported
 
 T = TypeVar("T")
 # Calls a function that reads the host. A slice's notes the result, to check it at the commit.
@@ -134,4 +134,7 @@ class Layout:
         return character not in self.spawned and bool(places.is_player(character))
 
     def template(self, name: str) -> tuple[str, Mapping[str, Any]] | None:
-        return self.read("template", self.spawning.find_template, name)
+        try:
+            return self.read("template", self.spawning.find_template, name)
+        except Veto as veto:
+            raise Fault(str(veto)) from None

@@ -22,7 +22,9 @@ OPTIONAL_METHODS = "place_owner", "may_move", "may_spawn", "may_destroy"
 
 
 class Veto(InputError):
-    """Refuses a move or a destruction. Only for a host whose transaction then rolls back."""
+    """A host raises this to fail the slice, from `find_template`. If its `transaction` rolls back,
+    it may also raise it from `move_character` or `destroy_character`.
+    """
 
 
 class Places(Protocol):

@@ -152,6 +152,15 @@ def triggers_text(triggers: Sequence[Trigger]) -> str | None:
     return dumps(data) if data else None
 
 
+def trigger_keys(triggers: Sequence[Trigger]) -> dict[str, str]:
+    """Check a template's triggers, and return the keys that hold them. Owners are ignored."""
+    checked: list[Trigger] = []
+    for each in triggers:
+        check_script_name(each.script)
+        checked = with_trigger(checked, each._replace(on=checked_event(each.on)))
+    return {TRIGGERS: text} if (text := triggers_text(checked)) else {}
+
+
 def triggers_in(owner: Character, keys: Mapping[str, str]) -> tuple[Trigger, ...]:
     """The triggers stored in the owner's keys. `keys` must ignore case."""
     text = keys.get(TRIGGERS)

@@ -21,8 +21,7 @@ from gsruntime.adapters.evennia import ids, prototypes, rights, rooms, store
 from gsruntime.adapters.evennia.ids import character_of, object_of
 from gsruntime.adapters.evennia.rights import account_of
 from gsruntime.adapters.evennia.transactions import call_after_commit, on_rollback, transaction
-from gsruntime.values.errors import Fault
-from gsruntime.world.places import Veto
+from gsruntime.protocols import Veto
 
 _HOW: dict[str, Any] = {"move_type": "move", "by_script": True}
 
@@ -173,7 +172,7 @@ class EvenniaPlaces:
     def find_template(self, name: str) -> tuple[str, Mapping[str, object]] | None:
         mapped = {(each, category): key for key, each, category in self._mapping.values()}
         prototype = prototypes.named(name)
-        with _faulty_prototype(name, Fault):
+        with _faulty_prototype(name, Veto):
             return prototypes.template(prototype, mapped) if prototype else None
 
     def may_spawn(self, template: str, place: str, author: Character | None) -> bool:
@@ -182,8 +181,7 @@ class EvenniaPlaces:
         if not (prototype and room):
             return False
         if author is None:
-            with _faulty_prototype(template, Fault):
-                return not prototypes.is_room_or_exit(prototype)
+            return True
         locks = prototype.get("prototype_locks", "")
         return _author_passes(
             author,

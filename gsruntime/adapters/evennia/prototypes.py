@@ -10,15 +10,9 @@ from evennia.prototypes.spawner import flatten_prototype
 from evennia.utils.dbserialize import deserialize
 from evennia.utils.utils import class_from_module
 
-from gsruntime import WORLD, InputError
+from gsruntime import WORLD, InputError, Trigger
 from gsruntime.adapters.evennia import rights, store
-from gsruntime.world.triggers import (
-    Trigger,
-    check_script_name,
-    checked_event,
-    triggers_text,
-    with_trigger,
-)
+from gsruntime.protocols import trigger_keys
 
 _TRIGGERS = "gs_triggers"
 
@@ -37,7 +31,7 @@ def _key(prototype: Any) -> str:
     return str(prototype["prototype_key"]).lower()
 
 
-def is_room_or_exit(prototype: Any) -> bool:
+def _is_room_or_exit(prototype: Any) -> bool:
     flat = flatten_prototype(prototype)
     kind = flat.get("typeclass") or settings.BASE_OBJECT_TYPECLASS
     if isinstance(kind, str):
@@ -56,6 +50,8 @@ def _attributes(prototype: Any) -> dict[tuple[str, str | None], Any]:
 
 def template(prototype: Any, mapped: Mapping[tuple[str, str | None], str]) -> tuple[str, Any]:
     """The name and keys of what it spawns. `mapped` has the key for each Attribute in GS_KEYS."""
+    if _is_room_or_exit(prototype):
+        raise InputError(f"The prototype {_key(prototype)} is a room or an exit.")
     keys, attributes = {}, _attributes(prototype)
     for (name, category), value in attributes.items():
         key = name if category == store.CATEGORY else mapped.get((name, category))
@@ -68,22 +64,17 @@ def template(prototype: Any, mapped: Mapping[tuple[str, str | None], str]) -> tu
                 )
             keys[key] = value
     if pairs := attributes.get((_TRIGGERS, None)):
-        keys[store.TRIGGERS_KEY] = _triggers(_key(prototype), pairs)
+        keys |= _triggers(_key(prototype), pairs)
     name = flatten_prototype(prototype).get("key")
     return (_key(prototype) if not name or _is_computed(name) else str(name)), keys
 
 
-def _triggers(key: str, pairs: Any) -> str | None:
+def _triggers(key: str, pairs: Any) -> dict[str, str]:
     """Any builder can save a prototype, so only triggers from the game's code keep full rights."""
     if not (isinstance(pairs, list | tuple) and all(map(_is_pair, pairs))):
         raise InputError(f'The prototype {key} needs {_TRIGGERS} such as [("_bite", "enter")].')
-    is_trusted = _is_all_in_code(key)
-    triggers: list[Trigger] = []
-    for script, on in pairs:
-        check_script_name(script)
-        confinement = None if is_trusted else rights.of_saved_prototype(script)
-        triggers = with_trigger(triggers, Trigger(WORLD, script, checked_event(on), confinement))
-    return triggers_text(triggers)
+    confine = (lambda _: None) if _is_all_in_code(key) else rights.of_saved_prototype
+    return trigger_keys([Trigger(WORLD, script, on, confine(script)) for script, on in pairs])
 
 
 def _is_pair(each: object) -> bool:

@@ -7,21 +7,14 @@ Spawns, moves and destroys are held until the transaction ends, and go to the cl
 from collections.abc import Mapping
 from typing import Any
 
-from gsruntime import WORLD, Character, InputError
+from gsruntime import WORLD, Character, InputError, Trigger
 from gsruntime.adapters.rpc.client_store import (
     ClientStoreHost,
     character_json,
     misfit,
     read_character,
 )
-from gsruntime.world.keys import TRIGGERS
-from gsruntime.world.triggers import (
-    Trigger,
-    check_script_name,
-    checked_event,
-    triggers_text,
-    with_trigger,
-)
+from gsruntime.protocols import trigger_keys
 
 
 class ClientPlacesHost(ClientStoreHost):
@@ -90,16 +83,9 @@ class ClientSpawnsHost(ClientPlacesHost):
         if (found := self._call("find_template", {"name": name})) is None:
             return None
         try:
-            triggers: list[Trigger] = []
-            for each in found.get("triggers", ()):
-                check_script_name(each["script"])
-                trigger = Trigger(WORLD, each["script"], checked_event(each["on"]))
-                triggers = with_trigger(triggers, trigger)
-            keys = {**found.get("keys", {})}
+            triggers = [Trigger(WORLD, x["script"], x["on"]) for x in found.get("triggers", ())]
             if type(found["name"]) is str:
-                return found["name"], keys | (
-                    {TRIGGERS: triggers_text(triggers)} if triggers else {}
-                )
+                return found["name"], {**found.get("keys", {}), **trigger_keys(triggers)}
         except (AttributeError, KeyError, TypeError, InputError):
             pass
         wanted = "null, or a name with keys and with triggers that each have a script and an event"

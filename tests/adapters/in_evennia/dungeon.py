@@ -12,7 +12,7 @@ from evennia import create_object
 from gsruntime import WORLD, World
 from gsruntime.adapters.evennia import character_of, game, get_runtime
 from tests.adapters.in_evennia.base import FOLDER
-from tests.adapters.in_evennia.zones import Person, Room, Way, ZoneTest
+from tests.adapters.in_evennia.zones import Chamber, Person, Way, ZoneTest
 
 DUNGEON = Path(__file__).parents[3] / "scripts/dungeon"
 PLAN = tomllib.loads((DUNGEON / "world.toml").read_text())
@@ -34,7 +34,7 @@ class Dungeon(ZoneTest):
         self.room1.key = "Lobby"
         for script in DUNGEON.glob("*.gs"):
             shutil.copy(script, FOLDER)
-        self.rooms = rooms = {name: create_object(Room, name.title()) for name in PLAN["exits"]}
+        self.rooms = rooms = {name: create_object(Chamber, name.title()) for name in PLAN["exits"]}
         for name, exits in PLAN["exits"].items():
             for direction, to in exits.items():
                 create_object(Way, direction, rooms[name], destination=rooms[to])

@@ -12,7 +12,7 @@ from gsruntime.adapters.evennia import GSHooks, character_of, game, get_runtime,
 from tests.adapters.in_evennia.base import FOLDER, GameTest
 
 
-class Room(GSHooks, DefaultRoom):
+class Chamber(GSHooks, DefaultRoom):
     pass
 
 
@@ -34,7 +34,7 @@ PERSON = f"{__name__}.Person"
 class ZoneTest(GameTest):
     """Char is an admin, and Char2 a player. Both are in the hall, south of the vault."""
 
-    room_typeclass, character_typeclass = Room, Person
+    room_typeclass, character_typeclass = Chamber, Person
     exit_typeclass, object_typeclass = Way, Thing
 
     def setUp(self):
@@ -122,7 +122,7 @@ class Hooks(ZoneTest):
         assert sage.contents == [self.obj2]
 
     def test_places_players_and_namesakes(self):
-        twin = create_object(Room, "vault")
+        twin = create_object(Chamber, "vault")
         create_object(Way, "Down", self.room1, destination=twin)
         exits = self.done("return gsExits(gsPlace(CALLER));")
         assert exits == {"north": "vault", "down": f"#{twin.id}"}
@@ -204,10 +204,10 @@ class Spawning(ZoneTest):
             assert self.play('gsMove(CALLER, "vault"); gsMove(CALLER, "hall");', thing).error
 
     def test_a_prototype_that_cannot_serve_is_named(self):
-        self.prototype("Cave", typeclass=f"{__name__}.Room")
+        self.prototype("Cave", typeclass=f"{__name__}.Chamber")
         self.prototype("Imp", hp="$randint(1, 6)")
         self.prototype("Elf", gs_triggers="_bite")
-        causes = {"Gob": "Gob", "Cave": "Cave", "Imp": "computes hp", "Elf": "gs_triggers"}
+        causes = {"Gob": "Gob", "Cave": "is a room", "Imp": "computes hp", "Elf": "gs_triggers"}
         self.prototype("Orc", typeclass="no.Such")
         self.prototype("Ent", exec="raise ValueError")
         for name, cause in (causes | {"Orc": "faulty", "Ent": "faulty"}).items():
