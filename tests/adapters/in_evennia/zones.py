@@ -209,7 +209,7 @@ class Spawning(ZoneTest):
         self.prototype("Elf", gs_triggers="_bite")
         causes = {"Gob": "Gob", "Cave": "is a room", "Imp": "computes hp", "Elf": "gs_triggers"}
         self.prototype("Orc", typeclass="no.Such")
-        self.prototype("Ent", exec="raise ValueError")
+        self.prototype("Ent", desc=lambda: 1 / 0)
         for name, cause in (causes | {"Orc": "faulty", "Ent": "faulty"}).items():
             assert cause in self.play(f'gsSpawn("{name}", "hall");').error.message
 
