@@ -81,7 +81,7 @@ class SliceTracker(Protocol):
     def asking(self, run: "OddsContext", question: Question) -> None: ...
 
     def is_refused(
-        self, run: "OddsContext", guards: list[Trigger], target: Character, fields: dict[str, str]
+        self, run: "OddsContext", guards: list[Trigger], target: Character, fields: dict[str, Any]
     ) -> bool: ...
 
 

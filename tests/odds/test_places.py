@@ -21,6 +21,8 @@ Pit = "vault"
 [exits]
 hall = { north = "vault" }
 vault = { south = "hall" }
+[items.Rope]
+[inventories.Bag]
 [templates.Goblin]
 hp = 2
 [triggers]
@@ -51,6 +53,11 @@ CASES = {
     "a template's trigger": (SPAWN + GO, {"Goblin": {"enter": BITE}}),
     "a death": (f"{SPAWN} {ASK} {HIT}", {"Goblin": {"change hp": DIES}}),
     "no change in the slice of a spawn": (SPAWN + HIT, {"Goblin": {"change hp": DIES}}),
+    "a gift": (
+        'gsInventoryAdd(CALLER, "Bag", "Rope", 2);'
+        ' gsGive(CALLER, gsGetCharacter("Guard"), "Bag", "Rope", 1d2);',
+        {"Guard": {"before give": 'if (EVENT["count"] == 2) gsRefuse("No.");', "give": BITE}},
+    ),
     "a summons": (GO, {"Pit": {"enter": f"{SPAWN} {HIT}"}}),
 }
 

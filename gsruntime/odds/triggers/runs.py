@@ -11,7 +11,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial
-from typing import Literal, NoReturn, cast
+from typing import Any, Literal, NoReturn, cast
 
 from attrs import evolve, frozen
 
@@ -205,7 +205,7 @@ class Follower(Tracker):
     for_best_play: bool = False
 
     def is_refused(
-        self, run: OddsContext, guards: list[Trigger], target: Character, fields: dict[str, str]
+        self, run: OddsContext, guards: list[Trigger], target: Character, fields: dict[str, Any]
     ) -> bool:
         with tracking.noting_conflicts(run):
             for guard in guards:
@@ -216,7 +216,7 @@ class Follower(Tracker):
         return False
 
 
-def _refuses(asker: OddsContext, guard: Trigger, target: Character, fields: dict[str, str]) -> bool:
+def _refuses(asker: OddsContext, guard: Trigger, target: Character, fields: dict[str, Any]) -> bool:
     """Play one `before` trigger. What it leaves becomes part of the asker's slice."""
     path, running = (asker.path, asker.guards) if isinstance(asker, TriggerRun) else (asker, ())
     if guard in running:
