@@ -12,6 +12,7 @@ import click
 
 from gsruntime import (
     WORLD,
+    Change,
     Character,
     Event,
     Message,
@@ -26,7 +27,6 @@ from gsruntime import (
     type_name,
 )
 from gsruntime.cli import FAILED
-from gsruntime.play.results import Change
 from gsruntime.values.text import one_line
 
 _MOST_VARIABLE_TEXT = 2_000_000

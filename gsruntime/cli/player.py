@@ -7,6 +7,7 @@ from attrs import frozen
 
 from gsruntime import (
     AnswerError,
+    Change,
     Character,
     Event,
     InputError,
@@ -28,7 +29,6 @@ from gsruntime.cli.output import (
     show_rearranged,
     show_triggered,
 )
-from gsruntime.play.results import Change
 from gsruntime.values.text import one_line
 
 if TYPE_CHECKING:
