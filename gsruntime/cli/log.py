@@ -14,7 +14,6 @@ from gsruntime.cli.options import (
 )
 from gsruntime.cli.output import prompt_json, show, show_json, trace_json
 from gsruntime.values.text import counted, one_line, quoted
-from gsruntime.world.keys import DESTROYED, PLACE, SPAWNED
 
 _SHOWN = 100
 
@@ -177,8 +176,7 @@ def undo_command(run: str, world: World, as_json: bool) -> None:
         show_json({"run": run, "undone": [*map(change_json, undone)], "left": kept})
         return
     for change in undone:
-        is_of_place = change.key in (PLACE, SPAWNED, DESTROYED)
-        show(f"To undo it, {change}" if is_of_place else f"Undid {change}")
+        show(f"To undo it, {change}" if change.is_of_place else f"Undid {change}")
     for each in left:
         show(f"Left {each}", fg="yellow")
     if not (undone or left):

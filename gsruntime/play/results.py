@@ -68,6 +68,11 @@ class Change(NamedTuple):
     old: str | None
     new: str | None
 
+    @property
+    def is_of_place(self) -> bool:
+        """Whether it is a spawn, a move or a destruction."""
+        return self.key in (SPAWNED, PLACE, DESTROYED)
+
     def __str__(self) -> str:
         old, new = (quoted(place or "") for place in (self.old, self.new))
         if done := {

@@ -242,7 +242,7 @@ def test_bad_data(data):
 def test_the_guard_has_its_own_form_of_all_that_reaches_the_world():
     """A method that is added to Context must be guarded, or be made only of those that are."""
     derived = {"avatar", "player", "unix_time", "notation", "pay_for_matching", "folded_key"}
-    unused = {"site", "check_write", "roll", "draw", "default_key"}
+    unused = {"site", "own_spawns", "check_write", "roll", "draw", "default_key"}
     constant = {"may_have_effects", "begin_trusted_call", "make_final", "mark_untrusted"}
     names = {name for name in vars(Context) if not name.startswith("_")}
     assert names - set(vars(Guard)) == derived | unused | constant
