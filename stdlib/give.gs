@@ -22,10 +22,15 @@ void _checkOne(List<String> names, String otherwise) {
 // The inventory that gifts come from and go to. The key Give.Inventory may name another than Bag.
 String _inventory = gsGetKV(CALLER, "Give.Inventory", "Bag");
 
-// An item's name may have "to" in it, so the last one counts.
+// An item's name may have "to" in it, so the last one counts. With none, the last word is whom.
 Integer _to = gsLength(ARGS) - 1 - gsListFind(gsReverse([gsLower(x) for (String x in ARGS)]), "to");
+Integer _name = _to + 1;
+if (_to == gsLength(ARGS)) {
+  _to--;
+  _name = _to;
+}
 Integer _counted = gsIsANumber(gsGet(ARGS, 0, ""));
-if (_to <= _counted || _to >= gsLength(ARGS) - 1) gsRefuse("Usage: give [COUNT] ITEM to NAME");
+if (_to <= _counted || _name == gsLength(ARGS)) gsRefuse("Usage: give [COUNT] ITEM to NAME");
 Integer _count = _counted ? gsInteger(ARGS[0]) : 1;
 if (_count < 1) gsRefuse("Give at least one.");
 
@@ -35,7 +40,7 @@ _checkOne(_items, $"You have no {_what}.");
 Integer _held = gsInventoryGet(CALLER, _inventory, _items[0]);
 if (_held < _count) gsRefuse($"You have only {_held}.");
 
-String _whom = gsJoin(gsSlice(ARGS, _to + 1), " ");
+String _whom = gsJoin(gsSlice(ARGS, _name), " ");
 List _here = gsNearby(CALLER);
 List<String> _names = ["" + each for (Character each in _here)];
 List<String> _found = _meant(_names, _whom);

@@ -5,10 +5,11 @@ void testItShowsItsUsage() {
 
 void testTheStartOfEachNameIsEnough() {
   Character tom = gsTestCharacter("Old Tom", {});
-  gsInventoryAdd(CALLER, "Bag", "Potion", 2);
+  gsInventoryAdd(CALLER, "Bag", "Potion", 3);
   Integer had = gsInventoryGet(tom, "Bag", "Potion");
   gsTestPlay("give", CALLER, {}, ["2", "pot", "to", "tom"]);
-  gsAssert(gsInventoryGet(tom, "Bag", "Potion") == had + 2);
+  gsTestPlay("give", CALLER, {}, ["potion", "old"]);
+  gsAssert(gsInventoryGet(tom, "Bag", "Potion") == had + 3);
 }
 
 void testNobodyTakesByGivingLessThanOne() {
