@@ -6,14 +6,23 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from gsruntime import WORLD, Character, Host, InputError, Message, Run, Runtime, Ticked, World
-from gsruntime.play.engine import Narrator
+from gsruntime import (
+    WORLD,
+    Change,
+    Character,
+    Host,
+    InputError,
+    Message,
+    Run,
+    Runtime,
+    Ticked,
+    World,
+)
 from gsruntime.values.text import one_line
-from gsruntime.world.keys import NPC
 
 
 class ServerRuntime(Runtime):
@@ -31,7 +40,9 @@ class ServerRuntime(Runtime):
         for each in run.debug:
             logging.getLogger("gsruntime.debug").info("%s", one_line(each.summary))
 
-    def narrate_with(self, narrator: Narrator) -> None:
+    def narrate_with(
+        self, narrator: Callable[[Sequence[Change]], tuple[list[Message], list[Message]]]
+    ) -> None:
         """Have players told of what scripts spawn, move and destroy, in the same commit."""
         self._engine.narrator = narrator
 
@@ -205,7 +216,7 @@ class WorldServer:
         if name.casefold() in ("me", WORLD.name.casefold()):
             raise InputError(f"{name} cannot be an NPC's name.")
         place = self.world.place(who) if self.world.find(id=who.id) else ""
-        return self.world.add_character(name, {NPC: "true"}, place=place)
+        return self.world.add_character(name, {"gs.npc": "true"}, place=place)
 
     def remove_npc(self, who: Character, npc: Character) -> None:
         if npc == WORLD or self._is_player(npc):

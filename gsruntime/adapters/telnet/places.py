@@ -12,7 +12,6 @@ from gsruntime.adapters import players
 from gsruntime.adapters.serving import ServerRuntime, own_message
 from gsruntime.adapters.telnet.accounts import is_player
 from gsruntime.values.text import one_line
-from gsruntime.world.keys import NPC
 
 log = logging.getLogger("gsruntime.arena")
 
@@ -49,7 +48,7 @@ class Rooms:
         with world.transaction():
             for each in world.characters():
                 if world.is_player(each) and not is_player(world, each):
-                    world.set(each, {NPC: "true"})
+                    world.set(each, {"gs.npc": "true"})
 
     def admit(self, player: Character) -> None:
         """Ready a player who logs in. One who is in no room of the world starts in the first."""
