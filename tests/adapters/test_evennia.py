@@ -181,3 +181,24 @@ def test_prompts_waits_and_a_builders_triggers_survive_a_reload_of_a_live_game(l
     bram.expect(r"Waiting for your answer:\s+Ada attacks you!")
     bram.send("answer block")
     ada.expect(r"Bram's shield for \d+ damage")
+
+
+def test_a_spawn_and_a_move_happen_once_through_a_reload_of_a_live_game(live_game):
+    game, port, *_ = live_game
+    (game / "gs/summon.gs").write_text(
+        'Character imp = gsSpawn("imp", gsPlace(CALLER)); gsGetText(CALLER, "Ready?");'
+        'gsMove(imp, "pit"); gsMove(CALLER, "pit");'
+    )
+    (game / "gs/census.gs").write_text('return "Here: " + gsJoin(gsInPlace("pit"), "+") + ".";')
+    (game / "gs/_halt.gs").write_text('gsRefuse("No way " + EVENT["direction"]);')
+    ada = log_in(port, "connect Ada open-sesame-1")
+    ada.ask("dig Pit = jump, climb", "Pit")
+    ada.ask('spawn/save {"prototype_key": "imp", "key": "Imp"}', "continue saving")
+    ada.ask("y", "Saved prototype")
+    ada.ask("summon", r"Ready\?")
+    ada.ask("@reload", "Server restarted")
+    ada.ask("answer yes", "Pit")
+    ada.ask("census", r"Here: Ada\+Imp\.")
+    ada.ask("find Imp", "One Match")
+    ada.ask("gs attach _halt to Imp on before leave", "now runs")
+    ada.ask("climb", "No way climb")
