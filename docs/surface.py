@@ -40,6 +40,7 @@ _MADE_BY_THE_RUNTIME = {
     "ScriptError",
     "Shares",
     "SliceRecord",
+    "Constant",
     "Stat",
     "StuckRun",
     "Study",

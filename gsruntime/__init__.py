@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from gsruntime.balance.results import (
         CellChange,
         Comparison,
+        Constant,
         Dominance,
         LiveGame,
         Matchups,
@@ -73,6 +74,7 @@ else:
         ("Distribution", "LineChance", "LineOdds", "Outcome"), "odds.distribution"
     )
     _LATE |= dict.fromkeys(("Study", "StudyMethod", "StudyQuestion", "Stat"), "balance.results")
+    _LATE["Constant"] = "balance.results"
     _LATE |= dict.fromkeys(("Matchups", "Mean", "Rank", "Dominance"), "balance.results")
     _LATE |= dict.fromkeys(("Weights", "Weight", "Comparison", "CellChange"), "balance.results")
     _LATE |= dict.fromkeys(("Tuning", "TunedStat", "TableCell", "LiveGame"), "balance.results")
@@ -104,6 +106,7 @@ __all__ = [
     "ChoiceGrid",
     "Comparison",
     "Confinement",
+    "Constant",
     "Distribution",
     "Doc",
     "Dominance",

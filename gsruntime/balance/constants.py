@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from gsruntime.balance.results import Stat, TableCell
+from gsruntime.balance.results import Constant, Stat, TableCell
 from gsruntime.balance.sweeps import MOST_CELLS, listed_values
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.finder import FileStamp
@@ -129,6 +129,25 @@ class Constants:
         path, value = matched[0]
         problem = "holds no numbers" if isinstance(value, Container) else "is not a number"
         raise InputError(printable(f"Cannot vary {pattern}. {'.'.join(path)} {problem}."))
+
+    def simple(self) -> Iterator[Constant]:
+        """The constants that are one number or one text."""
+        for name, value in self._values.items():
+            if name in self._loaded.program.named and type(value) in (*NUMBERS, str):
+                yield Constant(name, value, self._options(name) if type(value) is str else ())
+
+    def _options(self, name: str) -> tuple[str, ...]:
+        """The keys or items of the first constant that has this text, or else the texts that the
+        script compares it with.
+        """
+        text = self._values[name]
+        for whole in self._values.values():
+            if isinstance(whole, Map | List) and all(type(x) is str for x in whole.items):
+                if text in whole.items:
+                    return tuple(dict.fromkeys(whole.items))
+        comparison = rf'\b{re.escape(name)}\s*[=!]=\s*"([^"\\]*)"'
+        compared = re.findall(comparison, self._loaded.request.source.text)
+        return tuple(dict.fromkeys([*compared, text])) if compared else ()
 
     def _find_header(self, constant: str) -> tuple[Header, dict[str, int], Path | None]:
         """A table's header, the index of each key's row, and the table's file."""

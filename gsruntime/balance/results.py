@@ -59,6 +59,16 @@ class Stat(NamedTuple):
     cell: TableCell | None = None
 
 
+class Constant(NamedTuple):
+    """A constant that is one number or one text. `options` are the other names that a text is
+    listed with, such as the keys of the table that has it, and include the text itself.
+    """
+
+    name: str
+    value: int | float | str
+    options: tuple[str, ...] = ()
+
+
 class Weight(NamedTuple):
     """What adding `step` to a number, which is now `value`, adds to the mean over the field.
 

@@ -10,6 +10,7 @@ from gsruntime.balance.findings import Sum, mean_of, minus
 from gsruntime.balance.question import Variant
 from gsruntime.balance.results import (
     Comparison,
+    Constant,
     LiveGame,
     Matchups,
     Mean,
@@ -215,6 +216,12 @@ class Balance:
         from gsruntime.balance.live import live_game
 
         return live_game(self._game, result, script, caller, options)
+
+    def constants(
+        self, script: Script, *, settings: Settings | None = None
+    ) -> tuple[Constant, ...]:
+        """The constants that are one number or one text, with the names that a text may be."""
+        return tuple(Constants(load(self._game.programs, script, None, settings)[0]).simple())
 
     def stats(
         self, script: Script, vary: str | Sequence[str] = "*", *, settings: Settings | None = None
