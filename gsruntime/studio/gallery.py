@@ -1,0 +1,38 @@
+"""The examples that `gsr studio` opens when it is given no folder. The user edits a copy."""
+
+import shutil
+from pathlib import Path
+
+import click
+
+from gsruntime import InputError
+
+FIRST_SCRIPT = "encounter/builds.gs"
+
+# Each game's folder in the gallery, and the files that it gets.
+_GAMES = {
+    "combat": ["stdlib/combat.gs", "stdlib/combat_test.gs"],
+    "encounter": ["scripts/encounter/*.*"],
+    "giant": ["scripts/giant.gs"],
+    "pixel_dungeon": ["scripts/gnoll.gs"],
+    "roster": ["scripts/roster/*.*"],
+    "twin_strike": ["scripts/twin_strike.gs"],
+}
+
+# A wheel has these folders inside the package, and a clone has them beside it.
+_PACKAGE = Path(__file__).parent.parent
+_SOURCE = _PACKAGE if (_PACKAGE / "stdlib").is_dir() else _PACKAGE.parent
+
+
+def copy_gallery() -> Path:
+    """Give the user's own gallery, after copying in each game that it lacks."""
+    gallery = Path(click.get_app_dir("gsruntime"), "gallery")
+    try:
+        for game, patterns in _GAMES.items():
+            if not (gallery / game).exists():
+                (gallery / game).mkdir(parents=True)
+                for source in (path for pattern in patterns for path in _SOURCE.glob(pattern)):
+                    shutil.copyfile(source, gallery / game / source.name)
+    except OSError as error:
+        raise InputError(f"Cannot copy the gallery to {gallery}: {error.strerror}.") from None
+    return gallery

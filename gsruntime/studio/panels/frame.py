@@ -1,0 +1,57 @@
+"""What every panel has around its answer: progress, an empty state and an error box."""
+
+from nicegui import ui
+
+from gsruntime.studio.state import Studio
+
+
+class Frame:
+    """Put a panel's inputs in `controls` and its answer in `body`, which dims when it is stale.
+
+    The root's `data-state` is "empty", "working", "partial", "done" or "failed".
+    """
+
+    def __init__(self) -> None:
+        with ui.element().classes("frame") as self.root:
+            self._bar = ui.linear_progress(0, show_value=False, size="2px").classes("frame-bar")
+            self.controls = ui.element().classes("frame-controls")
+            self._error = ui.element().classes("frame-error").props("role=alert")
+            self._empty = ui.label().classes("empty")
+            self.body = ui.element().classes("frame-body")
+            self._status = ui.label().classes("frame-status").props("role=status")
+        self._enter("done")
+
+    def working(self, text: str = "Working…", fraction: float | None = None) -> None:
+        """A new answer is on its way, so the one on show is stale."""
+        self._enter("working", text, fraction)
+
+    def progress(self, text: str, fraction: float | None = None) -> None:
+        """The answer on show is current, and a better one is on its way."""
+        self._enter("partial", text, fraction)
+
+    def done(self, status: str = "") -> None:
+        self._enter("done", status)
+
+    def empty(self, text: str) -> None:
+        self._empty.text = text
+        self._enter("empty")
+
+    def fail(self, error: Exception | str, studio: Studio | None = None) -> None:
+        """Show an error. Given the studio, an error that has a place offers to go there."""
+        path, line = getattr(error, "path", None), getattr(error, "line", None)
+        with self._error.clear():
+            ui.label(str(error))
+            if studio and path and line:
+                ui.button(f"Go to line {line}", on_click=lambda: studio.open(path, line)).props(
+                    "flat dense"
+                )
+        self._enter("failed")
+
+    def _enter(self, state: str, status: str = "", fraction: float | None = None) -> None:
+        self.root.props(f"data-state={state}")
+        self._status.text = status
+        self._bar.value = fraction or 0
+        if fraction is None and state in ("working", "partial"):
+            self._bar.props("indeterminate")
+        else:
+            self._bar.props(remove="indeterminate")

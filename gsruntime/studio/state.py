@@ -1,0 +1,143 @@
+"""What one open page is looking at. The editor and the panels talk to each other through it."""
+
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from attrs import frozen
+
+from gsruntime.studio.address import Address
+from gsruntime.studio.folder import Folder, Snapshot
+from gsruntime.studio.workers import Workers
+
+T = TypeVar("T")
+
+
+@frozen
+class Shared:
+    """A result to share, the words after `gsr` that give it, and options for `live_game`."""
+
+    result: Any
+    words: Sequence[str]
+    live: dict[str, Any] | None = None
+
+
+class Studio:
+    """`opened` is the file in the middle. `script` is the one that the panels ask about.
+
+    They differ when a table or a test is open. Both are absolute paths.
+    """
+
+    def __init__(self, folder: Folder, workers: Workers, is_dark: bool = False) -> None:
+        self.folder = folder
+        self.workers = workers
+        self.is_dark = is_dark
+        self.script: Path | None = None
+        self.opened: Path | None = None
+        self.settings: dict[str, Any] = {}
+        self.view = "odds"
+        self.details: dict[str, Any] = {}
+        self.shared: Shared | None = None
+        self.margin: Mapping[int, float] = {}
+        self._listeners: dict[str, list[Callable[..., object]]] = {}
+
+    def files(self) -> list[Path]:
+        return self.folder.files()
+
+    def is_unsaved(self, path: Path) -> bool:
+        return self.folder.is_unsaved(path)
+
+    def name(self, path: Path) -> str:
+        """The file's name from the folder's root."""
+        root = self.folder.root
+        return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+
+    def snapshot(self) -> Snapshot:
+        assert self.script, "A panel is shown only when there is a script."
+        return self.folder.snapshot(self.script, self.settings)
+
+    def ask(
+        self, channel: str, function: Callable[..., Iterator[T]], *args: Any
+    ) -> AsyncIterator[T]:
+        """Run a generator function in a worker. The next question on the channel ends it."""
+        return self.workers.ask((id(self), channel), function, *args)
+
+    def changed(self) -> None:
+        """Say that the script, a text, a table or a setting has changed."""
+        self.shared = None
+        if self.margin:
+            self.set_margin({})
+        self._tell("change")
+
+    def open(self, path: Path | str, line: int | None = None) -> None:
+        self.opened = self.folder.root / path
+        is_test = self.opened.name.endswith("_test.gs")
+        is_other_script = self.opened.suffix == ".gs" and self.opened != self.script
+        # Going to an error in an imported module must not change the question.
+        if is_other_script and (not self.script or not (is_test or line)):
+            self.script, self.details = self.opened, {}
+            self.settings.clear()
+            self.changed()
+        self._tell("open", self.opened, line)
+
+    def show(self, view: str, **details: Any) -> None:
+        """Switch to a panel, whose `refresh` gets the details."""
+        self.view, self.details = view, {}
+        self._tell("show", details)
+
+    def remember(self, **details: object) -> None:
+        """Keep the shown panel's details in the address. None or "" removes one."""
+        merged = self.details | details
+        self.details = {name: str(x) for name, x in merged.items() if x is not None and x != ""}
+        self._tell("remember")
+
+    def set_margin(self, margin: Mapping[int, float]) -> None:
+        self.margin = margin
+        self._tell("margin")
+
+    def set_dark(self, is_dark: bool) -> None:
+        if is_dark != self.is_dark:
+            self.is_dark = is_dark
+            self._tell("theme")
+
+    def address(self) -> Address:
+        opened, script = (self.name(x) if x else "" for x in (self.opened, self.script))
+        return Address(opened, script, self.view, dict(self.settings), self.details)
+
+    def go_to(self, address: Address) -> None:
+        """Take an address's state. The caller then shows it."""
+        script = address.script or (address.file if address.file.endswith(".gs") else "")
+        root = self.folder.root
+        before = self.script, dict(self.settings)
+        self.opened = root / address.file if address.file else None
+        self.script = root / script if script else None
+        self.view, self.details = address.view, address.details
+        self.settings.clear()
+        self.settings.update(address.settings)
+        if before != (self.script, self.settings):
+            self.changed()
+
+    def on_change(self, callback: Callable[[], object]) -> None:
+        self._listen("change", callback)
+
+    def on_open(self, callback: Callable[[Path, int | None], object]) -> None:
+        self._listen("open", callback)
+
+    def on_show(self, callback: Callable[[dict[str, Any]], object]) -> None:
+        self._listen("show", callback)
+
+    def on_remember(self, callback: Callable[[], object]) -> None:
+        self._listen("remember", callback)
+
+    def on_margin(self, callback: Callable[[], object]) -> None:
+        self._listen("margin", callback)
+
+    def on_theme(self, callback: Callable[[], object]) -> None:
+        self._listen("theme", callback)
+
+    def _listen(self, event: str, callback: Callable[..., object]) -> None:
+        self._listeners.setdefault(event, []).append(callback)
+
+    def _tell(self, event: str, *args: object) -> None:
+        for callback in [*self._listeners.get(event, ())]:
+            callback(*args)
