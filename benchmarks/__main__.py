@@ -14,6 +14,7 @@ PARTS = (
     "balance",
     "start",
     "editor",
+    "studio",
     "scaling",
     "wanderers",
     "load",

@@ -1,0 +1,92 @@
+"""`gsr studio` as its user sees it, timed in Chromium from a key's press to the frame that answers."""
+
+import shutil
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from benchmarks.timing import duration, table
+from tests.studio.conftest import RunningStudio
+
+ENCOUNTER = Path(__file__).parents[1] / "scripts" / "encounter"
+SMALL = "const Integer BONUS = 2;\nreturn 3d6 + BONUS;\n"
+STARTS, ROUNDS = 3, 7
+CHART = ".odds-chart path[fill='#2f7ec2']"
+# The page's own clock times each step, so Playwright's delays are not counted.
+ARM = """([selector, present]) => {
+  window.timed = new Promise(resolve => document.addEventListener("keydown", event => {
+    const look = () => !!document.querySelector(selector) === present
+      ? resolve((performance.now() - event.timeStamp) / 1000)
+      : requestAnimationFrame(look);
+    look();
+  }, {once: true, capture: true}));
+}"""
+
+
+def _press(page: Page, key: str, selector: str, present: bool = True) -> float:
+    page.evaluate(ARM, [selector, present])
+    page.keyboard.press(key)
+    page.wait_for_selector(selector, state="attached" if present else "detached")
+    seconds: float = page.evaluate("window.timed")
+    page.wait_for_timeout(300)
+    return seconds
+
+
+def _slides(page: Page, name: str, value: int) -> list[float]:
+    page.wait_for_selector(CHART)
+    page.locator(f"[data-name={name}] .q-slider__track-container").focus()
+    shown = ".frame:not([data-state=working]) [data-settings='{}']"
+    times = []
+    for _ in range(ROUNDS // 2 + 1):
+        times.append(_press(page, "ArrowRight", shown.format(f"{name}={value + 1}")))
+        times.append(_press(page, "ArrowLeft", shown.format("")))
+    return times
+
+
+def _keystrokes(page: Page) -> list[float]:
+    page.locator(".cm-content").press("Control+End")
+    times = []
+    for _ in range(ROUNDS):
+        times.append(_press(page, ")", ".cm-lintRange-error, .cm-lintPoint-error"))
+        _press(page, "Backspace", ".cm-lintRange-error, .cm-lintPoint-error", present=False)
+    return times
+
+
+def _times(browser: Browser, folder: Path, home: Path) -> list[tuple[str, float, list[float]]]:
+    starts, rows = [], []
+    for at in range(STARTS):
+        started = time.perf_counter()
+        studio = RunningStudio(browser, folder, home)
+        try:
+            page = studio.open(file="small.gs", view="odds")
+            page.wait_for_selector(CHART)
+            starts.append(time.perf_counter() - started)
+            if at == 0:
+                page.wait_for_timeout(2000)
+                rows.append(("A slider to a small exact chart", 0.3, _slides(page, "BONUS", 2)))
+                rows.insert(0, ("A keystroke to its errors", 0.3, _keystrokes(page)))
+                studio.close_pages()
+                page = studio.open(file="encounter/encounter.gs", view="odds", choose="default")
+                times = _slides(page, "GOBLINS", 5)
+                rows.append(("A slider to a first estimate of the encounter", 0.5, times))
+        finally:
+            studio.close_pages()
+            studio.stop()
+    return [*rows, ("The command to the first chart", 4, starts)]
+
+
+def report() -> str:
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        folder = Path(scratch, "game")
+        shutil.copytree(ENCOUNTER, folder / "encounter")
+        (folder / "small.gs").write_text(SMALL)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        rows = [
+            [name, duration(statistics.median(times)), duration(max(times)), duration(aim)]
+            for name, aim, times in _times(browser, folder, Path(scratch))
+        ]
+        browser.close()
+    return table(["From", "Median", "Worst", "Aim"], rows)

@@ -1,0 +1,112 @@
+"""A slider for each number among a script's constants, and a menu for each name."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from nicegui import ui
+from nicegui.elements.mixins.value_element import ValueElement
+
+from gsruntime import Constant
+from gsruntime.studio.state import Studio
+
+# A browser holds whole numbers exactly only below 2**53, and a slider reaches twice its value.
+_LARGEST = 2**52
+_MOST_CONTROLS = 40
+
+
+def _has_a_control(constant: Constant) -> bool:
+    value = constant.value
+    return len(constant.options) > 1 if isinstance(value, str) else abs(value) < _LARGEST
+
+
+def _range(value: float) -> dict[str, Any]:
+    is_float = isinstance(value, float)
+    reach = max(2 * abs(value), 1 if is_float else 10)
+    step = 10.0 ** (math.floor(math.log10(reach)) - 2) if is_float else 1
+    return {"min": -reach if value < 0 else 0, "max": reach, "step": step}
+
+
+class ConstantControls:
+    """They change `studio.settings`, and never the script's text."""
+
+    def __init__(self, studio: Studio) -> None:
+        self._studio, self._script = studio, studio.script
+        self._declared: dict[str, Constant] = {}
+        self._controls: dict[str, ValueElement[Any]] = {}
+        self._is_syncing = False
+        self._grid = ui.element().classes("odds-constants")
+        with ui.element().classes("toolbar odds-changed") as self._changed:
+            self._summary = ui.label().classes("quiet grow")
+            ui.button("Reset", on_click=self._reset).props("flat dense")
+        self._changed.visible = False
+
+    def declare(self, constants: Sequence[Constant]) -> bool:
+        """Follow the script's text. Returns whether a setting was dropped.
+
+        A constant that was edited or removed loses its setting, which would hide the edit.
+        """
+        declared, settings = {each.name: each for each in constants}, self._studio.settings
+        before = self._declared if self._script == self._studio.script else {}
+        edited = [
+            name
+            for name, old in before.items()
+            if name in settings and (name not in declared or declared[name].value != old.value)
+        ]
+        for name in edited:
+            del settings[name]
+        if repr(declared) != repr(self._declared):
+            self._controls = {}
+            with self._grid.clear():
+                for each in [*filter(_has_a_control, constants)][:_MOST_CONTROLS]:
+                    self._add(each)
+        self._declared, self._script = declared, self._studio.script
+        self.sync()
+        return bool(edited)
+
+    def sync(self) -> None:
+        """Show the settings, which another panel may have changed."""
+        if self._script != self._studio.script:
+            self._declared, self._controls = {}, {}
+            self._grid.clear()
+        settings, self._is_syncing = self._studio.settings, True
+        for name, control in self._controls.items():
+            declared = self._declared[name].value
+            try:
+                control.value = type(declared)(settings.get(name, declared))
+            except ValueError:
+                control.value = declared
+        self._is_syncing = False
+        self._summary.text = "Trying " + ", ".join(f"{k} = {x}" for k, x in settings.items())
+        self._changed.visible = bool(settings)
+
+    def _add(self, constant: Constant) -> None:
+        name, value, options = constant
+        change = partial(self._set, constant)
+        with ui.element().classes("odds-constant") as box:
+            box.props["data-name"] = name
+            ui.label(name).classes("odds-name").props["title"] = name
+            control: ValueElement[Any]
+            if isinstance(value, str):
+                control = ui.select([*options], value=value, on_change=change).classes("grow")
+                control.props("options-dense")
+            else:
+                control = ui.slider(**_range(value), value=value, on_change=change)
+                control.classes("grow").props("dense")
+                ui.label().classes("odds-value").bind_text_from(control, "value", str)
+            control.props["aria-label"] = name
+        self._controls[name] = control
+
+    def _set(self, constant: Constant, event: Any) -> None:
+        if self._is_syncing or event.value is None:
+            return
+        if event.value == constant.value:
+            self._studio.settings.pop(constant.name, None)
+        else:
+            self._studio.settings[constant.name] = str(event.value)
+        self._studio.changed()
+
+    def _reset(self) -> None:
+        self._studio.settings.clear()
+        self._studio.changed()

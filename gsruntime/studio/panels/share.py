@@ -1,0 +1,119 @@
+"""The Share panel: saves the latest answer as a file, and shows the command that gives it."""
+
+import io
+import shlex
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from nicegui import ui
+
+from gsruntime import Distribution, Matchups, Study, charts
+from gsruntime.charts.studies import study_csv
+from gsruntime.charts.summary import Cell, summary_csv
+from gsruntime.studio.folder import Snapshot
+from gsruntime.studio.panels.frame import Frame
+from gsruntime.studio.state import Shared, Studio
+from gsruntime.studio.workers import QuestionFailed
+
+# The title and description of each kind of file, by the end of its name.
+_FILES = {
+    ".html": ("Report", "One page that opens anywhere, with no network."),
+    "-live.html": ("Live report", "Its reader can change the numbers and see what follows."),
+    ".png": ("Picture", "The chart, for a chat or a slide."),
+    ".csv": ("CSV", "The figures, for a spreadsheet."),
+}
+_NOTHING = "Get an answer in Odds, Balance or Best play, and then come here to share it."
+
+
+def _is_odds(result: object) -> bool:
+    return isinstance(result, list)
+
+
+def _kinds(shared: Shared) -> list[str]:
+    result = shared.result
+    is_odds = _is_odds(result)
+    can_play = all(x.is_numeric for x in result) and not result[1:] if is_odds else True
+    offered = {
+        ".html": result is not None,
+        "-live.html": shared.live is not None and can_play,
+        ".png": is_odds or isinstance(result, Matchups),
+        ".csv": is_odds or isinstance(result, Study),
+    }
+    return [kind for kind in _FILES if offered[kind]]
+
+
+def _csv(result: Study | Sequence[Distribution], words: Sequence[str]) -> str:
+    if isinstance(result, Study):
+        return study_csv(result)
+    if "--summary" in words:
+        return summary_csv([Cell({}, each.label, each) for each in result])
+    return charts.csv_table(result, at_least="--at-least" in words)
+
+
+def shared_file(snapshot: Snapshot, shared: Shared, kind: str, title: str) -> Iterator[bytes]:
+    """Runs in a worker, and yields the file's contents."""
+    from gsruntime.report import html_report
+
+    result = shared.result
+    if kind == ".csv":
+        yield _csv(result, shared.words).encode()
+    elif kind == ".png":
+        from gsruntime.charts.pictures import plot_matchups
+
+        picture = io.BytesIO()
+        (charts.plot if _is_odds(result) else plot_matchups)(result, picture, "png", title)
+        yield picture.getvalue()
+    else:
+        live = None
+        if kind == "-live.html" and shared.live is not None:
+            runtime, script, caller = snapshot.game()
+            one = result[0] if _is_odds(result) else result
+            live = runtime.balance.live_game(one, script, caller, **shared.live)
+        asked = {"Command": shlex.join(["gsr", *shared.words])}
+        yield html_report(result, title=title, question=asked, live=live).encode()
+
+
+class SharePanel:
+    def __init__(self, studio: Studio) -> None:
+        self._studio = studio
+        self.frame = Frame()
+
+    async def refresh(self, **details: Any) -> None:
+        if (shared := self._studio.shared) is None:
+            self.frame.controls.clear()
+            self.frame.empty(_NOTHING)
+            return
+        with self.frame.controls.clear():
+            for kind in _kinds(shared):
+                title, description = _FILES[kind]
+                with ui.element().classes("share-item"):
+                    with ui.element().classes("grow"):
+                        ui.label(title).classes("share-title")
+                        ui.label(description).classes("quiet")
+                    save = partial(self._save, shared, kind)
+                    button = ui.button("Save", icon="download", on_click=save).props("outline")
+                    button.props["aria-label"] = f"Save {title}"
+            command = shlex.join(["gsr", *shared.words])
+            with ui.element().classes("toolbar"):
+                with ui.element().classes("grow"):
+                    ui.label("Command").classes("share-title")
+                    ui.label("Save your edits, and run it in the game's folder.").classes("quiet")
+                copy = partial(ui.clipboard.write, command)
+                ui.button("Copy", icon="content_copy", on_click=copy).props("outline")
+            ui.label(command).classes("share-command mono")
+        self.frame.done()
+
+    async def _save(self, shared: Shared, kind: str) -> None:
+        studio, script = self._studio, self._studio.script
+        if shared is not studio.shared or script is None:
+            return
+        name = f"{script.stem}-{shared.words[0]}{kind}"
+        self.frame.working(f"Making {name}…")
+        asked = studio.snapshot(), shared, kind, script.name
+        try:
+            async for contents in studio.ask(f"share{kind}", shared_file, *asked):
+                ui.download.content(contents, name)
+                self.frame.done(f"{name} is in your downloads.")
+        except QuestionFailed as error:
+            self.frame.fail(error, studio)
