@@ -8,6 +8,7 @@ from nicegui import ui
 from gsruntime import Distribution
 from gsruntime.charts.notes import headlines, notes_of
 from gsruntime.charts.text import Row, is_numeric
+from gsruntime.studio.folder import Snapshot
 from gsruntime.studio.panels.frame import Frame
 from gsruntime.studio.panels.odds import asking, chart
 from gsruntime.studio.panels.odds.asking import Answer, Question
@@ -46,8 +47,7 @@ class OddsPanel:
             self._chart.on("componentClick", self._play, ["seriesIndex", "dataIndex"])
             self._chart.props("role=img aria-label='Chart of the odds'")
             self._table = ui.element("table").classes("odds-table")
-        studio.on_theme(lambda *_: self._draw())
-        studio.on_change(lambda *_: studio.set_margin({}))
+        studio.on_theme(self._draw)
 
     def _build_controls(self) -> None:
         with ui.element().classes("toolbar"):
@@ -111,7 +111,7 @@ class OddsPanel:
         if self._is_current and self._answer and self._answer.is_final:
             await self._fill_margin(snapshot, self._answer)
 
-    async def _fill_margin(self, snapshot: Any, answer: Answer) -> None:
+    async def _fill_margin(self, snapshot: Snapshot, answer: Answer) -> None:
         if any(each.samples for each in answer.series) or answer.series[1:]:
             return
         studio = self._studio
@@ -206,7 +206,7 @@ class OddsPanel:
     def _share(self, answer: Answer, view: str) -> None:
         studio, options = self._studio, answer.question.options
         assert studio.script
-        words = ["odds", studio.script.relative_to(studio.folder.root).as_posix()]
+        words = ["odds", studio.name(studio.script)]
         for name, value in self._settings.items():
             words += "--set", f"{name}={value}"
         for name, value in options.items():
