@@ -10,6 +10,8 @@ from nicegui.events import GenericEventArguments
 
 from gsruntime.studio.address import Address
 from gsruntime.studio.files import FileList
+from gsruntime.studio.panels.odds import OddsPanel
+from gsruntime.studio.panels.share import SharePanel
 from gsruntime.studio.state import Studio
 
 
@@ -24,7 +26,10 @@ class Part(Protocol):
 EDITORS: dict[str, Callable[[Studio], Part]] = {}
 
 # The keys are those of TABS.
-PANELS: dict[str, Callable[[Studio], Part]] = {}
+PANELS: dict[str, Callable[[Studio], Part]] = {
+    "odds": OddsPanel,
+    "share": SharePanel,
+}
 
 TABS = {
     "odds": "Odds",

@@ -141,7 +141,9 @@ def test_outcomes_stay_text_and_a_bar_leads_to_a_play(studio):
         expect(page.locator(".odds-tip")).to_contain_text("50.00%")
     expect(page.locator(".answer img")).to_have_count(0)
     bars(page).first.click(force=True)
-    expect(page.get_by_role("tab", name="Play", exact=True)).to_have_attribute("aria-selected", "true")
+    expect(page.get_by_role("tab", name="Play", exact=True)).to_have_attribute(
+        "aria-selected", "true"
+    )
 
 
 def test_share_saves_files_and_its_command_gives_the_same_odds(studio):

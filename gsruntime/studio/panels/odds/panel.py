@@ -62,7 +62,9 @@ class OddsPanel:
     def _ask_again(self) -> None:
         if not self._is_syncing:
             self._was_slow = False
-            self._studio.show("odds", of=self._of.value, given=self._given.value, choose=self._choose)
+            self._studio.show(
+                "odds", of=self._of.value, given=self._given.value, choose=self._choose
+            )
 
     def _chosen(self) -> None:
         if not self._is_syncing:
@@ -165,7 +167,9 @@ class OddsPanel:
         )
         self._chart.update()
         self._method.text = _method(own)
-        self._method.props["data-settings"] = " ".join(f"{k}={x}" for k, x in self._settings.items())
+        self._method.props["data-settings"] = " ".join(
+            f"{k}={x}" for k, x in self._settings.items()
+        )
         self._pin.text = "Unpin" if self._pinned else "Pin"
         self._fill_table(series, is_dark)
         if self._is_current:
