@@ -1,4 +1,4 @@
-"""`gsr studio` as its user sees it, timed in Chromium from a key's press to the frame that answers."""
+"""`gsr studio`, timed in Chromium from the press of a key to the frame that answers it."""
 
 import shutil
 import statistics

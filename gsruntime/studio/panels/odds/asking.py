@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from gsruntime import Constant, Distribution, InputError, ScriptError
 from gsruntime.studio.folder import Snapshot
 
-# The processor seconds for the brief try, for an estimate that a larger may follow, and for the lines.
+# Processor seconds for the brief try, for an estimate that a larger may follow, and for the lines.
 _BRIEF, _ESTIMATING, _FOR_LINES = 0.12, 1.0, 1.0
 _FIRST_PLAYS, _MORE_PLAYS = 40, (1000, 6000)
 # With more series than this, a chart of each way to answer the prompts cannot be read.

@@ -8,8 +8,28 @@ from gsruntime.charts.notes import chance_margin, clipped, given_text, mean_text
 from gsruntime.charts.text import Row, is_numeric, number_of, rows_of, shown_rows
 
 _MOST_NUMBERS, _MOST_TEXTS, _MOST_BARS = 70, 16, 90
-_LIGHT = "#2f7ec2 #e08420 #2a9d6f #c2529b #7d62c9 #b59a12 #d1523f #4aa8b8 #7a8694".split()
-_DARK = "#5aa5e6 #f0a04b #55c79a #e283c0 #a891ec #d9c24a #f08370 #74cddb #9da8b5".split()
+_LIGHT = [
+    "#2f7ec2",
+    "#e08420",
+    "#2a9d6f",
+    "#c2529b",
+    "#7d62c9",
+    "#b59a12",
+    "#d1523f",
+    "#4aa8b8",
+    "#7a8694",
+]
+_DARK = [
+    "#5aa5e6",
+    "#f0a04b",
+    "#55c79a",
+    "#e283c0",
+    "#a891ec",
+    "#d9c24a",
+    "#f08370",
+    "#74cddb",
+    "#9da8b5",
+]
 # The tooltip is an element whose text is set, so nothing in it can be read as HTML.
 _TOOLTIP = """points => Object.assign(document.createElement("div"), {
   className: "odds-tip",
