@@ -223,7 +223,8 @@ class OddsPanel:
         if not (answer and self._is_current and which < len(answer.series) and self._rows[at:]):
             return
         each = answer.series[which]
-        if (outcome := chart.outcome_at(self._rows, at, each)) is not None:
+        outcome = chart.outcome_at(self._rows, at, each)
+        if outcome is not None and self._rows[at].chances[which]:
             details = answer.question.options | {"answers": [*each.answers]}
             self._studio.show("play", outcome=outcome, **details)
 
