@@ -18,6 +18,7 @@ _COMMANDS = {
     "odds": "odds:command",
     "best": "best:command",
     "balance": "balance:command",
+    "studio": "servers:studio_command",
     "repl": "repl:command",
     "check": "check:command",
     "fmt": "fmt:command",

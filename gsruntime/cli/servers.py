@@ -1,8 +1,9 @@
-"""`gsr serve`, `gsr discord` and `gsr lsp`. Each imports its optional extra when it starts."""
+"""`gsr serve`, `discord`, `lsp` and `studio`. Each imports its optional extra when it starts."""
 
 import logging
 import os
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -167,3 +168,25 @@ def lsp_command(path: Sequence[str], privileged: bool) -> None:
         ) from None
     if not serve([Path(folder) for folder in path], privileged):
         raise SystemExit(FAILED)
+
+
+@click.command("studio")
+@click.argument("folder", required=False, type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    help="The port on 127.0.0.1. By default it is 8642, or any free one if that is taken.",
+)
+@click.option("--no-browser", is_flag=True, help="Print the address, and do not open it.")
+def studio_command(folder: Path | None, port: int | None, no_browser: bool) -> None:
+    """Edit, play and balance a game in the browser.
+
+    With no FOLDER, it opens your own copy of a gallery of examples.
+    """
+    if folder and not folder.is_dir():
+        raise InputError(f"gsr studio opens a folder. Try: gsr studio {folder.parent}")
+    if not all(map(find_spec, ("nicegui", "matplotlib", "psutil", "pygls"))):
+        raise InputError('gsr studio needs its extra: pip install "gsruntime[studio]"')
+    from gsruntime.studio.server import serve
+
+    serve(folder, port, open_browser=not no_browser)

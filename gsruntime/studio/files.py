@@ -6,6 +6,7 @@ from pathlib import Path
 
 from nicegui import ui
 
+from gsruntime import InputError
 from gsruntime.studio.state import Studio
 
 MOST_FILES = 500
@@ -16,7 +17,6 @@ const Integer BONUS = 2;
 
 return 2d6 + BONUS;
 """
-_ICONS = {".gs": "code", ".toml": "public"}
 
 
 class FileList:
@@ -60,7 +60,7 @@ class FileList:
                     group = path.parent
                     ui.label(self._studio.name(group)).classes("file-group")
                 with ui.element("button").classes("file") as row:
-                    ui.icon(_ICONS.get(path.suffix, "grid_on"))
+                    ui.icon("code" if path.suffix == ".gs" else "grid_on")
                     ui.label(path.name).classes("file-name")
                 row.props["title"] = self._studio.name(path)
                 self._rows[path] = row.on("click", partial(self._studio.open, path, None))
@@ -86,12 +86,9 @@ class FileList:
         beside = studio.opened if studio.opened in studio.files() else None
         path = (beside.parent if beside else studio.folder.root) / f"{name}.gs"
         try:
-            with path.open("x", encoding="utf-8") as file:
-                file.write(_NEW_SCRIPT)
-        except FileExistsError:
-            self._complain(f"There is already a {path.name}.")
-        except OSError as error:
-            self._complain(f"Cannot make {path.name}: {error.strerror}.")
+            studio.folder.create(path, _NEW_SCRIPT)
+        except InputError as error:
+            self._complain(str(error))
         else:
             self._dialog.close()
             studio.open(path)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from attrs import evolve
 from fastapi import FastAPI, Request
-from nicegui import ui
+from nicegui import app, ui
 
 from gsruntime.studio.address import Address
 from gsruntime.studio.folder import Folder
@@ -37,11 +37,20 @@ def make_app(folder: Folder, workers: Workers, first_script: str = "") -> FastAP
         screen.build_first_parts()
         client.on_delete(screen.stop)
         await client.connected(timeout=60)
+        if client.is_deleted:
+            return
+
+        def changed(_: Path) -> None:
+            with client:
+                studio.changed()
+
+        client.on_delete(folder.listen(changed))
         await screen.start()
 
-    app = FastAPI(openapi_url=None)
+    app.on_startup(folder.watch)
+    site = FastAPI(openapi_url=None)
     ui.run_with(
-        app,
+        site,
         title="GS studio",
         favicon="🎲",
         language="en-US",
@@ -51,7 +60,7 @@ def make_app(folder: Folder, workers: Workers, first_script: str = "") -> FastAP
         reconnect_timeout=30,
         show_welcome_message=False,
     )
-    return app
+    return site
 
 
 def _first_file(studio: Studio, preferred: str) -> str:
