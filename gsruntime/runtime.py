@@ -18,7 +18,7 @@ from gsruntime.language.builtins.builtin import COMMANDS, Builtin, Command, Effe
 from gsruntime.language.builtins.hosted import HostEffect, HostFunction, gs_types
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import returns_a_value
-from gsruntime.language.loading.finder import Loader, Script, ScriptFinder
+from gsruntime.language.loading.finder import Loader, Overlay, Script, ScriptFinder
 from gsruntime.language.loading.programs import (
     DECLARED,
     Entry,
@@ -96,6 +96,10 @@ class Runtime:
     `loader`, then in the standard library. A loader's script `ada/trap` imports from `ada/` first,
     and scripts outside that folder cannot import from it.
 
+    `overlay` is for editors. It is given the path of each script or table outside the standard
+    library, and returns unsaved content to use in its place, or None. It may raise InputError to
+    refuse the file. Its answers must not change while the runtime is in use.
+
     `deliver` receives each message after its commit. `npc` is offered each prompt, and may answer
     it at once. `do` receives a character and a command from gsDo, to queue as if they had typed it.
     `declare` names the variables that `start` may be given, so that scripts may read them.
@@ -118,6 +122,7 @@ class Runtime:
         *,
         path: Iterable[str | PathLike[str]] = (),
         loader: Loader | None = None,
+        overlay: Overlay | None = None,
         folders: Folders | None = None,
         confine: Confiner | None = None,
         limits: Limits | None = None,
@@ -142,7 +147,7 @@ class Runtime:
         path = [path] if isinstance(path, str | PathLike) else path
         privileged = [privileged] if isinstance(privileged, str | PathLike) else privileged
         self._adapter.plain("The loader", loader)
-        finder = ScriptFinder(path, self.limits, privileged, loader)
+        finder = ScriptFinder(path, self.limits, privileged, loader, overlay)
         self._programs = ProgramCache(finder, environment)
         self._programs.trust = Trust(trusted, self._programs.finder)
         self._programs.folders = FolderRights({} if folders is None else folders, confine)

@@ -26,6 +26,7 @@ from gsruntime.values.text import did_you_mean, quoted
 from gsruntime.world.synchronous import MaybeAwaitable, synchronous
 
 Loader: TypeAlias = Callable[[str], MaybeAwaitable[Source | str | bytes | None]]
+Overlay: TypeAlias = Callable[[Path], bytes | None]
 
 # No dots, in case the loader makes a path of it. Sources named stdlib/... are the runtime's own.
 _FOLDERS = re.compile(r"(?!stdlib/)(?:[\w-]+/)+")
@@ -142,7 +143,9 @@ class ScriptFinder:
         limits: Limits,
         privileged: Iterable[str | PathLike[str]] | bool,
         loader: Loader | None = None,
+        overlay: Overlay | None = None,
     ) -> None:
+        self._overlay = overlay
         self._hosted = None if loader is None else HostScripts(loader)
         self.limits, self._all_privileged = limits, privileged is True
         self._privileged = (
@@ -232,9 +235,14 @@ class ScriptFinder:
         data = given.answer.text if isinstance(given.answer, Source) else given.answer
         return data.encode(errors="surrogatepass") if isinstance(data, str) else data
 
+    def unsaved(self, path: Path) -> bytes | None:
+        """The content that the overlay gives in place of this file's."""
+        return self._overlay(path) if self._overlay and path.parent != STDLIB else None
+
     def _file(self, shown: Path, path: Path, stamps: list[Stamp]) -> Source | None:
         stamps.append(stamp := FileStamp(path))
-        return self._read(shown, stamp) if stamp.signature else None
+        is_there = stamp.signature or self.unsaved(path) is not None
+        return self._read(shown, stamp) if is_there else None
 
     def _given(self, name: str, stamps: list[Stamp]) -> Source | None:
         if self._hosted is None:
@@ -246,8 +254,11 @@ class ScriptFinder:
         path, recent = Path(stamp.path), stamp.is_recent()
         # Room for a byte-order mark and a CR on every line, which do not count.
         most = 2 * self.limits.source_bytes + 4
-        data = read_bytes(shown if not stamp.signature else path, most)
-        if len(data) == most:
+        if (data := self.unsaved(path)) is None:
+            data = read_bytes(shown if not stamp.signature else path, most)
+        else:
+            recent = False
+        if len(data) >= most:
             span = Span(Source("", shown.as_posix()), 0, 0)
             raise ScriptError(breach(self.limits, "source_bytes").at(span))
         stamp.recent_content = data if recent else None

@@ -124,6 +124,11 @@ class TableReader:
 
     def _file(self, folder: Path, name: str) -> bytes | None:
         self._stamps.append(stamp := FileStamp(folder / name))
+        try:
+            if (unsaved := self._finder.unsaved(folder / name)) is not None:
+                return unsaved
+        except InputError as error:
+            raise Fault(str(error)) from None
         if not stamp.signature:
             return None
         real, recent = (folder / name).resolve(), stamp.is_recent()

@@ -1,0 +1,92 @@
+"""A script with the folder's unsaved edits, in a form that a worker process can run."""
+
+import tomllib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from gsruntime import Character, InputError, Runtime, Source, World
+from gsruntime.values.files import decode, read_bytes
+
+MOST_BYTES = 64 << 20
+
+
+def real_path(root: Path, path: Path) -> Path:
+    """Follow `..` and links, and refuse a path that then lies outside the folder."""
+    try:
+        real = (root / path).resolve()
+    except (OSError, RuntimeError, ValueError):
+        raise InputError(f"{path.name!r} is not a file in this folder.") from None
+    if not real.is_relative_to(root):
+        raise InputError(f"{path.name} is outside this folder, or is a link that leads out of it.")
+    return real
+
+
+def read_file(real: Path) -> bytes | None:
+    """The file's content, or None if there is no such ordinary file."""
+    try:
+        if not real.is_file():
+            return None
+    except OSError as error:
+        raise InputError(f"Cannot read {real.name}: {error.strerror}.") from None
+    if len(data := read_bytes(real, MOST_BYTES + 1)) > MOST_BYTES:
+        raise InputError(f"{real.name} is larger than {MOST_BYTES >> 20} MB.")
+    return data
+
+
+@frozen
+class Snapshot:
+    """`unsaved` has the content of each edited file, by its real path. The rest come from disk."""
+
+    root: Path
+    script: Path
+    settings: Mapping[str, Any]
+    unsaved: Mapping[Path, bytes]
+
+    def game(self, clock: Callable[[], float] | None = None) -> tuple[Runtime, Source, Character]:
+        """A runtime on a new world in memory, the script, and the world's first character."""
+        script, world, file = self.source(self.script), self.world(), self.world_file()
+        # As in `gsr run`, the world's folder is searched only if its triggers need that.
+        names = world._trigger_scripts()
+        path = (
+            [file.parent] if file and any((file.parent / f"{x}.gs").exists() for x in names) else []
+        )
+        runtime = Runtime(world, path=path, clock=clock, overlay=self._overlay)
+        return runtime, script, world.characters()[0]
+
+    def source(self, path: Path) -> Source:
+        """Any script of the folder, with its unsaved text."""
+        path, real = self.root / path, real_path(self.root, path)
+        data = self.unsaved[real] if real in self.unsaved else read_file(real)
+        if data is None:
+            raise InputError(f"{path.name} is not in this folder. It may have been deleted.")
+        name = (path if path.is_relative_to(self.root) else real).relative_to(self.root).as_posix()
+        return Source(decode(data, name), name, path.parent)
+
+    def world(self) -> World:
+        file = self.world_file()
+        return World().load(file) if file else World().load_sample()
+
+    def world_file(self) -> Path | None:
+        """The nearest TOML file that describes a world, beside the script or in a folder above."""
+        for folder in real_path(self.root, self.script).parents:
+            if folder.is_relative_to(self.root):
+                files = sorted(folder.glob("*.toml"), key=lambda x: (x.name != "world.toml", x))
+                if found := next(filter(self._is_a_world, files), None):
+                    return found
+        return None
+
+    def _is_a_world(self, file: Path) -> bool:
+        try:
+            text = (read_file(real_path(self.root, file)) or b"").decode("utf-8-sig", "replace")
+            return bool(tomllib.loads(text).get("characters"))
+        except InputError:
+            return False
+        except (ValueError, RecursionError):
+            # A broken world must show its error, and not give way to the sample world.
+            return file.name == "world.toml" or "characters" in text
+
+    def _overlay(self, path: Path) -> bytes | None:
+        return self.unsaved.get(real_path(self.root, path))
