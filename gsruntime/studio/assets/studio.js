@@ -41,3 +41,13 @@ addEventListener("keydown", (event) => {
   } else return;
   event.preventDefault();
 });
+// Ctrl-S presses Save. A cell that is being typed in is finished first, and is reported a moment later.
+addEventListener("keydown", (event) => {
+  if (!(event.ctrlKey || event.metaKey) || event.altKey || event.key.toLowerCase() !== "s") return;
+  event.preventDefault();
+  const cell = event.target.closest(".ag-cell-inline-editing");
+  cell?.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+  const save = () => document.querySelector(".middle > .part:not(.hidden) .save")?.click();
+  if (cell) setTimeout(save, 50);
+  else save();
+});
