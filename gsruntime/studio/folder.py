@@ -25,8 +25,8 @@ __all__ = ["Conflict", "Folder", "Snapshot"]
 
 Status = Literal["saved", "unsaved", "conflict", "deleted"]
 
-_LISTED = (".gs", ".csv", ".tsv", ".xlsx", ".ods")
-_OPENED = (*_LISTED, ".json", ".toml")
+_LISTED = (".gs", ".csv", ".tsv", ".xlsx", ".ods", ".json")
+_OPENED = (*_LISTED, ".toml")
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__", "site-packages")
 _MOST_FOLDERS = 2000
 _POLL_SECONDS = 0.2
@@ -138,6 +138,13 @@ class Folder:
         self._shown[real], self._signatures[real] = draft.data, _signature(real)
         self._keep(real, None)
         self._tell(self.root / path)
+
+    def restore(self, path: Path) -> None:
+        """Write a deleted file again, as it was last shown."""
+        data = self._shown.get(real := self._real(path))
+        if data is not None and real not in self._drafts:
+            self._keep(real, Draft(data, digest(None)))
+        self.save(path)
 
     def discard(self, path: Path) -> None:
         """Forget the unsaved edits, and go back to the file on disk."""

@@ -10,6 +10,8 @@ from nicegui.events import GenericEventArguments
 
 from gsruntime.studio.address import Address
 from gsruntime.studio.files import FileList
+from gsruntime.studio.panels.editor import Editor
+from gsruntime.studio.panels.grid import Grid
 from gsruntime.studio.panels.odds import OddsPanel
 from gsruntime.studio.panels.share import SharePanel
 from gsruntime.studio.state import Studio
@@ -23,7 +25,7 @@ class Part(Protocol):
 
 
 # The keys are "script" and "table".
-EDITORS: dict[str, Callable[[Studio], Part]] = {}
+EDITORS: dict[str, Callable[[Studio], Part]] = {"script": Editor, "table": Grid}
 
 # The keys are those of TABS.
 PANELS: dict[str, Callable[[Studio], Part]] = {
@@ -191,7 +193,8 @@ class Screen:
             return
         self._files.update()
         self._write_address()
-        if self._missing != self._why_nothing_is_open():
+        # The editor goes on showing a file that is deleted while it is open.
+        if self._missing and self._missing != self._why_nothing_is_open():
             self._show_opened()
         if studio.script in studio.files():
             self._answer.show(studio.view, details)

@@ -42,7 +42,7 @@ class FileBar:
         self._save_button.props(**{"add" if is_saved else "remove": "flat"})
         self._notice.set_visibility(status in ("conflict", "deleted"))
         self._message.set_text(
-            "This file has been deleted. Save it to bring it back."
+            f"{path.name} is not in this folder. It was deleted, and Save brings it back."
             if status == "deleted"
             else "This file has changed on disk, and you have unsaved changes."
         )
@@ -54,7 +54,7 @@ class FileBar:
         if path is None:
             return
         try:
-            if folder.status(path) != "deleted" or folder.is_unsaved(path):
+            if folder.status(path) != "deleted":
                 folder.save(path, overwrite=overwrite)
             else:
                 folder.restore(path)

@@ -68,8 +68,10 @@ class Grid:
         try:
             data = self._studio.folder.data(path)
         except GSError as error:
-            self._note.set_text(str(error))
-            self._shown = None
+            if self._shown is None or path.exists():
+                self._grid_box.clear()
+                self._note.set_text(str(error))
+                self._shown = None
             return
         if data == self._shown:
             return
@@ -91,7 +93,10 @@ class Grid:
         notes = [f"This is the sheet {sheet.name}."] if sheet.name else []
         notes += [_WHY_READ_ONLY] if _is_workbook(path) else []
         notes += ["This table is too large to edit here."] if is_large else []
-        for kind, part, whole in (("rows", rows, sheet.rows), ("columns", headings, sheet.headings)):
+        for kind, part, whole in (
+            ("rows", rows, sheet.rows),
+            ("columns", headings, sheet.headings),
+        ):
             if len(part) < len(whole):
                 notes.append(f"The first {len(part):,} of {len(whole):,} {kind} are shown.")
         self._note.set_text(" ".join(notes))
