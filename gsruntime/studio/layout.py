@@ -13,7 +13,9 @@ from gsruntime.studio.files import FileList
 from gsruntime.studio.panels.editor import Editor
 from gsruntime.studio.panels.grid import Grid
 from gsruntime.studio.panels.odds import OddsPanel
+from gsruntime.studio.panels.play import PlayPanel
 from gsruntime.studio.panels.share import SharePanel
+from gsruntime.studio.panels.tests import TestsPanel
 from gsruntime.studio.state import Studio
 
 
@@ -30,6 +32,8 @@ EDITORS: dict[str, Callable[[Studio], Part]] = {"script": Editor, "table": Grid}
 # The keys are those of TABS.
 PANELS: dict[str, Callable[[Studio], Part]] = {
     "odds": OddsPanel,
+    "play": PlayPanel,
+    "tests": TestsPanel,
     "share": SharePanel,
 }
 
