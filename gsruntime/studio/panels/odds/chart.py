@@ -7,7 +7,7 @@ from gsruntime import Distribution
 from gsruntime.charts.notes import chance_margin, clipped, given_text, mean_text, percent
 from gsruntime.charts.text import Row, is_numeric, number_of, rows_of, shown_rows
 
-_MOST_NUMBERS, _MOST_TEXTS, _MOST_BARS = 70, 16, 90
+_MOST_NUMBERS, _MOST_TEXTS, _MOST_BARS, _MOST_LABELS = 70, 16, 90, 8
 _LIGHT = [
     "#2f7ec2",
     "#e08420",
@@ -47,7 +47,8 @@ def chart_rows(series: Sequence[Distribution], at_least: bool) -> list[Row]:
     if at_least or not rows or any(type(row.value) is not int for row in rows):
         return rows
     numbers = range(int(number_of(rows[0])), int(number_of(rows[-1])) + 1)
-    if numbers.stop - numbers.start > _MOST_NUMBERS:
+    is_banded = any(row.text != str(row.value) for row in rows)
+    if is_banded or numbers.stop - numbers.start > 3 * _MOST_NUMBERS:
         return rows
     found = {row.value: row for row in rows}
     return [found.get(x) or Row(x, str(x), [0.0] * len(series)) for x in numbers]
@@ -70,7 +71,9 @@ def outcome_at(rows: Sequence[Row], at: int, each: Distribution) -> str | None:
 def _point(chance: float, each: Distribution) -> dict[str, Any]:
     margin = f" ± {chance_margin(chance, each):.2%}" if each.samples else ""
     label = f"{clipped(each.label, 40)}: " if each.label else ""
-    return {"value": 100 * chance, "tip": f"{label}{percent(chance)}{margin}"}
+    short = f"{'~' if each.samples else ''}{percent(chance)}" if chance else ""
+    tip = f"{label}{percent(chance)}{margin}"
+    return {"value": 100 * chance, "tip": tip, "label": {"formatter": short}}
 
 
 def chart_options(
@@ -89,7 +92,7 @@ def chart_options(
         "inverse": not numeric,
         "axisTick": {"show": False},
         "axisLine": {"lineStyle": {"color": rule}},
-        "axisLabel": {"color": quiet, "width": 170, "overflow": "truncate"},
+        "axisLabel": {"color": quiet, "width": 170, "overflow": "truncate", "textMargin": [0, 6]},
     }
     chances = {
         "type": "value",
@@ -98,7 +101,13 @@ def chart_options(
     }
     return {
         "animation": False,
-        "grid": {"left": 4, "right": 16, "top": 12, "bottom": 4, "containLabel": True},
+        "grid": {
+            "left": 4,
+            "right": 16 if numeric else 56,
+            "top": 20,
+            "bottom": 8,
+            "containLabel": True,
+        },
         "xAxis": outcomes if numeric else chances,
         "yAxis": chances if numeric else outcomes,
         "tooltip": {
@@ -117,6 +126,12 @@ def chart_options(
                 "barMaxWidth": 64 if numeric else 28,
                 "barGap": "8%",
                 "barCategoryGap": "18%",
+                "label": {
+                    "show": len(rows) * len(series) <= (_MOST_LABELS if numeric else _MOST_TEXTS),
+                    "position": "top" if numeric else "right",
+                    "color": quiet,
+                    "fontSize": 11,
+                },
                 "symbol": "circle",
                 "symbolSize": 5,
                 "data": [_point(row.chances[at], each) for row in rows],
