@@ -26,6 +26,8 @@ return roll + BONUS + SIZES[SIZE];
 """
 FILES = {
     "hit.gs": HIT,
+    "own world/party.toml": "[characters.Zed]\nHealth = 7\n",
+    "own world/health.gs": 'return gsToInteger(gsGetKV(CALLER, "Health")) + 1d2;\n',
     "edited.gs": "const Integer BONUS = 2;\nreturn 1d6 + BONUS;\n",
     "risky.gs": "Integer x = 1d4;\nwhile (x == 4) {}\nreturn 6 / (x - 1);\n",
     "ask.gs": 'String x = gsGetChoice(CALLER, "Which?", ["Axe", "Bow"]);\n'
@@ -161,6 +163,14 @@ def test_share_saves_files_and_its_command_gives_the_same_odds(studio):
     assert b"16.5" in saved(page, "Report")
     assert b'type="range"' in saved(page, "Live report")
     assert saved(page, "Picture").startswith(b"\x89PNG")
+
+
+def test_the_command_names_the_world(studio):
+    page = studio.open(file="own world/health.gs", view="odds")
+    expect(figure(page)).to_have_text("8.5")
+    page.get_by_role("tab", name="Share").click()
+    command = "gsr odds 'own world/health.gs' --world 'own world/party.toml'"
+    expect(page.locator(".share-command")).to_have_text(command)
 
 
 def test_constants_list_the_names_that_a_text_may_be():

@@ -43,6 +43,14 @@ def _kinds(shared: Shared) -> list[str]:
     return [kind for kind in _FILES if offered[kind]]
 
 
+def _command(snapshot: Snapshot, shared: Shared) -> str:
+    """The studio finds a game's world for itself, and `gsr` must be told."""
+    words, world = ["gsr", *shared.words], snapshot.world_file()
+    if world and "--world" not in words and shared.words[0] != "test":
+        words += "--world", world.relative_to(snapshot.root).as_posix()
+    return shlex.join(words)
+
+
 def _csv(result: Study | Sequence[Distribution], words: Sequence[str]) -> str:
     if isinstance(result, Study):
         return study_csv(result)
@@ -70,7 +78,7 @@ def shared_file(snapshot: Snapshot, shared: Shared, kind: str, title: str) -> It
             runtime, script, caller = snapshot.game()
             one = result[0] if _is_odds(result) else result
             live = runtime.balance.live_game(one, script, caller, **shared.live)
-        asked = {"Command": shlex.join(["gsr", *shared.words])}
+        asked = {"Command": _command(snapshot, shared)}
         yield html_report(result, title=title, question=asked, live=live).encode()
 
 
@@ -94,11 +102,12 @@ class SharePanel:
                     save = partial(self._save, shared, kind)
                     button = ui.button("Save", icon="download", on_click=save).props("outline")
                     button.props["aria-label"] = f"Save {title}"
-            command = shlex.join(["gsr", *shared.words])
+            command = _command(self._studio.snapshot(), shared)
             with ui.element().classes("toolbar"):
                 with ui.element().classes("grow"):
                     ui.label("Command").classes("share-title")
-                    ui.label("Save your edits, and run it in the game's folder.").classes("quiet")
+                    where = f"Save your edits, and run it in {self._studio.folder.root}"
+                    ui.label(where).classes("quiet")
                 copy = partial(ui.clipboard.write, command)
                 ui.button("Copy", icon="content_copy", on_click=copy).props("outline")
             ui.label(command).classes("share-command mono")
