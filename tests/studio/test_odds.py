@@ -26,8 +26,8 @@ return roll + BONUS + SIZES[SIZE];
 """
 FILES = {
     "hit.gs": HIT,
-    "own world/party.toml": "[characters.Zed]\nHealth = 7\n",
-    "own world/health.gs": 'return gsToInteger(gsGetKV(CALLER, "Health")) + 1d2;\n',
+    "own world/party.toml": "[characters.Zed]\n",
+    "own world/health.gs": 'return $"{CALLER}" == "Zed" ? 7 + 1d2 : 0;\n',
     "edited.gs": "const Integer BONUS = 2;\nreturn 1d6 + BONUS;\n",
     "risky.gs": "Integer x = 1d4;\nwhile (x == 4) {}\nreturn 6 / (x - 1);\n",
     "ask.gs": 'String x = gsGetChoice(CALLER, "Which?", ["Axe", "Bow"]);\n'
