@@ -109,20 +109,20 @@ class Screen:
         ui.on("theme", lambda event: studio.set_dark(bool(event.args)))
         ui.on("address", self._went_back)
 
-    async def start(self) -> None:
-        """Fill the panes, once the browser is there to talk to."""
-        ui.run_javascript("applyTheme()")
-        self._write_address(may_add_entry=False)
-        self._show_opened()
-        self._shown(self._studio.details)
-        self._root.props("data-ready")
-
-    def build_first_parts(self) -> None:
-        """Parts that are in the first page have their JavaScript loaded along with it."""
+    def prepare(self) -> None:
+        """Build the first parts and ask the first question, while the browser loads the page."""
+        self._address, self._missing = self._studio.address(), self._why_nothing_is_open()
         if self._studio.opened:
             self._middle.build(self._editor_kind())
         if self._studio.script:
             self._answer.build(self._studio.view)
+        self._shown(self._studio.details)
+
+    def start(self) -> None:
+        """Fill the editor, once the browser is there to talk to."""
+        ui.run_javascript("applyTheme()")
+        self._show_opened()
+        self._root.props("data-ready")
 
     def stop(self) -> None:
         self._middle.stop()

@@ -34,18 +34,17 @@ def make_app(folder: Folder, workers: Workers, first_script: str = "") -> FastAP
         client = ui.context.client
         ui.dark_mode(studio.is_dark if "gsr_dark" in request.cookies else None)
         screen = Screen(studio, address)
-        screen.build_first_parts()
-        client.on_delete(screen.stop)
-        await client.connected(timeout=60)
-        if client.is_deleted:
-            return
+        screen.prepare()
 
         def changed(_: Path) -> None:
             with client:
                 studio.changed()
 
         client.on_delete(folder.listen(changed))
-        await screen.start()
+        client.on_delete(screen.stop)
+        await client.connected(timeout=60)
+        if not client.is_deleted:
+            screen.start()
 
     app.on_startup(folder.watch)
     site = FastAPI(openapi_url=None)
