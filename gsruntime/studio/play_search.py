@@ -11,7 +11,7 @@ from itertools import count
 
 from attrs import frozen
 
-from gsruntime import InputError, Prompt, Run, Session, SliceRecord, Source, as_text
+from gsruntime import InputError, Prompt, Run, ScriptError, Session, SliceRecord, Source, as_text
 from gsruntime.studio.playing import MOST_UNATTENDED, Game, answer_for
 from gsruntime.studio.snapshot import Snapshot
 
@@ -68,7 +68,9 @@ class Try:
         session.keep(last)
         if wanted.given and self._ask(session, f"!({wanted.given}\n)") != "0":
             return False
-        outcome = self._ask(session, wanted.of) if wanted.of else as_text(last.value)
+        # A script with no `return` gives 0, but in a session it gives nothing.
+        result = as_text(0 if last.value is None else last.value)
+        outcome = self._ask(session, wanted.of) if wanted.of else result
         return outcome == wanted.outcome
 
     def _ask(self, session: Session, expression: str) -> str | None:
@@ -78,7 +80,11 @@ class Try:
         kept = {name: x for name, x in settings if name.rstrip("+-=") in names or "." in name}
         entry = session.script(Source(expression, "<of>", self._source.folder, entry=True))
         seed = self._chance.getrandbits(32)
-        run = self.game.runtime.start(entry, session.caller, settings=kept, seed=seed)
+        try:
+            run = self.game.runtime.start(entry, session.caller, settings=kept, seed=seed)
+        except ScriptError:
+            # This play ended before it gave a value to a variable that the expression reads.
+            return None
         return as_text(run.value) if run.status == "done" else None
 
     def _answer(self, prompt: Prompt) -> Run | None:

@@ -45,12 +45,15 @@ class Entry:
 
 @define
 class Play:
-    """`answers` are the user's that were accepted. `moves` also has the opponent's."""
+    """`answers` are the user's that were accepted. `moves` also has the opponent's.
+
+    `moves` is None while it would give away a secret.
+    """
 
     characters: list[str]
     entries: list[Entry] = Factory(list)
     answers: list[str] = Factory(list)
-    moves: list[str] = Factory(list)
+    moves: list[str] | None = None
     prompt: Prompt | None = None
     refusal: str = ""
     result: str | None = None
@@ -126,6 +129,7 @@ class Narrator:
         self._sheets = self._read_sheets()
         self._unattended = self._rolls_listed = 0
         self._prompt_ids: set[str] = set()
+        self._moves: list[str] = []
         # The answers to a gsAskAll, which are shown once everyone has answered.
         self._sealed: list[tuple[Entry, str]] = []
 
@@ -150,9 +154,11 @@ class Narrator:
                 text = f"The play was stopped. It waited {MOST_UNATTENDED} times with no question"
                 play.fault = Fault(f"{text} for you, and may never end.")
                 break
-        if play.prompt and play.has_secrets:
+        play.has_secrets &= bool(play.prompt)
+        if play.has_secrets:
             play.entries = [x for x in play.entries if x.kind not in ("roll", "key")]
-        play.has_secrets = bool(play.prompt and (play.has_secrets or self._sealed))
+        elif not (self.opponent and self._sealed):
+            play.moves = self._moves
         return play
 
     def _add(self, kind: Kind, text: str, detail: str = "") -> Entry:
@@ -177,7 +183,7 @@ class Narrator:
         except AnswerError as refusal:
             play.prompt, play.refusal = prompt, str(refusal)
             return None
-        play.moves.append(answer)
+        self._moves.append(answer)
         entry = self._add("answer", f"{prompt.to} has answered", "" if is_opponent else prompt.text)
         if not is_opponent:
             entry.step, self._unattended = len(play.answers), 0

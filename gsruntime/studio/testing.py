@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
+from gsruntime import ScriptError
 from gsruntime.studio.places import Fault, fault_of
 from gsruntime.studio.snapshot import Snapshot
 
@@ -20,7 +21,13 @@ class Outcome:
 def run_tests(snapshot: Snapshot) -> Iterator[Outcome]:
     """Run the tests of the snapshot's script."""
     runtime, script, _ = snapshot.game()
-    for verdict in runtime.test(script, snapshot.world):
+    try:
+        verdicts = runtime.test(script, snapshot.world)
+    except ScriptError as error:
+        errors = (each for each in error.problems if each.kind != "warning")
+        yield Outcome("The file could not be run", tuple(map(fault_of, errors)))
+        return
+    for verdict in verdicts:
         faults = (fault_of(verdict.error),) if verdict.error else ()
         notes = (*(each.summary for each in verdict.debug), *verdict.estimates)
         yield Outcome(verdict.name, faults, notes)

@@ -139,6 +139,7 @@ def test_playing_against_best_play(studio, expect):
     expect(page.locator(".play-prompt")).to_be_visible()
     page.locator(".play .q-select").click()
     page.get_by_role("option", name="Bram, for a low result").click()
+    expect(page.locator(".play")).to_contain_text("Bram follows best play.")
     press(page, "Big")
     expect(page.locator(".play-result")).to_have_text("1")
     expect(page.locator(".play")).not_to_contain_text("Private?")

@@ -75,7 +75,7 @@ def test_the_opponents_secrets_stay_unseen(game):
     )
     opponent = next(playing.solve(snapshot, "Bram", False))
     play = played(snapshot, opponent=opponent)
-    assert play.has_secrets and play.prompt.text == "Which?"
+    assert play.moves is None and play.prompt.text == "Which?"
     assert [(x.text, x.detail) for x in play.entries] == [("Bram has answered", "")]
 
 
@@ -111,3 +111,10 @@ def test_a_search_gives_up(game, monkeypatch):
     monkeypatch.setattr(play_search, "SECONDS", 0.1)
     *_, last = play_search.search(game("return 1d6;"), Wanted("7"), 1)
     assert last.seed is None and last.tries
+
+
+def test_a_search_passes_over_plays_that_end_early(game):
+    snapshot = game("if (1d10 > 1) { return 5; } Integer late = 1d2;")
+    for wanted in (Wanted("2", of="late"), Wanted("0")):
+        *_, found = play_search.search(snapshot, wanted, 1)
+        assert played(snapshot, seed=found.seed).result == "0"

@@ -59,11 +59,16 @@ def split_sign(name: str) -> tuple[str, str]:
     return (name[:-1].rstrip(), name[-1]) if name.endswith(("+", "-")) else (name, "")
 
 
+def _is_main(emit: Emitter) -> bool:
+    """Whether this is the script itself, or an earlier entry of its session."""
+    request = emit.linker.request
+    return emit.source is request.source or emit.source in (request.earlier or ())
+
+
 def first_value(emit: Emitter, name: str, node: n.Expression, kind: Type) -> t.Expression:
     """The value that is written for a variable or constant, after the settings of its name."""
     settings, span = emit.linker.settings, emit.span(node)
-    is_main = emit.source is emit.linker.request.source
-    if not (is_main and (emit.is_top_level or emit.is_constant)):
+    if not (_is_main(emit) and (emit.is_top_level or emit.is_constant)):
         return lower_declared(emit, node, kind)
     if name in settings:
         with emit.block():
@@ -112,8 +117,7 @@ def name_of(module: Module) -> str:
 
 def _names_of(emit: Emitter, constant: str) -> list[str]:
     """The names by which a setting may refer to this constant."""
-    is_main = emit.source is emit.linker.request.source
-    return [f"{name_of(emit.module)}.{constant}", *[constant] * is_main]
+    return [f"{name_of(emit.module)}.{constant}", *[constant] * _is_main(emit)]
 
 
 def _refers_to(name: str, start: str) -> bool:

@@ -113,6 +113,7 @@ class PlayPanel:
             self.frame.working(f"{looking} {tries:,} tried", found.fraction)
             if found.seed is not None:
                 self._seed, self._answers, self._wanted = found.seed, [*found.answers], None
+                self._seed_box.value = str(self._seed)
                 self._remark = f"One play in which {wanted}."
         if self._wanted is None:
             return True
@@ -155,7 +156,6 @@ class PlayPanel:
 
     def _show(self, play: Play) -> None:
         self._current, self._answers = play, [*play.answers]
-        self._seed_box.value = str(self._seed)
         self._back.set_enabled(bool(play.answers))
         sides = {
             f"{side} {name}": f"{name}, for a {side} result"
@@ -181,10 +181,10 @@ class PlayPanel:
                     ui.label(_cut(play.result)).classes("play-result")
             if play.prompt:
                 self._show_prompt(play, play.prompt)
-        is_blind = play.has_secrets and self._opponent
-        self.frame.done("Whatever could give your opponent away is hidden." if is_blind else "")
+        status = f"{self._opponent.name} follows best play." if self._opponent else ""
+        self.frame.done(status + " Rolls and keys are hidden until the end." * play.has_secrets)
         self.studio.remember(seed=self._seed)
-        if not is_blind:
+        if play.moves is not None:
             self.studio.shared = Shared(None, self._command(play.moves))
 
     def _command(self, moves: Sequence[str]) -> list[str]:
