@@ -202,7 +202,8 @@ class Commands:
             return self._at_command(me, word.lower(), rest.strip())
         if any(prompt.options or prompt.bounds for prompt in oldest):
             return self._answer(me, line)
-        raise InputError(f"There is no command {word[:30]}. Type help.")
+        advice = "To reply to the question, type answer first." if oldest else "Type help."
+        raise InputError(f"There is no command {word[:30]}. {advice}")
 
     def obey_script(self, me: Character, line: str) -> str | None:
         """As `obey`, for a command from gsDo. It never reaches a prompt or the editor."""
