@@ -146,7 +146,7 @@ class Constants:
                 if text in whole.items:
                     return tuple(dict.fromkeys(whole.items))
         comparison = rf'\b{re.escape(name)}\s*[=!]=\s*"([^"\\]*)"'
-        compared = re.findall(comparison, self._loaded.request.source.text)
+        compared = re.findall(comparison, self._loaded.request.source.text, re.IGNORECASE)
         return tuple(dict.fromkeys([*compared, text])) if compared else ()
 
     def _find_header(self, constant: str) -> tuple[Header, dict[str, int], Path | None]:

@@ -138,14 +138,18 @@ def test_an_estimate_is_labelled_while_it_tightens(studio):
 def test_outcomes_stay_text_and_a_bar_leads_to_a_play(studio):
     page = studio.open(file="text.gs", view="odds")
     expect(bars(page)).to_have_count(2)
-    for bar in bars(page).all():
-        bar.hover(force=True)
+    # A bar changes colour under the mouse, so find them all first.
+    for box in [bar.bounding_box() for bar in bars(page).all()]:
+        place = box["x"] + 20, box["y"] + 10
+        page.mouse.move(*place, steps=3)
         expect(page.locator(".odds-tip")).to_contain_text("50.00%")
     expect(page.locator(".answer img")).to_have_count(0)
-    bars(page).first.click(force=True)
+    expect(page.locator(".odds-tip")).to_contain_text(HOSTILE)
+    page.mouse.click(*place)
     expect(page.get_by_role("tab", name="Play", exact=True)).to_have_attribute(
         "aria-selected", "true"
     )
+    expect(page.locator("[data-part=play]")).to_contain_text(HOSTILE)
 
 
 def test_share_saves_files_and_its_command_gives_the_same_odds(studio):

@@ -13,12 +13,14 @@ from gsruntime.studio.state import Studio
 
 # A browser holds whole numbers exactly only below 2**53, and a slider reaches twice its value.
 _LARGEST = 2**52
-_MOST_CONTROLS = 40
+_MOST_CONTROLS, _LONGEST_NAME = 40, 24
 
 
 def _has_a_control(constant: Constant) -> bool:
     value = constant.value
-    return len(constant.options) > 1 if isinstance(value, str) else abs(value) < _LARGEST
+    if isinstance(value, str):
+        return len(constant.options) > 1 or (len(value) <= _LONGEST_NAME and value.isprintable())
+    return abs(value) < _LARGEST
 
 
 def _range(value: float) -> dict[str, Any]:
@@ -88,9 +90,12 @@ class ConstantControls:
             box.props["data-name"] = name
             ui.label(name).classes("odds-name").props["title"] = name
             control: ValueElement[Any]
-            if isinstance(value, str):
+            if isinstance(value, str) and options[1:]:
                 control = ui.select([*options], value=value, on_change=change).classes("grow")
-                control.props("options-dense")
+            elif isinstance(value, str):
+                # The script lists no other names for it, so the user types one.
+                control = ui.input(value=value, on_change=change).classes("grow")
+                control.props("debounce=250 spellcheck=false")
             else:
                 control = ui.slider(**_range(value), value=value, on_change=change)
                 control.classes("grow").props("dense")
