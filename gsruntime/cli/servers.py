@@ -179,7 +179,7 @@ def lsp_command(path: Sequence[str], privileged: bool) -> None:
 )
 @click.option("--no-browser", is_flag=True, help="Print the address, and do not open it.")
 def studio_command(folder: Path | None, port: int | None, no_browser: bool) -> None:
-    """Edit, play and balance a game in the browser.
+    """Edit a game in the browser, play it and see its odds.
 
     With no FOLDER, it opens your own copy of a gallery of examples.
     """

@@ -1,1 +1,1 @@
-"""`gsr studio`: edit, play and balance a game in the browser. It needs the `studio` extra."""
+"""`gsr studio`: edit a game in the browser, play it and see its odds. It is an extra."""

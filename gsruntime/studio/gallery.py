@@ -1,6 +1,5 @@
 """The examples that `gsr studio` opens when it is given no folder. The user edits a copy."""
 
-import shutil
 from pathlib import Path
 
 import click
@@ -19,6 +18,9 @@ _GAMES = {
     "twin_strike": ["scripts/twin_strike.gs"],
 }
 
+# The Odds panel draws what a script returns, and the library's combat script returns nothing.
+_ENDINGS = {"combat.gs": b"return damage;\n"}
+
 # A wheel has these folders inside the package, and a clone has them beside it.
 _PACKAGE = Path(__file__).parent.parent
 _SOURCE = _PACKAGE if (_PACKAGE / "stdlib").is_dir() else _PACKAGE.parent
@@ -32,7 +34,8 @@ def copy_gallery() -> Path:
             if not (gallery / game).exists():
                 (gallery / game).mkdir(parents=True)
                 for source in (path for pattern in patterns for path in _SOURCE.glob(pattern)):
-                    shutil.copyfile(source, gallery / game / source.name)
+                    content = source.read_bytes() + _ENDINGS.get(source.name, b"")
+                    (gallery / game / source.name).write_bytes(content)
     except OSError as error:
         raise InputError(f"Cannot copy the gallery to {gallery}: {error.strerror}.") from None
     return gallery

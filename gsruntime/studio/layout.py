@@ -26,24 +26,14 @@ class Part(Protocol):
     def refresh(self) -> Callable[..., Any]: ...
 
 
-# The keys are "script" and "table".
 EDITORS: dict[str, Callable[[Studio], Part]] = {"script": Editor, "table": Grid}
 
-# The keys are those of TABS.
+# Each has a tab, whose title is its name.
 PANELS: dict[str, Callable[[Studio], Part]] = {
     "odds": OddsPanel,
     "play": PlayPanel,
     "tests": TestsPanel,
     "share": SharePanel,
-}
-
-TABS = {
-    "odds": "Odds",
-    "play": "Play",
-    "balance": "Balance",
-    "best": "Best play",
-    "tests": "Tests",
-    "share": "Share",
 }
 
 
@@ -58,16 +48,15 @@ class Pane:
         self._task: asyncio.Task[Any] | None = None
 
     def build(self, name: str) -> None:
-        if name in self._kinds and name not in self._parts:
+        if name not in self._parts:
             with self._root, ui.element().classes("part").props(f"data-part={name}") as box:
                 self._parts[name] = box, self._kinds[name](self._studio)
 
     def show(self, name: str, details: dict[str, Any]) -> None:
         self.build(name)
         self.say("", keep=name)
-        if name in self._parts:
-            box, part = self._parts[name]
-            self._task = background_tasks.create(part.refresh(**details), context=box)
+        box, part = self._parts[name]
+        self._task = background_tasks.create(part.refresh(**details), context=box)
 
     def say(self, message: str, keep: str = "") -> None:
         self.stop()
@@ -97,8 +86,8 @@ class Screen:
                 self._middle = Pane(studio, EDITORS)
             with ui.element("section").classes("pane answer").props("aria-label=Answer"):
                 with ui.tabs().props("dense no-caps align=left active-color=primary") as self._tabs:
-                    for view, title in TABS.items():
-                        ui.tab(view, title)
+                    for view in PANELS:
+                        ui.tab(view, view.capitalize())
                 self._answer = Pane(studio, PANELS)
         self._go_to(address)
         self._tabs.on_value_change(lambda tab: tab.value == studio.view or studio.show(tab.value))
@@ -130,7 +119,7 @@ class Screen:
 
     def _go_to(self, address: Address) -> None:
         self._studio.go_to(address)
-        if self._studio.view not in TABS:
+        if self._studio.view not in PANELS:
             self._studio.view = "odds"
         self._tabs.set_value(self._studio.view)
         self._files.update()
@@ -205,4 +194,4 @@ class Screen:
         elif studio.script:
             self._answer.say(f"There is no {studio.name(studio.script)} to ask about.")
         else:
-            self._answer.say("Open a script to see its odds, play it and balance it.")
+            self._answer.say("Open a script to see its odds and play it.")
