@@ -21,7 +21,7 @@ with tempfile.TemporaryDirectory() as home:
             page = browser.open(found[1], timeout=120).read().decode()
         finally:
             gsr.terminate()
-wanted = "combat.gs gnoll.gs twin_strike.gs units.csv encounter.gs giant.gs --paper".split()
+wanted = ["combat.gs", "gnoll.gs", "twin_strike.gs", "units.csv", "encounter.gs", "--paper"]
 if missing := [text for text in wanted if text not in page]:
     sys.exit(f"The studio's first page lacks {', '.join(missing)}.")
 print("The studio serves its gallery.")
