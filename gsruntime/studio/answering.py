@@ -97,6 +97,7 @@ class _Answerer:
             finally:
                 self.may_interrupt = False
         except BaseException as error:
+            self.may_interrupt = False
             failure = None if self.cancelled.is_set() else QuestionFailed.from_error(error)
         ended.set()
         self.send("failed" if failure else "end", failure)

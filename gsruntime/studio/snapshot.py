@@ -67,7 +67,12 @@ class Snapshot:
 
     def world(self) -> World:
         file = self.world_file()
-        return World().load(file) if file else World().load_sample()
+        if file is None:
+            return World().load_sample()
+        real_path(self.root, file)
+        if not (world := World().load(file)).characters():
+            raise InputError(f"{file.name} has no characters. Add one, such as [characters.Ada].")
+        return world
 
     def world_file(self) -> Path | None:
         """The nearest TOML file that describes a world, beside the script or in a folder above."""
@@ -79,6 +84,8 @@ class Snapshot:
         return None
 
     def _is_a_world(self, file: Path) -> bool:
+        if file.name == "world.toml":
+            return True
         try:
             text = (read_file(real_path(self.root, file)) or b"").decode("utf-8-sig", "replace")
             return bool(tomllib.loads(text).get("characters"))
@@ -86,7 +93,7 @@ class Snapshot:
             return False
         except (ValueError, RecursionError):
             # A broken world must show its error, and not give way to the sample world.
-            return file.name == "world.toml" or "characters" in text
+            return "characters" in text
 
     def _overlay(self, path: Path) -> bytes | None:
         return self.unsaved.get(real_path(self.root, path))
