@@ -16,7 +16,7 @@ from gsruntime.editor.tables import KeptTables, Table
 from gsruntime.language.check.linker import Notes
 from gsruntime.language.check.program import Checker, too_deep
 from gsruntime.language.compiler.program import evaluate_constants
-from gsruntime.language.loading.finder import STDLIB, FileStamp, ScriptFinder, Stamp
+from gsruntime.language.loading.finder import STDLIB, FileStamp, Overlay, ScriptFinder, Stamp
 from gsruntime.language.resolve.report import MOST_PROBLEMS
 from gsruntime.language.resolve.request import Environment, Finder, Request
 from gsruntime.language.resolve.resolver import Resolver
@@ -233,9 +233,13 @@ class Files(ScriptFinder):
     """Finds scripts among the open texts and then on disk. Each file always gets the same name."""
 
     def __init__(
-        self, path: Sequence[Path], limits: Limits, privileged: Sequence[Path] | bool
+        self,
+        path: Sequence[Path],
+        limits: Limits,
+        privileged: Sequence[Path] | bool,
+        overlay: Overlay | None = None,
     ) -> None:
-        super().__init__(map(absolute, path), limits, privileged)
+        super().__init__(map(absolute, path), limits, privileged, overlay=overlay)
         self.open: dict[Path, Source] = {}
         self._on_disk: dict[Path, tuple[FileStamp, Source]] = {}
 

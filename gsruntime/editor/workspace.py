@@ -15,7 +15,7 @@ from gsruntime.editor.names import Mention, Mentions
 from gsruntime.editor.odds_question import nodes_at, odds_question
 from gsruntime.language.builtins import BUILTINS
 from gsruntime.language.builtins.builtin import COMMANDS
-from gsruntime.language.loading.finder import is_module_name
+from gsruntime.language.loading.finder import Overlay, is_module_name
 from gsruntime.language.loading.programs import DECLARED
 from gsruntime.language.resolve.request import Environment
 from gsruntime.language.resolve.symbols import EVENT, WORDS, span_of
@@ -34,6 +34,7 @@ class Workspace:
 
     Modules are looked for in a script's own folder, and then on `path`. References and renaming
     cover the open scripts, those under `roots` or on the path, and those in the same folder.
+    `overlay` is as for a `Runtime`, and so can refuse a file.
     """
 
     def __init__(
@@ -41,10 +42,11 @@ class Workspace:
         path: Sequence[Path] = (),
         roots: Sequence[Path] = (),
         privileged: Sequence[Path] | bool = False,
+        overlay: Overlay | None = None,
     ) -> None:
         commands = {command.name.casefold(): command for command in COMMANDS}
         self._environment = Environment(Limits(), BUILTINS, commands, DECLARED)
-        self._files = files = Files(path, self._environment.limits, privileged)
+        self._files = files = Files(path, self._environment.limits, privileged, overlay)
         self._analyser = Analyser(self._environment, files)
         self._path, self._roots = [*map(absolute, path)], [*map(absolute, roots)]
         self._mentioned: dict[str, Mentions] = {}

@@ -81,6 +81,9 @@ class Folder:
         data = read_file(self._real(path))
         return None if data is None else _plain(data, path)
 
+    def refuse_outside(self, path: Path) -> None:
+        real_path(self.root, path)
+
     def is_unsaved(self, path: Path) -> bool:
         with suppress(InputError):
             return bool(self._drafts) and self._real(path) in self._drafts

@@ -14,7 +14,7 @@ need_module("nicegui", "studio")
 from gsruntime.studio.folder import Conflict, Folder  # noqa: E402
 
 A = Path("a.gs")
-FOES = 'record Foe(String Name, Integer HP); const List<Foe> FOES = gsTable("foes.csv");'
+FOES = 'record Foe { String Name; Integer HP; } const List<Foe> FOES = gsTable("foes.csv");'
 
 
 @pytest.fixture
@@ -121,7 +121,7 @@ def test_a_snapshot_runs_unsaved_modules_and_tables(make):
     folder = make({A: script, "rules.gs": "Integer bonus() { return 1; }", "foes.csv": table})
     assert value(folder) == 6
     folder.edit(Path("rules.gs"), "Integer bonus() { return 100; }")
-    folder.edit_cells(Path("foes.csv"), {(2, 2): 7})
+    folder.edit_cells(Path("foes.csv"), {(2, 1): 7})
     assert (folder.root / "foes.csv").read_bytes() == table
     (folder.root / "rules.gs").unlink()
     assert value(folder) == 107

@@ -42,7 +42,7 @@ class Editor:
         self._taken: dict[Path, dict[str, Any]] = {}
         self._clashes: dict[Path, dict[str, Any]] = {}
         self._is_taking = False
-        self._workspace = Workspace()
+        self._workspace = Workspace(overlay=studio.folder.refuse_outside)
         self._given: set[Path] = set()
         self._latest_question: dict[str, int] = {}
         self._bar = bar or FileBar(studio)
