@@ -1,6 +1,7 @@
 """The editor and the table grid, in a real browser."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +18,10 @@ FILES = {
     "units.json": '[{"name": "12", "hp": 10,  "tags": [1]}]',
     "broken.csv": 'name,hp\n"Pip,10\n',
     "broken.xlsx": "not a workbook",
+    "game.xlsx": (Path(__file__).parents[1] / "values/workbooks/game.xlsx").read_bytes(),
+    "hp.tsv": "name\thp\nPip\t10\n",
+    "hp.gs": 'record Unit { String name; Integer hp; }\nconst List<Unit> UNITS = gsTable("hp.tsv");\n'
+    "return UNITS[0].hp * 111;\n",
     "long.csv": "a,b\n" + "1,2\n" * 6000,
 }
 
@@ -67,6 +72,9 @@ def test_saving_keeps_line_ends_and_tab_leaves_the_editor(studio):
     page.keyboard.press("Tab")
     expect(text(page)).not_to_be_focused()
     save(page)
+    text(page).click()
+    page.keyboard.insert_text("x" * 300_000)
+    expect(page.locator(".q-notification")).to_contain_text("longer than")
     assert (studio.folder / "typed.gs").read_bytes() == "return 1d6;\r\n// é\r\n".encode()
 
 
@@ -171,10 +179,20 @@ def test_a_cell_is_changed_and_every_other_byte_is_kept(studio):
     assert saved == [{"name": "13", "hp": 11, "tags": [1]}]
 
 
+def test_an_unsaved_cell_reaches_the_odds(studio):
+    page = studio.open(file="hp.gs", view="odds")
+    choose(page, "hp.tsv")
+    set_cell(page, 1, "7")
+    expect(page.locator(".answer")).to_contain_text("777")
+    assert (studio.folder / "hp.tsv").read_text() == FILES["hp.tsv"]
+
+
 def test_a_long_or_broken_table_gets_a_message(studio):
     page = studio.open(file="long.csv")
     note = page.locator(".table-note")
     expect(note).to_contain_text("first 2,000 of 6,000 rows")
+    choose(page, "game.xlsx")
+    expect(note).to_contain_text("A workbook is read-only here")
     choose(page, "broken.xlsx")
     expect(note).to_contain_text("broken.xlsx")
     choose(page, "broken.csv")

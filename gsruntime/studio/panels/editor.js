@@ -98,12 +98,12 @@ export default {
       <div ref="text" class="editor-text"></div>
       <div v-if="problems.length" class="problems" aria-label="Problems">
         <button v-for="problem in problems" :class="['problem', problem.level]" @click="visit(problem)">
-          <span class="quiet">{{ problem.place }}</span> {{ problem.message }}
+          <span class="quiet">{{ problem.place }}:</span> {{ problem.message }}
           <span class="quiet">{{ problem.hint }}</span>
         </button>
       </div>
     </div>`,
-  props: { words: Object },
+  props: { words: Object, most: Number },
   emits: ["edit", "ask", "visit"],
   data: () => ({ problems: [] }),
   mounted() {
@@ -133,8 +133,9 @@ export default {
         // Tab is left to move the focus. Ctrl-] and Ctrl-[ change the indent.
         CM.indentUnit.of("    "),
         CM.EditorView.lineWrapping,
-        CM.EditorView.contentAttributes.of({ "aria-label": `Text of ${file}` }),
+        CM.EditorView.contentAttributes.of({ "aria-label": `Text of ${file.split(/[\\/]/).pop()}` }),
         CM.EditorView.updateListener.of(this.updated),
+        CM.EditorState.changeFilter.of(this.fits),
         underlines,
         chances,
         file.endsWith(".gs") ? help : [],
@@ -165,6 +166,11 @@ export default {
       while (kept < most - from && old.at(-1 - kept) === text.at(-1 - kept)) kept++;
       const changes = { from, to: old.length - kept, insert: text.slice(from, text.length - kept) };
       this.view.dispatch({ changes, annotations: [...annotations, CM.isolateHistory.of("full")] });
+    },
+    fits(change) {
+      const fits = change.newDoc.length <= Math.max(this.most, change.startState.doc.length);
+      if (!fits) Quasar.Notify.create(`That would make the text longer than ${this.most.toLocaleString()} characters.`);
+      return fits;
     },
     updated(update) {
       if (!update.docChanged || update.transactions.some((x) => x.annotation(fromServer))) return;

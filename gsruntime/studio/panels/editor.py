@@ -57,7 +57,7 @@ class Editor:
         self._message = ui.label().classes("table-note")
         self._text = _Text().on("edit", self._edited).on("ask", self._asked)
         self._text.on("visit", lambda event: studio.open(*event.args))
-        self._text.props["words"] = _COLOURS
+        self._text.props.update(words=_COLOURS, most=_MOST_CHARACTERS)
         studio.on_change(self._follow_folder)
         studio.on_margin(self._show_margin)
 
@@ -75,7 +75,11 @@ class Editor:
         self._clash.set_visibility(path in self._clashes)
         try:
             text = self._studio.folder.text(path)
-            problem = "It is too long to edit here." if len(text) > _MOST_CHARACTERS else ""
+            problem = (
+                "It is too long to edit here."
+                if len(text.encode("utf-16-le")) > 2 * _MOST_CHARACTERS
+                else ""
+            )
         except GSError as error:
             if self._in_browser is not None and not path.exists():
                 return

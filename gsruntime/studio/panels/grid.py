@@ -114,6 +114,7 @@ class Grid:
             },
             "autoSizeStrategy": {"type": "fitCellContents", "defaultMaxWidth": 240},
             "stopEditingWhenCellsLoseFocus": True,
+            "undoRedoCellEditing": True,
             "suppressMovableColumns": True,
             # Tab leaves the grid, and the arrow keys move within it.
             ":tabToNextCell": "(move) => move.editing && move.nextCellPosition || false",
