@@ -15,6 +15,7 @@ from gsruntime import InputError, Prompt, Run, ScriptError, Session, SliceRecord
 from gsruntime.studio.playing import MOST_UNATTENDED, Game, answer_for
 from gsruntime.studio.snapshot import Snapshot
 
+# Processor time, so that a busy machine makes as many tries as an idle one.
 SECONDS = 8
 _SECONDS_BETWEEN_REPORTS = 0.25
 
@@ -55,10 +56,11 @@ class Try:
         self._unused = [*wanted.answers]
         self._chosen: dict[object, str] = {}
 
-    def is_wanted(self) -> bool:
+    def is_wanted(self, *, quickly: bool = False) -> bool:
+        """`quickly` answers without waiting, which saves replaying the run at each prompt."""
         game, wanted = self.game, self.wanted
-        session = Session(game.runtime, game.caller)
-        last = session.enter(self._source, seed=self.seed, settings=game.settings)
+        session, npc = Session(game.runtime, game.caller), self._choice if quickly else None
+        last = session.enter(self._source, seed=self.seed, settings=game.settings, npc=npc)
         for at, run in enumerate(game.slices(last, self._answer)):
             last = run if run.id == last.id else last
             if at > MOST_UNATTENDED:
@@ -140,16 +142,16 @@ def _undo(game: Game, records: list[SliceRecord]) -> bool:
 
 def search(snapshot: Snapshot, wanted: Wanted, first_seed: int) -> Iterator[Search]:
     """Yield the progress now and then. The last item has the seed, if one was found."""
-    started = reported = time.monotonic()
+    started = reported = time.process_time()
     game, records = _watched(snapshot)
     for tries, seed in enumerate(count(first_seed), 1):
-        is_found = Try(game, wanted, seed).is_wanted()
+        is_found = Try(game, wanted, seed).is_wanted(quickly=True)
         if is_found and (again := Try(Game(snapshot), wanted, seed)).is_wanted():
             yield Search(tries, 1, seed, tuple(again.answers))
             return
         if is_found or not _undo(game, records):
             game, records = _watched(snapshot)
-        now = time.monotonic()
+        now = time.process_time()
         if now - reported > _SECONDS_BETWEEN_REPORTS or now - started > SECONDS:
             reported = now
             yield Search(tries, min(1, (now - started) / SECONDS))

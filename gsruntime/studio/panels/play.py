@@ -178,7 +178,8 @@ class PlayPanel:
             elif play.result is not None:
                 with ui.element().classes("play-card"):
                     ui.label("Result").classes("quiet")
-                    ui.label(_cut(play.result)).classes("play-result")
+                    lines = " mono has-lines" if "\n" in play.result else ""
+                    ui.label(_cut(play.result)).classes(f"play-result{lines}")
             if play.prompt:
                 self._show_prompt(play, play.prompt)
         status = f"{self._opponent.name} follows best play." if self._opponent else ""
