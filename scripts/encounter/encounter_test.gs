@@ -11,7 +11,7 @@ data.Fighter hero(String name) {
 }
 
 data.Fighter dying() {
-  data.Fighter c = hero("Zara");
+  data.Fighter c = hero("Wren");
   rules.hurt(c, 14);
   return c;
 }
@@ -66,10 +66,10 @@ void testASaveEndsLaughter() {
 }
 
 void testBurningHandsHalvesOnASave() {
-  Map<data.Fighter> all = {"Zara": hero("Zara"), "A": goblin("A"), "B": goblin("B")};
-  gsTestCharacter("Zara", {});
+  Map<data.Fighter> all = {"Wren": hero("Wren"), "A": goblin("A"), "B": goblin("B")};
+  gsTestCharacter("Wren", {});
   gsTestAnswers(["B"]);
   gsTestRolls([2, 2, 1, 20, 1]);
-  encounter.cast(all, "Zara", "Burning Hands");
+  encounter.cast(all, "Wren", "Burning Hands");
   gsAssert([all["A"].hp, all["B"].hp] == [2, 5]);
 }
