@@ -13,7 +13,7 @@ from tests.studio.conftest import RunningStudio
 
 ENCOUNTER = Path(__file__).parents[1] / "scripts" / "encounter"
 SMALL = "const Integer BONUS = 2;\nreturn 3d6 + BONUS;\n"
-STARTS, ROUNDS = 3, 7
+STARTS, ROUNDS = 2, 5
 CHART = ".odds-chart path[fill='#2f7ec2']"
 # The page's own clock times each step, so Playwright's delays are not counted.
 ARM = """([selector, present]) => {
@@ -50,8 +50,8 @@ def _keystrokes(page: Page) -> list[float]:
     page.locator(".cm-content").press("Control+End")
     times = []
     for _ in range(ROUNDS):
-        times.append(_press(page, ")", ".cm-lintRange-error, .cm-lintPoint-error"))
-        _press(page, "Backspace", ".cm-lintRange-error, .cm-lintPoint-error", present=False)
+        times.append(_press(page, ")", ".problem.error"))
+        _press(page, "Backspace", ".problem.error", present=False)
     return times
 
 

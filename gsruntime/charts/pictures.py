@@ -15,7 +15,7 @@ from gsruntime.charts.summary import Cell, by_name, by_question, distinct, varie
 from gsruntime.charts.text import Row, at_least_rows, is_numeric, number_of, rows_of, shown_rows
 
 if TYPE_CHECKING:
-    from gsruntime import ChoiceGrid, Matchups
+    from gsruntime import ChoiceGrid
 
 File = Path | IO[bytes]
 
@@ -190,43 +190,20 @@ def _mean_lines(axes: Any, cells: Sequence[Cell], along: str | None, aim: float 
 def _heat_map(axes: Any, cells: Sequence[Cell], down: str, across: str) -> None:
     rows, columns = (distinct(cell.swept[name] for cell in cells) for name in (down, across))
     means = {(cell.swept[down], cell.swept[across]): _mean(cell) for cell in cells}
-    _squares(axes, rows, columns, means, f"Mean of {cells[0].odds.question or 'the result'}")
-    axes.set(title=clipped(cells[0].name, 80), xlabel=clipped(across, 60), ylabel=clipped(down, 45))
-
-
-def _squares(
-    axes: Any, rows: Sequence[Any], columns: Sequence[Any], means: dict[Any, float], label: str
-) -> None:
-    """Draws a heat map. `means` is keyed by row and column."""
     grid = [[means.get((row, column), math.nan) for column in columns] for row in rows]
     image = axes.imshow(grid, aspect="auto", interpolation="nearest")
     for axis, values in ((axes.yaxis, rows), (axes.xaxis, columns)):
         shown = range(0, len(values), math.ceil(len(values) / _MOST_TICKS))
         axis.set_ticks(shown, [clipped(str(values[at]), 12) for at in shown])
-    if len(means) <= _MOST_WRITTEN_CELLS and len(columns) <= 15 and len(rows) <= _MOST_TICKS:
+    if len(cells) <= _MOST_WRITTEN_CELLS and len(columns) <= 15 and len(rows) <= _MOST_TICKS:
         for (row, column), mean in means.items():
             if not math.isnan(mean):
                 colour = "black" if image.norm(mean) > 0.5 else "white"
                 place = columns.index(column), rows.index(row)
                 axes.text(*place, f"{mean:.3g}", ha="center", va="center", color=colour)
-    axes.figure.colorbar(image, ax=axes, label=clipped(label, 45))
-
-
-def plot_matchups(table: "Matchups", file: File, kind: str, title: str = "") -> None:
-    """A heat map of the means, with the best row first."""
-    from gsruntime.charts.studies import method_text
-
-    rows = [rank.name for rank in table.ranking]
-    columns = rows if {*rows} == {*table.columns} else table.columns
-    means = {
-        (row, column): cell.mean
-        for row, cells in table.cells.items()
-        for column, cell in cells.items()
-    }
-    with _figure([], file, kind, title, 1) as figure:
-        axes = figure.subplots()
-        _squares(axes, rows, columns, means, f"Mean of {table.question.of or 'the result'}")
-        axes.set_title(textwrap.fill(method_text(table), 140), fontsize="small")
+    axes.set(title=clipped(cells[0].name, 80), xlabel=clipped(across, 60), ylabel=clipped(down, 45))
+    label = clipped(f"Mean of {cells[0].odds.question or 'the result'}", 45)
+    axes.figure.colorbar(image, ax=axes, label=label)
 
 
 def plot_means(

@@ -11,7 +11,6 @@ import pytest
 from playwright.sync_api import expect
 
 from gsruntime import Constant, Runtime, Source, World
-from gsruntime.charts.pictures import plot_matchups
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 HIT = """\
@@ -184,9 +183,3 @@ def test_constants_list_the_names_that_a_text_may_be():
         Constant("BONUS", 2),
         Constant("SIZE", "Small", ("Small", "Very big")),
     )
-
-
-def test_matchups_have_a_picture():
-    table = Runtime(World()).balance.matchups(Source(HIT, "hit.gs"), each={"SIZE": "SIZES"})
-    plot_matchups(table, picture := io.BytesIO(), "svg")
-    assert b">Very big<" in picture.getvalue() and b">15.5<" in picture.getvalue()

@@ -8,8 +8,7 @@ from typing import Any
 
 from nicegui import ui
 
-from gsruntime import Distribution, Matchups, Study, charts
-from gsruntime.charts.studies import study_csv
+from gsruntime import Distribution, charts
 from gsruntime.charts.summary import Cell, summary_csv
 from gsruntime.studio.folder import Snapshot
 from gsruntime.studio.panels.frame import Frame
@@ -23,24 +22,14 @@ _FILES = {
     ".png": ("Picture", "The chart, for a chat or a slide."),
     ".csv": ("CSV", "The figures, for a spreadsheet."),
 }
-_NOTHING = "Get an answer in Odds, Balance or Best play, and then come here to share it."
-
-
-def _is_odds(result: object) -> bool:
-    return isinstance(result, list)
+_NOTHING = "Get an answer in Odds, and then come here to share it."
 
 
 def _kinds(shared: Shared) -> list[str]:
-    result = shared.result
-    is_odds = _is_odds(result)
-    can_play = all(x.is_numeric for x in result) and not result[1:] if is_odds else True
-    offered = {
-        ".html": result is not None,
-        "-live.html": shared.live is not None and can_play,
-        ".png": is_odds or isinstance(result, Matchups),
-        ".csv": is_odds or isinstance(result, Study),
-    }
-    return [kind for kind in _FILES if offered[kind]]
+    if not (series := shared.result):
+        return []
+    can_play = shared.live is not None and len(series) == 1 and series[0].is_numeric
+    return [kind for kind in _FILES if can_play or kind != "-live.html"]
 
 
 def _command(snapshot: Snapshot, shared: Shared) -> str:
@@ -51,9 +40,7 @@ def _command(snapshot: Snapshot, shared: Shared) -> str:
     return shlex.join(words)
 
 
-def _csv(result: Study | Sequence[Distribution], words: Sequence[str]) -> str:
-    if isinstance(result, Study):
-        return study_csv(result)
+def _csv(result: Sequence[Distribution], words: Sequence[str]) -> str:
     if "--summary" in words:
         return summary_csv([Cell({}, each.label, each) for each in result])
     return charts.csv_table(result, at_least="--at-least" in words)
@@ -67,17 +54,14 @@ def shared_file(snapshot: Snapshot, shared: Shared, kind: str, title: str) -> It
     if kind == ".csv":
         yield _csv(result, shared.words).encode()
     elif kind == ".png":
-        from gsruntime.charts.pictures import plot_matchups
-
         picture = io.BytesIO()
-        (charts.plot if _is_odds(result) else plot_matchups)(result, picture, "png", title)
+        charts.plot(result, picture, "png", title)
         yield picture.getvalue()
     else:
         live = None
         if kind == "-live.html" and shared.live is not None:
             runtime, script, caller = snapshot.game()
-            one = result[0] if _is_odds(result) else result
-            live = runtime.balance.live_game(one, script, caller, **shared.live)
+            live = runtime.balance.live_game(result[0], script, caller, **shared.live)
         asked = {"Command": _command(snapshot, shared)}
         yield html_report(result, title=title, question=asked, live=live).encode()
 
