@@ -149,11 +149,15 @@ class Workers:
 
     def _keep(self, number: int) -> None:
         """Keep one worker at work, and replace it whenever it cannot go on."""
+        failed_starts = 0
         while not self._is_closed:
             self._starting.add(number)
             try:
                 self._use(_Worker(), number)
+                failed_starts = 0
             except (OSError, EOFError):
+                failed_starts += 1
+            if failed_starts > 1:
                 # Trying again only for the next question avoids an endless loop of failed starts.
                 self._starting.discard(number)
                 if question := self._next(number, lambda: True):

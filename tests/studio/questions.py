@@ -36,7 +36,7 @@ def holds_the_interpreter():
 
 
 def greedy():
-    kept = b"x" * (900 << 20)
+    kept = b"x" * (400 << 20)
     time.sleep(600)
     yield len(kept)
 

@@ -1,5 +1,7 @@
 """The page goes on working, and keeps its text, whatever happens to a worker or the server."""
 
+import os
+import time
 from contextlib import suppress
 
 import pytest
@@ -33,6 +35,14 @@ def expect_mean(page, mean):
     expect(page.locator(".frame[data-state=done] [data-figure=Mean]")).to_contain_text(mean)
 
 
+def opened_by_a_reader(pipe):
+    for _ in range(1200):
+        with suppress(OSError):
+            return open(os.open(pipe, os.O_WRONLY | os.O_NONBLOCK), "w")
+        time.sleep(0.05)
+    raise AssertionError("No worker read the pipe.")
+
+
 def workers(studio):
     children = psutil.Process(studio.process.pid).children()
     return [each for each in children if "--multiprocessing-fork" in each.cmdline()]
@@ -46,15 +56,14 @@ def test_an_endless_script_or_a_dead_worker_does_not_stop_the_page(studio):
     write(page, "return 1d4;")
     expect_mean(page, "2.5")
 
-    # A suspended worker is sure to be still on its question when it is killed.
-    for worker in (stopped := workers(studio)):
-        worker.suspend()
-    write(page, "return 1d8;")
-    expect(page.locator(".frame[data-state=working]")).to_be_visible()
-    for worker in stopped:
-        with suppress(psutil.NoSuchProcess):
+    # A worker that imports a pipe waits for it, and so is sure to be busy when it is killed.
+    os.mkfifo(pipe := studio.folder / "slow.gs")
+    write(page, "import slow; return 1;")
+    with opened_by_a_reader(pipe):
+        for worker in workers(studio):
             worker.kill()
-    page.wait_for_selector(".frame[data-state=failed], .frame[data-state=done]")
+        expect(page.locator(".frame-error")).to_contain_text("stopped unexpectedly")
+    pipe.unlink()
     write(page, "return 1d10;")
     expect_mean(page, "5.5")
 

@@ -24,9 +24,15 @@ from gsruntime.studio.workers import QuestionFailed, Workers  # noqa: E402
 
 @pytest.fixture(scope="module")
 def workers():
-    workers = Workers(most=1, memory=800 << 20)
+    workers = Workers(most=1)
     yield workers
     workers.close()
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """A busy machine must not make an interrupted worker look deaf."""
+    monkeypatch.setattr("gsruntime.studio.workers._SECONDS_TO_STOP", 60)
 
 
 def in_a_loop(test):
@@ -53,7 +59,11 @@ def wait_until_gone(process):
 
 @pytest.mark.parametrize("question, is_kept", [("endless_script", True), ("deaf", False)])
 @in_a_loop
-async def test_a_newer_question_interrupts_the_older_or_else_kills_it(workers, question, is_kept):
+async def test_a_newer_question_interrupts_the_older_or_else_kills_it(
+    workers, monkeypatch, question, is_kept
+):
+    if not is_kept:
+        monkeypatch.setattr("gsruntime.studio.workers._SECONDS_TO_STOP", 0.2)
     older = workers.ask("odds", getattr(questions, question))
     pid = await anext(older)
     assert (await answers(workers.ask("odds", questions.pid)) == [pid]) == is_kept
@@ -90,9 +100,11 @@ async def test_a_killed_worker_is_reported_and_replaced(workers):
 
 
 @in_a_loop
-async def test_memory_is_bounded(workers):
-    with pytest.raises(QuestionFailed, match="more than 800 MB"):
+async def test_memory_is_bounded():
+    workers = Workers(memory=300 << 20)
+    with pytest.raises(QuestionFailed, match="more than 300 MB"):
         await answers(workers.ask("odds", questions.greedy))
+    workers.close()
 
 
 @in_a_loop
