@@ -179,12 +179,16 @@ def test_a_cell_is_changed_and_every_other_byte_is_kept(studio):
     assert saved == [{"name": "13", "hp": 11, "tags": [1]}]
 
 
-def test_an_unsaved_cell_reaches_the_odds(studio):
+def test_an_unsaved_cell_reaches_the_odds_and_the_checker(studio):
     page = studio.open(file="hp.gs", view="odds")
     choose(page, "hp.tsv")
     set_cell(page, 1, "7")
     expect(page.locator(".answer")).to_contain_text("777")
     assert (studio.folder / "hp.tsv").read_text() == FILES["hp.tsv"]
+    set_cell(page, 1, "plenty")
+    expect(page.locator(".answer")).to_contain_text("plenty")
+    choose(page, "hp.gs")
+    expect(page.locator(".problem")).to_contain_text("plenty")
 
 
 def test_a_long_or_broken_table_gets_a_message(studio):

@@ -42,8 +42,8 @@ class Editor:
         self._taken: dict[Path, dict[str, Any]] = {}
         self._clashes: dict[Path, dict[str, Any]] = {}
         self._is_taking = False
-        self._workspace = Workspace(overlay=studio.folder.refuse_outside)
-        self._given: set[Path] = set()
+        self._workspace = Workspace(overlay=self._unsaved_content)
+        self._given: tuple[Path, dict[Path, bytes]] = Path(), {}
         self._latest_question: dict[str, int] = {}
         self._bar = bar or FileBar(studio)
         with self._bar.buttons:
@@ -139,26 +139,31 @@ class Editor:
         self._latest_question[kind] = question["id"]
         try:
             if path == self._path:
-                drafts = (x for x in folder.files() if x.suffix == ".gs" and folder.is_unsaved(x))
-                texts = {x: folder.text(x) for x in (path, *drafts)}
+                text, drafts = folder.text(path), dict(folder.snapshot(path).unsaved)
+                drafts.pop(path.resolve(), None)
                 loop = asyncio.get_running_loop()
-                answer = await loop.run_in_executor(_checker, self._answer, question, path, texts)
+                answer = await loop.run_in_executor(_checker, self._answer, question, text, drafts)
         except GSError as error:
             if kind == "format":
                 ui.notify(f"It cannot be formatted. {str(error).splitlines()[0]}")
         finally:
             self._text.run_method("answer", question["id"], answer)
 
-    def _answer(self, question: dict[str, Any], path: Path, texts: dict[Path, str]) -> object:
+    def _unsaved_content(self, path: Path) -> bytes | None:
+        self._studio.folder.refuse_outside(path)
+        return self._given[1].get(path.resolve())
+
+    def _answer(self, question: dict[str, Any], text: str, drafts: dict[Path, bytes]) -> object:
         """Runs in the checker's thread. A question that a newer one has replaced gets None."""
-        kind, offset, workspace = question["kind"], question["offset"], self._workspace
+        kind, offset, path = question["kind"], question["offset"], Path(question["file"])
         if self._latest_question[kind] != question["id"]:
             return None
-        for saved in self._given - texts.keys():
-            workspace.close(saved)
-        for each, text in texts.items():
-            workspace.update(each, text)
-        self._given = set(texts)
+        if (path, drafts) != self._given:
+            # A workspace keeps what it has read, and notices only the changes that are on disk.
+            self._given = path, drafts
+            self._workspace = Workspace(overlay=self._unsaved_content)
+        workspace = self._workspace
+        workspace.update(path, text)
         if kind == "problems":
             return [self._problem(found) for found in workspace.problems(path)]
         if kind == "completions":
@@ -166,7 +171,7 @@ class Editor:
         if kind == "hover":
             hover = workspace.hover(path, offset)
             return hover and {"code": hover.code, "comment": hover.comment}
-        return formatted(texts[path], path.name)
+        return formatted(text, path.name)
 
     def _problem(self, found: Diagnostic) -> dict[str, object]:
         problem, other = found.problem, found.elsewhere
