@@ -9,6 +9,8 @@ from gsruntime.language.resolve.symbols import ALWAYS_THERE
 from gsruntime.language.syntax.mistakes import KEYWORDS
 from gsruntime.values.kinds import TYPES
 
+__all__ = ["KEYWORDS", "TYPE_WORDS", "WORDS", "GSLexer"]
+
 TYPE_WORDS = (*TYPES, "void")
 WORDS = (*KEYWORDS, *TYPE_WORDS, *ALWAYS_THERE)
 _END = r"(?![\w$])"
