@@ -11,7 +11,7 @@ data.Fighter hero(String name) {
 }
 
 data.Fighter dying() {
-  data.Fighter c = hero("Wren");
+  data.Fighter c = hero("Zara");
   rules.hurt(c, 14);
   return c;
 }
@@ -66,10 +66,10 @@ void testASaveEndsLaughter() {
 }
 
 void testBurningHandsHalvesOnASave() {
-  Map<data.Fighter> all = {"Wren": hero("Wren"), "A": goblin("A"), "B": goblin("B")};
-  gsTestCharacter("Wren", {});
+  Map<data.Fighter> all = {"Zara": hero("Zara"), "A": goblin("A"), "B": goblin("B")};
+  gsTestCharacter("Zara", {});
   gsTestAnswers(["B"]);
   gsTestRolls([2, 2, 1, 20, 1]);
-  encounter.cast(all, "Wren", "Burning Hands");
+  encounter.cast(all, "Zara", "Burning Hands");
   gsAssert([all["A"].hp, all["B"].hp] == [2, 5]);
 }
