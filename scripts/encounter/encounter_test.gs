@@ -67,7 +67,7 @@ void testASaveEndsLaughter() {
 
 void testBurningHandsHalvesOnASave() {
   Map<data.Fighter> all = {"Zara": hero("Zara"), "A": goblin("A"), "B": goblin("B")};
-  gsTestCharacter("Zara", {});
+  if (!gsIsCharacter("Zara")) gsTestCharacter("Zara", {});
   gsTestAnswers(["B"]);
   gsTestRolls([2, 2, 1, 20, 1]);
   encounter.cast(all, "Zara", "Burning Hands");
