@@ -90,7 +90,7 @@ class Screen:
                         ui.tab(view, view.capitalize())
                 self._answer = Pane(studio, PANELS)
         self._go_to(address)
-        self._tabs.on_value_change(lambda tab: tab.value == studio.view or studio.show(tab.value))
+        self._tabs.on_value_change(self._tab_chosen)
         studio.on_open(lambda _, line: self._opened(line))
         studio.on_show(self._shown)
         studio.on_change(self._changed)
@@ -123,6 +123,10 @@ class Screen:
             self._studio.view = "odds"
         self._tabs.set_value(self._studio.view)
         self._files.update()
+
+    def _tab_chosen(self) -> None:
+        if self._tabs.value != self._studio.view:
+            self._studio.show(str(self._tabs.value))
 
     def _went_back(self, event: GenericEventArguments) -> None:
         self._go_to(Address.parse(str(event.args)))
