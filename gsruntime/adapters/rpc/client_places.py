@@ -50,9 +50,8 @@ class ClientPlacesHost(ClientStoreHost):
         return str(self._ask("place_of", character_json(character), "a string", str))
 
     def find_place(self, name: str) -> str | None:
-        place: str | None
         place = self._ask("find_place", {"name": name}, "a string or null", str, type(None))
-        return place
+        return None if place is None else str(place)
 
     def exits_from(self, place: str) -> dict[str, str]:
         exits = self._ask("exits_from", {"place": place}, wanted := "an object of strings", dict)
