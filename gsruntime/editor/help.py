@@ -158,9 +158,9 @@ def known_keys(
     """Returns the keys in the defaults, world files and scripts, each with where it was found."""
     found: list[tuple[str, str]] = []
     for path in sorted(folder.glob("*.toml")):
-        # Not every TOML file is a world.
+        # Not every TOML file is a world, and a link may lead out of the folder.
         with suppress(InputError, OSError):
-            if path.is_file() and path.stat().st_size <= _LARGEST_WORLD:
+            if path.is_file() and not path.is_symlink() and path.stat().st_size <= _LARGEST_WORLD:
                 found += ((key, path.name) for key in _keys_in(read_world(path)))
     found += ((key, "default") for key in (*BUILT_IN_DEFAULTS, *_keys_in(SAMPLE)))
     pattern = _uses(builtins)

@@ -168,6 +168,8 @@ def test_no_completions(game, text):
 def test_keys(game):
     (game.folder / "town.toml").write_text('[characters.Ada]\n"Town.Fame" = 1')
     (game.folder / "other.toml").write_text("[tool]")
+    (elsewhere := game.folder / "elsewhere.txt").write_text('[defaults]\n"Secret.Plan" = 1')
+    (game.folder / "linked.toml").symlink_to(elsewhere)
     (game.folder / "shop.gs").write_text('gsSetKV(gsPick([CALLER, WORLD]), "Shop.Debt", "no key");')
     offers = game.workspace.completions(*game.typed('gsGetKV(CALLER, "Town.|'))
     names = {each.name for each in offers}
