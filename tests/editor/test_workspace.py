@@ -173,7 +173,8 @@ def test_keys(game):
     (game.folder / "shop.gs").write_text('gsSetKV(gsPick([CALLER, WORLD]), "Shop.Debt", "no key");')
     offers = game.workspace.completions(*game.typed('gsGetKV(CALLER, "Town.|'))
     names = {each.name for each in offers}
-    assert {"Town.Fame", "Shop.Debt", "Health.Health"} <= names and "no key" not in names
+    assert {"Town.Fame", "Shop.Debt", "Health.Health"} <= names
+    assert names.isdisjoint({"no key", "Secret.Plan"})
     assert offers[0].start == len('gsGetKV(CALLER, "')
 
 
