@@ -56,3 +56,22 @@ def play(recipe, folder):
 def test_a_recipe_plays_as_shown(name, tmp_path):
     shown, played = play(RECIPES[name], tmp_path)
     assert re.fullmatch(re.escape(shown).replace("…", ".*"), played), played
+
+
+def test_a_room_has_its_description_and_does_not_list_a_hidden_trap(tmp_path):
+    need_module("telnetlib3", "server")
+    from gsruntime.adapters.telnet.commands import Commands
+
+    (file := tmp_path / "world.toml").write_text("""
+        world.Arena.Rooms.hall = "Torches gutter."
+        exits = { gate = { north = "hall" }, hall = { south = "gate" } }
+        characters = { Trap = { Arena.Hidden = 1 }, Rat = {} }
+        places = { Trap = "hall", Rat = "hall" }
+    """)
+    with World(tmp_path / "zone.db") as world:
+        arena, ada = Commands(world.load(file), [tmp_path], False), world.add_character("Ada")
+        arena.arrive(ada)
+        arena.obey(ada, "north")
+        seen = arena.obey(ada, "look")
+        assert seen == "You are in hall. Torches gutter. Exits: south. Here: Rat (10 health)."
+        assert arena.obey(ada, "i") == arena.obey(ada, "inventory")

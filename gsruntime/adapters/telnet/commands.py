@@ -200,6 +200,8 @@ class Commands:
             return self._go(me, line)
         if word.lower() in _AT_COMMANDS and not is_option:
             return self._at_command(me, word.lower(), rest.strip())
+        if line.lower() == "i" and not oldest:
+            return self._at_command(me, "inventory", "")
         if any(prompt.options or prompt.bounds for prompt in oldest):
             return self._answer(me, line)
         advice = "To reply to the question, type answer first." if oldest else "Type help."

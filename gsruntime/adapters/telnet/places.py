@@ -18,6 +18,7 @@ log = logging.getLogger("gsruntime.arena")
 _MOST_NAMES = 50
 # An event may come again half a minute after a crash, when later ones have come.
 _TELEPORTS_REMEMBERED = 100
+_ROOM_TEXTS, _HIDDEN = "Arena.Rooms.", "Arena.Hidden"
 _PLAYER_TRIGGERS = "arena.triggers."
 _SHORT = {
     **{"n": "north", "e": "east", "s": "south", "w": "west", "u": "up", "d": "down"},
@@ -69,8 +70,18 @@ class Rooms:
                 except GSError as error:
                     log.error("%s cannot be attached: %s", one_line(key), players.refusal(error))
 
+    def _listed(self, me: Character) -> list[Character]:
+        """The others in the place, less the hidden ones. In a crowd, the unnamed are not read."""
+        listed: list[Character] = []
+        for each in self._world.near(me):
+            if each != me and (
+                len(listed) >= _MOST_NAMES or self._world.keys(each).get(_HIDDEN, "0") == "0"
+            ):
+                listed.append(each)
+        return listed
+
     def look(self, me: Character) -> str:
-        others = [each for each in self._world.near(me) if each != me]
+        others = self._listed(me)
         healths = players.values(self._runtime, others[:_MOST_NAMES], ["Health.Health"])
         shown = [f"{each} ({health} health)" for each, health in zip(others, healths, strict=False)]
         return self._description(self._world.place(me), shown, len(others))
@@ -79,7 +90,9 @@ class Rooms:
         names = some(others, count) or "nobody else"
         exits = [*self._world.exits_from(place)]
         ways = f" Exits: {some(exits, len(exits))}." if exits else ""
-        return f"You are in {place or 'the arena'}.{ways} Here: {names}."
+        text = self._world.keys(WORLD).get(_ROOM_TEXTS + place)
+        scene = f" {one_line(text)}" if text else ""
+        return f"You are in {place or 'the arena'}.{scene}{ways} Here: {names}."
 
     def _exit(self, me: Character, typed: str) -> str | None:
         """The direction of the exit that the text names, in full or by its usual short form."""
@@ -172,7 +185,7 @@ class Rooms:
                 last += self._seen(who, start, self._leaving(who, start, end))
                 if self._world.is_player(who):
                     # This is inside a commit, where no script can start to work out the healths.
-                    names = [each.name for each in self._world.near(who) if each != who]
+                    names = [each.name for each in self._listed(who)]
                     text = self._description(end, names, len(names))
                     last.append(own_message("private", who, text))
         return first, last

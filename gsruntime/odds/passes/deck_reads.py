@@ -5,7 +5,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from attrs import define, evolve
 
@@ -26,12 +26,10 @@ from gsruntime.odds.dice import unread
 from gsruntime.odds.dice.rolls import tabulator
 from gsruntime.odds.passes.demand import WHOLE, ZERO
 from gsruntime.odds.passes.failures import may_fail
+from gsruntime.odds.passes.flow import Liveness
 from gsruntime.odds.passes.order import IN_ONE_ORDER, SURELY_IN_ONE_ORDER
 from gsruntime.values.kinds import ANY, List, Value
 from gsruntime.values.source import Span
-
-if TYPE_CHECKING:
-    from gsruntime.odds.passes.decks import Rewrite
 
 # The way from a value to a part of it. A step is a record's field, or None for any item.
 Path = tuple[int | None, ...]
@@ -101,6 +99,25 @@ def _is_empty_list(value: t.Expression) -> bool:
     return applies(value, op.LIST_OF) and not value.operands
 
 
+class _Dealer(Protocol):
+    deals_hands: bool
+
+    def operation(self, function: Callable[..., Value]) -> Builtin: ...
+    def reveal(self, reveal: Reveal) -> t.Statement: ...
+
+
+class _Function(Protocol):
+    """What is known of the function that a statement is in. `decks.Rewrite` provides it."""
+
+    decks: dict[t.Variable, Decks]
+    borrowed: list[t.Variable]
+    live: Liveness
+
+    @property
+    def dealer(self) -> _Dealer: ...
+    def decks_at(self, place: Place | None) -> Decks: ...
+
+
 class Reads:
     """Rewrites one statement's operands, in the order in which they are evaluated.
 
@@ -108,7 +125,7 @@ class Reads:
     """
 
     def __init__(
-        self, owner: "Rewrite", statement: t.Statement, rest: t.Block, *, is_discarded: bool = False
+        self, owner: _Function, statement: t.Statement, rest: t.Block, *, is_discarded: bool = False
     ) -> None:
         self.owner, self.statement, self.rest = owner, statement, rest
         self.before: t.Block = []
