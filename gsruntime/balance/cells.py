@@ -11,7 +11,6 @@ between rounds from all the plays so far. So the seed alone decides the table.
 
 import hashlib
 import math
-import os
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
@@ -29,6 +28,7 @@ from gsruntime.language.loading.finder import Script
 from gsruntime.language.loading.programs import ProgramCache, load, setting_texts
 from gsruntime.odds.budget import Progress
 from gsruntime.odds.program import Program
+from gsruntime.odds.query import usable_cores
 from gsruntime.odds.result_expression import ending
 from gsruntime.odds.rewrites import with_script_result
 from gsruntime.odds.triggers.following import minding_triggers
@@ -82,7 +82,7 @@ class Engine:
         answers = question.answers._replace(words=()) if loaded.program.reads_words else None
         self.answers = answers or question.answers
         self.note: str | None = None
-        self._executor, self._threads = executor, workers or _cores()
+        self._executor, self._threads = executor, workers or usable_cores()
         # Keeping these also means that a study is not changed by an edit of its files meanwhile.
         self._varied: dict[object, Program] = {}
 
@@ -238,10 +238,6 @@ def _identity(family: Family, program: Program, member: int) -> object:
     texts = tuple(source.text for source in loaded.sources)
     tables = tuple(repr(cells.to_data()) for cells in loaded.tables.values())
     return texts, tables, family.fixed, frozenset(changed)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Table:

@@ -107,7 +107,7 @@ class _Share:
         self._latest = budget
 
 
-def _cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -397,7 +397,9 @@ class Query:
                 steps = min(steps, self._most_play_steps // count)
             own = goal._replace(steps=steps, least_steps=min(steps, goal.least_steps // count))
             estimate = Estimate(sampler, answer_plan, program, len(questions), own)
-            estimate.run(method.seed, workers or _cores(), partial(report, answer_plan, estimate))
+            estimate.run(
+                method.seed, workers or usable_cores(), partial(report, answer_plan, estimate)
+            )
             self._play_steps_left -= own.steps
             untried = max(0, untried - 1)
             if estimate.interrupted or not program.has_effects():
