@@ -1,5 +1,6 @@
 """`gsr studio`, timed in Chromium from the press of a key to the frame that answers it."""
 
+import compileall
 import shutil
 import statistics
 import tempfile
@@ -11,9 +12,10 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from benchmarks.timing import duration, table
 from tests.studio.conftest import RunningStudio
 
-ENCOUNTER = Path(__file__).parents[1] / "scripts" / "encounter"
+ROOT = Path(__file__).parents[1]
+ENCOUNTER = ROOT / "scripts" / "encounter"
 SMALL = "const Integer BONUS = 2;\nreturn 3d6 + BONUS;\n"
-STARTS, ROUNDS = 2, 5
+STARTS, ROUNDS = 5, 5
 CHART = ".odds-chart path[fill='#2f7ec2']"
 # The page's own clock times each step, so Playwright's delays are not counted.
 ARM = """([selector, present]) => {
@@ -79,6 +81,8 @@ def _times(browser: Browser, folder: Path, home: Path) -> list[tuple[str, float,
 
 
 def report() -> str:
+    # pip compiles a package as it installs it.
+    compileall.compile_dir(ROOT / "gsruntime", quiet=1)
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder = Path(scratch, "game")
         shutil.copytree(ENCOUNTER, folder / "encounter")

@@ -14,7 +14,8 @@ from typing import Literal
 
 from attrs import Factory, define, frozen
 
-from gsruntime import WORLD, AnswerError, Policy, Prompt, Run, TraceLine, World, as_text, printable
+import gsruntime
+from gsruntime import WORLD, AnswerError, Prompt, Run, TraceLine, World, as_text, printable
 from gsruntime.studio.places import Fault, Place, fault_of, place_of
 from gsruntime.studio.snapshot import Snapshot
 
@@ -96,10 +97,11 @@ class Game:
 
 
 @lru_cache(1)
-def _loaded(policy: str) -> Policy:
+def _loaded(policy: str) -> "gsruntime.Policy":
+    # Naming Policy imports SciPy, which the server does not need.
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "policy.json")).write_text(policy, encoding="utf-8")
-        return Policy.load(path)
+        return gsruntime.Policy.load(path)
 
 
 def solve(snapshot: Snapshot, name: str, wants_high: bool) -> Iterator[Opponent]:

@@ -147,3 +147,11 @@ def test_a_missing_extra_and_a_taken_port_get_plain_errors(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = gsr(tmp_path, "--port", taken.getsockname()[1])
     assert done.returncode == 2 and "Try another --port." in done.stderr
+
+
+def test_the_server_starts_without_the_libraries_that_only_workers_need():
+    need_module("nicegui", "studio")
+    code = "import sys, gsruntime.studio.server, gsruntime.studio.page; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "gsruntime.studio.layout" in loaded
+    assert not {"numpy", "scipy", "wasmtime", "matplotlib"} & set(loaded)
