@@ -158,7 +158,7 @@ def folders_of_triggers(world: World, folders: Sequence[Path]) -> list[Path]:
 
     Other folders stay off the path, so that they cannot change what an import means.
     """
-    names = world._trigger_scripts()
+    names = world.trigger_scripts()
     return [each for each in folders if any((each / f"{name}.gs").is_file() for name in names)]
 
 

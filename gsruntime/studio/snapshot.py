@@ -49,7 +49,7 @@ class Snapshot:
         """A runtime on a new world in memory, the script, and the world's first character."""
         script, world, file = self.source(self.script), self.world(), self.world_file()
         # As in `gsr run`, the world's folder is searched only if its triggers need that.
-        names = world._trigger_scripts()
+        names = world.trigger_scripts()
         path = (
             [file.parent] if file and any((file.parent / f"{x}.gs").exists() for x in names) else []
         )

@@ -84,8 +84,8 @@ class World:
         """For `HostAdapter`, which ignores it in a subclass, since that may change transactions."""
         return self._drafts
 
-    def _trigger_scripts(self) -> frozenset[str]:
-        """For the command line: the scripts that the triggers of characters and templates name."""
+    def trigger_scripts(self) -> frozenset[str]:
+        """The names of the scripts that the triggers of its characters and templates run."""
         sheets = list(definitions.templates(self._records).values())
         sheets += (self._records.keys(each.id) for each in (*self.characters(), WORLD))
         return frozenset(each.script for keys in sheets for each in triggers_in(WORLD, keys))
