@@ -326,6 +326,19 @@ class Best:
                 break
         return tuple(found.items())
 
+    @cached_property
+    def choosers(self) -> tuple[str, ...]:
+        """The names of the players who are ever given a choice."""
+        offers = (offer for each in self._decisions for offer in each.offers)
+        return tuple(dict.fromkeys(offer.asked for offer in offers if offer.options[1:]))
+
+    @cached_property
+    def grid_variables(self) -> tuple[tuple[str, ...], ...]:
+        """For each prompt that `grid` can draw, the variables that it can be drawn over."""
+        prompts = (each for each in self._rules if each.options[1:])
+        names = (tuple(x.name for x in each.features if not x.texts) for each in prompts)
+        return tuple(dict.fromkeys(filter(None, names)))
+
     def grid(self, *names: str) -> ChoiceGrid:
         """The best option over two variables: those named, or else those that its rule tests."""
         if len(names) > 2:

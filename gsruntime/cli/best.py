@@ -14,9 +14,12 @@ from gsruntime import Advice, Best, InputError, Problem, ScriptError, Shares, fr
 from gsruntime.charts.best import (
     AVERAGE_NOTE,
     TIES_NOTE,
+    decimal_text,
+    exactness_text,
     loss_text,
     mix_text,
     play_text,
+    shares_csv,
     turns_text,
     value_text,
 )
@@ -33,22 +36,14 @@ from gsruntime.cli.options import (
     split_assignments,
 )
 from gsruntime.cli.output import problem_json, progress_bar, refuse, show, show_json, show_problems
-from gsruntime.cli.question_options import of_option, side_options, split_names
-from gsruntime.values.text import counted, one_line
+from gsruntime.cli.question_options import csv_option, of_option, side_options, split_names
+from gsruntime.values.text import one_line
 
-_PLACES, _LONGEST_FRACTION = 15, 15
 _MOST_OPTIONS, _MOST_SITUATIONS, _WIDEST_COLUMN = 12, 12, 60
 
 
-def _decimal(number: Fraction, way: Callable[[Fraction], int] = round) -> str:
-    scaled = way(number * 10**_PLACES)
-    whole, part = divmod(abs(scaled), 10**_PLACES)
-    digits = f"{fraction_text(Fraction(whole))}.{part:0{_PLACES}}".rstrip("0").rstrip(".")
-    return "-" * (scaled < 0) + digits
-
-
 def _shares_json(shares: Shares) -> dict[str, object]:
-    text = fraction_text if shares.exact else _decimal
+    text = fraction_text if shares.exact else decimal_text
     return shares._asdict() | {
         "turns": text(shares.turns),
         "options": {option: text(share) for option, share in shares.options.items()},
@@ -58,7 +53,7 @@ def _shares_json(shares: Shares) -> dict[str, object]:
 
 def best_json(best: Best) -> dict[str, object]:
     """Describe a solved game. A part that is too big to compute is null, with a warning."""
-    text = fraction_text if best.exact else _decimal
+    text = fraction_text if best.exact else decimal_text
     warnings: list[Problem] = []
 
     def part(work: Callable[[], object]) -> object:
@@ -79,8 +74,8 @@ def best_json(best: Best) -> dict[str, object]:
     return {
         "value": text(best.value),
         "exact": best.exact,
-        "low": text(best.low) if best.exact else _decimal(best.low, floor),
-        "high": text(best.high) if best.exact else _decimal(best.high, ceil),
+        "low": text(best.low) if best.exact else decimal_text(best.low, floor),
+        "high": text(best.high) if best.exact else decimal_text(best.high, ceil),
         "states": best.states,
         "all_knowing": best.all_knowing,
         "hidden_from": best.hidden_from,
@@ -105,14 +100,7 @@ def _heading(text: str) -> None:
 
 
 def show_value(best: Best) -> None:
-    value, states = value_text(best.value, 9), counted(best.states, "state")
-    if not best.exact:
-        how = f"between {_decimal(best.low, floor)} and {_decimal(best.high, ceil)}"
-    elif best.value.denominator > 1 and len(text := fraction_text(best.value)) <= _LONGEST_FRACTION:
-        how = f"exactly {text}"
-    else:
-        how = "exact"
-    show(one_line(f"{play_text(best)}: {value} ({how}; {states})"), bold=True)
+    show(one_line(f"{play_text(best)}: {value_text(best.value, 9)} ({exactness_text(best)})"), bold=True)
 
 
 def _comparisons(best: Best) -> None:
@@ -204,6 +192,7 @@ def show_details(best: Best) -> None:
 @click.option("--save", metavar="FILE", help="Keep the policy, for --policy of run and odds.")
 @click.option("--plot", type=click.Path(path_type=Path), help="Draw the choice, as SVG or PNG.")
 @click.option("--over", metavar="X,Y", help="The variables that --plot draws it over.")
+@csv_option
 @html_option
 def command(
     script: str | None,
@@ -217,12 +206,15 @@ def command(
     plot: Path | None,
     over: str | None,
     html: Path | None,
+    as_csv: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
     """The best way to answer a script's prompts, and the mean result that it gets."""
     if over and not plot:
         raise InputError("--over goes with --plot FILE.")
+    if as_csv and as_json:
+        raise InputError("Give only one of --csv and --json.")
     if hidden and not split_names(hidden):
         raise InputError("--hidden takes the name of a variable.")
     kind, page = picture_kind(plot) if plot else "", HtmlFile(html)
@@ -263,6 +255,10 @@ def command(
             # A reader of JSON gets one object, so a file that fails must fail first.
             write_files(best)
             show_json(best_json(best))
+            return
+        if as_csv:
+            write_files(best)
+            click.echo(shares_csv(best), nl=False)
             return
         show_value(best)
         try:

@@ -26,7 +26,7 @@ def _value(value: Fraction | None) -> Entry:
     return Entry(value_text(value), float(value or 0))
 
 
-def _comparisons(best: Best) -> Iterator[Part]:
+def comparisons(best: Best) -> Iterator[Part]:
     values = [("Best play", best.value), ("Default answers", best.by_default)]
     values.append(("Random answers", best.at_random))
     values += [(f"Only {who} at random", value) for who, value in best.one_at_random.items()]
@@ -38,7 +38,7 @@ def _comparisons(best: Best) -> Iterator[Part]:
     yield Table("What good play is worth", ["", "Mean result", ""], rows)
 
 
-def _first(best: Best) -> Iterator[Part]:
+def first_choice(best: Best) -> Iterator[Part]:
     for who in dict.fromkeys(each.to for each in best.first):
         options = [each for each in best.first if each.to == who]
         share = sum((each.chance for each in options), Fraction(0)) or Fraction(1)
@@ -60,7 +60,7 @@ def _first(best: Best) -> Iterator[Part]:
         yield Table(f"{who}'s first choice", ["Option", "Value", "Played", ""], rows, note)
 
 
-def _shares(best: Best) -> Iterator[Part]:
+def shares(best: Best) -> Iterator[Part]:
     scale = Scale([0, 1])
     for each in best.shares:
         has_ties = any(each.tied.values())
@@ -116,7 +116,7 @@ def _choices(best: Best) -> Iterator[Part]:
     )
 
 
-def _advice(best: Best) -> Iterator[Part]:
+def advice(best: Best) -> Iterator[Part]:
     for each in best.advice:
         title = f"Advice for {each.to} at {each.place}"
         never = f" Never best: {', '.join(each.never_best)}." if each.never_best else ""
@@ -135,11 +135,11 @@ def best_report(best: Best) -> Report:
     bounds = f"The true value is between {float(best.low)} and {float(best.high)}."
     method.append("The value is exact." if best.exact else bounds)
     sections = {
-        "the values under other answers": _comparisons,
-        "the first prompt's options": _first,
-        "the shares of turns": _shares,
+        "the values under other answers": comparisons,
+        "the first prompt's options": first_choice,
+        "the shares of turns": shares,
         "the picture of the choices": _choices,
-        "the rules": _advice,
+        "the rules": advice,
     }
     for name, section in sections.items():
         try:

@@ -18,6 +18,7 @@ import gsruntime
 from gsruntime import WORLD, AnswerError, Prompt, Run, TraceLine, World, as_text, printable
 from gsruntime.studio.places import Fault, Place, fault_of, place_of
 from gsruntime.studio.snapshot import Snapshot
+from gsruntime.studio.solving import Goal, solved
 
 # A play is stopped after this many waits and opponent's moves with no question for the user.
 MOST_UNATTENDED = 300
@@ -104,13 +105,12 @@ def _loaded(policy: str) -> "gsruntime.Policy":
         return gsruntime.Policy.load(path)
 
 
-def solve(snapshot: Snapshot, name: str, wants_high: bool) -> Iterator[Opponent]:
-    """Find best play for one character against all the others."""
-    game = Game(snapshot)
-    own = [game.world.character(name)]
-    others = [each for each in game.world.characters() if each not in own]
-    high, low = (own, others) if wants_high else (others, own)
-    best = game.runtime.best(game.script, game.caller, max=high, min=low, settings=game.settings)
+def solve(
+    snapshot: Snapshot, name: str, wants_high: bool, goal: Goal | None = None
+) -> Iterator[Opponent]:
+    """Find best play for one character, against all the others unless a goal gives the sides."""
+    others = tuple(each.name for each in snapshot.world().characters() if each.name != name)
+    best = solved(snapshot, goal or (Goal((name,), others) if wants_high else Goal(others, (name,))))
     with tempfile.TemporaryDirectory() as folder:
         best.policy.save(path := Path(folder, "policy.json"))
         text = path.read_text(encoding="utf-8")

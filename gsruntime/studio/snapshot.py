@@ -38,12 +38,16 @@ def read_file(real: Path) -> bytes | None:
 
 @frozen
 class Snapshot:
-    """`unsaved` has the content of each edited file, by its real path. The rest come from disk."""
+    """`unsaved` has the content of each edited file, by its real path. The rest come from disk.
+
+    Two snapshots with the same `revision`, unless it is empty, saw the same files on disk.
+    """
 
     root: Path
     script: Path
     settings: Mapping[str, Any]
     unsaved: Mapping[Path, bytes]
+    revision: str = ""
 
     def game(self, clock: Callable[[], float] | None = None) -> tuple[Runtime, Source, Character]:
         """A runtime on a new world in memory, the script, and the world's first character."""

@@ -3,8 +3,9 @@
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
+from uuid import uuid4
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from gsruntime.studio.address import Address
 from gsruntime.studio.folder import Folder, Snapshot
@@ -39,6 +40,9 @@ class Studio:
         self.details: dict[str, Any] = {}
         self.shared: Shared | None = None
         self.margin: Mapping[int, float] = {}
+        # The constants of the script that they were last read from, for every panel's sliders.
+        self.declared: dict[Path | None, dict[str, Any]] = {}
+        self._revision = uuid4().hex
         self._listeners: dict[str, list[Callable[..., object]]] = {}
 
     def files(self) -> list[Path]:
@@ -54,7 +58,7 @@ class Studio:
 
     def snapshot(self) -> Snapshot:
         assert self.script, "A panel is shown only when there is a script."
-        return self.folder.snapshot(self.script, self.settings)
+        return evolve(self.folder.snapshot(self.script, self.settings), revision=self._revision)
 
     def ask(
         self, channel: str, function: Callable[..., Iterator[T]], *args: Any
@@ -64,7 +68,7 @@ class Studio:
 
     def changed(self) -> None:
         """Say that the script, a text, a table or a setting has changed."""
-        self.shared = None
+        self.shared, self._revision = None, uuid4().hex
         if self.margin:
             self.set_margin({})
         self._tell("change")

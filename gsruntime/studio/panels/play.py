@@ -14,6 +14,7 @@ from gsruntime.studio.panels.frame import Frame
 from gsruntime.studio.play_search import Wanted
 from gsruntime.studio.playing import Entry, Opponent, Play
 from gsruntime.studio.snapshot import Snapshot
+from gsruntime.studio.solving import Goal
 from gsruntime.studio.state import Shared, Studio
 from gsruntime.studio.workers import QuestionFailed
 
@@ -50,6 +51,8 @@ class PlayPanel:
         studio.on_change(self._forget)
         self._against = self._remark = ""
         self._opponent: Opponent | None = None
+        # What the opponent plays for, if the Best play panel chose it.
+        self._goal: Goal | None = None
         self._wanted: Wanted | None = None
         # The play whose buttons may be pressed. It is None while another is on its way.
         self._current: Play | None = None
@@ -75,7 +78,8 @@ class PlayPanel:
             if self._against and not self._opponent:
                 side, _, name = self._against.partition(" ")
                 self.frame.working(f"Working out best play for {name}…")
-                solving = self.studio.ask("play", playing.solve, snapshot, name, side == "high")
+                game = snapshot, name, side == "high", self._goal
+                solving = self.studio.ask("play", playing.solve, *game)
                 async for opponent in solving:
                     self._opponent = opponent
             asked = snapshot, self._seed, self._answers, self._opponent
@@ -99,6 +103,10 @@ class PlayPanel:
             of, given, choose = (details.get(name) or None for name in ("of", "given", "choose"))
             self._wanted = Wanted(str(outcome), of, given, (*details.get("answers", ()),), choose)
             self._against, self._opponent = "", None
+        elif isinstance(goal := details.get("goal"), Goal):
+            self._against, self._goal, self._opponent = details["against"], goal, None
+            self._seed, self._answers, self._remark, self._wanted = _new_seed(), [], "", None
+            self._menu.set_options(_NOBODY | {self._against: "…"}, value=self._against)
         elif seed is not None and seed != self._seed:
             self._seed, self._answers, self._remark = seed, [], ""
         self._seed_box.value, self._menu.value = str(self._seed), self._against
@@ -145,7 +153,7 @@ class PlayPanel:
 
     def _opponent_chosen(self) -> None:
         if (self._menu.value or "") != self._against:
-            self._against, self._opponent = self._menu.value or "", None
+            self._against, self._opponent, self._goal = self._menu.value or "", None, None
             self._restart(self._seed)
 
     def _answer(self, play: Play, answer: str) -> None:

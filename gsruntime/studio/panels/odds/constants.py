@@ -50,7 +50,8 @@ class ConstantControls:
         A constant that was edited or removed loses its setting, which would hide the edit.
         """
         declared, settings = {each.name: each for each in constants}, self._studio.settings
-        before = self._declared if self._script == self._studio.script else {}
+        before = self._studio.declared.get(self._studio.script, {})
+        self._studio.declared = {self._studio.script: declared}
         edited = [
             name
             for name, old in before.items()
