@@ -100,7 +100,10 @@ def _heading(text: str) -> None:
 
 
 def show_value(best: Best) -> None:
-    show(one_line(f"{play_text(best)}: {value_text(best.value, 9)} ({exactness_text(best)})"), bold=True)
+    show(
+        one_line(f"{play_text(best)}: {value_text(best.value, 9)} ({exactness_text(best)})"),
+        bold=True,
+    )
 
 
 def _comparisons(best: Best) -> None:

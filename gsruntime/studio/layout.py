@@ -10,6 +10,7 @@ from nicegui.events import GenericEventArguments
 
 from gsruntime.studio.address import Address
 from gsruntime.studio.files import FileList
+from gsruntime.studio.panels.best import BestPanel
 from gsruntime.studio.panels.editor import Editor
 from gsruntime.studio.panels.grid import Grid
 from gsruntime.studio.panels.odds import OddsPanel
@@ -32,6 +33,7 @@ EDITORS: dict[str, Callable[[Studio], Part]] = {"script": Editor, "table": Grid}
 PANELS: dict[str, Callable[[Studio], Part]] = {
     "odds": OddsPanel,
     "play": PlayPanel,
+    "best": BestPanel,
     "tests": TestsPanel,
     "share": SharePanel,
 }
@@ -87,7 +89,7 @@ class Screen:
             with ui.element("section").classes("pane answer").props("aria-label=Answer"):
                 with ui.tabs().props("dense no-caps align=left active-color=primary") as self._tabs:
                     for view in PANELS:
-                        ui.tab(view, view.capitalize())
+                        ui.tab(view, "Best play" if view == "best" else view.capitalize())
                 self._answer = Pane(studio, PANELS)
         self._go_to(address)
         self._tabs.on_value_change(self._tab_chosen)

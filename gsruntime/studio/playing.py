@@ -110,7 +110,9 @@ def solve(
 ) -> Iterator[Opponent]:
     """Find best play for one character, against all the others unless a goal gives the sides."""
     others = tuple(each.name for each in snapshot.world().characters() if each.name != name)
-    best = solved(snapshot, goal or (Goal((name,), others) if wants_high else Goal(others, (name,))))
+    best = solved(
+        snapshot, goal or (Goal((name,), others) if wants_high else Goal(others, (name,)))
+    )
     with tempfile.TemporaryDirectory() as folder:
         best.policy.save(path := Path(folder, "policy.json"))
         text = path.read_text(encoding="utf-8")

@@ -11,6 +11,7 @@ from nicegui import ui
 from gsruntime import Distribution, charts
 from gsruntime.charts.summary import Cell, summary_csv
 from gsruntime.studio.folder import Snapshot
+from gsruntime.studio.panels.best.asking import BestView, best_file
 from gsruntime.studio.panels.frame import Frame
 from gsruntime.studio.state import Shared, Studio
 from gsruntime.studio.workers import QuestionFailed
@@ -22,10 +23,12 @@ _FILES = {
     ".png": ("Picture", "The chart, for a chat or a slide."),
     ".csv": ("CSV", "The figures, for a spreadsheet."),
 }
-_NOTHING = "Get an answer in Odds, and then come here to share it."
+_NOTHING = "Get an answer in Odds or Best play, and then come here to share it."
 
 
 def _kinds(shared: Shared) -> list[str]:
+    if isinstance(shared.result, BestView):
+        return [*shared.result.kinds]
     if not (series := shared.result):
         return []
     can_play = shared.live is not None and len(series) == 1 and series[0].is_numeric
@@ -51,7 +54,9 @@ def shared_file(snapshot: Snapshot, shared: Shared, kind: str, title: str) -> It
     from gsruntime.report import html_report
 
     result = shared.result
-    if kind == ".csv":
+    if isinstance(result, BestView):
+        yield best_file(snapshot, result, kind, title, _command(snapshot, shared))
+    elif kind == ".csv":
         yield _csv(result, shared.words).encode()
     elif kind == ".png":
         picture = io.BytesIO()
