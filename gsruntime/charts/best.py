@@ -1,8 +1,9 @@
 """The figures of a solved game in words, for the terminal and for reports."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
-from math import ceil, floor
+from math import ceil, floor, isfinite
 
 from gsruntime import Best, fraction_text
 from gsruntime.charts.notes import percent
@@ -56,6 +57,17 @@ def shares_csv(best: Best) -> str:
             tied = float(each.tied[option]) if option in each.tied else None
             rows.append([each.to, each.place, float(each.turns), option, float(share), tied])
     return as_csv(rows)
+
+
+def read_score(text: str) -> float | Fraction:
+    """Reads what a play that never ends should score. Other text raises ValueError."""
+    with suppress(ValueError, ZeroDivisionError):
+        if "inf" in text.lower():
+            return float(text)
+        # Fraction would write out every digit of 1e999999999.
+        if "/" in text or isfinite(float(text)):
+            return Fraction(text) if "/" in text or float(text) else 0
+    raise ValueError(f"{text!r} is not a number such as -1, 1/2, inf or -inf.")
 
 
 def turns_text(turns: Fraction) -> str:

@@ -34,15 +34,12 @@ def _score(
 ) -> float | Fraction | None:
     if text is None:
         return None
+    from gsruntime.charts.best import read_score
+
     try:
-        if "inf" in text.lower():
-            return float(text)
-        # Fraction would write out every digit of 1e999999999.
-        if "/" in text or math.isfinite(float(text)):
-            return Fraction(text) if "/" in text or float(text) else 0
-    except (ValueError, ZeroDivisionError):
-        pass
-    raise click.BadParameter(f"{text!r} is not a number such as -1, 1/2, inf or -inf.")
+        return read_score(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 def split_names(texts: Sequence[str]) -> list[str]:

@@ -44,13 +44,12 @@ class Goal:
 
 
 def _score(text: str) -> float | Fraction | None:
+    from gsruntime.charts.best import read_score
+
     try:
-        # Fraction would write out every digit of 1e999999999.
-        if "inf" in text.lower() or ("e" in text.lower() and not 1e-300 < abs(float(text)) < 1e300):
-            return float(text)
-        return Fraction(text) if text else None
-    except (ValueError, ZeroDivisionError):
-        raise InputError(f"{text!r} is not a score such as -1, 1/2, inf or -inf.") from None
+        return read_score(text) if text else None
+    except ValueError as error:
+        raise InputError(str(error)) from None
 
 
 class _Solver:

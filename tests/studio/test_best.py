@@ -10,6 +10,12 @@ from playwright.sync_api import expect
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 HOSTILE = "<img src=x onerror=alert(1)>"
+KEEP_STATUSES = """panel => {
+  const status = panel.querySelector(".frame-status");
+  window.statuses = [];
+  new MutationObserver(() => statuses.push(status.textContent))
+    .observe(status, {subtree: true, childList: true, characterData: true});
+}"""
 FILES = {
     "troll.gs": """\
 const Integer TROLL = 9;
@@ -142,6 +148,13 @@ def test_the_opponent_plays_for_the_result_that_was_solved(studio):
     expect(page.locator(".play-result")).to_have_text("10")
 
 
+def test_a_game_for_one_can_be_watched(studio):
+    page = studio.open(file="troll.gs", view="best", set='{"TROLL":"6"}')
+    expect(done(page, ".best-value")).to_have_text("1")
+    page.get_by_role("button", name="Watch Ada play it").click()
+    expect(page.locator(".play-result")).to_have_text("1")
+
+
 def test_it_says_what_is_hidden_from_whom(studio):
     page = studio.open(file="guess.gs", view="best")
     expect(done(page, ".best-play")).to_have_text("Best play with die hidden from Ada")
@@ -177,12 +190,14 @@ def test_each_failure_is_a_plain_message_and_the_page_goes_on(studio):
     open_file("blind.gs")
     expect(error).to_contain_text("too big to solve")
     expect(error).to_contain_text("tick “All-knowing”")
+    panel.evaluate(KEEP_STATUSES)
     open_file("huge.gs")
-    expect(panel).to_contain_text("s so far")
+    expect(error).to_contain_text("Make a number smaller with its slider")
+    assert any("s so far" in text for text in page.evaluate("statuses"))
     open_file("fails.gs")
     expect(error).to_contain_text("No.")
     page.get_by_role("button", name="More").click()
     page.get_by_label("Score if it never ends").fill("lots")
-    expect(error).to_contain_text("is not a score")
+    expect(error).to_contain_text("is not a number such as")
     page.get_by_label("Score if it never ends").fill("5/2")
     expect(done(page, ".best-value")).to_have_text("2.5")

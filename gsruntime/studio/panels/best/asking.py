@@ -14,7 +14,7 @@ from attrs import evolve
 from gsruntime import Constant, InputError, ScriptError, printable
 from gsruntime.studio.snapshot import Snapshot
 from gsruntime.studio.solving import Goal, solved
-from gsruntime.studio.workers import report
+from gsruntime.studio.workers import QuestionFailed, report
 
 if TYPE_CHECKING:
     from gsruntime import Best
@@ -120,6 +120,11 @@ def best_play(
             raise
         yield None
         return
+    except ScriptError as error:
+        if "too big to solve" not in (problem := error.problem).message:
+            raise
+        # The size of a game is not the fault of one line, so none is shown.
+        raise QuestionFailed(printable(f"{problem.message}\n{problem.hint or ''}")) from None
     if is_assumed := goal != asked:
         high, low = (x if {*x} & {*best.choosers} else () for x in (goal.high, goal.low))
         goal = evolve(goal, high=high, low=low)

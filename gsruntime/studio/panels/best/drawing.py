@@ -17,7 +17,7 @@ def show_section(section: Section) -> None:
     with ui.element().classes("best-section").props(f"data-kind={section.kind}"):
         ui.label(section.title).classes("best-title").props("role=heading aria-level=2")
         if section.text:
-            ui.label(section.text).classes("best-rule")
+            ui.label(section.text.replace("; ", ";\n")).classes("best-rule")
         else:
             _show_table(section)
         if section.note:
