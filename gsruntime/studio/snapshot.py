@@ -49,7 +49,11 @@ class Snapshot:
     unsaved: Mapping[Path, bytes]
     revision: str = ""
 
-    def game(self, clock: Callable[[], float] | None = None) -> tuple[Runtime, Source, Character]:
+    def game(
+        self,
+        clock: Callable[[], float] | None = None,
+        overlay: Callable[[Path], bytes | None] | None = None,
+    ) -> tuple[Runtime, Source, Character]:
         """A runtime on a new world in memory, the script, and the world's first character."""
         script, world, file = self.source(self.script), self.world(), self.world_file()
         # As in `gsr run`, the world's folder is searched only if its triggers need that.
@@ -57,7 +61,7 @@ class Snapshot:
         path = (
             [file.parent] if file and any((file.parent / f"{x}.gs").exists() for x in names) else []
         )
-        runtime = Runtime(world, path=path, clock=clock, overlay=self._overlay)
+        runtime = Runtime(world, path=path, clock=clock, overlay=overlay or self.overlay)
         return runtime, script, world.characters()[0]
 
     def source(self, path: Path) -> Source:
@@ -99,5 +103,5 @@ class Snapshot:
             # A broken world must show its error, and not give way to the sample world.
             return "characters" in text
 
-    def _overlay(self, path: Path) -> bytes | None:
+    def overlay(self, path: Path) -> bytes | None:
         return self.unsaved.get(real_path(self.root, path))

@@ -1,0 +1,81 @@
+"""Finds what a script offers to a balance study: its sides, their units and the tables' columns.
+
+A side is a text constant that names a row of a table, as `A` does in `UNITS[A]`.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gsruntime import Constant, Stat
+
+
+class Side(NamedTuple):
+    """`value` is the unit that the script names. `units` are those with numbers to weigh."""
+
+    name: str
+    value: str
+    table: str
+    units: tuple[str, ...]
+
+
+class Column(NamedTuple):
+    """A column of numbers in a table's file, and a range in which to tune it."""
+
+    title: str
+    low: float
+    high: float
+
+
+class Roster(NamedTuple):
+    """`columns` are listed by the pattern that names their numbers, such as `UNITS.*.hp`."""
+
+    constants: Sequence[Constant]
+    sides: dict[str, Side]
+    columns: dict[str, Column]
+
+
+def find_roster(text: str, constants: Sequence[Constant], stats: Sequence[Stat]) -> Roster:
+    keys: dict[str, dict[str, None]] = {}
+    for stat in stats:
+        table, *rest = stat.name.split(".")
+        if rest:
+            keys.setdefault(table, {})[stat.cell.key if stat.cell else rest[0]] = None
+    sides = {}
+    for constant in constants:
+        name, value = constant.name, constant.value
+        if isinstance(value, str) and constant.options[1:]:
+            indexed = re.findall(rf"(\w+)\s*\[\s*{re.escape(name)}\s*\]", text)
+            having = [table for table in keys if value in keys[table]]
+            # A table that has no numbers is known only by how the script uses it.
+            for table in [*(x for x in indexed if x in having), *having, *indexed][:1]:
+                sides[name] = Side(name, value, table, tuple(keys.get(table, ())))
+    return Roster(constants, sides, _columns(stats, {side.table for side in sides.values()}))
+
+
+def _columns(stats: Sequence[Stat], own_tables: set[str]) -> dict[str, Column]:
+    """The columns of the sides' own tables come first."""
+    values: dict[tuple[str, str, str], list[float]] = {}
+    for name, value, cell in stats:
+        if cell and cell.path:
+            table = name.partition(".")[0]
+            field = name.removeprefix(f"{table}.{cell.key}")
+            values.setdefault((table, field, cell.heading), []).append(value)
+    has_several = len({table for table, _, _ in values}) > 1
+    return {
+        f"{table}.*{field}": Column(
+            f"{heading or field[1:]}{f' in {table}' * has_several}",
+            *_range(values[table, field, heading]),
+        )
+        for table, field, heading in sorted(values, key=lambda x: x[0] not in own_tables)
+    }
+
+
+def _range(values: Sequence[float]) -> tuple[float, float]:
+    """A wide range, since the search prefers small changes anyway. It keeps the numbers' sign."""
+    least, most = min(values), max(values)
+    if isinstance(most, float) and 0 <= least and most <= 1:
+        return 0, 1
+    low = math.ceil(least / 4) if least > 0 else math.floor(2.5 * least)
+    return min(low, least), max(math.ceil(2.5 * most), 5)
