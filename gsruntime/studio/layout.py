@@ -10,6 +10,7 @@ from nicegui.events import GenericEventArguments
 
 from gsruntime.studio.address import Address
 from gsruntime.studio.files import FileList
+from gsruntime.studio.panels.balance import BalancePanel
 from gsruntime.studio.panels.best import BestPanel
 from gsruntime.studio.panels.editor import Editor
 from gsruntime.studio.panels.grid import Grid
@@ -33,6 +34,7 @@ EDITORS: dict[str, Callable[[Studio], Part]] = {"script": Editor, "table": Grid}
 PANELS: dict[str, Callable[[Studio], Part]] = {
     "odds": OddsPanel,
     "play": PlayPanel,
+    "balance": BalancePanel,
     "best": BestPanel,
     "tests": TestsPanel,
     "share": SharePanel,

@@ -8,9 +8,10 @@ from typing import Any
 
 from nicegui import ui
 
-from gsruntime import Distribution, charts
+from gsruntime import Distribution, Study, charts
 from gsruntime.charts.summary import Cell, summary_csv
 from gsruntime.studio.folder import Snapshot
+from gsruntime.studio.panels.balance.asking import study_file
 from gsruntime.studio.panels.best.asking import BestView, best_file
 from gsruntime.studio.panels.frame import Frame
 from gsruntime.studio.state import Shared, Studio
@@ -23,12 +24,14 @@ _FILES = {
     ".png": ("Picture", "The chart, for a chat or a slide."),
     ".csv": ("CSV", "The figures, for a spreadsheet."),
 }
-_NOTHING = "Get an answer in Odds or Best play, and then come here to share it."
+_NOTHING = "Get an answer in Odds, Balance or Best play, and then come here to share it."
 
 
 def _kinds(shared: Shared) -> list[str]:
     if isinstance(shared.result, BestView):
         return [*shared.result.kinds]
+    if isinstance(shared.result, Study):
+        return [kind for kind in _FILES if shared.live is not None or kind != "-live.html"]
     if not (series := shared.result):
         return []
     can_play = shared.live is not None and len(series) == 1 and series[0].is_numeric
@@ -56,6 +59,8 @@ def shared_file(snapshot: Snapshot, shared: Shared, kind: str, title: str) -> It
     result = shared.result
     if isinstance(result, BestView):
         yield best_file(snapshot, result, kind, title, _command(snapshot, shared))
+    elif isinstance(result, Study):
+        yield study_file(snapshot, result, kind, title, _command(snapshot, shared), shared.live)
     elif kind == ".csv":
         yield _csv(result, shared.words).encode()
     elif kind == ".png":
@@ -106,7 +111,8 @@ class SharePanel:
         studio, script = self._studio, self._studio.script
         if shared is not studio.shared or script is None:
             return
-        name = f"{script.stem}-{shared.words[0]}{kind}"
+        view = shared.words[1] if isinstance(shared.result, Study) else shared.words[0]
+        name = f"{script.stem}-{view}{kind}"
         self.frame.working(f"Making {name}…")
         asked = studio.snapshot(), shared, kind, script.name
         try:

@@ -4,6 +4,7 @@ A study is first estimated from a few plays, and then from more, and then as `gs
 default. Each answer comes with the words of the command that gives the very same figures.
 """
 
+import io
 import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -106,6 +107,31 @@ def _answers(snapshot: Snapshot, question: Question) -> Iterator[Answer | float]
             raise KeyboardInterrupt
         sample = ["--sample", str(plays)] if plays else []
         yield Answer(question, study, words + sample, shown(study), plays is None)
+
+
+def study_file(
+    snapshot: Snapshot,
+    study: Study,
+    kind: str,
+    title: str,
+    command: str,
+    options: Mapping[str, Any] | None,
+) -> bytes:
+    """One of Share's files. `options` are those that a live report plays the game with."""
+    from gsruntime.charts.studies import study_csv
+    from gsruntime.report import html_report
+    from gsruntime.report.picture import plot_study
+
+    if kind == ".csv":
+        return study_csv(study).encode()
+    if kind == ".png":
+        plot_study(study, picture := io.BytesIO(), "png", title)
+        return picture.getvalue()
+    live = None
+    if kind == "-live.html":
+        runtime, script, caller = snapshot.game()
+        live = runtime.balance.live_game(study, script, caller, **options or {})
+    return html_report(study, title=title, question={"Command": command}, live=live).encode()
 
 
 def _repeated(option: str, values: Mapping[str, Any]) -> list[str]:

@@ -184,7 +184,7 @@ class BalancePanel:
         studio.show("balance", **self._controls.details | {"study": "compare"})
 
     def _show_odds(self, event: Any) -> None:
-        if not self._answer:
+        if not (self._answer and len(self._answer.question.each) == 2):
             return
         studio, question = self._studio, self._answer.question
         units = str(event.args["row"]), str(event.args["column"])
