@@ -115,7 +115,9 @@ def test_the_roster_needs_no_setup_and_gives_the_commands_figures(studio):
     wait_for(page, "done")
     expect(cell(page, "Knight", "Rogue")).to_have_text("87.3%")
     expect(line(page, "Ranking", "Knight")).to_contain_text(re.compile(r"85\.0% ±0\.\d"))
-    expect(panel(page)).to_contain_text("Knight does better than Militia, Spearman, Archer and Mage")
+    expect(panel(page)).to_contain_text(
+        "Knight does better than Militia, Spearman, Archer and Mage"
+    )
     expect(panel(page).get_by_role("status")).to_contain_text("Estimated from 1,497,536 plays")
     assert share(studio, page, "Who beats whom?")[3][6].startswith("0.87")
     assert b'type="range"' in saved(page, "Live report")
