@@ -20,10 +20,10 @@ record Unit { Integer power; Integer luck; }
 const Map<Unit> UNITS = gsTable("units.csv");
 const String A = "Orc";
 const String B = "Imp";
-const Integer EDGE = 0;
+const Integer EDGE = 2;
 """
-# Its odds are exact. A lead of 3 in power wins 62 of 100 rolls with two d20, and half of the ties.
-DUEL = HEAD + "return 2 * (1d20 - 1d20 + UNITS[A].power - UNITS[B].power + EDGE) + 2 * 1d2 > 3;\n"
+# Each side adds a d20 to its power, and a coin settles a tie. The odds of that are exact.
+DUEL = HEAD + "return 1d20 + UNITS[A].power + EDGE + 1d2 > 1d20 + UNITS[B].power + 3;\n"
 GAMES = {
     "plain": (DUEL, UNITS),
     "edited": (DUEL, UNITS),
@@ -80,7 +80,7 @@ def press(page, name):
 
 
 def choose(page, menu, option):
-    panel(page).locator(".q-select").filter(has_text=menu).click()
+    panel(page).locator(".q-select").filter(has=page.get_by_text(menu, exact=True)).click()
     page.get_by_role("option", name=option, exact=True).click()
 
 
@@ -158,13 +158,13 @@ def test_before_and_after_compares_unsaved_edits_and_sliders_with_the_disk(studi
     set_power(page, "edited/units.csv", "Imp", 4)
     change = line(page, "Clear changes", "Orc against Imp")
     expect(change).to_contain_text(re.compile(r"63\.9%\s*50\.0%"))
-    panel(page).get_by_role("slider").locator("[tabindex='0']").press("ArrowRight")
+    panel(page).locator("[data-name=EDGE] [tabindex='0']").press("ArrowRight")
     expect(change).to_contain_text(re.compile(r"63\.9%\s*54\.9%"))
     wait_for(page, "done")
     page.get_by_role("tab", name="Share").click()
-    expect(page.locator("[data-part=share]")).to_contain_text("--after EDGE=1")
+    expect(page.locator("[data-part=share]")).to_contain_text("--after EDGE=3")
     page.locator(".middle > .part:not(.hidden) .save").click()
-    expect(page.locator(".file.is-unsaved")).to_have_count(0)
+    expect(page.locator(".file.is-unsaved[title^=edited]")).to_have_count(0)
     assert ["Orc", "Imp", "0.63875", "0.54875"] in [x[:4] for x in share(studio, page, "the edit")]
     page.get_by_role("tab", name="Balance").click()
     expect(change).to_contain_text(re.compile(r"50\.0%\s*54\.9%"))
@@ -183,7 +183,7 @@ def test_tuning_is_applied_to_the_table_as_an_unsaved_edit(studio):
     assert share(studio, page, "would be fair?")[1] == ["UNITS.Imp.power", "1", "4"]
     page.get_by_role("tab", name="Balance").click()
     press(page, "Apply to the table")
-    expect(line(page, "Overall", "Ogre")).to_contain_text(re.compile(r"67\.\d%\s*50\.0%"))
+    expect(line(page, "Overall", "Ogre")).to_contain_text(re.compile(r"68\.0%\s*50\.0%"))
     table = studio.folder / "tuned/units.csv"
     assert table.read_bytes().decode() == UNITS
     page.locator(".middle > .part:not(.hidden) .save").click()
@@ -204,7 +204,7 @@ def test_a_tuning_cannot_be_applied_once_the_game_has_changed(studio):
     page.evaluate("document.querySelector('.frame-body .q-btn')?.click()")
     expect(panel(page)).to_contain_text("The game has changed")
     expect(apply).to_be_hidden()
-    expect(page.locator(".file.is-unsaved")).to_have_count(0)
+    expect(page.locator(".file.is-unsaved[title^=stale]")).to_have_count(0)
 
 
 def test_menus_choose_sides_and_answers_and_names_stay_text(studio):

@@ -24,7 +24,7 @@ _MOST_UNITS = 1000
 
 
 class Controls:
-    """`details` has what the user chose. `vary` lists patterns with their ranges, between spaces."""
+    """`details` has the user's choices. Its `vary` is patterns with ranges, between spaces."""
 
     def __init__(self, studio: Studio) -> None:
         self._studio, self._script = studio, studio.script

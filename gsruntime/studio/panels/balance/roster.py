@@ -75,7 +75,7 @@ def _columns(stats: Sequence[Stat], own_tables: set[str]) -> dict[str, Column]:
 def _range(values: Sequence[float]) -> tuple[float, float]:
     """A wide range, since the search prefers small changes anyway. It keeps the numbers' sign."""
     least, most = min(values), max(values)
-    if isinstance(most, float) and 0 <= least and most <= 1:
+    if isinstance(most, float) and 0 <= least <= most <= 1:
         return 0, 1
     low = math.ceil(least / 4) if least > 0 else math.floor(2.5 * least)
     return min(low, least), max(math.ceil(2.5 * most), 5)

@@ -1,7 +1,7 @@
 """Copies the saved version of a game, so that it can be compared with the unsaved edits.
 
 One runtime plays both versions, and it knows a file by its path. So the saved files need other
-paths. The copy also lets a `gsr balance compare` command repeat the study after the edits are saved.
+paths. The copy also lets a `gsr balance compare` command repeat the study once the edits are saved.
 """
 
 import hashlib

@@ -1,4 +1,4 @@
-"""Turns a study's report into the data that `tables.js` draws, cut to a size that a page can hold."""
+"""Turns a study's report into the data that `tables.js` draws, cut to fit a page."""
 
 from typing import Any
 
