@@ -62,7 +62,13 @@ if TYPE_CHECKING:
     from gsruntime.best.playing import Policy
     from gsruntime.best.result import Advice, Best, ChoiceGrid, Option
     from gsruntime.best.shares import Shares
-    from gsruntime.odds.distribution import Distribution, LineChance, LineOdds, Outcome
+    from gsruntime.odds.distribution import (
+        Distribution,
+        LineChance,
+        LineOdds,
+        Outcome,
+        UnusedAnswers,
+    )
     from gsruntime.session import Session
     from gsruntime.tools.reference import Doc
     from gsruntime.tools.test_runner import Verdict
@@ -71,7 +77,7 @@ else:
     # A program that only plays scripts starts sooner without these.
     _LATE = dict.fromkeys(("Advice", "Best", "ChoiceGrid", "Option"), "best.result")
     _LATE |= dict.fromkeys(
-        ("Distribution", "LineChance", "LineOdds", "Outcome"), "odds.distribution"
+        ("Distribution", "LineChance", "LineOdds", "Outcome", "UnusedAnswers"), "odds.distribution"
     )
     _LATE |= dict.fromkeys(("Study", "StudyMethod", "StudyQuestion", "Stat"), "balance.results")
     _LATE["Constant"] = "balance.results"
@@ -160,6 +166,7 @@ __all__ = [
     "Tuning",
     "UncertainCommit",
     "Undone",
+    "UnusedAnswers",
     "Usage",
     "Verdict",
     "WaitingRun",

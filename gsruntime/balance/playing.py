@@ -25,7 +25,7 @@ from gsruntime.odds.native.threads import InPython, directly
 from gsruntime.odds.program import Program
 from gsruntime.values.errors import InputError, Problem
 from gsruntime.values.play_stream import seed_of_play
-from gsruntime.values.text import listed, loosely, printable
+from gsruntime.values.text import listed, printable
 
 # The search for a failing play that a run can repeat stops after so many steps.
 _STEPS_OF_SEARCH = 20_000_000
@@ -70,12 +70,12 @@ def unused_answers(programs: Iterable[Program], world: Reader, answers: Answers)
         sampler = Sampler(analysis_of(program, world), program.compiled(), 0)
         plan.attach(sampler)
         sampler.play(program.inputs, _TRIAL_PLAYS, _TRIAL_STEPS, random.Random(0))
-        asked = {key[0] for key in plan.given if isinstance(key, tuple)}
-        unused = [f"--answer {x}" for at, x in enumerate(answers.in_order) if at not in plan.given]
+        left = plan.unused()
+        unused = [f"--answer {x}" for x in left.answers]
         unused += (
             f"--always {name}={','.join(options)}"
             for name, options in answers.always.items()
-            if loosely(name) not in asked
+            if left.has_all(name, options)
         )
         if not unused:
             break

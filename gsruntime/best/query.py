@@ -28,7 +28,7 @@ from gsruntime.values.errors import InputError, Problem, ScriptError
 from gsruntime.values.kinds import Character, Value
 from gsruntime.values.limits import breach
 from gsruntime.values.source import Span
-from gsruntime.values.text import listed, loosely, printable, quoted
+from gsruntime.values.text import listed, printable, quoted
 
 Players = Character | str | Iterable[Character | str]
 
@@ -162,13 +162,11 @@ class BestQuery:
         raise InputError(printable(f"The script never gives {listed(idle)} a choice.{others}"))
 
     def _unused_answers(self) -> Iterator[Problem]:
-        answers, given = self.others.answers, self.others.given
-        for at, text in enumerate(answers.in_order):
-            if at not in given:
-                yield Problem("warning", f"No prompt took the answer {quoted(text)}.")
-        answered = {key[0] for key in given if isinstance(key, tuple)}
-        for name, texts in answers.always.items():
-            if loosely(name) not in answered:
+        unused = self.others.unused()
+        for text in unused.answers:
+            yield Problem("warning", f"No prompt took the answer {quoted(text)}.")
+        for name, texts in self.others.answers.always.items():
+            if unused.has_all(name, texts):
                 wanted = listed(map(quoted, texts))
                 yield Problem("warning", f"{name} is never offered {wanted}.")
 

@@ -15,6 +15,7 @@ from typing import NamedTuple, TypeVar
 
 from gsruntime.language.builtins.context import Context, Question
 from gsruntime.odds.context import OddsContext
+from gsruntime.odds.distribution import UnusedAnswers
 from gsruntime.values.errors import AnswerError, Fault, InputError
 from gsruntime.values.kinds import Character
 from gsruntime.values.source import Span
@@ -95,6 +96,7 @@ class AnswerPlan:
         self.offered: dict[Asked, dict[Option, str]] = {}
         self.given: dict[object, str] = {}
         self.refused: dict[object, str] = {}
+        self._preferences_taken: set[tuple[str, str]] = set()
 
     def attach(self, run: OddsContext) -> None:
         run.answer = self
@@ -150,6 +152,7 @@ class AnswerPlan:
         for typed in self.always.get(name, ()):
             if (answer := question.match(typed, run.adapter)) is not None:
                 self.given[name, str(answer)] = str(answer)
+                self._preferences_taken.add((name, typed))
                 return answer
         return None
 
@@ -196,6 +199,17 @@ class AnswerPlan:
         ]
         several = len({to for to, _ in real}) > 1
         return ", ".join(f"{to}: {option}" if several else str(option) for to, option in real)
+
+    def unused(self) -> UnusedAnswers:
+        """The supplied answers that no prompt has taken so far."""
+        in_order = (x for at, x in enumerate(self.answers.in_order) if at not in self.given)
+        always = (
+            (name, text)
+            for name, texts in self.answers.always.items()
+            for text in texts
+            if (loosely(name), text) not in self._preferences_taken
+        )
+        return UnusedAnswers(tuple(in_order), frozenset(always))
 
     def check_answers_were_used(self) -> None:
         for used, refusal in self.refused.items():

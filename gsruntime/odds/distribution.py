@@ -51,6 +51,17 @@ class LineChance(NamedTuple):
         return not (self.chance or self.unresolved or self.is_estimate or self.in_odds)
 
 
+class UnusedAnswers(NamedTuple):
+    """What no prompt took of the `answers`, and of `always` as pairs of a name and an option."""
+
+    answers: tuple[str, ...] = ()
+    always: frozenset[tuple[str, str]] = frozenset()
+
+    def has_all(self, name: str, options: Iterable[str]) -> bool:
+        """Whether none of these options was taken for that character."""
+        return all((name, option) in self.always for option in options)
+
+
 class LineOdds(NamedTuple):
     """The chance of each line, for one series. Any estimates come from `samples` plays."""
 
@@ -58,6 +69,7 @@ class LineOdds(NamedTuple):
     samples: int | None
     label: str = ""
     answers: tuple[str, ...] = ()
+    unused: UnusedAnswers = UnusedAnswers()
 
 
 class Distribution:
@@ -68,9 +80,9 @@ class Distribution:
     are None unless those are all numbers.
 
     `question` is the expression that was asked about, or None for the script's result. `label` and
-    `answers` say how the prompts were answered. If a condition was given, `given_chance` is its
-    chance, and the paths on which it is false are left out. If it is never true, there are no
-    chances at all.
+    `answers` say how the prompts were answered, and `unused` has the `answers` and `always` that no
+    prompt took. If a condition was given, `given_chance` is its chance, and the paths on which it
+    is false are left out. If it is never true, there are no chances at all.
 
     `method` is "exact", "within" or "estimate". An estimate's chances are frequencies in `samples`
     plays, not counting those that fail the condition. `why` explains a fallback to another method,
@@ -90,6 +102,7 @@ class Distribution:
     samples: int | None
     label: str = ""
     answers: tuple[str, ...] = ()
+    unused: UnusedAnswers = UnusedAnswers()
     method: Literal["exact", "within", "estimate"] = "exact"
     why: str | None = None
     question: str | None = None

@@ -82,7 +82,10 @@ class LineQuery(Query):
             name = f"analysis_{too_big.what}"
             problem = too_big.problem(name, getattr(self.limits, name), main.span, _HINT)
             raise ScriptError(problem) from None
-        return [x._replace(label=by.label, answers=(*by.given.values(),)) for by, x in found]
+        return [
+            x._replace(label=by.label, answers=(*by.given.values(),), unused=by.unused())
+            for by, x in found
+        ]
 
     def _find_questions(self) -> None:
         script, *modules = self.loaded.sources

@@ -449,7 +449,7 @@ class Query:
         self, found: Distribution, answer_plan: AnswerPlan, question: str | None
     ) -> Distribution:
         found.label, found.question = answer_plan.label, question
-        found.answers = (*answer_plan.given.values(),)
+        found.answers, found.unused = (*answer_plan.given.values(),), answer_plan.unused()
         self._choices[found] = frozenset(answer_plan.choices.items())
         return found
 

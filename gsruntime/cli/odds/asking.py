@@ -1,6 +1,5 @@
 """Asks the runtime for the odds of each combination of `--set` and `--sweep`."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from pathlib import Path
@@ -22,9 +21,9 @@ from gsruntime.balance.search import Trial
 from gsruntime.balance.sweeps import MOST_CELLS, Sweeps, first_value
 from gsruntime.charts.notes import mean_margin, mean_text
 from gsruntime.charts.summary import Cell, Swept
-from gsruntime.cli.options import RunOptions
+from gsruntime.cli.options import RunOptions, split_assignment
 from gsruntime.cli.output import show
-from gsruntime.values.text import loosely, quoted
+from gsruntime.values.text import quoted
 
 # While tuning, an estimate that only steers the search need be no closer than this.
 _ROUGH_MARGIN = 0.03
@@ -221,43 +220,22 @@ def certain_failure(series: Sequence[Distribution]) -> ScriptError | None:
 
 
 def check_answers(asker: Asker, series: Sequence[Distribution | LineOdds]) -> None:
-    """Refuses words that no prompt took, and warns of an `--answer` or `--always` that none did.
-
-    A series lists the answers that it used: first the words, then `--answer`, then the others.
-    """
+    """Refuses words that no prompt took, and warns of an `--answer` or `--always` that none did."""
     options, used = asker.options, max((len(each.answers) for each in series), default=0)
     words = options["words"]
     if words and asker.runtime.usage(asker.script).reads_args:
         words = ()
+    # A series lists the words that it used before its other answers.
     if left := words[used:]:
         hint = " gsr odds takes one script." if left[0].endswith(".gs") else ""
         raise InputError(
             f"No prompt took {quoted(' '.join(left))}, and the script does not read ARGS.{hint}"
         )
-    if left := options["answers"][used - len(words) :]:
+    unused = [each.unused for each in series]
+    if left := min((each.answers for each in unused), key=len, default=()):
         show(f"gsr: no prompt was left for --answer {left[0]}", err=True)
-    elif options["always"] and used == len(words) + len(options["answers"]):
-        show("gsr: no prompt offered an option that --always names", err=True)
-    else:
-        for flag in _unused_always(
-            asker.always_flags, series, len(words) + len(options["answers"])
-        ):
+    for flag in asker.always_flags:
+        typed, texts = split_assignment(flag, "--always")
+        name = asker.run_options.world.character(typed).name
+        if all(each.has_all(name, texts.split(",")) for each in unused):
             show(f"gsr: no prompt was answered by --always {flag}", err=True)
-
-
-def _unused_always(
-    flags: Sequence[str], series: Sequence[Distribution | LineOdds], skip: int
-) -> list[str]:
-    """Find the flags none of whose options is among the answers that the series used.
-
-    A flag may also name an option by its number or key, which we cannot recognise here. So nothing
-    is reported if an answer is explained neither by a flag's text nor by its series' label.
-    """
-    named = {flag: {*map(loosely, flag.partition("=")[2].split(","))} for flag in flags}
-    explained, used = Counter(x for each in named.values() for x in each), set[str]()
-    for each in series:
-        answers = Counter(map(loosely, each.answers[skip:]))
-        if any(answer not in loosely(each.label) for answer in answers - explained):
-            return []
-        used.update(answers)
-    return [flag for flag in flags if not named[flag] & used]

@@ -88,7 +88,7 @@ class BestPanel:
                 for at, label in enumerate(("Wants it high", "Wants it low"))
             ]
             box("of", "Result", "what it returns")
-            more = ui.button("More", on_click=lambda: self._show_more(not self._more.visible))
+            more = ui.button("More", on_click=self._toggle_more)
             self._more_button = more.props("flat dense")
         with ui.element().classes("toolbar") as self._more:
             box("hidden", "Hidden variables", "found by itself")
@@ -97,6 +97,9 @@ class BestPanel:
             self._knowing.on_value_change(lambda x: self._ask(knowing="1" if x.value else ""))
         self._show_more(False)
         self._constants = ConstantControls(self._studio)
+
+    def _toggle_more(self) -> None:
+        self._show_more(not self._more.visible)
 
     def _show_more(self, is_shown: bool) -> None:
         self._more.visible = is_shown
