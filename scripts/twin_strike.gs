@@ -7,6 +7,7 @@ import dnd4;
 // These two follow the article's code. For its prose: --set LATE_QUARRY=6 --set DECIDED_BY=third
 const Integer LATE_QUARRY = 8;
 const String DECIDED_BY = dnd4.LOWEST_ATTACK;
+const List<String> DECIDERS = [dnd4.LOWEST_ATTACK, dnd4.THIRD_ATTACK];
 
 const Map BUILDS = {
   "two Scimitars":            {"attack": 6, "sides": 8,  "extra": 0, "count": 2, "quarry": 6},

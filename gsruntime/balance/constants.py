@@ -134,7 +134,14 @@ class Constants:
         """The constants that are one number or one text."""
         for name, value in self._values.items():
             if name in self._loaded.program.named and type(value) in (*NUMBERS, str):
-                yield Constant(name, value, self._options(name) if type(value) is str else ())
+                options = self._options(name) if type(value) is str else ()
+                yield Constant(name, value, options, self._is_switch(name))
+
+    def _is_switch(self, name: str) -> bool:
+        """The language has no Boolean type, so this goes by how the constant is written."""
+        word = re.escape(name.rpartition(".")[2])
+        declaration = rf"^\s*const\s+Integer\s+{word}\s*=\s*(true|false)\s*;"
+        return bool(re.search(declaration, self._loaded.program.named[name].source.text, re.M))
 
     def _options(self, name: str) -> tuple[str, ...]:
         """The keys or items of the first constant that has this text, or else the texts that the

@@ -62,11 +62,13 @@ class Stat(NamedTuple):
 class Constant(NamedTuple):
     """A constant that is one number or one text. `options` are the other names that a text is
     listed with, such as the keys of the table that has it, and include the text itself.
+    `is_switch` says that it is written as `true` or `false`.
     """
 
     name: str
     value: int | float | str
     options: tuple[str, ...] = ()
+    is_switch: bool = False
 
 
 class Weight(NamedTuple):

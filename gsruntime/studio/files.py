@@ -7,16 +7,12 @@ from pathlib import Path
 from nicegui import ui
 
 from gsruntime import InputError
+from gsruntime.studio.starters import first_text
 from gsruntime.studio.state import Studio
 
 MOST_FILES = 500
 
-_NEW_SCRIPT = """\
-// The chart shows what the script returns. Each constant gets a slider.
-const Integer BONUS = 2;
-
-return 2d6 + BONUS;
-"""
+_ICONS = {".gs": "code", ".toml": "public"}
 
 
 class FileList:
@@ -29,6 +25,8 @@ class FileList:
             ui.label(root.name).classes("pane-title").props["title"] = str(root)
             _icon_button("add", "New script").on_click(self._ask_name)
             _icon_button("contrast", "Light or dark").on("click", js_handler="() => toggleTheme()")
+            fold = _icon_button("menu_open", "Hide or show the files").classes("fold")
+            fold.on("click", js_handler="() => toggleFiles()")
         self._list = ui.element().classes("file-list")
         with ui.dialog() as self._dialog, ui.card().style("width: 340px"):
             ui.label("New script").classes("text-weight-bold")
@@ -60,7 +58,7 @@ class FileList:
                     group = path.parent
                     ui.label(self._studio.name(group)).classes("file-group")
                 with ui.element("button").classes("file") as row:
-                    ui.icon("code" if path.suffix == ".gs" else "grid_on")
+                    ui.icon(_ICONS.get(path.suffix, "grid_on"))
                     ui.label(path.name).classes("file-name")
                 row.props["title"] = self._studio.name(path)
                 self._rows[path] = row.on("click", partial(self._studio.open, path, None))
@@ -86,7 +84,7 @@ class FileList:
         beside = studio.opened if studio.opened in studio.files() else None
         path = (beside.parent if beside else studio.folder.root) / f"{name}.gs"
         try:
-            studio.folder.create(path, _NEW_SCRIPT)
+            studio.folder.create(path, first_text(studio.folder, path))
         except InputError as error:
             self._complain(str(error))
         else:

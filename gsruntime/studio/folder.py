@@ -12,13 +12,14 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from difflib import SequenceMatcher
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from gsruntime import InputError, edit_table
 from gsruntime.studio.drafts import Draft, DraftStore, digest, replace_file, state_folder
-from gsruntime.studio.snapshot import Snapshot, read_file, real_path
+from gsruntime.studio.snapshot import Snapshot, is_a_world, read_file, real_path
 from gsruntime.values.files import decode
 
 __all__ = ["Conflict", "Folder", "Snapshot"]
@@ -55,14 +56,17 @@ class Folder:
         self._drafts = self._store.load()
         # What each file held when it was last given out, which is what an edit starts from.
         self._shown: dict[Path, bytes | None] = {}
+        # It counts the changes to what scripts would read. Saving an edit is not one.
+        self.version = 0
         self._listeners: list[Callable[[Path], object]] = []
         self._signatures = self._scan()
         for path in [*self._drafts]:
             self._drop_if_saved(path)
 
     def files(self) -> list[Path]:
-        """The scripts and tables, including deleted ones that have unsaved text."""
-        return sorted(x for x in {*self._signatures, *self._drafts} if x.suffix.lower() in _LISTED)
+        """The scripts, tables and worlds, including deleted ones that have unsaved text."""
+        on_disk = (x for x, mark in self._signatures.items() if _is_listed(self.root, x, mark))
+        return sorted({*on_disk, *self._drafts})
 
     def data(self, path: Path) -> bytes:
         """The file's content, with its unsaved edits."""
@@ -133,6 +137,7 @@ class Folder:
             raise Conflict(f"{path.name} has also changed on disk. Choose which version to keep.")
         if real.exists() and not (real.is_file() and os.access(real, os.W_OK)):
             raise InputError(f"Cannot save {path.name}: it is read-only, or is not a file.")
+        is_new = not real.exists()
         try:
             real.parent.mkdir(parents=True, exist_ok=True)
             replace_file(real, draft.data)
@@ -140,7 +145,7 @@ class Folder:
             raise InputError(f"Cannot save {path.name}: {error.strerror}.") from None
         self._shown[real], self._signatures[real] = draft.data, _signature(real)
         self._keep(real, None)
-        self._tell(self.root / path)
+        self._tell(self.root / path, is_change=is_new)
 
     def restore(self, path: Path) -> None:
         """Write a deleted file again, as it was last shown."""
@@ -251,13 +256,20 @@ class Folder:
         except OSError as error:
             _log.warning("Unsaved text of %s will not outlast a restart: %s", real.name, error)
 
-    def _tell(self, path: Path) -> None:
+    def _tell(self, path: Path, *, is_change: bool = True) -> None:
+        self.version += is_change
         for callback in [*self._listeners]:
             try:
                 callback(path)
             except Exception:
                 # One broken page must not keep the others from hearing of the change.
                 _log.exception("A page failed to show a change to %s", path.name)
+
+
+@lru_cache(maxsize=10_000)
+def _is_listed(root: Path, path: Path, _signature: object) -> bool:
+    """The signature is given so that a file is read again when it has changed."""
+    return path.suffix.lower() in _LISTED or is_a_world(root, path)
 
 
 def _signature(path: Path) -> object:

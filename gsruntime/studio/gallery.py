@@ -1,5 +1,6 @@
 """The examples that `gsr studio` opens when it is given no folder. The user edits a copy."""
 
+import re
 from pathlib import Path
 
 import click
@@ -21,6 +22,9 @@ _GAMES = {
 # The Odds panel draws what a script returns, and the library's combat script returns nothing.
 _ENDINGS = {"combat.gs": b"return damage;\n"}
 
+# Comments give commands to run in a clone. In the gallery they are run in the game's folder.
+_CLONE_PATH = re.compile(rb"scripts/(?=\w+\.gs)|(?<=gsr test) scripts/\w+")
+
 # A wheel has these folders inside the package, and a clone has them beside it.
 _PACKAGE = Path(__file__).parent.parent
 _SOURCE = _PACKAGE if (_PACKAGE / "stdlib").is_dir() else _PACKAGE.parent
@@ -34,7 +38,9 @@ def copy_gallery() -> Path:
             if not (gallery / game).exists():
                 (gallery / game).mkdir(parents=True)
                 for source in (path for pattern in patterns for path in _SOURCE.glob(pattern)):
-                    content = source.read_bytes() + _ENDINGS.get(source.name, b"")
+                    content = _CLONE_PATH.sub(b"", source.read_bytes()) + _ENDINGS.get(
+                        source.name, b""
+                    )
                     (gallery / game / source.name).write_bytes(content)
     except OSError as error:
         raise InputError(f"Cannot copy the gallery to {gallery}: {error.strerror}.") from None

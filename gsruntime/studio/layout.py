@@ -92,12 +92,17 @@ class Screen:
                 with ui.tabs().props("dense no-caps align=left active-color=primary") as self._tabs:
                     for view in PANELS:
                         ui.tab(view, "Best play" if view == "best" else view.capitalize())
+                self._asked = ui.label().classes("asked-script")
+                ui.element().classes("divider").props(
+                    "role=separator tabindex=0 aria-orientation=vertical aria-label='Resize panes'"
+                )
                 self._answer = Pane(studio, PANELS)
         self._go_to(address)
         self._tabs.on_value_change(self._tab_chosen)
         studio.on_open(lambda _, line: self._opened(line))
         studio.on_show(self._shown)
         studio.on_change(self._changed)
+        studio.on_save(self._files.update)
         studio.on_remember(self._write_address)
         ui.on("theme", lambda event: studio.set_dark(bool(event.args)))
         ui.on("address", self._went_back)
@@ -153,7 +158,7 @@ class Screen:
     def _why_nothing_is_open(self) -> str:
         studio = self._studio
         if studio.opened is None:
-            if studio.files():
+            if any(path.suffix == ".gs" for path in studio.files()):
                 return "Choose a file on the left."
             return "This folder has no scripts yet. Press + on the left to write the first."
         if studio.opened not in studio.files():
@@ -170,8 +175,15 @@ class Screen:
         with self._root:
             ui.page_title(f"{name} · GS studio")
 
+    def _name_the_script(self) -> None:
+        """Say which script the answer is for, when it is not the one in the editor."""
+        studio, script = self._studio, self._studio.script
+        is_other = script != studio.opened and studio.view != "tests"
+        self._asked.text = f"For {studio.name(script)}" if script and is_other else ""
+
     def _opened(self, line: int | None) -> None:
         self._files.update()
+        self._name_the_script()
         self._show_opened(line)
         self._write_address()
 
@@ -193,6 +205,7 @@ class Screen:
         if self._root.is_deleted:
             return
         self._files.update()
+        self._name_the_script()
         self._write_address()
         # The editor goes on showing a file that is deleted while it is open.
         if self._missing and self._missing != self._why_nothing_is_open():

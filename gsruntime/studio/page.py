@@ -38,7 +38,7 @@ def make_app(folder: Folder, workers: Workers, first_script: str = "") -> FastAP
 
         def changed(_: Path) -> None:
             with client:
-                studio.changed()
+                studio.follow_folder()
 
         client.on_delete(folder.listen(changed))
         client.on_delete(screen.stop)

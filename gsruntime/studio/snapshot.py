@@ -36,6 +36,20 @@ def read_file(real: Path) -> bytes | None:
     return data
 
 
+def is_a_world(root: Path, file: Path) -> bool:
+    """Whether a TOML file, as it is saved, describes a world."""
+    if file.name == "world.toml":
+        return True
+    try:
+        text = (read_file(real_path(root, file)) or b"").decode("utf-8-sig", "replace")
+        return bool(tomllib.loads(text).get("characters"))
+    except InputError:
+        return False
+    except (ValueError, RecursionError):
+        # A broken world must show its error, and not give way to the sample world.
+        return "characters" in text
+
+
 @frozen
 class Snapshot:
     """`unsaved` has the content of each edited file, by its real path. The rest come from disk.
@@ -77,8 +91,9 @@ class Snapshot:
         file = self.world_file()
         if file is None:
             return World().load_sample()
-        real_path(self.root, file)
-        if not (world := World().load(file)).characters():
+        unsaved = self.overlay(file)
+        text = None if unsaved is None else decode(unsaved, file.name)
+        if not (world := World().load(file, text=text)).characters():
             raise InputError(f"{file.name} has no characters. Add one, such as [characters.Ada].")
         return world
 
@@ -87,21 +102,9 @@ class Snapshot:
         for folder in real_path(self.root, self.script).parents:
             if folder.is_relative_to(self.root):
                 files = sorted(folder.glob("*.toml"), key=lambda x: (x.name != "world.toml", x))
-                if found := next(filter(self._is_a_world, files), None):
+                if found := next((x for x in files if is_a_world(self.root, x)), None):
                     return found
         return None
-
-    def _is_a_world(self, file: Path) -> bool:
-        if file.name == "world.toml":
-            return True
-        try:
-            text = (read_file(real_path(self.root, file)) or b"").decode("utf-8-sig", "replace")
-            return bool(tomllib.loads(text).get("characters"))
-        except InputError:
-            return False
-        except (ValueError, RecursionError):
-            # A broken world must show its error, and not give way to the sample world.
-            return "characters" in text
 
     def overlay(self, path: Path) -> bytes | None:
         return self.unsaved.get(real_path(self.root, path))

@@ -21,6 +21,8 @@ class Shared:
     result: Any
     words: Sequence[str]
     live: dict[str, Any] | None = None
+    # The series of the Odds panel's chart, which include a pinned result.
+    drawn: Sequence[Any] = ()
 
 
 class Studio:
@@ -43,6 +45,7 @@ class Studio:
         # The constants of the script that they were last read from, for every panel's sliders.
         self.declared: dict[Path | None, dict[str, Any]] = {}
         self._revision = uuid4().hex
+        self._version = folder.version
         self._listeners: dict[str, list[Callable[..., object]]] = {}
 
     def files(self) -> list[Path]:
@@ -73,16 +76,36 @@ class Studio:
             self.set_margin({})
         self._tell("change")
 
+    def follow_folder(self) -> None:
+        """Say that a file was edited or saved. Saving leaves the answer on show as it is."""
+        if self._version == self.folder.version:
+            self._tell("save")
+        else:
+            self._version = self.folder.version
+            self.changed()
+
     def open(self, path: Path | str, line: int | None = None) -> None:
         self.opened = self.folder.root / path
-        is_test = self.opened.name.endswith("_test.gs")
-        is_other_script = self.opened.suffix == ".gs" and self.opened != self.script
         # Going to an error in an imported module must not change the question.
-        if is_other_script and (not self.script or not (is_test or line)):
-            self.script, self.details = self.opened, {}
+        script = self.script if self.script and line else self._script_for(self.opened)
+        if script != self.script:
+            self.script, self.details = script, {}
             self.settings.clear()
             self.changed()
         self._tell("open", self.opened, line)
+
+    def _script_for(self, opened: Path) -> Path | None:
+        """The script to ask about. Of other files, only those of another game change it."""
+        if _is_a_game(opened):
+            return opened
+        if self.script and (
+            opened.is_relative_to(self.script.parent) or self.script.is_relative_to(opened.parent)
+        ):
+            return self.script
+        beside = [x for x in self.files() if x.parent == opened.parent and _is_a_game(x)]
+        likely = opened.stem.removesuffix("_test"), opened.parent.name, "main"
+        otherwise = self.script or (opened if opened.suffix == ".gs" else None)
+        return min(beside, key=lambda x: x.stem not in likely, default=otherwise)
 
     def show(self, view: str, **details: Any) -> None:
         """Switch to a panel, whose `refresh` gets the details."""
@@ -124,6 +147,9 @@ class Studio:
     def on_change(self, callback: Callable[[], object]) -> None:
         self._listen("change", callback)
 
+    def on_save(self, callback: Callable[[], object]) -> None:
+        self._listen("save", callback)
+
     def on_open(self, callback: Callable[[Path, int | None], object]) -> None:
         self._listen("open", callback)
 
@@ -145,3 +171,7 @@ class Studio:
     def _tell(self, event: str, *args: object) -> None:
         for callback in [*self._listeners.get(event, ())]:
             callback(*args)
+
+
+def _is_a_game(path: Path) -> bool:
+    return path.suffix == ".gs" and not path.stem.endswith("_test")

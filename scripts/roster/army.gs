@@ -15,7 +15,7 @@ const Map<Unit> UNITS = gsTable("units.csv");
 const String A = "Knight";
 const String B = "Rogue";
 const Integer BUDGET = 300;
-const Integer CRIT_PIERCES = 0;
+const Integer CRIT_PIERCES = false;
 void volley(List<Unit> us, ref List<Unit> them) {
   for (Unit me in us) {
     for (Integer i = 0; i < me.attacks && gsLength(them) > 0; i++) {

@@ -15,7 +15,7 @@ const Map<Unit> UNITS = gsTable("units.csv");
 const String A = "Knight";
 const String B = "Rogue";
 const Integer MIN_DAMAGE = 1;
-const Integer CRIT_PIERCES = 0;
+const Integer CRIT_PIERCES = false;
 
 void act(ref Unit me, ref Unit foe, Integer maxHp) {
   me.hp = gsMin(maxHp, me.hp + me.regen);

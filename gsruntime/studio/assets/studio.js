@@ -51,3 +51,52 @@ addEventListener("keydown", (event) => {
   if (cell) setTimeout(save, 50);
   else save();
 });
+
+// An edit in grid.py's grid is kept until the server confirms it, so it survives a dropped
+// connection and the reload that follows.
+const unsentCells = () => JSON.parse(sessionStorage.cells ?? "[]");
+
+function keepCell({ context, data, colDef: { field }, oldValue, newValue }) {
+  const edit = { ...context, id: Math.random(), field, typed: newValue ?? "", before: { ...data, [field]: oldValue } };
+  sessionStorage.cells = JSON.stringify([...unsentCells(), edit]);
+  sendCells();
+}
+
+function sendCells() {
+  const box = window.socket?.connected && document.querySelector(".grid-box");
+  if (box) for (const detail of unsentCells()) box.dispatchEvent(new CustomEvent("cell", { detail }));
+}
+
+function confirmCell(id) {
+  sessionStorage.cells = JSON.stringify(unsentCells().filter((edit) => edit.id !== id));
+}
+setInterval(sendCells, 2000);
+
+// The panes' widths belong to the browser, and are the same for every folder.
+function applyPanes() {
+  const root = document.documentElement;
+  root.classList.toggle("is-folded", "folded" in localStorage);
+  root.style.setProperty("--answer-width", localStorage.answerWidth ? `${localStorage.answerWidth}px` : null);
+}
+
+function toggleFiles() {
+  if ("folded" in localStorage) localStorage.removeItem("folded");
+  else localStorage.folded = "";
+  applyPanes();
+}
+
+function moveDivider(event) {
+  const divider = event.target;
+  const step = { ArrowLeft: 32, ArrowRight: -32 }[event.key];
+  if (event.type === "pointerdown") divider.setPointerCapture(event.pointerId);
+  else if (event.type === "dblclick") localStorage.removeItem("answerWidth");
+  else if (step) localStorage.answerWidth = divider.parentElement.offsetWidth + step;
+  else if (event.type === "pointermove" && divider.hasPointerCapture(event.pointerId)) {
+    localStorage.answerWidth = innerWidth - event.clientX;
+  } else return;
+  applyPanes();
+}
+for (const type of ["pointerdown", "pointermove", "dblclick", "keydown"]) {
+  addEventListener(type, (event) => event.target.matches?.(".divider") && moveDivider(event));
+}
+applyPanes();

@@ -59,6 +59,18 @@ const colours = CM.EditorView.decorations.of((view) => {
   return marks.finish();
 });
 
+// The rest of a wrapped line is indented further than its start, so that the code keeps its shape.
+const hangingIndents = CM.EditorView.decorations.of(({ state: { doc }, viewport }) => {
+  const marks = new CM.RangeSetBuilder();
+  for (let at = viewport.from; at <= viewport.to; at = doc.lineAt(at).to + 1) {
+    const line = doc.lineAt(at);
+    const indent = Math.min(line.text.search(/[^ ]|$/), 16) + 3;
+    const style = `padding-left: calc(${indent}ch + 6px); text-indent: -${indent}ch`;
+    if (!line.text.includes("\t")) marks.add(line.from, line.from, CM.Decoration.line({ attributes: { style } }));
+  }
+  return marks.finish();
+});
+
 const setUnderlines = CM.StateEffect.define();
 const underlines = CM.StateField.define({
   create: () => CM.Decoration.none,
@@ -123,6 +135,7 @@ export default {
       const help = [
         this.language,
         colours,
+        hangingIndents,
         CM.EditorState.languageData.of(() => [{ autocomplete: this.complete }]),
         CM.hoverTooltip(this.hover, { hideOnChange: true }),
         CM.gutter({ class: "chances", markers: (view) => view.state.field(chances) }),
@@ -131,7 +144,7 @@ export default {
       const extensions = [
         CM.basicSetup,
         // Tab is left to move the focus. Ctrl-] and Ctrl-[ change the indent.
-        CM.indentUnit.of("    "),
+        CM.indentUnit.of("  "),
         CM.EditorView.lineWrapping,
         CM.EditorView.contentAttributes.of({ "aria-label": `Text of ${file.split(/[\\/]/).pop()}` }),
         CM.EditorView.updateListener.of(this.updated),

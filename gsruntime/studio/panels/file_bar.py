@@ -19,6 +19,7 @@ class FileBar:
         with ui.element().classes("pane-bar"):
             self._name = ui.label().classes("pane-title")
             self._state = ui.label().classes("file-state").props("role=status")
+            self._revert = bar_button("Revert", lambda: self._confirm.open())
             self.buttons = ui.element().classes("toolbar")
             self._save_button = bar_button("Save", self._save).classes("save").props("title=Ctrl+S")
         with ui.element().classes("notice toolbar").props("role=alert") as self._notice:
@@ -26,7 +27,13 @@ class FileBar:
             self._mine = bar_button("Keep mine", partial(self._save, overwrite=True))
             self._theirs = bar_button("Use the disk's", self._discard)
         self._notice.set_visibility(False)
+        with ui.dialog() as self._confirm, ui.card():
+            ui.label("Throw away the unsaved changes to this file?")
+            with ui.element().classes("toolbar self-end"):
+                ui.button("Cancel", on_click=self._confirm.close).props("flat")
+                ui.button("Throw away", on_click=self._discard)
         studio.on_change(self.update)
+        studio.on_save(self.update)
 
     def update(self) -> None:
         if (path := self._studio.opened) is None:
@@ -40,6 +47,7 @@ class FileBar:
         self._state.set_text("Saved" if is_saved else "Unsaved")
         self._state.classes(replace="file-state" if is_saved else "file-state is-unsaved")
         self._save_button.props(**{"add" if is_saved else "remove": "flat"})
+        self._revert.set_visibility(status == "unsaved")
         self._notice.set_visibility(status in ("conflict", "deleted"))
         self._message.set_text(
             f"{path.name} is not in this folder. It was deleted, and Save brings it back."
@@ -63,5 +71,6 @@ class FileBar:
         self.update()
 
     def _discard(self) -> None:
+        self._confirm.close()
         if self._studio.opened:
             self._studio.folder.discard(self._studio.opened)

@@ -1,8 +1,11 @@
 """A table as a grid. An edit changes one cell of the file's unsaved content."""
 
 import asyncio
-from functools import partial
+import json
+import secrets
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from nicegui import background_tasks, ui
 from nicegui.events import GenericEventArguments
@@ -31,11 +34,13 @@ class Grid:
         self._shown: bytes | None = None
         self._editor: Editor | None = None
         self._is_text = False
+        # The ids of the grid on show and of the edits that have arrived.
+        self._drawing, self._taken = "", set[float]()
         self._bar = FileBar(studio)
         with self._bar.buttons:
             self._switch = bar_button("Text", self._switch_view)
         self._note = ui.label().classes("table-note")
-        self._grid_box = ui.element().classes("part")
+        self._grid_box = ui.element().classes("part grid-box").on("cell", self._edited, ["detail"])
         self._text_box = ui.element().classes("part")
         studio.on_change(lambda: background_tasks.create(self._follow_folder()))
 
@@ -89,7 +94,7 @@ class Grid:
             self._draw(path, found, is_large=len(data) > _MOST_BYTES_EDITED)
 
     def _draw(self, path: Path, sheet: Sheet, *, is_large: bool) -> None:
-        rows, headings = [*sheet.rows.items()][:_MOST_ROWS], sheet.headings[:_MOST_COLUMNS]
+        rows, headings = [*_row_data(sheet).values()], sheet.headings[:_MOST_COLUMNS]
         notes = [f"This is the sheet {sheet.name}."] if sheet.name else []
         notes += [_WHY_READ_ONLY] if _is_workbook(path) else []
         notes += ["This table is too large to edit here."] if is_large else []
@@ -100,13 +105,16 @@ class Grid:
             if len(part) < len(whole):
                 notes.append(f"The first {len(part):,} of {len(whole):,} {kind} are shown.")
         self._note.set_text(" ".join(notes))
-        # No key comes from the table, because NiceGUI and AG Grid give some keys a meaning.
+        self._drawing = secrets.token_hex(8)
         options = {
-            "columnDefs": [{"field": f"c{at}", "headerName": x} for at, x in enumerate(headings)],
-            "rowData": [
-                {"row": row} | {f"c{at}": x for at, x in enumerate(texts[:_MOST_COLUMNS])}
-                for row, texts in rows
+            "columnDefs": [
+                {"field": f"c{at}", "headerName": x, "pinned": None if at else "left"}
+                for at, x in enumerate(headings)
             ],
+            "rowData": rows,
+            "context": {"file": str(path), "drawing": self._drawing},
+            ":onCellValueChanged": "keepCell",
+            ":onGridReady": "sendCells",
             "defaultColDef": {
                 "editable": not (is_large or _is_workbook(path)),
                 "cellDataType": False,
@@ -120,27 +128,52 @@ class Grid:
             ":tabToNextCell": "(move) => move.editing && move.nextCellPosition || false",
         }
         with self._grid_box:
-            grid = ui.aggrid(options, auto_size_columns=False).classes("table-grid")
-        grid.on("cellValueChanged", partial(self._edited, path), ["data", "colId", "newValue"])
+            ui.aggrid(options, auto_size_columns=False).classes("table-grid")
 
-    async def _edited(self, path: Path, event: GenericEventArguments) -> None:
-        cell, folder = event.args, self._studio.folder
-        row, column, typed = cell["data"]["row"], int(cell["colId"][1:]), cell.get("newValue") or ""
-        shown, self._shown = self._shown, None
-        try:
-            old = folder.data(path)
-            # In another version of the file, the row's number may mean another row.
-            if path == self._path and old != shown:
-                raise InputError(f"{path.name} has just changed. Please type {typed} again.")
-            value = cell_value(old, path.name, row, column, typed)
-            folder.edit_cells(path, {(row, column): value})
-            new = folder.data(path)
-            # A line break or an emptied row changes the rows' numbers, so the grid is drawn again.
-            if path == self._path and typed and old.count(b"\n") == new.count(b"\n"):
-                self._shown = new
-        except GSError as error:
-            ui.notify(str(error))
+    async def _edited(self, event: GenericEventArguments) -> None:
+        """The browser sends an edit again and again, also after a reload, until it is confirmed."""
+        edit = event.args["detail"]
+        if edit["id"] not in self._taken:
+            self._taken.add(edit["id"])
+            try:
+                self._take(Path(edit["file"]), edit)
+            except GSError as error:
+                self._shown = None
+                ui.notify(
+                    f"“{edit['typed']}” was not entered. {error}", close_button=True, timeout=0
+                )
+        ui.run_javascript(f"confirmCell({json.dumps(edit['id'])})")
         await self._follow_folder()
+
+    def _take(self, path: Path, edit: dict[str, Any]) -> None:
+        folder = self._studio.folder
+        row, column, typed = edit["before"]["row"], int(edit["field"][1:]), edit["typed"]
+        old = folder.data(path)
+        rows = _row_data(read_sheet(old, path.name))
+        found, wanted = _filled(rows.get(row, {})), edit["before"] | {edit["field"]: typed}
+        if found == _filled(wanted):
+            return
+        # In another version of the file, the row's number may mean another row.
+        if found != _filled(edit["before"]):
+            raise InputError(f"That row of {path.name} has changed. Please type it again.")
+        folder.edit_cells(path, {(row, column): cell_value(old, path.name, row, column, typed)})
+        # Drawing the grid again moves the focus, so that is done only if the grid is out of date.
+        if path == self._path and old == self._shown and edit["drawing"] == self._drawing:
+            new = folder.data(path)
+            if _row_data(read_sheet(new, path.name)) == rows | {row: wanted}:
+                self._shown = new
+
+
+def _row_data(sheet: Sheet) -> dict[int, dict[str, Any]]:
+    """No key comes from the table, because NiceGUI and AG Grid give some keys a meaning."""
+    return {
+        row: {"row": row} | {f"c{at}": x for at, x in enumerate(texts[:_MOST_COLUMNS])}
+        for row, texts in islice(sheet.rows.items(), _MOST_ROWS)
+    }
+
+
+def _filled(row: dict[str, Any]) -> dict[str, str]:
+    return {field: str(x).strip() for field, x in row.items() if x is not None and str(x).strip()}
 
 
 def _is_workbook(path: Path) -> bool:

@@ -65,7 +65,7 @@ def shared_file(snapshot: Snapshot, shared: Shared, kind: str, title: str) -> It
         yield _csv(result, shared.words).encode()
     elif kind == ".png":
         picture = io.BytesIO()
-        charts.plot(result, picture, "png", title)
+        charts.plot(shared.drawn or result, picture, "png", title)
         yield picture.getvalue()
     else:
         live = None

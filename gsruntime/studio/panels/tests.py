@@ -7,15 +7,10 @@ from nicegui import ui
 from gsruntime.studio.panels.faults import show_fault
 from gsruntime.studio.panels.frame import Frame
 from gsruntime.studio.places import Fault, place_of_failure
+from gsruntime.studio.starters import TEST
 from gsruntime.studio.state import Shared, Studio
 from gsruntime.studio.testing import Outcome, run_tests
 from gsruntime.studio.workers import QuestionFailed
-
-EXAMPLE = """\
-void testTwoDice() {
-  gsTestRolls([3, 4]);
-  gsAssert(2d6 == 7);
-}"""
 
 
 class TestsPanel:
@@ -45,7 +40,8 @@ class TestsPanel:
             with frame.body:
                 self._show_file(path, outcomes, failures)
             self._summary.text = f"{passed:,} passed, {failed:,} failed"
-            self._summary.props(f"data-verdict={'failed' if failed else 'passed'}")
+            verdict = "failed" if failed else "passed" if passed else "none"
+            self._summary.props(f"data-verdict={verdict}")
             frame.progress(f"Ran {at + 1} of {len(files)} files…", (at + 1) / len(files))
         frame.done()
         # One command can give only one world.
@@ -85,8 +81,8 @@ class TestsPanel:
     def _show_how(self) -> None:
         with self.frame.body.clear(), ui.element().classes("empty"):
             ui.label(
-                "This folder has no tests yet. Add a file whose name ends in _test.gs."
+                "This folder has no tests yet. Press + and give a name that ends in _test."
                 " Each function in it whose name starts with “test” is one test:"
             )
-            ui.label(EXAMPLE).classes("mono tests-example")
+            ui.label(TEST).classes("mono tests-example")
         self.frame.done()

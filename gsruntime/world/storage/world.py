@@ -15,7 +15,7 @@ from gsruntime.values.kinds import WORLD, Character
 from gsruntime.values.text import did_you_mean, loosely, quoted
 from gsruntime.world import pending
 from gsruntime.world.catalogue import Catalogue, Tables
-from gsruntime.world.file import SAMPLE, WorldFile, read_world, world_text
+from gsruntime.world.file import SAMPLE, WorldFile, parse_world, read_world, world_text
 from gsruntime.world.host import Drafts
 from gsruntime.world.keys import (
     NPC,
@@ -125,9 +125,12 @@ class World:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def load(self, path: str | PathLike[str]) -> Self:
-        """Add what a world file has and this world lacks. Its exits and templates replace ours."""
-        return self._fill(read_world(Path(path)))
+    def load(self, path: str | PathLike[str], *, text: str | None = None) -> Self:
+        """Add what a world file has and this world lacks. Its exits and templates replace ours.
+
+        `text` is read in place of the file's content, such as an editor's unsaved text.
+        """
+        return self._fill(read_world(Path(path)) if text is None else parse_world(text, str(path)))
 
     def load_sample(self) -> Self:
         """Add Ada and Bram, with the keys and the catalogue that the example scripts use."""

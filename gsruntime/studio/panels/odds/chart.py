@@ -132,6 +132,7 @@ def chart_options(
                     "color": quiet,
                     "fontSize": 11,
                 },
+                "emphasis": {"itemStyle": {"borderColor": ink, "borderWidth": 1.5}},
                 "symbol": "circle",
                 "symbolSize": 5,
                 "data": [_point(row.chances[at], each) for row in rows],
@@ -139,6 +140,12 @@ def chart_options(
             for at, each in enumerate(series)
         ],
     }
+
+
+def bar_text(options: dict[str, Any], which: int, at: int) -> str:
+    """One bar of the chart that has these options, in words."""
+    outcomes = options["xAxis"].get("data") or options["yAxis"]["data"]
+    return f"{outcomes[at]} — {options['series'][which]['data'][at]['tip']}"
 
 
 def figures(each: Distribution) -> dict[str, str]:

@@ -1,6 +1,7 @@
-"""A slider for each number among a script's constants, and a menu for each name."""
+"""The controls for a script's constants: sliders, switches, menus of names and boxes for dice."""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -13,13 +14,15 @@ from gsruntime.studio.state import Studio
 
 # A browser holds whole numbers exactly only below 2**53, and a slider reaches twice its value.
 _LARGEST = 2**52
-_MOST_CONTROLS, _LONGEST_NAME = 40, 24
+_MOST_CONTROLS = 40
+_DICE = re.compile(r"\d*d\d[ -~]{0,24}", re.IGNORECASE)
 
 
 def _has_a_control(constant: Constant) -> bool:
     value = constant.value
     if isinstance(value, str):
-        return len(constant.options) > 1 or (len(value) <= _LONGEST_NAME and value.isprintable())
+        # Any other text is a label or a key's name, and there is nothing to try in its place.
+        return len(constant.options) > 1 or bool(_DICE.fullmatch(value))
     return abs(value) < _LARGEST
 
 
@@ -77,15 +80,16 @@ class ConstantControls:
         for name, control in self._controls.items():
             declared = self._declared[name].value
             try:
-                control.value = type(declared)(settings.get(name, declared))
-            except ValueError:
-                control.value = declared
+                value = type(declared)(settings.get(name, declared))
+            except (ValueError, TypeError):
+                value = declared
+            control.value = bool(value) if self._declared[name].is_switch else value
         self._is_syncing = False
         self._summary.text = "Trying " + ", ".join(f"{k} = {x}" for k, x in settings.items())
         self._changed.visible = bool(settings)
 
     def _add(self, constant: Constant) -> None:
-        name, value, options = constant
+        name, value, options, is_switch = constant
         change = partial(self._set, constant)
         with ui.element().classes("odds-constant") as box:
             box.props["data-name"] = name
@@ -94,9 +98,10 @@ class ConstantControls:
             if isinstance(value, str) and options[1:]:
                 control = ui.select([*options], value=value, on_change=change).classes("grow")
             elif isinstance(value, str):
-                # The script lists no other names for it, so the user types one.
                 control = ui.input(value=value, on_change=change).classes("grow")
                 control.props("debounce=250 spellcheck=false")
+            elif is_switch:
+                control = ui.switch(value=bool(value), on_change=change).props("dense")
             else:
                 control = ui.slider(**_range(value), value=value, on_change=change)
                 control.classes("grow").props("dense")
@@ -110,7 +115,9 @@ class ConstantControls:
         if event.value == constant.value:
             self._studio.settings.pop(constant.name, None)
         else:
-            self._studio.settings[constant.name] = str(event.value)
+            self._studio.settings[constant.name] = str(
+                int(event.value) if constant.is_switch else event.value
+            )
         self._studio.changed()
 
     def _reset(self) -> None:

@@ -20,6 +20,10 @@ _VIEWS = {"normal": "Normal", "at-least": "At least", "summary": "Summary"}
 _CHOICES = {"each": "Each option", "default": "By default", "random": "At random"}
 _NO_RESULT = "This script returns nothing. Add a return, or name a variable in “Odds of”."
 _MOST_NOTES = 6
+_STEPS = {"ArrowLeft": -1, "ArrowUp": -1, "ArrowRight": 1, "ArrowDown": 1}
+_CHART_KEYS = """(event) => {
+  if (!event.altKey && /^(Arrow|Enter)/.test(event.key)) event.preventDefault(), emit(event.key);
+}"""
 
 
 class OddsPanel:
@@ -32,20 +36,25 @@ class OddsPanel:
         self._choose: str | None = None
         self._pinned: list[Distribution] = []
         self._rows: list[Row] = []
+        # The series and the row of the bar that the keyboard has reached.
+        self._bar: tuple[int, int] | None = None
         self.frame = Frame()
         with self.frame.controls:
             self._build_controls()
         with self.frame.body:
             with ui.element().classes("toolbar"):
-                self._view = ui.toggle(_VIEWS, value="normal", on_change=self._draw)
+                self._view = ui.toggle(_VIEWS, value="normal", on_change=self._view_chosen)
                 self._view.props("dense unelevated no-caps").classes("odds-views")
                 self._method = ui.label().classes("odds-method grow")
                 self._pin = ui.button("Pin", icon="push_pin", on_click=self._toggle_pin)
                 self._pin.props("flat dense")
             self._notes = ui.element().classes("odds-notes")
+            self._reading = ui.label().classes("odds-reading").props("aria-live=polite")
             self._chart = ui.echart({}, renderer="svg").classes("odds-chart")
-            self._chart.on("componentClick", self._play, ["seriesIndex", "dataIndex"])
-            self._chart.props("role=img aria-label='Chart of the odds'")
+            self._chart.on("componentClick", self._clicked, ["seriesIndex", "dataIndex"])
+            self._chart.on("keydown", self._key_pressed, js_handler=_CHART_KEYS)
+            self._chart.on("blur", lambda: self._point_at(None), [])
+            self._chart.props("role=img tabindex=0 aria-label='Chart of the odds'")
             self._table = ui.element("table").classes("odds-table")
         studio.on_theme(self._draw)
 
@@ -66,6 +75,14 @@ class OddsPanel:
                 "odds", of=self._of.value, given=self._given.value, choose=self._choose
             )
 
+    def _view_chosen(self) -> None:
+        if not self._is_syncing:
+            self._remember_view()
+            self._draw()
+
+    def _remember_view(self) -> None:
+        self._studio.remember(chart=None if self._view.value == "normal" else self._view.value)
+
     def _chosen(self) -> None:
         if not self._is_syncing:
             self._choose = self._prompts.value
@@ -83,7 +100,10 @@ class OddsPanel:
             box.value = details.get(name, box.value) or ""
         choose = details.get("choose", self._choose)
         self._choose = choose if choose in _CHOICES else None
+        if details.get("chart") in _VIEWS:
+            self._view.value = details["chart"]
         self._is_syncing = False
+        self._remember_view()
         self._constants.sync()
         of, given = (self._of.value or "").strip(), (self._given.value or "").strip()
         self._studio.remember(of=of, given=given, choose=self._choose or "")
@@ -159,6 +179,7 @@ class OddsPanel:
         with self._notes.clear():
             for note in notes:
                 ui.label(note)
+        self._bar, self._reading.text = None, ""
         self._rows = chart.chart_rows(series, view == "at-least")
         self._chart.visible = view != "summary" and bool(self._rows)
         self._chart.options.clear()
@@ -173,7 +194,7 @@ class OddsPanel:
         self._pin.text = "Unpin" if self._pinned else "Pin"
         self._fill_table(series, is_dark)
         if self._is_current:
-            self._share(self._answer, view)
+            self._share(self._answer, view, series)
 
     def _fill_table(self, series: list[Distribution], is_dark: bool) -> None:
         rows = [chart.figures(each) for each in series]
@@ -207,7 +228,7 @@ class OddsPanel:
             self._pinned = self._named(self._answer.series, "Pinned")
         self._draw()
 
-    def _share(self, answer: Answer, view: str) -> None:
+    def _share(self, answer: Answer, view: str, drawn: list[Distribution]) -> None:
         studio, options = self._studio, answer.question.options
         assert studio.script
         words = ["odds", studio.name(studio.script)]
@@ -216,10 +237,38 @@ class OddsPanel:
         for name, value in options.items():
             words += (f"--{name}", value) if value else ()
         words += [f"--{view}"] * (view != "normal")
-        studio.shared = Shared(answer.series, words, options | {"settings": self._settings})
+        live = options | {"settings": self._settings}
+        studio.shared = Shared(answer.series, words, live, drawn=drawn)
 
-    def _play(self, event: Any) -> None:
-        answer, which, at = self._answer, event.args["seriesIndex"], event.args["dataIndex"]
+    def _key_pressed(self, event: Any) -> None:
+        """The arrows go through the bars, and Enter does what a click does."""
+        count = len(self._answer.series) if self._answer else 0
+        bars = [
+            (which, at)
+            for at, row in enumerate(self._rows)
+            for which, chance in enumerate(row.chances[:count])
+            if chance
+        ]
+        if event.args == "Enter" and self._bar:
+            self._play(*self._bar)
+        elif bars and event.args in _STEPS:
+            at = bars.index(self._bar) + _STEPS[event.args] if self._bar in bars else 0
+            self._point_at(bars[at % len(bars)])
+
+    def _point_at(self, bar: tuple[int, int] | None) -> None:
+        self._bar, self._reading.text = bar, ""
+        self._chart.run_chart_method("dispatchAction", {"type": "downplay"})
+        if bar:
+            which, at = bar
+            self._reading.text = f"{chart.bar_text(self._chart.options, *bar)}. Enter plays it."
+            action = {"type": "highlight", "seriesIndex": which, "dataIndex": at}
+            self._chart.run_chart_method("dispatchAction", action)
+
+    def _clicked(self, event: Any) -> None:
+        self._play(event.args["seriesIndex"], event.args["dataIndex"])
+
+    def _play(self, which: int, at: int) -> None:
+        answer = self._answer
         if not (answer and self._is_current and which < len(answer.series) and self._rows[at:]):
             return
         each = answer.series[which]
