@@ -67,7 +67,7 @@ def test_keys_theme_and_a_table_that_leaves_the_script_in_place(studio):
     page.wait_for_selector(".studio[data-ready]")
     expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
     file(page, "axe.gs").focus()
-    for key in ("ArrowDown", "Enter", "Alt+3"):
+    for key in ("ArrowDown", "Enter", "Alt+5"):
         page.keyboard.press(key)
     expect_view(page, "bow.gs", "Tests")
     file(page, "units.csv").click()
@@ -127,6 +127,14 @@ def test_the_gallery_keeps_edits_and_restores_a_deleted_game(tmp_path, monkeypat
     copy_gallery()
     assert (gallery / "roster/duel.gs").read_text() == "return 1;"
     assert (gallery / "giant/giant.gs").read_text() == (gallery / "mine/giant.gs").read_text()
+
+
+def test_the_gallerys_comments_name_no_path_of_the_clone(tmp_path, monkeypatch):
+    from gsruntime.studio.gallery import copy_gallery
+
+    monkeypatch.setattr("click.get_app_dir", lambda name: tmp_path)
+    texts = "".join(path.read_text() for path in copy_gallery().glob("*/*.gs"))
+    assert "gsr run gnoll.gs" in texts and "scripts/" not in texts
 
 
 def test_an_address_survives_being_written_and_read():

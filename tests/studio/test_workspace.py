@@ -74,7 +74,7 @@ def test_revert_asks_first(studio):
     expect(page.locator(".file-state")).to_have_text("Saved")
 
 
-def test_saving_does_not_start_a_play_again(studio):
+def test_neither_saving_nor_a_reload_starts_a_play_again(studio):
     page = studio.open(file="axe/ask.gs", view="play")
     type_at_end(page, "return 7;")
     expect(page.locator(".file-state")).to_have_text("Unsaved")
@@ -84,6 +84,8 @@ def test_saving_does_not_start_a_play_again(studio):
     expect(page.locator(".play-question")).to_have_text("Two?")
     save(page)
     expect(page.locator(".file.is-unsaved", has_text="ask.gs")).to_have_count(0)
+    page.wait_for_url("**played=*")
+    page.reload()
     go.click()
     expect(page.locator(".play-result")).to_have_text("7")
 

@@ -146,6 +146,8 @@ export default {
         // Tab is left to move the focus. Ctrl-] and Ctrl-[ change the indent.
         CM.indentUnit.of("  "),
         CM.EditorView.lineWrapping,
+        // The list of problems appears at the bottom, and must not cover the line that is being typed.
+        CM.EditorView.scrollMargins.of(() => ({ bottom: 80 })),
         CM.EditorView.contentAttributes.of({ "aria-label": `Text of ${file.split(/[\\/]/).pop()}` }),
         CM.EditorView.updateListener.of(this.updated),
         CM.EditorState.changeFilter.of(this.fits),

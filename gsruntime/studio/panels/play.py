@@ -1,7 +1,9 @@
 """The Play panel: the script's story so far, and buttons for the prompt that it waits on."""
 
+import json
 import random
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -108,7 +110,7 @@ class PlayPanel:
             self._seed, self._answers, self._remark, self._wanted = _new_seed(), [], "", None
             self._menu.set_options(_NOBODY | {self._against: "…"}, value=self._against)
         elif seed is not None and seed != self._seed:
-            self._seed, self._answers, self._remark = seed, [], ""
+            self._seed, self._answers, self._remark = seed, _texts(details.get("played")), ""
         self._seed_box.value, self._menu.value = str(self._seed), self._against
         self._back.set_enabled(bool(self._answers))
 
@@ -192,7 +194,9 @@ class PlayPanel:
                 self._show_prompt(play, play.prompt)
         status = f"{self._opponent.name} follows best play." if self._opponent else ""
         self.frame.done(status + " Rolls and keys are hidden until the end." * play.has_secrets)
-        self.studio.remember(seed=self._seed)
+        # The address names no opponent, and without one these answers would meet other prompts.
+        played = json.dumps(play.answers) if play.answers and not self._opponent else ""
+        self.studio.remember(seed=self._seed, played=played if len(played) < _LONGEST_TEXT else "")
         if play.moves is not None:
             self.studio.shared = Shared(None, self._command(play.moves))
 
@@ -249,6 +253,14 @@ def _what_to_type(prompt: Prompt) -> str:
     if prompt.bounds:
         return f"A whole number from {prompt.bounds[0]:,} to {prompt.bounds[1]:,}"
     return "Another character's name" if prompt.anyone else "Your answer"
+
+
+def _texts(written: object) -> list[str]:
+    """The answers that an address holds, or none if it has been edited into something else."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(found := json.loads(str(written)), list):
+            return [*map(str, found)]
+    return []
 
 
 def _whole_number(text: object) -> int | None:

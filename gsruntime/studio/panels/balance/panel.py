@@ -62,6 +62,13 @@ class BalancePanel:
             self._tables = _Tables().on("cell", self._show_odds)
         self._example.visible = self.frame.body.visible = False
         studio.on_change(self._forget)
+        studio.on_save(self._forget_comparison)
+
+    def _forget_comparison(self) -> None:
+        """It was made against the files as they were before this save."""
+        self._finished.pop("compare", None)
+        if self._studio.view == "balance" and self._controls.details["study"] == "compare":
+            self._studio.show("balance", **self._controls.details)
 
     def _forget(self) -> None:
         self._was_tuned |= "tune" in self._finished
