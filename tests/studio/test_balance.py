@@ -111,13 +111,14 @@ def set_power(page, table, unit, power):
 
 def test_the_roster_needs_no_setup_and_gives_the_commands_figures(studio):
     page = studio.open(file="roster/duel.gs", view="balance")
-    expect(panel(page).locator(".balance-method")).to_have_text("Estimate")
+    expect(panel(page).locator(".balance-method")).to_have_text("Estimate, cells within ±0.5")
     wait_for(page, "done")
     expect(cell(page, "Knight", "Rogue")).to_have_text("87.3%")
     expect(line(page, "Ranking", "Knight")).to_contain_text(re.compile(r"85\.0% ±0\.\d"))
     expect(panel(page)).to_contain_text(
         "Knight does better than Militia, Spearman, Archer and Mage"
     )
+    expect(cell(page, "Knight", "Militia")).to_have_text(">99.7%")
     expect(panel(page).get_by_role("status")).to_contain_text("Estimated from 1,497,536 plays")
     assert share(studio, page, "Who beats whom?")[3][6].startswith("0.87")
     assert b'type="range"' in saved(page, "Live report")
@@ -133,6 +134,7 @@ def test_a_cell_leads_to_its_odds_by_mouse_and_by_keyboard(studio):
     page.go_back()
     expect(cell(page, "Ogre", "Ogre")).to_be_visible()
     wait_for(page, "done")
+    expect(panel(page).locator("[data-name=A]")).to_be_hidden()
     cell(page, "Ogre", "Ogre").focus()
     for key in "ArrowDown", "ArrowRight", "ArrowRight", "Enter":
         page.keyboard.press(key)
@@ -158,7 +160,7 @@ def test_before_and_after_compares_unsaved_edits_and_sliders_with_the_disk(studi
     set_power(page, "edited/units.csv", "Imp", 4)
     change = line(page, "Clear changes", "Orc against Imp")
     expect(change).to_contain_text(re.compile(r"63\.9%\s*50\.0%"))
-    panel(page).locator("[data-name=EDGE] [tabindex='0']").press("ArrowRight")
+    panel(page).locator("[data-name=EDGE] .q-slider__track-container").press("ArrowRight")
     expect(change).to_contain_text(re.compile(r"63\.9%\s*54\.9%"))
     wait_for(page, "done")
     page.get_by_role("tab", name="Share").click()
@@ -236,6 +238,8 @@ def test_errors_are_plain_messages_and_the_page_goes_on(studio):
     script.write_text(HEAD + "return nothing;\n")
     expect(error).to_contain_text("nothing")
     expect(error.get_by_role("button", name="Go to line 6")).to_be_visible()
+    script.write_text(HEAD)
+    expect(error).to_contain_text("This script returns nothing")
     script.write_text(HEAD + 'while (A == "Ogre") {}\nreturn 1;\n')
     expect(error).to_contain_text("A play failed in the cell A=Ogre")
     script.write_text(DUEL)

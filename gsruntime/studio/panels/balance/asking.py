@@ -71,6 +71,8 @@ def _answers(snapshot: Snapshot, question: Question) -> Iterator[Answer | float]
     from gsruntime.studio.panels.balance.shown import shown
 
     runtime, script, caller = snapshot.game()
+    if not (question.of or runtime.usage(script).returns_value):
+        raise InputError("This script returns nothing. Return who wins, or fill in “Measure”.")
     words = ["balance", question.study, script.name]
     options: dict[str, Any] = {"each": question.each, "seed": _SEED}
     words += _repeated("--each", question.each)

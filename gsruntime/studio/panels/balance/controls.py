@@ -39,7 +39,7 @@ class Controls:
             self._columns = self._menu("columns", "Against")
             self._unit = self._menu("unit", "Unit")
             self._prompts = self._menu("choose", "Prompts")
-            self._of = self._input("of", "Measure", "the result")
+            self._of = self._input("of", "Measure", "the result").classes("balance-narrow")
         with ui.element().classes("balance-constants") as self._sliders:
             self._constants = ConstantControls(studio)
         with ui.element().classes("balance-tuning") as self._tuning:
@@ -111,8 +111,13 @@ class Controls:
         self._sliders.classes(remove="has-settings")
         if self._studio.settings.keys() - sides:
             self._sliders.classes("has-settings")
-        others = [each for each in roster.constants if each.name not in sides]
-        return None if self._constants.declare(others) else question
+        if self._constants.declare(roster.constants):
+            return None
+        # A study tries every unit on its sides, so their own menus would do nothing.
+        for element in self._sliders.descendants():
+            if name := element.props.get("data-name"):
+                element.visible = name not in sides
+        return question
 
     def _question(self, roster: Roster) -> Question:
         study, sides = self.details["study"], roster.sides

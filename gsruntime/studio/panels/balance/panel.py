@@ -96,6 +96,7 @@ class BalancePanel:
             await self._ask(may_tune)
         except QuestionFailed as error:
             studio.shared = self._answer = None
+            self._method.text = ""
             self.frame.fail(error, studio)
         self._set_tuning(False)
 
@@ -142,10 +143,10 @@ class BalancePanel:
             self._controls.offer_prompts(question.choose)
         self._tables.props.update(findings=shown["findings"], tables=shown["tables"])
         self._tables.update()
-        kind = "Exact" if not study.method.plays else "Estimate"
-        self._method.text = kind if answer.is_final else "Rough estimate, getting closer…"
-        if question.study == "compare":
-            self._method.text += " · Your edits, against the saved files"
+        versions = "Your edits, against the saved files · " * (question.study == "compare")
+        self._method.text = (
+            versions + shown["accuracy"] + " · Getting closer…" * (not answer.is_final)
+        )
         self._caution.text = self._apply_caution(answer)
         self._apply.visible = isinstance(study, Tuning)
         changes = _changes(study) if isinstance(study, Tuning) else {}

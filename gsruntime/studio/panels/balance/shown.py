@@ -3,6 +3,7 @@
 from typing import Any
 
 from gsruntime import Comparison, Matchups, Study, printable
+from gsruntime.charts.figures import Scale
 from gsruntime.charts.notes import clipped
 from gsruntime.charts.studies import method_text
 from gsruntime.report.parts import Entry, Table
@@ -22,8 +23,19 @@ def shown(study: Study) -> dict[str, Any]:
     return {
         "findings": [clipped(printable(x), _LONGEST_FINDING) for x in report.findings],
         "tables": [_table(table, table is current) for table in tables],
+        "accuracy": _accuracy(study),
         "method": method_text(study).replace("--seed", "the seed"),
     }
+
+
+def _accuracy(study: Study) -> str:
+    if not study.method.plays:
+        return "Exact"
+    if not isinstance(study, Matchups):
+        return "Estimate"
+    cells = [cell for row in study.cells.values() for cell in row.values()]
+    widest = Scale.of(cells, is_chance=study.is_chance).margin(max(x.margin for x in cells))
+    return f"Estimate, cells within {widest}" if widest else "Estimate"
 
 
 def _table(table: Table, can_click: bool) -> dict[str, Any]:
@@ -43,5 +55,8 @@ def _table(table: Table, can_click: bool) -> dict[str, Any]:
 
 
 def _entry(entry: Entry) -> dict[str, Any]:
-    bar = entry.bar and entry.bar._asdict()
-    return {"text": entry.text, "margin": entry.margin, "shade": entry.shade, "bar": bar}
+    text, bar = entry.text, entry.bar and entry.bar._asdict()
+    if text in ("<0.1%", ">99.9%") and entry.margin and entry.number is not None:
+        # A few plays with no upset do not show that an upset is as rare as that.
+        text = Scale.of([], is_chance=True).mean(entry.number, float(entry.margin[1:]) / 100)
+    return {"text": text, "margin": entry.margin, "shade": entry.shade, "bar": bar}
