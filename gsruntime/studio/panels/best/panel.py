@@ -30,6 +30,7 @@ _CONTROLS = {
     "pass --hidden ": "set “Hidden variables” under More to ",
     "With --hidden": "With hidden variables",
     "--never VALUE": "“Score if it never ends”, under More,",
+    "with --never X": "in “Score if it never ends”, under More,",
     "--never": "“Score if it never ends”",
 }
 _DETAILS = "max", "min", "of", "hidden", "never", "knowing", "over"
