@@ -67,7 +67,7 @@ class BalancePanel:
     def _forget_comparison(self) -> None:
         """It was made against the files as they were before this save."""
         self._finished.pop("compare", None)
-        if self._studio.view == "balance" and self._controls.details["study"] == "compare":
+        if self._studio.view == "balance" and self._controls.details.get("study") == "compare":
             self._studio.show("balance", **self._controls.details)
 
     def _forget(self) -> None:
