@@ -30,6 +30,10 @@ GAMES = {
     "tuned": (DUEL, UNITS),
     "stale": (DUEL, UNITS),
     "broken": (DUEL, UNITS),
+    "shares": (
+        HEAD.replace("Integer luck", "Float luck") + "return 1d100 - 0.5 < 100 * UNITS[A].luck;\n",
+        UNITS.replace(",0,", ",55%,"),
+    ),
     "odd": (
         HEAD + 'const String C = "Imp";\n'
         'String x = gsGetChoice(CALLER, "Which?", ["Axe", "Bow"]);\n'
@@ -152,6 +156,13 @@ def test_stat_weights_follow_the_chosen_unit_and_outlast_a_reload(studio):
     expect(line(page, "Weights", "UNITS.Imp.power")).to_contain_text("+2.50")
     expect(panel(page)).to_contain_text("There is no clear change from UNITS.Imp.luck.")
     assert share(studio, page, "Which stat matters?")[1][0] == "UNITS.Imp.power"
+
+
+def test_a_percentage_is_weighed_by_one_point(studio):
+    page = studio.open(file="shares/duel.gs", view="balance", study="weights")
+    expect(panel(page).locator(".balance-method")).to_have_text("Exact")
+    weight = line(page, "Weights", "UNITS.Orc.luck")
+    expect(weight).to_contain_text(re.compile(r"0\.55 → 0\.56\s*\+1\.00"))
 
 
 def test_before_and_after_compares_unsaved_edits_and_sliders_with_the_disk(studio):

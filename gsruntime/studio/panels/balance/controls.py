@@ -143,7 +143,7 @@ class Controls:
             unit = self._fill(self._unit, "unit", {x: x for x in rows.units[:_MOST_UNITS]}, usual)
             del each[rows.name]
             settings[rows.name] = unit
-            return question._replace(vary=(f"{rows.table}.{unit}",))
+            return question._replace(vary=roster.numbers_of(rows.table, unit))
         if self._tuning.visible:
             return question._replace(vary=self._fill_ranges(roster), aim=self._aim.value.strip())
         return question

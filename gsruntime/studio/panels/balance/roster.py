@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from gsruntime import Constant, Stat
 
+_SHARE = 0, 1
+
 
 class Side(NamedTuple):
     """`value` is the unit that the script names. `units` are those with numbers to weigh."""
@@ -34,6 +36,15 @@ class Roster(NamedTuple):
     constants: Sequence[Constant]
     sides: dict[str, Side]
     columns: dict[str, Column]
+
+    def numbers_of(self, table: str, unit: str) -> tuple[str, ...]:
+        """The patterns that weigh a unit. A share such as 55% is raised by 0.01, and not by 1."""
+        shares = (
+            f"{pattern.replace('*', unit)}=0.00..1.00"
+            for pattern, column in self.columns.items()
+            if pattern.startswith(f"{table}.") and (column.low, column.high) == _SHARE
+        )
+        return f"{table}.{unit}", *shares
 
 
 def find_roster(text: str, constants: Sequence[Constant], stats: Sequence[Stat]) -> Roster:
@@ -76,6 +87,6 @@ def _range(values: Sequence[float]) -> tuple[float, float]:
     """A wide range, since the search prefers small changes anyway. It keeps the numbers' sign."""
     least, most = min(values), max(values)
     if isinstance(most, float) and 0 <= least <= most <= 1:
-        return 0, 1
+        return _SHARE
     low = math.ceil(least / 4) if least > 0 else math.floor(2.5 * least)
     return min(low, least), max(math.ceil(2.5 * most), 5)
