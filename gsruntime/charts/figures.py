@@ -26,6 +26,16 @@ class Figure(Protocol):
     def margin(self) -> float: ...
 
 
+def chance_text(mean: float, margin: float) -> str:
+    """A chance shows as 0% or 100% only if it is exactly that. Otherwise it shows as a bound."""
+    if mean in (0, 1) and not margin:
+        return f"{mean:.0%}"
+    if 0.0005 < mean < 0.9995:
+        return f"{mean:.1%}"
+    bound = min(0.999, max(0.001, math.ceil(margin * 1000) / 1000))
+    return f"<{bound:.1%}" if mean < 0.5 else f">{1 - bound:.1%}"
+
+
 class Scale(NamedTuple):
     """How one study's figures are written. Colours and bars go `reach` each way from `middle`."""
 
@@ -52,15 +62,7 @@ class Scale(NamedTuple):
         return cls(False, places, middle, max(abs(mean - middle) for mean in means) or 1)
 
     def mean(self, mean: float, margin: float) -> str:
-        """A chance is shown as 0% or 100% only if it is exactly that."""
-        if not self.is_chance:
-            return f"{mean:z,.{self.places}f}"
-        if mean in (0, 1) and not margin:
-            return f"{mean:.0%}"
-        if 0.0005 < mean < 0.9995:
-            return f"{mean:.1%}"
-        bound = min(0.999, max(0.001, math.ceil(margin * 1000) / 1000))
-        return f"<{bound:.1%}" if mean < 0.5 else f">{1 - bound:.1%}"
+        return chance_text(mean, margin) if self.is_chance else f"{mean:z,.{self.places}f}"
 
     def change(self, change: float) -> str:
         """A change of a chance is in percentage points."""

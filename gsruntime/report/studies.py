@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gsruntime import CellChange, Comparison, Matchups, Study, Tuning, Weights
+from gsruntime.charts.figures import chance_text
 from gsruntime.report.parts import Entry, Part, Report, Scale, Table, number_text, shade
 from gsruntime.values.text import counted, listed
 
@@ -16,13 +17,10 @@ _SAME_ROLLS = (
 
 
 def figure_of(study: Study, mean: float, margin: float = 0) -> Entry:
-    """A chance shows as 0% or 100% only if it is exactly that. assets/tables.js does the same."""
+    """A figure as a table shows it. assets/tables.js does the same for a live page."""
     if not study.is_chance:
         return Entry(number_text(mean, margin), mean, _margin(study, margin))
-    text = f"{mean:.1%}"
-    if margin or 0 < mean < 1:
-        text = {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text)
-    return Entry(text, mean, _margin(study, margin))
+    return Entry(chance_text(mean, margin), mean, _margin(study, margin))
 
 
 def _margin(study: Study, margin: float) -> str:

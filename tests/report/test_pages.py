@@ -258,3 +258,12 @@ def test_a_game_that_needs_python_is_refused_with_its_line(gsr, tmp_path):
     result = gsr("odds", "s.gs", *LIVE)
     assert result.exit_code != 0 and "s.gs:2" in result.output
     assert not (tmp_path / "r.html").exists()
+
+
+def test_a_few_plays_with_no_upset_show_only_the_bound_that_they_support(runtime, ada):
+    script = Source("const Integer N = 1; return gsChance(N, 1000000000) + 0 * 1d6;")
+    study = runtime.balance.matchups(script, ada, each={"N": "1,2"}, sample=64, seed=1)
+    page = html_report(study).split("<script")[0]
+    assert "&lt;0.1%" not in page
+    assert study.cells["1"]["mean"].margin == pytest.approx(0.165, abs=0.001)
+    assert "&lt;16.6%" in page

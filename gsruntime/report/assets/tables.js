@@ -17,8 +17,9 @@ function element(tag, attributes = {}, ...children) {
 // An estimate is rounded at the second digit of its margin. No estimate shows as 0% or 100%.
 function figureText(number, margin, isChance) {
   if (isChance) {
-    const text = (100 * number).toFixed(1);
-    return `${{ "0.0": "<0.1", "100.0": ">99.9" }[text] ?? text}%`;
+    if (number > 0.0005 && number < 0.9995) return `${(100 * number).toFixed(1)}%`;
+    const bound = Math.min(999, Math.max(1, Math.ceil(1000 * margin))) / 10;
+    return number < 0.5 ? `<${bound.toFixed(1)}%` : `>${(100 - bound).toFixed(1)}%`;
   }
   if (!(margin > 0)) return number.toLocaleString("en", { maximumSignificantDigits: 6 });
   const places = Math.min(20, Math.max(0, 1 - Math.floor(Math.log10(margin))));

@@ -55,8 +55,5 @@ def _table(table: Table, can_click: bool) -> dict[str, Any]:
 
 
 def _entry(entry: Entry) -> dict[str, Any]:
-    text, bar = entry.text, entry.bar and entry.bar._asdict()
-    if text in ("<0.1%", ">99.9%") and entry.margin and entry.number is not None:
-        # A few plays with no upset do not show that an upset is as rare as that.
-        text = Scale.of([], is_chance=True).mean(entry.number, float(entry.margin[1:]) / 100)
-    return {"text": text, "margin": entry.margin, "shade": entry.shade, "bar": bar}
+    bar = entry.bar and entry.bar._asdict()
+    return {"text": entry.text, "margin": entry.margin, "shade": entry.shade, "bar": bar}

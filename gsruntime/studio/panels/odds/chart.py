@@ -92,7 +92,7 @@ def chart_options(
         "inverse": not numeric,
         "axisTick": {"show": False},
         "axisLine": {"lineStyle": {"color": rule}},
-        "axisLabel": {"color": quiet, "width": 170, "overflow": "truncate", "textMargin": [0, 9]},
+        "axisLabel": {"color": quiet, "width": 170, "overflow": "truncate", "textMargin": [0, 14]},
     }
     chances = {
         "type": "value",
