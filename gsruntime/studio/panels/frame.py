@@ -1,5 +1,7 @@
 """What every panel has around its answer: progress, an empty state and an error box."""
 
+from collections.abc import Callable
+
 from nicegui import ui
 
 from gsruntime.studio.state import Studio
@@ -46,6 +48,11 @@ class Frame:
                     "flat dense"
                 )
         self._enter("failed")
+
+    def offer(self, text: str, remedy: Callable[[], None]) -> None:
+        """Add a button to the error on show."""
+        with self._error:
+            ui.button(text, on_click=remedy).props("flat dense")
 
     def _enter(self, state: str, status: str = "", fraction: float | None = None) -> None:
         self.root.props(f"data-state={state}")

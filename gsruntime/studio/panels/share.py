@@ -12,6 +12,7 @@ from gsruntime import Distribution, Study, charts
 from gsruntime.charts.summary import Cell, summary_csv
 from gsruntime.studio.folder import Snapshot
 from gsruntime.studio.panels.balance.asking import study_file
+from gsruntime.studio.panels.balance.controls import STUDIES
 from gsruntime.studio.panels.best.asking import BestView, best_file
 from gsruntime.studio.panels.frame import Frame
 from gsruntime.studio.state import Shared, Studio
@@ -24,7 +25,16 @@ _FILES = {
     ".png": ("Picture", "The chart, for a chat or a slide."),
     ".csv": ("CSV", "The figures, for a spreadsheet."),
 }
+_PANELS = {"best": "Best play", "run": "Play", "test": "Tests"}
 _NOTHING = "Get an answer in Odds, Balance or Best play, and then come here to share it."
+
+
+def _subject(shared: Shared) -> str:
+    """Says which of the answers that the user has seen is in the files."""
+    command, *rest = shared.words
+    if command == "balance":
+        return f"From Balance: {STUDIES[rest[0]]}, for {rest[1]}"
+    return f"From the {_PANELS.get(command, command.title())} panel"
 
 
 def _kinds(shared: Shared) -> list[str]:
@@ -87,6 +97,7 @@ class SharePanel:
             self.frame.empty(_NOTHING)
             return
         with self.frame.controls.clear():
+            ui.label(_subject(shared)).classes("share-subject quiet")
             for kind in _kinds(shared):
                 title, description = _FILES[kind]
                 with ui.element().classes("share-item"):

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from gsruntime import InputError, Study
+from gsruntime import InputError, Matchups, Study
 from gsruntime.studio.panels.balance.roster import Roster, find_roster
 from gsruntime.studio.panels.balance.saved import copy_saved, runtime_for_both
 from gsruntime.studio.snapshot import Snapshot
@@ -18,6 +18,7 @@ from gsruntime.studio.workers import report
 # With one seed, the figures move only when the game does.
 _SEED = 1
 _ROUGH_PLAYS = (128, 2048)
+EVEN_ENOUGH = 0.015
 _SECONDS_BETWEEN_REPORTS = 0.25
 
 
@@ -34,6 +35,10 @@ class Question(NamedTuple):
     choose: str | None = None
     vary: tuple[str, ...] = ()
     aim: str = ""
+
+    @property
+    def plays_itself(self) -> bool:
+        return len(self.each) == 2 and len({*self.each.values()}) == 1
 
 
 class Answer(NamedTuple):
@@ -94,9 +99,10 @@ def _answers(snapshot: Snapshot, question: Question) -> Iterator[Answer | float]
         if question.aim:
             options["aim"] = _read_aim(question.aim)
         else:
-            rough = runtime.balance.matchups(script, caller, sample=_ROUGH_PLAYS[-1], **options)
-            mean = sum(rank.mean for rank in rough.ranking) / len(rough.ranking)
-            options["aim"] = 0.5 if rough.is_chance else float(f"{mean:.3g}")
+            before_tuning = runtime.balance.matchups(script, caller, **options)
+            if before_tuning.method.interrupted:
+                raise KeyboardInterrupt
+            options["aim"] = _even_aim(before_tuning, question)
         words += "--aim", str(options["aim"])
     if question.vary:
         options["vary"] = question.vary
@@ -138,6 +144,18 @@ def study_file(
 
 def _repeated(option: str, values: Mapping[str, Any]) -> list[str]:
     return [word for name, value in values.items() for word in (option, f"{name}={value}")]
+
+
+def _even_aim(study: Matchups, question: Question) -> float:
+    """The mean that every row would have in a fair game.
+
+    When a table plays itself and one side strikes first, equal units all win more than half of
+    their games on that side. Aiming at a half would then distort the numbers and still fail.
+    """
+    mean = sum(rank.mean for rank in study.ranking) / len(study.ranking)
+    if not study.is_chance:
+        return float(f"{mean:.3g}")
+    return round(mean, 2) if question.plays_itself and abs(mean - 0.5) > EVEN_ENOUGH else 0.5
 
 
 def _read_aim(text: str) -> float:

@@ -12,7 +12,7 @@ from gsruntime.studio.panels.balance.roster import Roster
 from gsruntime.studio.panels.odds.constants import ConstantControls
 from gsruntime.studio.state import Studio
 
-_STUDIES = {
+STUDIES = {
     "matchups": "Matchups",
     "weights": "Stat weights",
     "compare": "Before and after",
@@ -32,7 +32,7 @@ class Controls:
         self._is_syncing = False
         self._ranges: dict[str, tuple[ui.number, ui.number]] = {}
         self.details: dict[str, str] = {}
-        self._study = ui.toggle(_STUDIES, on_change=partial(self._chosen, "study"))
+        self._study = ui.toggle(STUDIES, on_change=partial(self._chosen, "study"))
         self._study.props("dense").classes("odds-views balance-studies")
         with ui.element().classes("toolbar balance-menus") as self._menus:
             self._rows = self._menu("rows", "Rows")
@@ -66,6 +66,9 @@ class Controls:
         self.details[name] = value
         self._studio.show("balance", **self.details)
 
+    def measure(self, expression: str) -> None:
+        self._change("of", expression)
+
     def _vary(self) -> None:
         if self._is_syncing or not self._roster:
             return
@@ -90,7 +93,7 @@ class Controls:
             self.hide()
         if details:
             self.details = {name: str(value) for name, value in details.items()}
-        self.details["study"] = _among(self.details.get("study"), [*_STUDIES])
+        self.details["study"] = _among(self.details.get("study"), [*STUDIES])
         self._studio.remember(**self.details)
 
     def offer_prompts(self, choose: str) -> None:

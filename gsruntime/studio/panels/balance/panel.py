@@ -5,11 +5,12 @@ from typing import Any
 
 from nicegui import ui
 
-from gsruntime import GSError, Tuning, Weights
+from gsruntime import GSError, Matchups, Tuning, Weights
 from gsruntime.studio.panels.balance import asking
 from gsruntime.studio.panels.balance.asking import Answer, Question
 from gsruntime.studio.panels.balance.controls import Controls
 from gsruntime.studio.panels.frame import Frame
+from gsruntime.studio.panels.measures import offer_measure
 from gsruntime.studio.state import Shared, Studio
 from gsruntime.studio.workers import QuestionFailed
 from gsruntime.values.text import counted, listed
@@ -32,6 +33,7 @@ _NOT_TUNED = """\
 Choose the columns that may change, and press Find numbers. Nothing is changed until you apply the \
 result."""
 _STALE = "The game has changed since these numbers were found. Press Find numbers again."
+_MEASURE_HINT = "with --of, such as --of 'hp > 0'", "in “Measure”, such as hp > 0"
 _WORKBOOKS = (".xlsx", ".ods")
 
 
@@ -97,7 +99,11 @@ class BalancePanel:
         except QuestionFailed as error:
             studio.shared = self._answer = None
             self._method.text = ""
-            self.frame.fail(error, studio)
+            message = str(error).replace(*_MEASURE_HINT)
+            self.frame.fail(QuestionFailed(message, error.path, error.line), studio)
+            if "needs a number" in message and studio.script:
+                text = studio.folder.text(studio.script)
+                offer_measure(self.frame, text, self._controls.measure)
         self._set_tuning(False)
 
     async def _ask(self, may_tune: bool) -> None:
@@ -147,7 +153,7 @@ class BalancePanel:
         self._method.text = (
             versions + shown["accuracy"] + " · Getting closer…" * (not answer.is_final)
         )
-        self._caution.text = self._apply_caution(answer)
+        self._caution.text = _side_note(answer) or self._apply_caution(answer)
         self._apply.visible = isinstance(study, Tuning)
         changes = _changes(study) if isinstance(study, Tuning) else {}
         self._apply.enabled = bool(changes) and not any(map(_is_workbook, changes))
@@ -166,6 +172,12 @@ class BalancePanel:
         if not isinstance(answer.study, Tuning):
             return ""
         notes = []
+        if answer.study.after.is_chance and not answer.question.aim and answer.study.aim != 0.5:
+            side, aim = next(iter(answer.question.each)), answer.study.aim
+            notes.append(
+                f"The rules give {side} about {aim:.0%} over all matchups, as when one side "
+                "strikes first or draws are possible. So the aim is that share for every unit."
+            )
         if any(map(_is_workbook, _changes(answer.study))):
             notes.append("A workbook is read-only here. Get these numbers as a CSV from Share.")
         if settings := [f"{name} = {x}" for name, x in answer.question.settings.items()]:
@@ -199,6 +211,21 @@ class BalancePanel:
         studio.show("odds", of=question.of, given=None, choose=question.choose)
         studio.settings.update(zip(question.each, units, strict=True))
         studio.changed()
+
+
+def _side_note(answer: Answer) -> str:
+    """Explains a ranking in which the units are, on the whole, well above or below a half."""
+    study, each = answer.study, answer.question.each
+    if not (isinstance(study, Matchups) and study.is_chance and answer.question.plays_itself):
+        return ""
+    mean = sum(rank.mean for rank in study.ranking) / len(study.ranking)
+    margin = max(rank.margin for rank in study.ranking)
+    if abs(mean - 0.5) <= asking.EVEN_ENOUGH + margin:
+        return ""
+    return (
+        f"The rules give {next(iter(each))} about {mean:.0%} over all matchups, as when one side "
+        "strikes first or draws are possible. Compare each unit with that, and not with 50%."
+    )
 
 
 def _closer(answer: Answer) -> str:

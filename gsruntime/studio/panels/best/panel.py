@@ -11,6 +11,7 @@ from gsruntime.studio.panels.best import asking
 from gsruntime.studio.panels.best.asking import BestView, Details, Setup, Value
 from gsruntime.studio.panels.best.drawing import show_grid, show_section
 from gsruntime.studio.panels.frame import Frame
+from gsruntime.studio.panels.measures import offer_measure
 from gsruntime.studio.panels.odds.constants import ConstantControls
 from gsruntime.studio.solving import Goal
 from gsruntime.studio.state import Shared, Studio
@@ -176,6 +177,13 @@ class BestPanel:
             self.frame.controls.visible = True
             self._clear()
             self.frame.fail(QuestionFailed(_reworded(str(error)), error.path, error.line), studio)
+            self._offer_remedy(str(error))
+
+    def _offer_remedy(self, message: str) -> None:
+        if "--all-knowing" in message:
+            self.frame.offer("Let the players see everything", lambda: self._ask(knowing="1"))
+        elif "needs a result that is a number" in message and (script := self._studio.script):
+            offer_measure(self.frame, self._studio.folder.text(script), lambda x: self._ask(of=x))
 
     def _show_sides(self, names: list[str], goal: Goal) -> None:
         self._is_syncing = True
