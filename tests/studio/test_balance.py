@@ -239,7 +239,7 @@ def test_a_script_with_no_table_is_told_what_to_write_and_that_works(studio):
     expect(panel(page)).to_contain_text("Put your units in a spreadsheet")
     (studio.folder / "units.csv").write_text("Name,HP,Attack\nKnight,9,20\nRogue,5,0\n")
     (studio.folder / "dice.gs").write_text(panel(page).locator(".share-command").inner_text())
-    expect(cell(page, "Knight", "Rogue")).to_have_text("100.0%")
+    expect(cell(page, "Knight", "Rogue")).to_have_text("100%")
 
 
 def test_errors_are_plain_messages_and_the_page_goes_on(studio):
