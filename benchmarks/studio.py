@@ -42,7 +42,7 @@ def _slides(page: Page, name: str, value: int) -> list[float]:
     page.locator(f"[data-name={name}] .q-slider__track-container").focus()
     shown = ".frame:not([data-state=working]) [data-settings='{}']"
     times = []
-    for _ in range(ROUNDS // 2 + 1):
+    for _ in range(ROUNDS):
         times.append(_press(page, "ArrowRight", shown.format(f"{name}={value + 1}")))
         times.append(_press(page, "ArrowLeft", shown.format("")))
     return times

@@ -114,10 +114,17 @@ def report(update: object) -> None:
     _answerer.send("update", update)
 
 
+def _unless_interrupted(failure: "sys.UnraisableHookArgs") -> None:
+    """An interrupt that lands in a finalizer is lost, which is harmless since another follows."""
+    if failure.exc_type is not KeyboardInterrupt:
+        sys.__unraisablehook__(failure)
+
+
 def answer_questions(pipe: Connection) -> None:
     global _answerer
     _answerer = answerer = _Answerer(pipe)
     signal.signal(signal.SIGINT, answerer.on_interrupt)
+    sys.unraisablehook = _unless_interrupted
     if sys.platform == "linux":
         # A closed pipe ends the worker too, but not while native code holds Python's lock.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -69,14 +70,20 @@ class Snapshot:
         overlay: Callable[[Path], bytes | None] | None = None,
     ) -> tuple[Runtime, Source, Character]:
         """A runtime on a new world in memory, the script, and the world's first character."""
-        script, world, file = self.source(self.script), self.world(), self.world_file()
-        # As in `gsr run`, the world's folder is searched only if its triggers need that.
-        names = world.trigger_scripts()
-        path = (
-            [file.parent] if file and any((file.parent / f"{x}.gs").exists() for x in names) else []
-        )
+        script, world = self.source(self.script), self.world()
+        path = self._search_path(world)
         runtime = Runtime(world, path=path, clock=clock, overlay=overlay or self.overlay)
         return runtime, script, world.characters()[0]
+
+    def checker(self) -> Runtime:
+        """A runtime only for reading scripts. It keeps what it has checked while sliders move."""
+        return _checker(self.root, frozenset(self.unsaved.items()), self._search_path(self.world()))
+
+    def _search_path(self, world: World) -> tuple[Path, ...]:
+        """As in `gsr run`, the world's folder is searched only if its triggers need that."""
+        file, names = self.world_file(), world.trigger_scripts()
+        is_needed = file and any((file.parent / f"{x}.gs").exists() for x in names)
+        return (file.parent,) if file and is_needed else ()
 
     def source(self, path: Path) -> Source:
         """Any script of the folder, with its unsaved text."""
@@ -108,3 +115,8 @@ class Snapshot:
 
     def overlay(self, path: Path) -> bytes | None:
         return self.unsaved.get(real_path(self.root, path))
+
+
+@lru_cache(1)
+def _checker(root: Path, unsaved: frozenset[tuple[Path, bytes]], path: tuple[Path, ...]) -> Runtime:
+    return Runtime(World(), path=path, overlay=Snapshot(root, root, {}, dict(unsaved)).overlay)

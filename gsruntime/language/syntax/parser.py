@@ -1,6 +1,7 @@
 """Parses a script's text into a syntax tree, and reports all of its syntax errors."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from gsruntime.language.syntax import nodes as n
@@ -17,6 +18,8 @@ from gsruntime.values.source import Source, Span
 # Finding where a } is missing takes a second parse. A longer script does not get one, to bound the
 # cost, and its missing } is reported at its end.
 _MOST_TOKENS_READ_TWICE = 80_000
+# A tree takes about a hundred times the memory of its text.
+_MOST_KEPT, _LONGEST_KEPT = 16, 16_000
 
 
 class Parsed(NamedTuple):
@@ -29,11 +32,23 @@ class Parsed(NamedTuple):
 
 
 def parse(source: Source, limits: Limits) -> list[n.Statement]:
-    """The script's statements. Raises ScriptError, with all of its syntax errors."""
+    """The script's statements. Raises ScriptError, with all of its syntax errors.
+
+    The tree may be shared, since a script is often checked again with other settings. A session's
+    entries never share one, because two equal entries can be parts of the same program.
+    """
+    is_kept = len(source.text) <= _LONGEST_KEPT and not source.entry
+    return (_kept_statements if is_kept else _statements)(source, limits)
+
+
+def _statements(source: Source, limits: Limits) -> list[n.Statement]:
     statements, problems, _ = _read(source, limits)
     if problems:
         raise ScriptError(*problems)
     return statements
+
+
+_kept_statements = lru_cache(_MOST_KEPT)(_statements)
 
 
 def parse_leniently(source: Source, limits: Limits) -> Parsed:

@@ -64,9 +64,10 @@ def odds(
     `was_slow` skips the brief try, for a question like one that needed an estimate.
     """
     runtime, script, caller = snapshot.game()
-    yield runtime.balance.constants(script)
+    checker = snapshot.checker()
+    yield checker.balance.constants(script)
     ask = partial(runtime.odds_series, script, caller, settings=snapshot.settings)
-    if question.of is None and not runtime.usage(script).returns_value:
+    if question.of is None and not checker.usage(script).returns_value:
         yield Answer(question, [], True)
         return
 
