@@ -24,10 +24,10 @@ your own with the same name is found first.
 """
 _API = """# Python API
 
-Generated from the docstrings by `python -m docs.generate`. [Embedding](embedding.md) shows it in
+Generated from the docstrings by `python -m docs.generate`. [Embedding](hosts.md) shows it in
 use. These names import from `gsruntime`, and keep working in later releases, as do
 `gsruntime.testing.HostContract`, `gsruntime.protocols`, `gsruntime.adapters.sqlalchemy`,
-and what the [Evennia](evennia.md) and [Discord](discord.md) pages
+and what the [Evennia](../running/evennia.md) and [Discord](../running/discord.md) pages
 name. All else is private. `WORLD` is the character that holds the game's own keys, and `Event` is
 a `Teleport`, `WebsiteOffer` or `LinkMessage`. A named tuple may gain fields at its end, so read
 fields by name.
@@ -77,9 +77,13 @@ def _api() -> str:
 
 
 def pages() -> dict[str, str]:
-    return {"builtins.md": _builtins(), "stdlib.md": _modules(), "api.md": _api()}
+    return {
+        "rules/builtins.md": _builtins(),
+        "rules/stdlib.md": _modules(),
+        "embedding/api.md": _api(),
+    }
 
 
 if __name__ == "__main__":
     for name, text in pages().items():
-        Path(__file__).with_name(name).write_text(text, encoding="utf-8")
+        (Path(__file__).parent / name).write_text(text, encoding="utf-8")

@@ -1,4 +1,4 @@
-"""Lists the public Python API, for docs/api.md and for the test that pins it."""
+"""Lists the public Python API, for docs/embedding/api.md and for the test that pins it."""
 
 import inspect
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""GS as docs/language.md defines it, by walking the syntax tree and copying every value.
+"""GS as docs/rules/language.md defines it, by walking the syntax tree and copying every value.
 
 It shares only the parser with the runtime, and assumes a well-typed program. A `ref` is a true
 alias here: a second name for one place.

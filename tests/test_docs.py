@@ -16,7 +16,7 @@ from docs.generate import pages
 from tests.inline import check_inline
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def trimmed(text):
@@ -28,7 +28,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_examples_and_links(page, gsr, tmp_path):
     text = page.read_text(encoding="utf-8")
     shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
@@ -56,7 +56,8 @@ def test_examples_and_links(page, gsr, tmp_path):
 
 def test_the_readme_reaches_every_page_and_shows_the_real_fight():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    names = [page.relative_to(ROOT).as_posix() for page in PAGES[1:]]
+    assert [name for name in names if f"({name})" not in readme] == []
     _comment, fight = (ROOT / "scripts/giant.gs").read_text(encoding="utf-8").split("\n", 1)
     assert fight in readme
 

@@ -1,4 +1,4 @@
-// A client of `gsr rpc`, with no dependencies. docs/rpc.md describes the methods.
+// A client of `gsr rpc`, with no dependencies. docs/embedding/rpc.md describes the methods.
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 

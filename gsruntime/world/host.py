@@ -76,7 +76,7 @@ class AsyncHost(Protocol):
 
 
 class FullHost(Host, Protocol):
-    """The optional members of a host. `docs/embedding.md` gives the meaning of each."""
+    """The optional members of a host. `docs/embedding/hosts.md` gives the meaning of each."""
 
     @property
     def runs(self) -> RunStore: ...

@@ -1,7 +1,7 @@
 """The two optional parts of a host that let scripts run a world: places, and spawning.
 
 A host has a part only if it has all of that part's methods, so a method that happens to share one
-name is never called. `docs/embedding.md` gives the meaning of each.
+name is never called. `docs/embedding/hosts.md` gives the meaning of each.
 """
 
 from collections.abc import Iterable, Mapping

@@ -19,7 +19,7 @@ def error(status, code, text):
 
 
 def documented_permissions():
-    guide = (Path(__file__).parents[2] / "docs/discord.md").read_text(encoding="utf-8")
+    guide = (Path(__file__).parents[2] / "docs/running/discord.md").read_text(encoding="utf-8")
     return int(re.search(r"permissions=(\d+)", guide)[1])
 
 

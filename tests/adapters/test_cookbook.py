@@ -9,7 +9,7 @@ from gsruntime import GSError, World
 from gsruntime.adapters import players
 from tests.databases import need_module
 
-PAGE = (Path(__file__).parents[2] / "docs" / "cookbook.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/running/cookbook.md").read_text(encoding="utf-8")
 RECIPES = dict(part.split("\n", 1) for part in PAGE.split("\n## ")[1:])
 
 

@@ -50,7 +50,7 @@ def free_port():
 
 @pytest.fixture(scope="module")
 def live_game(tmp_path_factory):
-    """Set up as docs/evennia.md says."""
+    """Set up as docs/running/evennia.md says."""
     tmp_path = tmp_path_factory.mktemp("live")
     game, port, web, websocket = tmp_path / "game", free_port(), free_port(), free_port()
     environment = os.environ | {

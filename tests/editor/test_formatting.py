@@ -93,7 +93,7 @@ def test_every_script_in_the_project_is_kept():
     folders = ("benchmarks", "examples", "gsruntime", "scripts", "stdlib", "tests")
     texts = {path.read_text("utf-8") for each in folders for path in (ROOT / each).rglob("*.gs")}
     texts.update(text for path in ROOT.glob("tests/**/*.jsonl") for text in scripts_in(path))
-    for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+    for path in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")):
         texts.update(re.findall(r"(?ms)^```\w*[^\n]*\n(.*?)^```", path.read_text("utf-8")))
     assert sum(map(is_kept, texts)) > 200
 

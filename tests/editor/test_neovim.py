@@ -1,4 +1,4 @@
-"""Edits the encounter in headless Neovim, set up with the lines of docs/editors.md."""
+"""Edits the encounter in headless Neovim, set up with the lines of docs/rules/editors.md."""
 
 import json
 import os
@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 
 def documented_setup():
     version = subprocess.check_output(["nvim", "--version"], text=True)
-    page = (ROOT / "docs/editors.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/rules/editors.md").read_text(encoding="utf-8")
     current, older = re.findall(r"^```lua\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     return older if re.match(r"NVIM v0\.(\d|10)\.", version) else current
 

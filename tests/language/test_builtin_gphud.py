@@ -349,4 +349,4 @@ def test_differences_in_inventories_and_sets_are_as_listed(world, ada, listed, c
     held = {"Rope": 1, "apple": 1}
     world.set(ada, {"gs.inventories.Bag": held, "gs.sets.Skills": held})
     assert as_text(start(Runtime(world), code).value) == expected
-    assert listed in (Path(__file__).parents[2] / "docs" / "gphud.md").read_text("utf-8")
+    assert listed in (Path(__file__).parents[2] / "docs/rules/gphud.md").read_text("utf-8")
