@@ -124,7 +124,8 @@ def _inner_containers(data: Value) -> int:
 @group("gsFire", Effect.ACTS, traits=Trait.NEEDS_OWN_GRANT)
 def fire(run: Context, character: Character, name: str, data: Value = None) -> int:
     """Fires an event of your own. After the commit, the character's
-    [triggers](../running/triggers.md) for that event run, with this script's CALLER as their TARGET.
+    [triggers](../running/triggers.md) for that event run, with this script's CALLER as their
+    TARGET.
     """
     run.pay_characters(len(name))
     if not is_event_name(folded := name.casefold()):
