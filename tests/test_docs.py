@@ -8,6 +8,8 @@ a comment with a file's name, or that has one after its language, is saved as th
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -38,11 +40,16 @@ def test_examples_and_links(page, gsr, tmp_path):
         if file:
             (tmp_path / file).write_text(code, encoding="utf-8")
         elif named := re.match(r"(?://|#) ([\w/]+\.\w+)\n", code):
+            (tmp_path / named[1]).parent.mkdir(exist_ok=True)
             (tmp_path / named[1]).write_text(code, encoding="utf-8")
         elif language == "gs":
             check_inline(code, tmp_path)
         elif language == "python":
             exec(compile(code, page.name, "exec"), namespace)
+        elif language == "console" and code.startswith("$ python "):
+            for program, shown in re.findall(r"^\$ python (.*)\n((?:(?!\$ ).*\n)*)", code, re.M):
+                ran = subprocess.run([sys.executable, program], capture_output=True, text=True)
+                assert trimmed(ran.stdout + ran.stderr) == trimmed(shown)
         elif language == "console":
             for command, shown in re.findall(
                 r"^\$ gsr (.*)\n((?:(?!\$ ).*\n)*)", code, re.MULTILINE
