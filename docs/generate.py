@@ -19,7 +19,7 @@ _MODULES = """# The standard library
 
 Generated from the comments in `stdlib/` by `python -m docs.generate`. `:help NAME` in the REPL
 shows the same. `combat` and `pixeldungeon` also run as scripts, against `TARGET` or whomever the
-caller picks. The [example scripts](guide.md#examples-to-copy) show the modules in use. A file of
+caller picks. The [example scripts](examples.md) show the modules in use. A file of
 your own with the same name is found first.
 """
 _API = """# Python API
