@@ -17,7 +17,7 @@ from gsruntime.values.records import conform, place_of
 from gsruntime.values.types import Member
 
 # Closing the gap in a List is one move of memory, which is far quicker than copying items.
-_MOVES_PER_STEP = 1024
+MOVES_PER_STEP = 1024
 _MOST_BYTES_PER_ENTRY = 256
 
 
@@ -86,12 +86,12 @@ def remove(meter: Meter, owned: Value, index: Value) -> None:
     owned.size -= 1 + size
     if type(owned) is Map:
         owned.size -= len(index)
-        meter.pay(2 + len(items) // _MOVES_PER_STEP)
+        meter.pay(2 + len(items) // MOVES_PER_STEP)
         # A dict keeps the slots of deleted keys, and a loop over it would cross them unpaid.
         if getsizeof(items) > _MOST_BYTES_PER_ENTRY * (len(items) + 4):
             owned.items = dict(items.items())
     else:
-        meter.pay(2 + (len(items) - index) // _MOVES_PER_STEP)
+        meter.pay(2 + (len(items) - index) // MOVES_PER_STEP)
     if depth:
         _disown(meter, old)
         if depth + 1 == owned.depth:

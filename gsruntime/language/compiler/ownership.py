@@ -1,4 +1,4 @@
-"""Compiles writes to lists, maps, records and strings so that most happen in place.
+"""Tracks who owns a list, map, record or string, so that most writes can happen in place.
 
 GS has value semantics: after `b = a`, a change to `b` must not change `a`. We copy on write, and
 track ownership so that a loop of appends copies only once.
@@ -22,7 +22,7 @@ from collections.abc import Iterable, Iterator
 
 from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.compiler import templates as py
-from gsruntime.language.compiler.expressions import SHORT_TEXT, ExpressionWriter, is_simple
+from gsruntime.language.compiler.expressions import ExpressionWriter
 from gsruntime.language.compiler.unit import Unit
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
@@ -34,46 +34,10 @@ from gsruntime.language.ir.walk import (
     removed,
     statements_in,
 )
-from gsruntime.values.containers import extend
-from gsruntime.values.kinds import ANY, NUMBERS, Container, List, Map, Record
+from gsruntime.values.kinds import ANY, NUMBERS, Container
 from gsruntime.values.source import Span
-from gsruntime.values.writing import remove
 
-_OWN = "if not O:\n X = copy(rt, X)\n O = True"
-_FIT = "\nif X.size > N: fit(rt, X)"
-_APPEND_NUMBER = "X.items.append(V)\nX.size += 1" + _FIT
-_APPEND_STRING = f"""
-if len(V) < {SHORT_TEXT}:
-    X.items.append(V)
-    X.size += 1 + len(V)
-    if X.size > N: fit(rt, X)
-else:
-    extend(rt, X, V)
-"""
-_APPEND_RECORD = (
-    "X.items.append(V)\nX.size += 1 + V.size\n"
-    "if V.depth >= X.depth:\n X.depth = V.depth + 1\n fit(rt, X)" + _FIT
-)
-_APPENDS = {int: _APPEND_NUMBER, float: _APPEND_NUMBER, str: _APPEND_STRING, Record: _APPEND_RECORD}
-_APPEND_TEXT = "X += V\nif len(X) > O: O = grown(rt, X, O)"
-_APPEND_UNLESS_LIST = """
-T = joined_text(rt, V)
-if T is None:
-    X = to_text(rt, add_to_text(rt, X, V))
-    O = N
-else:
-    APPEND
-"""
-_PUT = "put(rt, X, (I,), V)"
-# A function often hands back the item that it was given.
-_UNLESS_THERE: dict[type, str] = {
-    List: "if not (I >= 0 and I < len(X.items) and X.items[I] is V): BODY",
-    Map: f"if len(I) >= {SHORT_TEXT} or X.items.get(I) is not V: BODY",
-}
-_UNLESS_IN_FIELD = "if X.items[P] is not V: BODY"
-_PUT_BELOW = "if not K: K = object()\nput(rt, X, (I,), V, K, A)"
-_PUT_INTEGER = "if {} is type(V) is int:\n X.items[I] = V\nelse:\n " + _PUT
-_PUT_STRING_FIELD = "X.size += len(V) - len(X.items[P])\nX.items[P] = V" + _FIT
+OWN = "if not O:\n X = copy(rt, X)\n O = True"
 
 
 def may_be_container(kind: type) -> bool:
@@ -167,85 +131,12 @@ class OwnershipWriter(ExpressionWriter):
             for line in self.lines("O = N", span, O=name, N=self.constant(start, span))
         ]
 
-    def _evaluated(self, values: Iterable[t.Expression], made: list[ast.stmt]) -> list[ast.expr]:
-        """Add code to `made` that evaluates each value before the variable changes."""
-        nodes = []
-        for value in values:
-            node = self.value(value)
-            if not is_simple(value) or may_be_container(value.kind):
-                made += self.lines("T = V", value.span, T=(name := self.temporary()), V=node)
-                node = py.name(name, self.line(value.span))
-            nodes.append(node)
-        return nodes
-
-    def _assigned_check(self, read: t.Expression) -> list[ast.stmt]:
-        return [] if is_simple(read) else self.lines("(V,)", read.span, V=self.value(read))
-
-    def _names(self, variable: t.Variable, span: Span) -> dict[str, object]:
+    def names(self, variable: t.Variable, span: Span) -> dict[str, object]:
+        """For a template: the variable X, its flag O, its token K, and the limit N on its size."""
         most = self.constant(self.unit.limits.value_size, span)
-        return {"X": self.unit.name(variable), "O": self.flags[variable], "N": most}
+        name, token = self.unit.name(variable), self.tokens.get(variable)
+        return {"X": name, "O": self.flags[variable], "K": token, "N": most}
 
     def start_list(self, variable: t.Variable, span: Span) -> list[ast.stmt]:
         """Compile `variable = []`. The variable owns the new List."""
-        return self.lines("X = List([], 0)\nO = True", span, **self._names(variable, span))
-
-    def append(self, read: t.Load, parts: list[t.Expression], span: Span) -> list[ast.stmt]:
-        names = self._names(read.variable, span)
-        made = self._assigned_check(read)
-        if read.kind is List:
-            values = self._evaluated(parts, made)
-            made += self.escape(parts, span) + self.lines(_OWN, span, **names)
-            for part, value in zip(parts, values, strict=True):
-                made += self.lines(
-                    _APPENDS.get(part.kind, "extend(rt, X, V)"), span, V=value, **names
-                )
-        elif any(part.kind is ANY for part in parts):
-            values, text = self._evaluated(parts, made), self.temporary()
-            append = self.lines(_APPEND_TEXT, span, V=text, **names)
-            names["N"] = self.constant(self.short_text, span)
-            made += self.lines(_APPEND_UNLESS_LIST, span, T=text, V=values, APPEND=append, **names)
-        else:
-            made += self.lines(_APPEND_TEXT, span, V=self.joined(parts), **names)
-        return made
-
-    def remove(self, statement: t.Assign, at: t.Expression) -> list[ast.stmt]:
-        span, read = statement.span, statement.operands[0].operands[0]
-        names, made = self._names(statement.targets[0], span), self._assigned_check(read)
-        (names["I"],), names["F"] = self._evaluated([at], made), self.unit.hold(remove)
-        return made + self.lines(_OWN, span, **names) + self.lines("F(rt, X, I)", span, **names)
-
-    def put(self, statement: t.Put) -> list[ast.stmt]:
-        span, (target,), (read, *path, value) = (
-            statement.span,
-            statement.targets,
-            statement.operands,
-        )
-        names, made = self._names(target, span), self._assigned_check(read)
-        added, at = appended_below(statement), removed(statement)
-        if at:
-            # A missing container must fail before its index is evaluated.
-            made += [] if is_simple(at) else self._assigned_check(value.operands[0])
-        value, change = added or at or value, extend if added else remove if at else None
-        *indexes, names["V"] = self._evaluated([*path, value], made)
-        made += [] if at else self.escape([value], span)
-        step, template = path[0], _PUT
-        if change or path[1:]:
-            template, names["K"] = _PUT_BELOW, self.tokens[target]
-            names["A"] = self.unit.hold(change) if change else self.constant(0, span)
-        elif (layout := target.type.layout) and isinstance(step, t.Literal):
-            kind = layout.types[step.value.name].kind
-            names["P"] = self.constant(layout.places[step.value.name], span)
-            if kind is value.kind and kind in (*NUMBERS, str):
-                template = _PUT_STRING_FIELD if kind is str else "X.items[P] = V"
-        elif value.kind in (int, ANY) and (target.kind, step.kind) == (List, int):
-            template = _PUT_INTEGER.format("I >= 0 and I < len(X.items) and type(X.items[I])")
-        elif value.kind in (int, ANY) and (target.kind, step.kind) == (Map, str):
-            template = _PUT_INTEGER.format(f"len(I) < {SHORT_TEXT} and type(X.items.get(I))")
-        names["I"] = indexes if path[1:] else indexes[0]
-        write = self.lines(_OWN, span, **names) + self.lines(template, span, **names)
-        is_direct = template is _PUT and (target.kind, step.kind) in ((List, int), (Map, str))
-        if is_direct and may_be_container(value.kind):
-            write = self.lines(_UNLESS_THERE[target.kind], span, BODY=write, **names)
-        elif template is _PUT and "P" in names and may_be_container(value.kind):
-            write = self.lines(_UNLESS_IN_FIELD, span, BODY=write, **names)
-        return made + write
+        return self.lines("X = List([], 0)\nO = True", span, **self.names(variable, span))

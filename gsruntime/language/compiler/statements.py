@@ -13,8 +13,9 @@ from itertools import zip_longest
 from gsruntime.language.builtins.builtin import Effect, Trait
 from gsruntime.language.compiler import templates as py
 from gsruntime.language.compiler.expressions import is_simple
-from gsruntime.language.compiler.ownership import OwnershipWriter, lent, may_be_container
+from gsruntime.language.compiler.ownership import lent, may_be_container
 from gsruntime.language.compiler.unit import TURNS_PAID_AT_ONCE, Unit
+from gsruntime.language.compiler.writes import PathWriter
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.ranges import range_counter_of
@@ -106,7 +107,7 @@ def may_return_an_operand(statement: t.Statement) -> bool:
     return any(target.kind not in (*NUMBERS, VOID) for target in statement.targets)
 
 
-class StatementWriter(OwnershipWriter):
+class StatementWriter(PathWriter):
     """Compiles one function. `link` queues a callee for compiling, and returns its Python name."""
 
     def __init__(

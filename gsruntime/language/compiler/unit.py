@@ -24,6 +24,7 @@ from gsruntime.values.source import Span
 
 # A loop that fails has paid for at most this many turns that it never took.
 TURNS_PAID_AT_ONCE = 512
+_NODES_FOR_SPEED = 30_000
 
 
 def _unassigned(name: str) -> NoReturn:
@@ -117,11 +118,16 @@ class Room:
     """Limits the nodes generated for one program, since compiling is not counted in steps."""
 
     def __init__(self, most: float = inf) -> None:
-        self.most = self._left = most
+        self.most, self._taken = most, 0
+
+    @property
+    def is_ample(self) -> bool:
+        """Whether to prefer fast code to short code. A very large program gets the short."""
+        return self._taken < _NODES_FOR_SPEED
 
     def take(self, nodes: int, span: Span) -> None:
-        self._left -= nodes
-        if self._left < 0:
+        self._taken += nodes
+        if self._taken > self.most:
             message = f"The script is too large: it compiles to more than {self.most:,} nodes."
             hint = "Put code that repeats into a function or a loop, or split the script."
             raise ScriptError(Problem("limit", message, span, hint))
