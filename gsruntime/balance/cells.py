@@ -28,7 +28,7 @@ from gsruntime.language.loading.finder import Script
 from gsruntime.language.loading.programs import ProgramCache, load, setting_texts
 from gsruntime.odds.budget import Progress
 from gsruntime.odds.program import Program
-from gsruntime.odds.query import usable_cores
+from gsruntime.odds.query import check_sample, worker_count
 from gsruntime.odds.result_expression import ending
 from gsruntime.odds.rewrites import with_script_result
 from gsruntime.odds.triggers.following import minding_triggers
@@ -63,12 +63,8 @@ class Engine:
         executor: Executor | None = None,
         workers: int | None = None,
     ) -> None:
-        if question.answers.choose not in (None, "default", "random"):
-            raise InputError(
-                f'choose is "default" or "random", unlike {question.answers.choose!r}.'
-            )
-        if workers is not None and workers < 1:
-            raise InputError("workers must be at least 1, or None for every core.")
+        question.answers.check()
+        self._executor, self._threads = executor, worker_count(workers)
         self.is_best = bool(question.max or question.min)
         if self.is_best and question.given is not None:
             raise InputError("Best play cannot be found under a condition. Leave out --given.")
@@ -82,7 +78,6 @@ class Engine:
         answers = question.answers._replace(words=()) if loaded.program.reads_words else None
         self.answers = answers or question.answers
         self.note: str | None = None
-        self._executor, self._threads = executor, workers or usable_cores()
         # Keeping these also means that a study is not changed by an edit of its files meanwhile.
         self._varied: dict[object, Program] = {}
 
@@ -131,27 +126,21 @@ class Engine:
 
         Ctrl-C keeps what is done. Raises PlayFailed if a play fails.
         """
-        options = variants, margin, plays, targets, rolls, exact, progress
-        return self.world.with_triggers(partial(self._measured, *options))
+        check_sample(plays, margin)
+        if margin is not None and not 0 < margin < math.inf:
+            raise InputError(f"margin must be more than 0, unlike {margin}.")
+        new_table = partial(_Table, targets=targets, margin=margin, plays=plays, progress=progress)
+        return self.world.with_triggers(partial(self._measured, variants, new_table, rolls, exact))
 
     def _measured(
         self,
         variants: Sequence[Variant],
-        margin: float | None,
-        plays: int | None,
-        targets: Sequence[Weights] | None,
+        new_table: Callable[[Sequence[int]], "_Table"],
         rolls: int,
         exact: bool,
-        progress: Progress | None,
     ) -> Measured:
-        if plays is not None and plays < 1:
-            raise InputError("A sample needs at least one play.")
-        if plays is not None and margin is not None:
-            raise InputError("Give a sample or a margin, not both.")
-        if margin is not None and not 0 < margin < math.inf:
-            raise InputError(f"margin must be more than 0, unlike {margin}.")
         families, same_as = self._families(variants)
-        table = _Table(same_as, targets, margin, plays, progress or (lambda _: None))
+        table = new_table(same_as)
         members = dict(sorted({at: x for x in families for at in x.members}.items()))
         first = self.first_play(rolls)
         if (self.answers.in_order or self.answers.always) and not (rolls or self.is_best):
@@ -193,7 +182,7 @@ class Engine:
                 program = family.program()
                 if not self._ending and not returns_a_value(program.main):
                     name = program.loaded.request.source.name
-                    hint = "Say what to measure with --of, such as --of 'hp > 0'."
+                    hint = "Use --of to name a number or a condition, such as 'hp > 0'."
                     raise InputError(
                         printable(f"A study needs a number, and {name} returns none. {hint}")
                     )
@@ -249,7 +238,7 @@ class _Table:
         targets: Sequence[Weights] | None,
         margin: float | None,
         plays: int | None,
-        progress: Progress,
+        progress: Progress | None,
     ) -> None:
         self._same_as, self._margin, self._plays, self._report = same_as, margin, plays, progress
         self._targets = [{at: 1.0} for at in set(same_as)] if targets is None else targets
@@ -260,7 +249,8 @@ class _Table:
 
     def progress(self, share: float) -> None:
         self._share = max(self._share, share)
-        self._report(self._share)
+        if self._report:
+            self._report(self._share)
 
     def cells(self) -> Measured:
         played = {at: Cell.of(Batches.joined(x)) for at, x in self._parts.items() if x}

@@ -5,17 +5,21 @@ word. A pattern that ends at a record, Map or List names all the numbers inside 
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
 from gsruntime.balance.results import Constant, Stat, TableCell
 from gsruntime.balance.sweeps import MOST_CELLS, listed_values
+from gsruntime.language.check.settings import parts_of
 from gsruntime.language.ir import tree as t
+from gsruntime.language.ir.walk import expressions_in, statements_in
 from gsruntime.language.loading.finder import FileStamp
 from gsruntime.language.loading.programs import LoadedProgram
+from gsruntime.odds.rewrites import reached
 from gsruntime.values.errors import InputError
-from gsruntime.values.kinds import NUMBERS, Container, List, Map, Record, Value
+from gsruntime.values.kinds import NUMBERS, Container, List, Map, Value
 from gsruntime.values.plain import to_python
 from gsruntime.values.tables.header import Header, find_header
 from gsruntime.values.text import did_you_mean, listed, printable, quoted
@@ -26,19 +30,12 @@ from gsruntime.world.keys import key_text
 _Path = tuple[str, ...]
 
 
-def _parts(whole: Value) -> dict[str, Value]:
-    if isinstance(whole, List):
-        return {str(at): item for at, item in enumerate(whole.items)}
-    if isinstance(whole, Record):
-        return whole.fields()
-    return whole.items if isinstance(whole, Map) else {}
-
-
-def _numbers_in(path: _Path, value: Value) -> Iterator[tuple[_Path, int | float]]:
+def numbers_in(value: Value, path: _Path = ()) -> Iterator[tuple[_Path, int | float]]:
+    """Each number inside a value, with the keys that lead to it added to `path`."""
     if type(value) in NUMBERS:
         yield path, value
-    for key, part in _parts(value).items():
-        yield from _numbers_in((*path, key), part)
+    for key, part in parts_of(value).items():
+        yield from numbers_in(part, (*path, key))
 
 
 def _matches(
@@ -56,7 +53,7 @@ def _matches(
         dead_ends.append(f"{lacks} {quoted(words[0])}. {hint}")
     for key, length in found:
         if rest := words[length:]:
-            yield from _matches((*path, key), _parts(parts[key]), rest, dead_ends)
+            yield from _matches((*path, key), parts_of(parts[key]), rest, dead_ends)
         else:
             yield (*path, key), parts[key]
 
@@ -113,14 +110,17 @@ class Constants:
             )
         )
 
+    def has(self, pattern: str) -> bool:
+        return any(_matches((), self._values, pattern.strip().split("."), []))
+
     def stats(self, pattern: str) -> dict[_Path, Stat]:
         """The numbers that a pattern names, by their paths."""
         dead_ends: list[str] = []
         matched = list(_matches((), self._values, pattern.strip().split("."), dead_ends))
         found = {
             path: Stat(".".join(path), value, self._cell(path))
-            for match in matched
-            for path, value in _numbers_in(*match)
+            for start, whole in matched
+            for path, value in numbers_in(whole, start)
         }
         if found or pattern == "*":
             return found
@@ -136,6 +136,35 @@ class Constants:
             if name in self._loaded.program.named and type(value) in (*NUMBERS, str):
                 options = self._options(name) if type(value) is str else ()
                 yield Constant(name, value, options, self._is_switch(name))
+
+    def sides(self) -> dict[str, str]:
+        """Each text constant that names a key of a Map constant, and the name of that Map.
+
+        If several Maps have the key, one that the script indexes with the constant comes first.
+        """
+        program = self._loaded.program
+        names = {
+            x.function: name for name, (x, *_) in program.named.items() if type(x) is t.Constant
+        }
+        functions = *reached(program.main), *program.constants
+        operands = (x for f in functions for each in statements_in(f.body) for x in each.operands)
+        indexed = {
+            (names.get(whole.function), x.operands[1].span.text)
+            for x in expressions_in(operands)
+            if isinstance(x, t.Index) and isinstance(whole := x.operands[0], t.Constant)
+        }
+        maps = {k: x for k, x in self._values.items() if isinstance(x, Map) and len(x.items) > 1}
+        found = {}
+        for name, key in self._values.items():
+            if name in program.named and type(key) is str:
+                having = [table for table in maps if key in maps[table].items]
+                tables = [x for x in having if (x, name) in indexed]
+                tables += (x for x in having if any(numbers_in(maps[x])))
+                if tables:
+                    found[name] = tables[0]
+        # Two sides from one table are the likeliest pair.
+        commonest = Counter(found.values()).most_common()
+        return {name: table for table, _ in commonest for name in found if found[name] == table}
 
     def _is_switch(self, name: str) -> bool:
         """The language has no Boolean type, so this goes by how the constant is written."""
@@ -160,7 +189,7 @@ class Constants:
         """A table's header, the index of each key's row, and the table's file."""
         value, source, table = self._loaded.program.named[constant]
         assert table and value.type.item
-        places = {key: at for at, key in enumerate(_parts(self._values[constant]))}
+        places = {key: at for at, key in enumerate(parts_of(self._values[constant]))}
         stamps = (x for x in self._loaded.stamps if isinstance(x, FileStamp) and x.signature)
         files = [
             path for x in stamps if (path := Path(x.path)).as_posix().endswith(f"/{table.name}")

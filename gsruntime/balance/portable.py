@@ -7,15 +7,16 @@ known after some trial plays (see odds/native/traces.py). A play that leaves tho
 
 import base64
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
-from typing import Any
+from functools import partial
 
 from gsruntime.balance.cells import Engine
+from gsruntime.balance.constants import numbers_in
 from gsruntime.balance.families import Family, constants_used, derived_constants, families_of
 from gsruntime.balance.playing import scorer_of
 from gsruntime.balance.question import Variant
-from gsruntime.language.check.settings import split_sign
+from gsruntime.language.check.settings import parts_of, split_sign
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import setting_texts
 from gsruntime.odds.native import heap
@@ -26,7 +27,7 @@ from gsruntime.odds.native.scorer import NativeScorer, Values
 from gsruntime.odds.native.translate import Translation
 from gsruntime.odds.program import Program
 from gsruntime.values.errors import InputError
-from gsruntime.values.kinds import Container, List, Map, Record, Value
+from gsruntime.values.kinds import Container, Map, Value
 from gsruntime.values.text import printable
 
 _TRIAL_PLAYS = 4096
@@ -34,26 +35,11 @@ _TRIAL_PLAYS = 4096
 Path = tuple[str, ...]
 
 
-def _parts(value: Value) -> list[tuple[str, Value]]:
-    if type(value) is List:
-        return [(str(at), item) for at, item in enumerate(value.items)]
-    if type(value) is Record:
-        return [*value.fields().items()]
-    return [*value.items.items()] if type(value) is Map else []
-
-
-def _numbers(value: Value, path: Path = ()) -> Iterator[tuple[Path, int | float]]:
-    if type(value) in (int, float):
-        yield path, value
-    for name, part in _parts(value):
-        yield from _numbers(part, (*path, name))
-
-
 def _unshared(value: Value) -> Value:
     """A copy that has no container twice, and none in common with any other value."""
     if not isinstance(value, Container):
         return value
-    copy, parts = value.copy(), {name: _unshared(part) for name, part in _parts(value)}
+    copy, parts = value.copy(), {name: _unshared(part) for name, part in parts_of(value).items()}
     copy.items = parts if type(value) is Map else [*parts.values()]
     return copy
 
@@ -98,7 +84,7 @@ class _Exporter(NativeScorer):
             places[path] = constants.add_words(struct.unpack("<q", struct.pack("<d", value)))
             word = places[path] + heap.FLOAT
         numbers_before = len(places)
-        for at, (name, part) in enumerate(_parts(value)):
+        for at, (name, part) in enumerate(parts_of(value).items()):
             item = (word & ~7) + heap.BODY + 8 * at
             placed = self._placed(part, (*path, name), item, places)
             struct.pack_into("<q", constants.image, item - heap.CONSTANTS, placed)
@@ -153,13 +139,7 @@ class _Exporter(NativeScorer):
 
 def _one_family(engine: Engine, variants: Sequence[Variant]) -> tuple[Family, list[str]]:
     """The family of all the variants, and the names of its constants whose numbers may change."""
-    script, *others = {variant.script or engine.question.script for variant in variants}
-    if others:
-        raise _refusal("Its cells have different scripts.")
-
-    def load(*details: Any) -> Program:
-        return engine.load(script, *details)
-
+    load = partial(engine.load, engine.question.script)
     members = dict(enumerate(map(engine.settings_of, variants)))
     named = load(members[0]).loaded.program.named
     own = tuple(name for name, x in named.items() if not x.source.name.startswith("stdlib/"))
@@ -168,7 +148,7 @@ def _one_family(engine: Engine, variants: Sequence[Variant]) -> tuple[Family, li
     names = [
         name
         for name, (_, constant) in whole.program.varied.items()
-        if name in own and constant in used and any(_numbers(whole.constants[constant]))
+        if name in own and constant in used and any(numbers_in(whole.constants[constant]))
     ]
     family, *rest = families_of(load, members, names)
     if rest:
@@ -191,8 +171,6 @@ def portable(
 
     Raises InputError if a play needs Python.
     """
-    if engine.is_best:
-        raise _refusal("Best play is solved in Python.")
     family, names = _one_family(engine, variants)
     # One more member has the question's own settings, and gives the numbers that the page shows.
     family = family._replace(members={**family.members, -1: engine.settings_of(Variant())})
@@ -213,7 +191,7 @@ def portable(
     numbers = {
         (constant, path): (".".join((name, *path)), number)
         for name, constant in constants.items()
-        for path, number in _numbers(common[constant])
+        for path, number in numbers_in(common[constant])
     }
     cells = []
     for at, variant in enumerate(variants):
@@ -223,7 +201,7 @@ def portable(
             for name, _ in setting_texts(variant.settings)
             if name in varied
         ]
-        own = {(x, path): n for x in constants.values() for path, n in _numbers(values[at][x])}
+        own = {(x, path): n for x in constants.values() for path, n in numbers_in(values[at][x])}
         same, shifted = {}, {}
         for key, (name, number) in numbers.items():
             dotted = ".".join(("", *key[1], ""))

@@ -88,7 +88,9 @@ def varied_in(constants: Constants, vary: str | Sequence[str]) -> list[Varied]:
     """Read patterns such as `UNITS.*.hp=5..80`. If two name one number, the later one holds."""
     found: dict[str, Varied] = {}
     for text in [vary] if isinstance(vary, str) else vary:
-        span = TuningRange.read(text, "--vary") if "=" in text else None
+        # A unit's name may have an = of its own.
+        has_range = "=" in text and not constants.has(text)
+        span = TuningRange.read(text, "--vary") if has_range else None
         for path, stat in constants.stats(span.name if span else text).items():
             if span and span.step < 1 and isinstance(stat.value, int):
                 problem = f"{stat.name} is an Integer, so its range takes whole numbers."

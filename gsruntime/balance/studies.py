@@ -66,10 +66,19 @@ class Balance:
         script: Script,
         caller: Character = WORLD,
         *,
-        each: Each,
+        each: Each | None = None,
         **options: Unpack[StudyOptions],
     ) -> Matchups:
-        """The mean result for each row against each column, and the rows ranked by their means."""
+        """The mean result for each row against each column, and the rows ranked by their means.
+
+        Without `each`, the rows and columns are the first two `sides` that no setting fixes.
+        """
+        if not each:
+            settings = options.get("settings") or {}
+            sides = self._constants(script, settings, options.get("variables")).sides()
+            each = dict([side for side in sides.items() if side[0] not in settings][:2])
+        if not each:
+            raise InputError("Say what to try, as in --each A=UNITS --each B=UNITS.")
         setup = Setup(self._game, script, caller, each, options)
         return setup.table(setup.grid())
 
@@ -221,14 +230,26 @@ class Balance:
         self, script: Script, *, settings: Settings | None = None
     ) -> tuple[Constant, ...]:
         """The constants that are one number or one text, with the names that a text may be."""
-        return tuple(Constants(load(self._game.programs, script, None, settings)[0]).simple())
+        return tuple(self._constants(script, settings).simple())
+
+    def sides(self, script: Script, *, settings: Settings | None = None) -> dict[str, str]:
+        """The text constants that name a unit, each with the name of the Map that holds it.
+
+        A script that reads `UNITS[A]` and `UNITS[B]` gives `{"A": "UNITS", "B": "UNITS"}`. Sides
+        that share a Map come first.
+        """
+        return self._constants(script, settings).sides()
 
     def stats(
         self, script: Script, vary: str | Sequence[str] = "*", *, settings: Settings | None = None
     ) -> tuple[Stat, ...]:
         """The numbers that `vary` names, and where tables hold them."""
-        constants = Constants(load(self._game.programs, script, None, settings)[0])
-        return tuple(each.stat for each in varied_in(constants, vary))
+        return tuple(each.stat for each in varied_in(self._constants(script, settings), vary))
+
+    def _constants(
+        self, script: Script, settings: Settings | None, variables: Settings | None = None
+    ) -> Constants:
+        return Constants(load(self._game.programs, script, variables, settings)[0])
 
 
 def _version(version: Version) -> tuple[Script | None, Settings]:

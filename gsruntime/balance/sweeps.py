@@ -33,7 +33,7 @@ class TuningRange(NamedTuple):
 
     @classmethod
     def read(cls, text: str, option: str = "--tune") -> "TuningRange":
-        if not (found := re.fullmatch(rf"\s*([^=]+?)\s*={_RANGE_ENDS.pattern}", text)):
+        if not (found := re.fullmatch(rf"\s*(.+?)\s*={_RANGE_ENDS.pattern}", text)):
             raise InputError(f"{option} takes NAME=LOW..HIGH, such as GOBLINS=1..12, not {text!r}.")
         low, high = Decimal(found[2]), Decimal(found[3])
         if low > high:

@@ -181,12 +181,11 @@ class PromptStates:
         rows, places = self._every_option(alone)
         is_best = self.losses(places, rows) <= game.tolerance
         matters = np.bincount(rows, ~is_best, len(self.nodes)) > 0
+        # In a loop, waiting ties with every way out, but it still matters that a way out is taken.
+        if not matters[alone].all():
+            matters |= np.isin(self.nodes, game.graph.sources()[game.looping])
         taken = np.unique(self._numbers(rows, places)[is_best & matters[rows]])
         best.update(self.options[at] for at in taken.tolist())
-        # If an option that loops ties with every way out, it still matters that a way out is taken.
-        if len(tied_rows := alone[~matters[alone]]):
-            could_wait = np.isin(self.nodes[tied_rows], game.graph.sources()[game.looping])
-            best.update(self.options[at] for at in np.unique(self.chosen()[tied_rows[could_wait]]))
         open_to = {x for offer in self.offers if offer.options[1:] for x in offer.options}
         return [x for x in self.options if x in open_to - best] if best else []
 

@@ -75,6 +75,10 @@ class Answers(NamedTuple):
     words: Sequence[str] = ()
     choose: str | None = None
 
+    def check(self) -> None:
+        if self.choose not in (None, "default", "random"):
+            raise InputError(f'choose is "default" or "random", unlike {self.choose!r}.')
+
 
 def _always_flag(to: Character | None, options: Sequence[str]) -> str:
     """An `--always` that picks one of the options, ready to paste into a shell."""

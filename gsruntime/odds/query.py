@@ -78,17 +78,27 @@ class Method(NamedTuple):
     progress: Progress | None
 
     def check(self) -> None:
-        if self.sample is not None and self.sample < 1:
-            raise InputError("A sample needs at least one play.")
-        if self.sample and self.margin is not None:
-            raise InputError("Give a sample or a margin, not both.")
+        check_sample(self.sample, self.margin)
         for name, share in (("margin", self.margin), ("within", self.within)):
             if share is not None and not 0 < share < 1:
                 raise InputError(f"{name} must be more than 0 and less than 1, unlike {share}.")
         if not self.patience >= 0:
             raise InputError(f"patience must be 0 or more, unlike {self.patience}.")
-        if self.workers is not None and self.workers < 1:
-            raise InputError("workers must be at least 1, or None for every core.")
+        worker_count(self.workers)
+
+
+def check_sample(sample: int | None, margin: float | None) -> None:
+    if sample is not None and sample < 1:
+        raise InputError("A sample needs at least one play.")
+    if sample and margin is not None:
+        raise InputError("Give a sample or a margin, not both.")
+
+
+def worker_count(workers: int | None) -> int:
+    if workers is not None and workers < 1:
+        raise InputError("workers must be at least 1, or None for every core.")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return workers or cores or 1
 
 
 class _Share:
@@ -107,10 +117,6 @@ class _Share:
         self._latest = budget
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Query:
     """One request for odds. `load` compiles the script with a result expression, and gives its
     inputs. `played` rewrites the program to follow a policy of best play.
@@ -126,9 +132,8 @@ class Query:
         played: Callable[[Program], Program] | None = None,
     ) -> None:
         method.check()
+        answers.check()
         self.played = played
-        if answers.choose not in (None, "default", "random"):
-            raise InputError(f'choose is "default" or "random", unlike {answers.choose!r}.')
         self.load, self.world, self.limits = load, world, world.limits
         self.answers, self.given, self.method = answers, given, method
         self._play_lengths: dict[t.Function, int] = {}
@@ -371,7 +376,7 @@ class Query:
             goal = Goal(method.sample, method.margin, budget)
         # A trigger may call the host too.
         is_here = program.follows_triggers or program.calls_the_host()
-        workers = 1 if method.workers == 1 or is_here else method.workers
+        workers = 1 if is_here else worker_count(method.workers)
         compiled, is_divided = program.compiled(), self._is_divided and bool(why)
         # All the gsOdds in all the plays share the budget that one run would have.
         nested = _Share(self.limits.analysis_steps) if is_divided else None
@@ -397,9 +402,7 @@ class Query:
                 steps = min(steps, self._most_play_steps // count)
             own = goal._replace(steps=steps, least_steps=min(steps, goal.least_steps // count))
             estimate = Estimate(sampler, answer_plan, program, len(questions), own)
-            estimate.run(
-                method.seed, workers or usable_cores(), partial(report, answer_plan, estimate)
-            )
+            estimate.run(method.seed, workers, partial(report, answer_plan, estimate))
             self._play_steps_left -= own.steps
             untried = max(0, untried - 1)
             if estimate.interrupted or not program.has_effects():

@@ -286,3 +286,37 @@ def test_an_answer_that_no_prompt_takes_is_reported(sample):
 
     assert note("Hit") is None
     assert "no prompt took --always Ada=Hti" in note("Hti")
+
+
+def test_matchups_find_their_own_sides(balance):
+    assert (
+        balance.matchups(CONTEST).question.each
+        == balance.matchups(CONTEST, each=BOTH).question.each
+    )
+    assert [*balance.matchups(CONTEST, settings={"A": "Boar"}).question.each] == ["B"]
+    with pytest.raises(InputError, match="Say what to try"):
+        balance.matchups(Source("return 1d6;"))
+
+
+def test_a_side_belongs_to_the_map_that_the_script_indexes_with_it(balance):
+    script = """
+    const Map<Integer> MODES = {"easy": 0, "hard": 1};
+    const Map<Integer> PRICES = {"Ant": 1, "Boar": 2};
+    const Map<Integer> UNITS = {"Ant": 3, "Boar": 4};
+    const String MODE = "easy";
+    const String TITLE = "Duel";
+    const String A = "Ant";
+    const String B = "Boar";
+    const Integer FOE = UNITS[B];
+    // The cost is PRICES[A].
+    return UNITS[A] > FOE + MODES[MODE];
+    """
+    assert [*balance.sides(Source(script)).items()] == [*BOTH.items(), ("MODE", "MODES")]
+
+
+def test_a_units_name_may_have_an_equals_sign(balance):
+    script = Source('const Map<Float> U = {"E=mc": 1.0, "b": 2.0}; return U["E=mc"];')
+    for vary, change in ("U.E=mc", 1), ("U.E=mc=0.0..2.0", 0.1):
+        assert balance.weights(script, vary=vary).weights[0].change == pytest.approx(change)
+    with pytest.raises(InputError, match="takes NAME=LOW"):
+        balance.weights(script, vary="U.b=3")

@@ -109,6 +109,17 @@ def test_the_way_out_is_not_useless_for_tying_with_waiting(solve):
     assert best.advice[0].never_best == ()
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"while (true) {ASK}; return 1;",
+        'while (gsGetChoice(CALLER, "Well?", ["Wait", "Left", "Right"]) == "Wait") {} return 1;',
+    ],
+)
+def test_options_that_tie_in_a_loop_are_not_useless(solve, script):
+    assert solve(script).advice[0].never_best == ()
+
+
 def test_a_roll_that_was_not_shown(solve):
     text = f'Integer coin = 1d2; return ({ASK} == "A") == (coin == 1);'
     assert (solve(text).value, solve(text, all_knowing=True).value) == (Fraction(1, 2), 1)

@@ -130,7 +130,7 @@ def test_tune_says_what_the_table_does_not_hold(gsr):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["matchups", "race.gs"], "--each A=UNITS"),
+        (["matchups", "-e", "1d6"], "--each A=UNITS"),
         (["matchups", "race.gs", "--each", "A=BOATS", "B=BOATS"], "belongs to no option"),
         (["matchups", "race.gs", "--each", "A=BOATS", "--each", "A=BOATS"], "twice"),
         (["compare", *BOTH], "Say what changed"),

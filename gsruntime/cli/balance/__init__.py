@@ -31,11 +31,11 @@ def command() -> None:
 def matchups(study: StudyCommand) -> None:
     """Who beats whom, and the ranking.
 
+    Without --each, it tries every unit for the script's constants that name one.
+
     \b
     gsr balance matchups duel.gs --each A=UNITS --each B=UNITS
     """
-    if not study.each:
-        raise InputError("Say what to try, as in --each A=UNITS --each B=UNITS.")
     study.finish(study.run(study.runtime.balance.matchups))
 
 

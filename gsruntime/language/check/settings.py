@@ -198,7 +198,7 @@ def _rebuilt(
     holder = name.removesuffix("." + ".".join(path))
     if not isinstance(old, Container):
         raise InputError(printable(f"Cannot set {name}. {holder} is {type_of(old).in_words}."))
-    parts = _parts(old)
+    parts = parts_of(old)
     if not (length := _key_length(path, parts)):
         noun = {List: "item", Map: "key"}.get(type(old), "field")
         raise _lacking(name, f"{holder} has no {noun} {quoted(path[0])}", path[0], parts)
@@ -210,10 +210,13 @@ def _rebuilt(
     return new_list(meter, [*parts.values()]) if isinstance(old, List) else new_map(meter, parts)
 
 
-def _parts(whole: Value) -> dict[str, Value]:
+def parts_of(whole: Value) -> dict[str, Value]:
+    """The items or fields of a value, by the words that name them in a setting."""
     if isinstance(whole, List):
         return {str(at): item for at, item in enumerate(whole.items)}
-    return whole.fields() if isinstance(whole, Record) else dict(whole.items)
+    if isinstance(whole, Record):
+        return whole.fields()
+    return dict(whole.items) if isinstance(whole, Map) else {}
 
 
 def _key_length(path: list[str], parts: dict[str, Value]) -> int:
@@ -223,7 +226,7 @@ def _key_length(path: list[str], parts: dict[str, Value]) -> int:
 
 def _has_part(whole: Value, path: list[str]) -> bool:
     while path and isinstance(whole, Container):
-        if not (length := _key_length(path, parts := _parts(whole))):
+        if not (length := _key_length(path, parts := parts_of(whole))):
             return False
         whole, path = parts[".".join(path[:length])], path[length:]
     return not path

@@ -29,7 +29,7 @@ def score_of(result: Value) -> float:
     number = parse_integer(result) if type(result) is str else result
     if not isinstance(number, int | float):
         given = quoted(show(result))
-        hint = "Say what to measure with --of, such as --of 'hp > 0'."
+        hint = "Use --of to name a number or a condition, such as 'hp > 0'."
         raise InputError(printable(f"A study needs a number, and a play gave {given}. {hint}"))
     return float(number)
 

@@ -53,8 +53,7 @@ class Answer(NamedTuple):
 
 def roster(snapshot: Snapshot) -> Iterator[Roster]:
     runtime, script, _ = snapshot.game()
-    constants, stats = runtime.balance.constants(script), runtime.balance.stats(script)
-    yield find_roster(script.text, constants, stats)
+    yield find_roster(runtime, script)
 
 
 def answers(snapshot: Snapshot, question: Question) -> Iterator[Answer | float]:

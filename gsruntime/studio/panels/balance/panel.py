@@ -33,7 +33,7 @@ _NOT_TUNED = """\
 Choose the columns that may change, and press Find numbers. Nothing is changed until you apply the \
 result."""
 _STALE = "The game has changed since these numbers were found. Press Find numbers again."
-_MEASURE_HINT = "with --of, such as --of 'hp > 0'", "in “Measure”, such as hp > 0"
+_MEASURE_HINT = "--of", "“Measure”"
 _WORKBOOKS = (".xlsx", ".ods")
 
 

@@ -1,14 +1,10 @@
-"""Finds what a script offers to a balance study: its sides, their units and the tables' columns.
-
-A side is a text constant that names a row of a table, as `A` does in `UNITS[A]`.
-"""
+"""Finds what a script offers to a balance study: its sides, their units and the tables' columns."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gsruntime import Constant, Stat
+from gsruntime import Constant, Runtime, Source, Stat
 
 _SHARE = 0, 1
 
@@ -47,22 +43,17 @@ class Roster(NamedTuple):
         return f"{table}.{unit}", *shares
 
 
-def find_roster(text: str, constants: Sequence[Constant], stats: Sequence[Stat]) -> Roster:
+def find_roster(runtime: Runtime, script: Source) -> Roster:
+    constants, stats = runtime.balance.constants(script), runtime.balance.stats(script)
+    tables = runtime.balance.sides(script)
     keys: dict[str, dict[str, None]] = {}
     for stat in stats:
         table, *rest = stat.name.split(".")
         if rest:
             keys.setdefault(table, {})[stat.cell.key if stat.cell else rest[0]] = None
-    sides = {}
-    for constant in constants:
-        name, value = constant.name, constant.value
-        if isinstance(value, str) and constant.options[1:]:
-            indexed = re.findall(rf"(\w+)\s*\[\s*{re.escape(name)}\s*\]", text)
-            having = [table for table in keys if value in keys[table]]
-            # A table that has no numbers is known only by how the script uses it.
-            for table in [*(x for x in indexed if x in having), *having, *indexed][:1]:
-                sides[name] = Side(name, value, table, tuple(keys.get(table, ())))
-    return Roster(constants, sides, _columns(stats, {side.table for side in sides.values()}))
+    values = {each.name: str(each.value) for each in constants}
+    sides = {x: Side(x, values[x], table, (*keys.get(table, ()),)) for x, table in tables.items()}
+    return Roster(constants, sides, _columns(stats, {*tables.values()}))
 
 
 def _columns(stats: Sequence[Stat], own_tables: set[str]) -> dict[str, Column]:
