@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from docs.surface import surface
+from docs.api_page import api_page
 from gsruntime import Runtime, World
 from gsruntime.language.builtins import GROUPS
 
@@ -21,16 +21,6 @@ Generated from the comments in `stdlib/` by `python -m docs.generate`. `:help NA
 shows the same. `combat` and `pixeldungeon` also run as scripts, against `TARGET` or whomever the
 caller picks. The [example scripts](examples.md) show the modules in use. A file of
 your own with the same name is found first.
-"""
-_API = """# Python API
-
-Generated from the docstrings by `python -m docs.generate`. [Embedding](hosts.md) shows it in
-use. These names import from `gsruntime`, and keep working in later releases, as do
-`gsruntime.testing.HostContract`, `gsruntime.protocols`, `gsruntime.adapters.sqlalchemy`,
-and what the [Evennia](../running/evennia.md) and [Discord](../running/discord.md) pages
-name. All else is private. `WORLD` is the character that holds the game's own keys, and `Event` is
-a `Teleport`, `WebsiteOffer` or `LinkMessage`. A named tuple may gain fields at its end, so read
-fields by name.
 """
 
 
@@ -63,24 +53,11 @@ def _modules() -> str:
     return "\n".join(lines)
 
 
-def _api() -> str:
-    lines = [_API]
-    for (signature, text), members in surface():
-        if text or members:
-            lines += [f"## {signature.partition('(')[0]}", ""]
-            lines += [" ".join([f"`{signature}`."] * ("(" in signature) + [text]).strip(), ""]
-            if plain := [f"`{each.signature}`" for each in members if not each.text]:
-                lines += [f"It has {', '.join(plain)}.", ""]
-            if described := [f"- `{name}`: {text}" for name, text in members if text]:
-                lines += [*described, ""]
-    return "\n".join(lines)
-
-
 def pages() -> dict[str, str]:
     return {
         "rules/builtins.md": _builtins(),
         "rules/stdlib.md": _modules(),
-        "embedding/api.md": _api(),
+        "embedding/api.md": api_page(),
     }
 
 

@@ -1,6 +1,7 @@
 """Lists the public Python API, for docs/embedding/api.md and for the test that pins it."""
 
 import inspect
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -67,8 +68,11 @@ class Member(NamedTuple):
 
 
 def _text(thing: Any) -> str:
+    """The docstring, with each paragraph and each item of a list on one line."""
     text = inspect.cleandoc(thing.__doc__ or "")
-    return "" if text.startswith(f"{getattr(thing, '__name__', '')}(") else " ".join(text.split())
+    if text.startswith(f"{getattr(thing, '__name__', '')}("):
+        return ""
+    return re.sub(r"(?<!\n)\n(?!\n|- ) *", " ", text)
 
 
 def _call(name: str, function: Any) -> str:
