@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from docs.surface import Member, surface
+from gsruntime.world.places import PLACE_METHODS, SPAWN_METHODS
 
 _INTRODUCTION = """# Python API
 
@@ -56,7 +57,7 @@ _JOBS = (
     Job(
         "Hosts and worlds",
         "See [hosts](hosts.md) and [worlds](worlds.md). `WORLD` is the character that holds the "
-        "keys of the whole game.",
+        "keys of the whole game. A `World` is a host, so it also has the methods of one.",
         "Host World Mailroom RunStore LogStore",
         "AsyncHost StoredRun Letter LogEntry",
     ),
@@ -107,6 +108,9 @@ _JOBS = (
 )
 # Every name that no job lists goes here.
 _LAST = "Showing results", "`charts` and `report` are modules of `gsruntime`."
+_SAME_OPTIONS = "Limits", "odds"
+# Only the runtime calls these methods of a World, and hosts.md describes them.
+_FOR_THE_RUNTIME = {*PLACE_METHODS, *SPAWN_METHODS, "commit", "post", "reading", "search"}
 
 
 def _name(member: Member) -> str:
@@ -127,8 +131,11 @@ def _bullet(signature: str, text: str) -> str:
     return "- " + _wrapped(f"`{signature}`: {text}", "  ")
 
 
-def _listed(members: list[Member]) -> str:
-    return ", ".join(f"`{each.signature}`" for each in members)
+def _others(text: str, members: list[Member]) -> str:
+    """A sentence that lists the members which the text does not mention, if there are any."""
+    others = [f"`{each.signature}`" for each in members if f"`{each.signature}`" not in text]
+    also = "also " * (len(others) < len(members))
+    return f"It {also}has {', '.join(others)}." if others else ""
 
 
 def _in_full(heading: Member, members: list[Member]) -> Iterator[str]:
@@ -136,17 +143,26 @@ def _in_full(heading: Member, members: list[Member]) -> Iterator[str]:
     if "(" in heading.signature:
         yield _wrapped(f"`{heading.signature}`")
     yield _wrapped(heading.text)
-    if fields := [each for each in members if not each.text]:
-        yield _wrapped(f"It has {_listed(fields)}.")
+    if others := _others(heading.text, [each for each in members if not each.text]):
+        yield _wrapped(others)
     if described := [_bullet(*each) for each in members if each.text]:
+        # Without a line between them, Markdown would join the two lists.
+        if "\n- " in heading.text and not others:
+            yield "Its methods and properties are:"
         yield "\n".join(described)
 
 
 def _in_brief(heading: Member, members: list[Member]) -> str:
     """The docstring's first line, and the names of the members."""
-    signature = "Limits(...)" if _name(heading) == "Limits" else heading.signature
-    has = f" It has {_listed(members)}." if members else ""
-    return _bullet(signature, heading.text.partition("\n")[0] + has)
+    summary = heading.text.partition("\n")[0]
+    return _bullet(_shortened(heading.signature), f"{summary} {_others(summary, members)}".strip())
+
+
+def _shortened(signature: str) -> str:
+    """Leave out a long list of options that is given elsewhere."""
+    if signature.partition("(")[0] not in _SAME_OPTIONS:
+        return signature
+    return re.sub(r"\*, .*", "**options)", signature)
 
 
 def _anchor(title: str) -> str:
@@ -159,6 +175,8 @@ def api_page() -> str:
     listed = {name for job in _JOBS for name in job.full.split()}
     methods = {f"runtime.{_name(each)}": each for each in members if each.text}
     classes["Runtime"] = runtime, [x for x in members if f"runtime.{_name(x)}" not in listed]
+    world, members = classes["World"]
+    classes["World"] = world, [each for each in members if _name(each) not in _FOR_THE_RUNTIME]
 
     titles = [*(job.title for job in _JOBS), _LAST[0]]
     contents = "\n".join(f"- [{title}](#{_anchor(title)})" for title in titles)
@@ -170,7 +188,8 @@ def api_page() -> str:
                 blocks += _in_full(*classes.pop(name))
             else:
                 signature, text = methods[name]
-                blocks.append(_bullet(re.sub(r"^(await )?", r"\1runtime.", signature), text))
+                signature = re.sub(r"^(await )?", r"\1runtime.", _shortened(signature))
+                blocks.append(_bullet(signature, text))
         if any(block.startswith("###") for block in blocks[blocks.index(f"## {job.title}") :]):
             blocks.append("### Related names")
         blocks.append("\n".join(_in_brief(*classes.pop(name)) for name in job.brief.split()))

@@ -90,25 +90,24 @@ class Usage(NamedTuple):
 
 
 class Runtime:
-    """Runs scripts against a host. It may be used from several threads.
+    """Runs scripts against a host. You may use it from several threads.
 
     A script is given as a name, a `Path` or a `Source`. A name is looked up on `path`, then by
-    `loader`, then in the standard library. A loader's script `ada/trap` imports from `ada/` first,
-    and scripts outside that folder cannot import from it.
+    `loader`, then in the standard library.
 
-    `overlay` is for editors. It is given the path of each script or table outside the standard
-    library, and returns unsaved content to use in its place, or None. It may raise InputError to
-    refuse the file. Its answers must not change while the runtime is in use.
-
-    `deliver` receives each message after its commit. `npc` is offered each prompt, and may answer
-    it at once. `do` receives a character and a command from gsDo, to queue as if they had typed it.
-    `declare` names the variables that `start` may be given, so that scripts may read them.
-
-    `privileged` names the files and folders whose scripts may call gsElevatedAPI; True means all.
-    `folders` maps each of a loader's folders to a `Confinement`, or to None for full rights. A
-    script in an unlisted folder has a stranger's rights. `confine` does the same for any other
-    script or module, given its `Source`. `trusted` names the functions and commands that keep their
-    own rights when a confined script calls them.
+    - `deliver` is called with each message, after the commit.
+    - `npc` is called with each prompt. It returns an answer, or None to leave it to a player.
+    - `do` is called with a character and a command from gsDo, which it should queue.
+    - `defaults` are the keys that every character has. `catalogue` defines items and effects.
+    - `declare` maps the variables that `start` may be given to their types.
+    - `privileged` lists the files and folders that may call gsElevatedAPI. True means all.
+    - `folders` maps a loader's folders to a `Confinement`, or to None for full rights. Scripts in
+      other folders get the default confinement.
+    - `confine` is called with the `Source` of any other script, and returns the same.
+    - `trusted` lists the functions and commands that keep full rights in a confined run.
+    - `overlay` lets an editor run unsaved files. It is called with the path of each script or table
+      outside the standard library. It returns the content to use, returns None to use the file, or
+      raises InputError. Its answers must not change while the runtime is in use.
     """
 
     host: Host
@@ -180,16 +179,20 @@ class Runtime:
         trace: bool = False,
         _run_id: str = "",
     ) -> Run:
-        """Play to the first prompt or the end. Raises ScriptError if the script is refused.
+        """Run a script until its first prompt or its end, and return the `Run`.
 
-        `settings` replace the initial values of top-level variables and constants. `context` is any
-        text, and is copied to each of the run's prompts and messages. `rolls` fixes the first dice.
-        `answers` answer the caller's prompts until the run first waits; a refused one raises
-        AnswerError. `words` become ARGS if the script reads that. Otherwise they come before
-        `answers`, and may be abbreviated.
+        Raises ScriptError if the script does not compile.
 
-        `confinement` limits what the run may do, in place of its folder's rules. With `trace`, each
-        slice that this runtime plays lists its lines in `Run.trace`.
+        - `variables` are extra variables for the script, such as TARGET.
+        - `settings` replace the initial values of its top-level variables and constants.
+        - `answers` answer the caller's prompts until the run first waits. A bad one raises
+          AnswerError.
+        - `words` are what a player typed. A script that reads ARGS gets them there. Otherwise they
+          are used before `answers`, and may be abbreviated.
+        - `context` is any text of yours. It is copied to the run's prompts and messages.
+        - `seed` makes the dice repeatable, and `rolls` fixes what the first dice show.
+        - `confinement` limits what the run may do. It replaces that of the script's folder.
+        - `trace` records each line that runs in `Run.trace`.
         """
         loaded, inputs = load(self._programs, script, variables, settings, None, words, confinement)
         words = _as_answers(words, loaded) if words else ()
@@ -208,9 +211,10 @@ class Runtime:
         npc: Answerer | None = None,
         abbreviated: bool = False,
     ) -> Run:
-        """Play on to the next prompt or the end. Raises AnswerError if the answer is refused.
+        """Answer a prompt, and run the script until its next prompt or its end.
 
-        If `abbreviated`, an unambiguous start of an option, or of one of its words, is enough.
+        Raises AnswerError if the answer is refused. With `abbreviated`, the answer may be the start
+        of an option or of one of its words, if only one option fits.
         """
         return waiting.answer(
             self._engine, prompt_id, answer, checked_character(by), npc, abbreviated
@@ -218,7 +222,7 @@ class Runtime:
 
     @cached_property
     def aio(self) -> "AsyncRuntime":
-        """The same methods, to await."""
+        """The runtime's methods as coroutines, as in `await runtime.aio.start(...)`."""
         return AsyncRuntime(self)
 
     async def play(
@@ -239,11 +243,10 @@ class Runtime:
         confinement: Confinement | None = None,
         trace: bool = False,
     ) -> Run:
-        """Play to the end, with the options of `start`. The run has the messages of every slice.
+        """Run a script to its end, awaiting `ask(prompt)` for each answer.
 
-        `ask` is awaited for each prompt until its deadline, and again if the answer is refused. The
-        prompts of a group are asked at the same time. If `ask` returns None, or this call is
-        cancelled, the run is left waiting.
+        It takes the options of `start`, and the result has all of the run's messages. If `ask`
+        returns None, or you cancel this call, the run is left waiting.
         """
         from gsruntime.aio import play
 
@@ -316,12 +319,12 @@ class Runtime:
         return [prompt for prompt in formats.prompts_of(stored) if prompt.deadline > now]
 
     def waiting(self, caller: Character) -> list[Prompt]:
-        """The prompts and waits of the runs that this character started."""
+        """The open prompts of the runs that this character started. A gsWait counts as one."""
         with self._adapter.reading():
             return formats.prompts_of(self._adapter.runs.started_by(caller.id))
 
     def prompt(self, prompt_id: str) -> Prompt | None:
-        """The prompt of this id, if it still waits."""
+        """The prompt with this id, or None if it is not open."""
         return open_prompt(self._engine, prompt_id)
 
     def runs(
@@ -331,12 +334,12 @@ class Runtime:
         return waiting_runs(self._adapter, script, caller and checked_character(caller))
 
     def cancel(self, run_id: str) -> bool:
-        """End a waiting run and tell its players. False if there was none."""
+        """End a waiting run and tell its players. Return False if there is no such run."""
         return unanswered.cancel(self._engine, run_id)
 
     @property
     def accounts(self) -> TimeAccounts:
-        """What each player owes for processor time. A server charges typed commands here."""
+        """Tracks each player's processor time. Use its `charge` and `rest` to slow heavy users."""
         return self._deadlines.accounts
 
     def tick(
@@ -345,13 +348,14 @@ class Runtime:
         on_error: Callable[[str, Exception], object] | None = None,
         seconds: float | None = TICK_SECONDS,
     ) -> Ticked:
-        """Play due deadlines and triggers, and resend lost messages. Call it about once a second.
+        """Handle due deadlines and triggers, and resend lost messages. Call it every second.
 
-        Players take turns, and no run is started after `seconds` have passed. If the result's
-        `more` is true, call it again soon. With `seconds=None` it plays all that is due.
+        It starts no run after `seconds` have passed, unless that is None. If the result's `more` is
+        true, call it again soon.
 
-        A run ends if it is damaged or its replay differs. A run that fails for another reason keeps
-        waiting and is tried again. Its id and the exception go to `on_error`, or are logged.
+        A run that is damaged, or that replays differently, is ended. A run that cannot continue for
+        another reason is tried again later. Its id and the exception are passed to `on_error`, or
+        else logged.
         """
         on_error = synchronous("on_error", on_error)
         try:
@@ -364,7 +368,7 @@ class Runtime:
         return self._deadlines.fire(on_error, seconds)
 
     def verify(self) -> list[StuckRun]:
-        """Replay every waiting run without changing it. Return those that could not go on."""
+        """Replay every waiting run without changing it. Return those that could not continue."""
         return stuck_runs(self._engine)
 
     # Odds and best play
@@ -395,26 +399,25 @@ class Runtime:
         confinement: Confinement | None = None,
         preview: "Callable[[list[Distribution], bool], object] | None" = None,
     ) -> "list[Distribution]":
-        """The exact odds of the script's result, for each way of answering its prompts.
+        """Return the exact odds of the script's result, for each way of answering its prompts.
 
-        `of` is an expression, or several, to evaluate at the script's end in place of its result.
-        `given` is a condition that must hold there. `keys` are treated as the characters' keys, but
-        are not written. `words` and `confinement` are as in `start`. `progress` is called with the
-        share of the work that is done.
+        The result is a list of `Distribution`. Options that `start` also has mean the same here.
 
-        `answers` answer the first prompts. `always` maps a character's name to the options that
-        they prefer. `choose` is "default" or "random", and answers the rest. A `policy` answers for
-        its own players.
-
-        `within` lets that much probability stay unresolved. `sample` estimates from that many
-        plays, and `margin` from enough plays to be that close. With `fallback`, a question that is
-        too big is tried within 1e-9 and then estimated. `patience` scales the work that is spent
-        before falling back; 0 spends none. An estimate uses that many `workers` where it can fork,
-        or one for each core if that is None.
-
-        With `fallback` and a `preview`, a question that is not solved at once is estimated first.
-        `preview` is called with the series so far, and whether the estimate is finished. Then the
-        slower tries go on. If `progress` raises KeyboardInterrupt then, the estimate is returned.
+        - `of` is an expression, or a list of them, to ask about in place of the result. `given` is
+          a condition that must be true. Both are evaluated at the script's end.
+        - `keys` maps characters to keys that they are assumed to have. Nothing is written.
+        - `answers` answer the first prompts. `always` maps a character's name to the options that
+          they prefer. A `policy` answers for its own players. `choose` answers the remaining
+          prompts, and is "default" or "random".
+        - `within` is how much probability may be left unresolved.
+        - `sample` asks for an estimate from that many plays. `margin` asks for an estimate that is
+          that close. `workers` is how many cores it may use, or None for all.
+        - `fallback` handles a question that is too big. It is tried again with `within=1e-9`, and
+          then estimated. `patience` scales the work done before falling back, and may be 0.
+        - `progress` is called with the fraction of the work that is done.
+        - `preview`, with `fallback`, gets an early estimate while a slow question is being solved.
+          It is called with the series so far, and whether the estimate is finished. If `progress`
+          then raises KeyboardInterrupt, the estimate is returned.
         """
         from gsruntime.odds.preview import PreviewQuery
         from gsruntime.odds.query import Method, Query
@@ -459,7 +462,7 @@ class Runtime:
         progress: Callable[[float], object] | None = None,
         confinement: Confinement | None = None,
     ) -> "list[LineOdds]":
-        """The chance that each line runs, of the script and its modules. See `odds_series`."""
+        """Return the chance that each line runs. The options are those of `odds_series`."""
         from gsruntime.odds.lines import LineQuery
         from gsruntime.odds.query import Method
 
@@ -494,14 +497,18 @@ class Runtime:
         keys: Mapping[Character, Mapping[str, object]] | None = None,
         progress: Callable[[float], object] | None = None,
     ) -> "Best":
-        """Solve the game in which `max` wants a high mean result and `min` wants a low one.
+        """Find the best play in a game, and return a `Best`.
 
-        Each side is one or more characters. A side knows only what the script shows it, unless the
-        players are `all_knowing`. `hidden` names variables that are meant to be secret, and warns
-        where one is shown. A play that fails or never ends scores `never`. Without `never`,
-        endless play scores 0, and a game in which a play can fail raises ScriptError. Other
-        characters take their defaults, unless `answers` or `always` apply. The rest is as in
-        `odds_series`.
+        - `max` is the side that wants a high mean result, and `min` is the side that wants a low
+          one. Each is one or more characters. Everyone else takes the default answers, unless
+          `answers` or `always` apply.
+        - `all_knowing` lets the players see everything. Otherwise a side knows only what the script
+          shows it.
+        - `hidden` names variables that should be secret. You get a warning where one is shown.
+        - `never` is the score of a play that fails or never ends. Without it, an endless play
+          scores 0, and a game that can fail raises ScriptError.
+
+        The other options are those of `odds_series`.
         """
         from gsruntime.best.query import BestQuery, characters_of
         from gsruntime.odds.program import Program
@@ -567,7 +574,7 @@ class Runtime:
         confinement: Confinement | None = None,
         preview: "Callable[[list[Distribution], bool], object] | None" = None,
     ) -> "Distribution":
-        """As `odds_series`, but returns one result. Raises InputError if there are several."""
+        """Like `odds_series`, but return one `Distribution`. Several raise InputError."""
         first, *others = self.odds_series(
             script,
             caller,
@@ -654,9 +661,9 @@ class Runtime:
     def check(
         self, script: Script, *, gphud: bool = False, confinement: Confinement | None = None
     ) -> tuple[Problem, ...]:
-        """The script's errors and warnings, without running it.
+        """Return the script's errors and warnings, without running it.
 
-        `gphud` adds a problem of that kind wherever GPHUD would refuse it or read it otherwise.
+        With `gphud`, also report whatever GPHUD would refuse or would read differently.
         """
         try:
             loaded = load(self._programs, script, confinement=confinement)[0]
@@ -672,7 +679,7 @@ class Runtime:
         return problems
 
     def usage(self, script: Script, *, confinement: Confinement | None = None) -> Usage:
-        """What the script takes and gives. Raises ScriptError if `start` would refuse it."""
+        """Say whether the script reads ARGS and returns a value. A bad one raises ScriptError."""
         program = load(self._programs, script, confinement=confinement)[0].program
         return Usage(program.reads_words, returns_a_value(program.main))
 
@@ -707,7 +714,7 @@ class Runtime:
         return list(run_tests(programs, script, begin, matching))
 
     def source(self, script: Script) -> Source:
-        """The script's text, as it is now."""
+        """Return the script's current `Source`."""
         finder = self._programs.finder
         return finder.current(script) if isinstance(script, str) else finder.script(script, [])
 
@@ -726,7 +733,7 @@ class Runtime:
     # Adding a game's own builtins, commands and handlers
 
     def builtin(self, effect: HostEffect, *, name: str | None = None) -> Callable[[F], F]:
-        """Decorator: let scripts call a function, whose annotations give its GS signature."""
+        """A decorator that lets scripts call a function. Its annotations give its GS types."""
 
         def register(function: F) -> F:
             called = name or function.__name__
@@ -741,7 +748,7 @@ class Runtime:
     def command(
         self, name: str, effect: HostEffect, *, permission: str | None = None
     ) -> Callable[[F], F]:
-        """Decorator: let gsAPI run a function. Its first parameter is the acting Character."""
+        """A decorator that lets gsAPI run a function, whose first parameter is who acts."""
 
         def register(function: F) -> F:
             self._add_command(name, self._hosted(name, function, effect).as_command(), permission)
@@ -750,19 +757,19 @@ class Runtime:
         return register
 
     def script_command(self, name: str, function: str, *, permission: str | None = None) -> None:
-        """Let gsAPI run `module.function`, a GS function of a Character and a List of texts."""
+        """Let gsAPI run the GS function `module.function`, with a Character and a List of texts."""
         problems = self.check(calling(function, ["CALLER", "[]"]))
         if any(problem.kind != "warning" for problem in problems):
             raise ScriptError(*problems)
         self._add_command(name, function, permission)
 
     def on_event(self, handler: Callable[[Event], object]) -> Callable[[Event], object]:
-        """Decorator: receive each event after its commit, in place of the host's `on_event`."""
+        """A decorator for a function that gets each `Event`. It replaces the host's `on_event`."""
         self._engine.outbox.on_event = self._adapter.plain("on_event", handler)
         return handler
 
     def on_slice(self, handler: Callable[[SliceRecord], object]) -> Callable[[SliceRecord], object]:
-        """Decorator: receive each of the log's records after its commit."""
+        """A decorator for a function that gets each `SliceRecord` as it is added to the log."""
         self._engine.recorder.handlers.append(self._adapter.plain("on_slice", handler))
         return handler
 

@@ -60,9 +60,10 @@ class Stat(NamedTuple):
 
 
 class Constant(NamedTuple):
-    """A constant that is one number or one text. `options` are the other names that a text is
-    listed with, such as the keys of the table that has it, and include the text itself.
-    `is_switch` says that it is written as `true` or `false`.
+    """A constant whose value is one number or one text.
+
+    For a text, `options` lists the values that it could be set to, such as the keys of the table in
+    which it appears. `is_switch` is true if the constant is written as `true` or `false`.
     """
 
     name: str
@@ -72,9 +73,9 @@ class Constant(NamedTuple):
 
 
 class Weight(NamedTuple):
-    """What adding `step` to a number, which is now `value`, adds to the mean over the field.
+    """How much the mean changes when one number is raised from `value` by `step`.
 
-    `is_clear` is false if chance alone could explain it, given how many numbers were tried.
+    `is_clear` is false if chance alone could explain the change, given how many numbers were tried.
     """
 
     name: str
@@ -138,7 +139,7 @@ class StudyMethod(NamedTuple):
 
 @frozen(kw_only=True)
 class Study:
-    """What all four results have. `is_chance` is true if every play gave 0 or 1."""
+    """The fields that every study's result has. `is_chance` is true if every play gave 0 or 1."""
 
     question: StudyQuestion
     method: StudyMethod
@@ -190,7 +191,7 @@ class Matchups(Study):
 
 @frozen(kw_only=True)
 class Weights(Study):
-    """Which stat matters, largest in size first. `base` is the mean with nothing changed."""
+    """How much each stat matters, largest first. `base` is the mean with nothing changed."""
 
     weights: tuple[Weight, ...]
     base: Mean

@@ -41,21 +41,22 @@ _MOST_WEIGHTS = 1000
 
 
 class Balance:
-    """Studies of a whole roster, as `runtime.balance`.
+    """Studies of a whole roster of units. Get it from `runtime.balance`.
 
-    `each` maps one or two settings to the values to try, as in `{"A": "UNITS", "B": "UNITS"}`. The
-    first gives the rows, and the second the field that they meet. The values are the keys of a Map
-    constant, the items of a List constant, text such as "1..5" or "Knight,Rogue", or a Python list.
+    A study plays a script once for each cell of a table, and finds that cell's mean result. A play
+    that fails raises ScriptError.
 
-    `vary` names numbers in the script's constants, with one pattern or several: one number
-    (`MIN_DAMAGE`), all those in a record (`UNITS.Knight`), or those that match (`UNITS.*.hp`).
-
-    Every study takes `of`, `given`, `words`, `answers`, `always`, `choose`, `variables`,
-    `settings`, `keys`, `confinement`, `sample`, `seed` and `progress`, as `Runtime.odds` does. With
-    `max`, `min`, `hidden`, `all_knowing` and `never`, each cell is the value of best play, as in
-    `Runtime.best`.
-    `margin` is 0.005 for a chance unless it is given. Cells are played by the `executor`, or else
-    by `workers` threads, one for each core by default. A play that fails raises ScriptError.
+    - `each` maps one or two settings to the values to try, as in `{"A": "UNITS", "B": "UNITS"}`.
+      The first setting gives the rows, and the second gives the columns. The values may be the name
+      of a Map or List constant, text such as "1..5" or "Knight,Rogue", or a Python list.
+    - `vary` is a pattern, or a list of them, for numbers in the script's constants. Examples are
+      `MIN_DAMAGE`, `UNITS.Knight` and `UNITS.*.hp`.
+    - `margin` is how close each estimate must be. For a chance, the default is 0.005.
+    - `executor` plays the cells. Without one, `workers` threads do, by default one for each core.
+    - `of`, `given`, `words`, `answers`, `always`, `choose`, `variables`, `settings`, `keys`,
+      `confinement`, `sample`, `seed` and `progress` are as in `Runtime.odds`.
+    - `max`, `min`, `hidden`, `all_knowing` and `never` are as in `Runtime.best`. With them, each
+      cell is the value of best play.
     """
 
     def __init__(self, game: Game) -> None:
@@ -91,11 +92,11 @@ class Balance:
         each: Each | None = None,
         **options: Unpack[StudyOptions],
     ) -> Weights:
-        """What one more of each number adds to the mean over the field.
+        """Find how much the mean result changes when each number is raised by one.
 
-        A unit that meets itself gains on both sides. With two settings in `each`, a unit's own
-        numbers are weighed on its own row. A range in decimals, such as `CRIT=0.00..1.00`, weighs
-        one step of its last place instead of a whole one.
+        If `each` has two settings, a unit's numbers are measured on that unit's row. When a unit
+        meets itself, both sides get the raise. A range in decimals, such as `CRIT=0.00..1.00`,
+        makes the raise one step of its last decimal place.
         """
         setup = Setup(self._game, script, caller, each, options)
         grid, varied = setup.grid(), setup.varied(vary, _MOST_WEIGHTS)

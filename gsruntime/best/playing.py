@@ -261,12 +261,11 @@ class Policy:
 
     @property
     def has_hidden_facts(self) -> bool:
-        """Whether it was solved with hidden facts, so that it plays by all that it was shown."""
+        """Whether some facts were hidden. Its moves then depend on all that a player has seen."""
         return self._contents.is_hidden
 
     def npc(self, *characters: Character, skill: float = 1) -> Answerer:
-        """Return an `npc` hook that plays for these characters, or by default for all but the
-        caller.
+        """Return an `npc` hook that plays for these characters, or else for all but the caller.
 
         `skill` is the chance that it makes the best move and not a random one. The hook returns
         None for another script's prompt, and for a state that the solved game never reached.

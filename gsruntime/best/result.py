@@ -35,10 +35,7 @@ _MOST_FAILURES, _MOST_SITUATIONS, _MOST_CELLS = 5, 24, 250_000
 
 
 class Option(NamedTuple):
-    """An option of the first prompt.
-
-    `value` is the game's value if the player `to` takes it. `chance` is how often best play does.
-    """
+    """One option of the first prompt, with its `value` and the `chance` that best play takes it."""
 
     to: str
     option: str
@@ -47,13 +44,14 @@ class Option(NamedTuple):
 
 
 class Advice(NamedTuple):
-    """What to do at one prompt, whose `place` is a file and line.
+    """A rule of thumb for one prompt. Its `rule` is None if no short rule is good enough.
 
-    `rule` is a short rule of thumb. `loss` is how much of the game's value it gives up against best
-    play, or None if that cannot be measured. There is no rule where moves are secret, facts are
-    hidden, or every short rule that was tried loses much. `situations` then lists the commonest
-    situations, each with the chances of its options.
-    `never_best` lists the options that are never best, and is empty with hidden facts.
+    `place` is the prompt's file and line. `loss` is how much of the game's value the rule gives up
+    against best play, or None if that cannot be measured.
+
+    There is also no rule where moves are secret or facts are hidden. Without a rule, `situations`
+    lists the commonest situations, each with the chances of its options. `never_best` lists the
+    options that are never best, and is empty if facts are hidden.
     """
 
     to: str
@@ -87,11 +85,13 @@ def _rounded(number: Fraction, way: Callable[[Fraction], int] = round) -> Fracti
 class Best:
     """A solved game. `value` is the mean result when both sides play as well as they can.
 
-    The policy guarantees at least `low` for the maximizing side and at most `high` for the
-    minimizing side. If those are equal, `exact` is true. `states` counts the states in which
-    someone chooses. If knowing the whole state would change a side's choices, `hidden_from` names
-    what it is not shown. It is empty if `hidden` or `all_knowing` was given. The other members are
-    computed when they are first read.
+    The policy guarantees the `max` side a mean of at least `low`, and the `min` side a mean of at
+    most `high`. If those are equal, `exact` is true. `states` counts the states in which someone
+    chooses.
+
+    `hidden_from` names the facts that a side is not shown, if knowing them would change its
+    choices. It is empty if you passed `hidden` or `all_knowing`. The other members are computed
+    when you first read them.
     """
 
     value: Fraction
@@ -187,10 +187,10 @@ class Best:
 
     @cached_property
     def first_is_average(self) -> bool:
-        """Whether the first choice follows a roll that its player sees.
+        """Whether the player sees a roll before the first choice.
 
-        An option's value is then that of taking it after every such roll. Best play suits its
-        choice to the roll, so it may be worth more than any one option.
+        If so, each value in `first` assumes that the option is taken whatever the roll was. Best
+        play adapts to the roll, so `value` may be better than all of them.
         """
         hidden, owners = self._game.hidden, self._game.graph.owners
         sides = {at: MIN if owners[at] == MIN else MAX for at in self._arrivals}
@@ -253,7 +253,7 @@ class Best:
 
     @cached_property
     def one_at_random(self) -> dict[str, Fraction | None]:
-        """For each of two sides, the mean if it plays at random against the other's policy."""
+        """For each side, the mean result if it plays at random and the other plays its best."""
         game, sides = self._game, self._game.sides_asked
         played = ((x, game.graph.played(game.solution.strategy, [x])) for x in sides if sides[1:])
         return {game.names(side): self._value_of(chain) for side, chain in played}

@@ -141,7 +141,7 @@ def _views(figure: Any, series: Sequence[Distribution]) -> None:
 def plot(
     series: Sequence[Distribution], file: Path | IO[bytes], kind: str, title: str = ""
 ) -> None:
-    """The two views that AnyDice made familiar, normal and at-least. `kind` is svg or png."""
+    """Draw each outcome's chance, and the chance of at least that outcome. `kind` is svg or png."""
     order = distinct(each.question for each in series)
     ordered = sorted(series, key=lambda each: order.index(each.question))
     groups = [list(group) for _, group in groupby(ordered, lambda each: each.question)]

@@ -52,7 +52,7 @@ class LineChance(NamedTuple):
 
 
 class UnusedAnswers(NamedTuple):
-    """What no prompt took of the `answers`, and of `always` as pairs of a name and an option."""
+    """The `answers` that no prompt took, and the unused (name, option) pairs of `always`."""
 
     answers: tuple[str, ...] = ()
     always: frozenset[tuple[str, str]] = frozenset()
@@ -75,24 +75,20 @@ class LineOdds(NamedTuple):
 class Distribution:
     """The odds of one question, for one way of answering the script's prompts.
 
-    The chances of `outcomes`, `errors`, `never_ends` and `unresolved` sum to 1. `errors` pairs each
-    `Problem` with its chance. The mean, deviation and quantiles are over the outcomes alone, and
-    are None unless those are all numbers.
+    The chances of `outcomes`, `errors`, `never_ends` and `unresolved` add up to 1. The mean,
+    deviation and quantiles cover only the outcomes, and are None unless those are all numbers.
 
-    `question` is the expression that was asked about, or None for the script's result. `label` and
-    `answers` say how the prompts were answered, and `unused` has the `answers` and `always` that no
-    prompt took. If a condition was given, `given_chance` is its chance, and the paths on which it
-    is false are left out. If it is never true, there are no chances at all.
-
-    `method` is "exact", "within" or "estimate". An estimate's chances are frequencies in `samples`
-    plays, not counting those that fail the condition. `why` explains a fallback to another method,
-    or why an estimate stopped early. `interrupted` is true if Ctrl-C stopped it.
-
-    `engine` is "native" or "python" for an estimate, and says which engine played. `engine_note`
-    says why the native engine could not start, or at which line it left many plays to Python.
-
-    `triggers` names the triggers that were followed, or that cannot change the answer. `limits` is
-    a note if real plays would fail at a limit that an estimate ignores.
+    - `errors` pairs each `Problem` with its chance.
+    - `question` is the expression that was asked about, or None for the script's result.
+    - `label` and `answers` say how the prompts were answered. `unused` has the supplied answers
+      that no prompt took.
+    - `given_chance` is the chance of the `given` condition. If it is 0, there are no outcomes.
+    - `method` is "exact", "within" or "estimate". `why` says why the method was changed, or why an
+      estimate stopped early. `interrupted` is true if Ctrl-C stopped it.
+    - `samples` is the number of plays in an estimate that met the condition.
+    - `engine` is "native" or "python" for an estimate. `engine_note` says why Python was used.
+    - `triggers` names the triggers that were followed, or that cannot change the answer.
+    - `limits` is a warning that real plays would exceed a limit which the estimate ignored.
     """
 
     outcomes: tuple[Outcome, ...]
@@ -183,8 +179,9 @@ class Distribution:
 
     @cached_property
     def mean(self) -> Fraction | None:
-        """The mean, or None if the unresolved chance could move it by more than 1e-9 of itself (or
-        by `within`, if that was given).
+        """The mean, or None if the unresolved outcomes could change it noticeably.
+
+        That means by more than 1e-9 of its value, or by more than `within` if that was given.
         """
         if not (self.is_numeric and self._moments):
             return None
@@ -218,9 +215,9 @@ class Distribution:
         return (self._margin or 0.98 / math.sqrt(self.samples)) if self.samples else None
 
     def interval(self, outcome: object) -> tuple[float, float]:
-        """Where the chance of an `Outcome`, or of a value, lies.
+        """The lowest and highest that the chance of an `Outcome`, or of a value, may be.
 
-        An estimate has Wilson's 95% interval. Other odds may gain at most what is unresolved.
+        For an estimate this is Wilson's 95% interval. Otherwise its width is the unresolved chance.
         """
         chance = outcome.chance if isinstance(outcome, Outcome) else self.probability(outcome)
         if self.samples is None:

@@ -38,7 +38,7 @@ Reporter = Callable[[str, Exception], object]
 
 
 class Ticked(list[Run]):
-    """The runs that a tick played. `more` is true if it ran out of time with some still due."""
+    """The runs that `tick` played. `more` is true if it stopped while others were still due."""
 
     more = False
 

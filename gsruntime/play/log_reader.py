@@ -113,7 +113,7 @@ class Left(NamedTuple):
 
 
 class Undone(NamedTuple):
-    """The changes that the undo made, and the keys that it left."""
+    """The result of an undo: the changes that it made, and the keys that it left alone."""
 
     undone: tuple[Change, ...]
     left: tuple[Left, ...]
@@ -223,9 +223,10 @@ class RunLog:
         return tracer.trace(self._adapter, loaded, run_id, played)
 
     def undo(self, run_id: str, *, by: Character = WORLD) -> Undone:
-        """Take back a run's changes. Raises InputError if it waits or is already undone.
+        """Reverse a run's changes. Raises InputError if it is waiting or is already undone.
 
-        An addition is subtracted. Any other key that has changed since the run is left alone.
+        What the run added to a number is subtracted. Any other key is restored, unless it has
+        changed again since the run.
         """
         # A log in memory hears of an undo after its commit, so a second must wait for that.
         with self._undoing:

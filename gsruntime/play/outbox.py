@@ -46,7 +46,7 @@ class Act(NamedTuple):
 
 
 def current_act_id() -> str | None:
-    """Inside an `acts` builtin: an id that is the same if a crash makes the act run again."""
+    """The id of the current call of an `acts` builtin. A repeat after a crash has the same id."""
     return _act_id.get()
 
 

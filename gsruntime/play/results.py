@@ -58,9 +58,10 @@ def _shown(value: str | None) -> str:
 
 
 class Change(NamedTuple):
-    """A key's value before and after a run. None means that the character had no own value.
+    """One key's value before and after a run. None means that the key was not set.
 
-    The keys `gs.spawned`, `gs.place` and `gs.destroyed` hold its place before and after.
+    A spawn, a move and a destruction are shown as changes to the keys `gs.spawned`, `gs.place` and
+    `gs.destroyed`. Their values are places.
     """
 
     character: Character
@@ -125,11 +126,11 @@ class PlainValues(Mapping[str, Any]):
 
 
 class Run:
-    """The state of a run after one slice, which is the play up to a prompt or the end.
+    """The state of a run after one slice. A slice lasts until the next prompt or the end.
 
-    `messages`, `notices`, `events`, `debug` and `trace` cover only that slice. `triggered` has the
-    first slice of each trigger that it set off, if this process started the trigger. `rearranged`
-    has its spawns, moves and destructions.
+    `messages`, `notices`, `events`, `debug` and `trace` cover only that slice. `rearranged` lists
+    its spawns, moves and destructions. `triggered` has a `Run` for each trigger that the slice set
+    off and that this process started.
     """
 
     id: str
@@ -155,7 +156,7 @@ class Run:
 
     @property
     def status(self) -> Literal["done", "waiting", "failed"]:
-        """`done`, `waiting` on its `prompt`, or `failed` with its `error`."""
+        """One of "done", "waiting" (see `prompt`) or "failed" (see `error`)."""
         return "failed" if self.error else "waiting" if self.prompt else "done"
 
     @property

@@ -399,9 +399,9 @@ class Triggers:
         context: str = "",
         fields: Mapping[str, str | int] | None = None,
     ) -> Verdict:
-        """Ask the owner's `before` triggers whether the target may do this to the owner.
+        """Run the owner's `before` triggers, to ask whether the target may take an action.
 
-        If one refuses, the target is sent its text, and the host should not go on with the action.
+        If a trigger refuses, the target is sent its reason, and you should stop the action.
         """
         action = self._action(event, target, data, fields)._replace(is_to_owner=True)
         return self._ask([checked_character(owner)], action, context)

@@ -135,7 +135,7 @@ _ALL = 2**31 - 1
 
 
 class WaitingRun(NamedTuple):
-    """A run that waits. A gsWait is a prompt to nobody. An unreadable run has no `prompts`."""
+    """A summary of one waiting run. If its stored data cannot be read, it has no `prompts`."""
 
     id: str
     script: str

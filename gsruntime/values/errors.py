@@ -122,7 +122,7 @@ class GSError(Exception):
 
 
 class ScriptError(GSError):
-    """A script was refused, or failed where a result was wanted."""
+    """A script did not compile, or it failed in a call that had to return its result."""
 
     problems: tuple[Problem, ...]
 
@@ -152,7 +152,7 @@ class StorageError(GSError):
 
 
 class UncertainCommit(StorageError):
-    """The connection was lost during a commit, so look before you try the change again."""
+    """The connection was lost during a commit. Check whether it was saved before you retry."""
 
 
 class UnreadableRun(StorageError):

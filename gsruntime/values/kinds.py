@@ -156,11 +156,11 @@ class Record(Container):
 
 
 class Odds:
-    """What `gsOdds` gives: outcomes with whole-number weights. `Distribution.of` reads one.
+    """The value that `gsOdds` returns. Read it with `Distribution.of`.
 
-    The weights can add up to less than `total`, if very rare outcomes were left unresolved.
-    `moments` then says what can still be trusted: 2 for the mean and the deviation, 1 for the mean
-    alone, and 0 for neither.
+    It holds outcomes with whole-number weights. The weights add up to less than `total` if very
+    rare outcomes were left unresolved. `moments` then says what can still be trusted: 2 for the
+    mean and the deviation, 1 for the mean alone, and 0 for neither.
     """
 
     __slots__ = ("_hash", "moments", "outcomes", "size", "total", "weights")

@@ -33,7 +33,7 @@ class _Named:
 
 @frozen(kw_only=True)
 class Limits(_Named):
-    """Pass one to `Runtime` to change any of these."""
+    """The bounds on what a script may use. Pass one to `Runtime` to change any of them."""
 
     # Bounds the time of a run, and its memory too, since making a value is paid for in steps.
     steps: int = _DEFAULT_STEPS

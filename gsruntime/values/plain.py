@@ -218,7 +218,7 @@ _ESCAPES = str.maketrans({"\n": r"\n", "\t": r"\t", '"': r"\"", "\\": r"\\"})
 
 
 def as_literal(value: object) -> str:
-    """A value that a run gave, as a GS literal. What has none is shown as `<Character Ada>`."""
+    """Write a run's value as a GS literal. A character is written as `<Character Ada>`."""
     if isinstance(value, str):
         return f'"{value.translate(_ESCAPES)}"'
     if isinstance(value, float):

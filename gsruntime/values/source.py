@@ -18,10 +18,11 @@ def _clean(text: str) -> str:
 
 @frozen(cache_hash=True)
 class Source:
-    """A script given as text. `name` is what errors call it; its imports start in `folder`.
+    """A script given as text.
 
-    In an `entry`, as typed at a REPL, the last `;` may be left out and a last bare expression
-    is the result. Only a `privileged` one may call gsElevatedAPI.
+    Errors call it by its `name`, and its imports are looked for in `folder` first. With `entry`, it
+    is read like a line at the REPL: the last `;` is optional, and a final expression is the result.
+    With `privileged`, it may call gsElevatedAPI.
     """
 
     text: str = field(converter=_clean)

@@ -138,7 +138,7 @@ class Confinement:
 
     @classmethod
     def stranger(cls) -> "Confinement":
-        """May read the caller's keys, write their `My.*` keys, and speak as and prompt them."""
+        """Return the default confinement, which is the same as `Confinement()`."""
         return cls()
 
     def to_data(self) -> dict[str, Any]:

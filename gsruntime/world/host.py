@@ -61,7 +61,7 @@ class Host(Protocol):
         """Return the character's own keys, without defaults. The character may be `WORLD`."""
 
     def commit(self, changes: Changes) -> None:
-        """Write all of these keys or none. A value of None removes a key, or may be stored."""
+        """Write all of these keys or none. A value of None means that the key is removed."""
 
 
 class AsyncHost(Protocol):

@@ -17,11 +17,12 @@ _OWN_EMOTE, _OWN_TEXT = "* ", "* (script) "
 
 
 class Prompt(NamedTuple):
-    """A question that a run waits on. One of kind `wait` asks nobody, and ends at its deadline.
+    """A question that a run is waiting on.
 
-    With `anyone`, the answer may name a character who is not among the options. A `text` prompt
-    with `bounds` takes a whole number in that range. `together` is `all` for a prompt of gsAskAll,
-    whose answer is secret, and `first` for a prompt of gsAskFirst.
+    - `kind` is "choice", "character", "text" or "wait". A "wait" is a gsWait, and asks nobody.
+    - `anyone` is true if the answer may name a character who is not among the options.
+    - `bounds` is the range of whole numbers that a gsGetInteger accepts. Its kind is "text".
+    - `together` is "all" for gsAskAll, whose answers are secret, and "first" for gsAskFirst.
     """
 
     id: str
@@ -43,7 +44,7 @@ class Prompt(NamedTuple):
         return one_line(self._shown())
 
     def lines(self) -> list[str]:
-        """As `str`, but with the question's line breaks. Later lines start with `  | `."""
+        """Like `str`, but keep the question's line breaks. Later lines start with `  | `."""
         return marked_lines(self._shown())
 
     def _shown(self) -> str:
@@ -59,12 +60,11 @@ class Prompt(NamedTuple):
 class Message(NamedTuple):
     """Plain text for players. If `to` is None, it is for the `speaker` and everyone near them.
 
-    A `prompt` message carries a new prompt. A `notice` says that a run ended badly. If its id is a
-    prompt's id followed by `:withdrawn`, it says that someone else answered first.
-
-    `untrusted` means that a confined script chose the words, for someone other than its author. Its
-    lines are then marked, so that they cannot pass for the game's or another player's. `for_staff`
-    marks a notice whose reason may quote keys or values from one of the host's scripts.
+    - `kind` is "say" for speech, "hud" for narration, "private", "prompt" for a new `prompt`, or
+      "notice". A notice says that a run ended badly, or that someone else answered first.
+    - `untrusted` is true if a confined script wrote the text for someone other than its author.
+      `str` and `lines` then mark it, so that it cannot be mistaken for the game's own text.
+    - `for_staff` is true for a notice that may quote keys or values from one of your scripts.
     """
 
     id: str
@@ -87,7 +87,7 @@ class Message(NamedTuple):
         return one_line(self._shown())
 
     def lines(self) -> list[str]:
-        """As `str`, but with the text's line breaks. Later lines start with `  | `."""
+        """Like `str`, but keep the text's line breaks. Later lines start with `  | `."""
         return marked_lines(self._shown())
 
     def _shown(self) -> str:
@@ -157,7 +157,7 @@ class Teleport(NamedTuple):
 
 
 class WebsiteOffer(NamedTuple):
-    """The event from gsOfferWebsite. A script chose the `url`. It is an http or https one."""
+    """The event from gsOfferWebsite. The `url` is http or https, and a script chose it."""
 
     id: str
     context: str

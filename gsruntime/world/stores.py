@@ -17,7 +17,10 @@ from gsruntime.world.messages import dumps
 
 
 class StoredRun(NamedTuple):
-    """A waiting run. `caller` and `to` are character ids. A store keeps the last three as text."""
+    """A waiting run as a `RunStore` keeps it. `caller` and `to` are character ids.
+
+    `program`, `prompt` and `record` are text, which the store must keep unchanged.
+    """
 
     id: str
     caller: str
@@ -29,7 +32,7 @@ class StoredRun(NamedTuple):
 
 
 class Letter(NamedTuple):
-    """A message or a host's action, stored until it is delivered. `sent` is the last attempt."""
+    """A message or an `acts` call that awaits delivery. `sent` is the time of the last attempt."""
 
     id: str
     sent: float
@@ -59,7 +62,7 @@ class RunStore(Protocol):
         """Runs whose deadline is not after `now`, earliest first."""
 
     def post(self, letters: Sequence[Letter]) -> None:
-        """Add letters, or replace those of the same id."""
+        """Store these unsent messages. Each replaces any that has the same id."""
 
     def unsent(self, before: float, most: int) -> Sequence[Letter]:
         """Letters whose `sent` is not after `before`, in the order first posted."""

@@ -121,7 +121,7 @@ class Mailroom:
         return rows, latest
 
     def leave(self, character: Character) -> None:
-        """The character has left. Their messages wait for them, even if this raises."""
+        """Sign a player out. Their messages wait for them, even if this call raises."""
         with self._lock:
             _, joined_at = self._players.pop(character.id, (None, 0))
             with self._database.transaction(self._world):
@@ -136,7 +136,10 @@ class Mailroom:
         return online(self._database, self._world)
 
     def collect(self, seconds: float = 1.0) -> dict[Character, list[Message]]:
-        """Wait at most this long for new mail. The next call confirms that it has been shown."""
+        """Wait up to `seconds` for new messages, and return them by character.
+
+        The next call marks them as shown.
+        """
         with self._lock:
             self._shown = self._read
             if time.monotonic() - self._saved_at > _SAVE_SECONDS:
@@ -197,7 +200,7 @@ class Mailroom:
             )
 
     def close(self) -> None:
-        """Everyone leaves. Call it once the last mail has been shown."""
+        """Sign every player out. Call it after you have shown the last messages."""
         self._shown = self._read
         with closing(self._listener):
             for character, _ in list(self._players.values()):

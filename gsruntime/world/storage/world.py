@@ -97,15 +97,14 @@ class World:
         return other
 
     def mailroom(self) -> Mailroom:
-        """For a server: carries messages to its players from every process on this world."""
+        """Return a `Mailroom`, which collects messages for one server's players."""
         return Mailroom(self._stored(), self.name)
 
     def defer_flush(self, action: Callable[[], T]) -> Callable[[], T]:
-        """For a server: run `action` now, but let its commits share a disk flush with later ones.
+        """Run `action` now, but let its commits be written to disk together with later ones.
 
-        This returns a function that flushes them and returns the action's result. Show players
-        nothing of the action until that has returned. If it raises StorageError, none of the
-        commits was saved. Only SQLite defers anything.
+        Return a function that waits for the disk and returns the action's result. Show players
+        nothing until that function returns. Only SQLite defers anything.
         """
         return self._stored().defer_flush(action)
 
@@ -126,9 +125,10 @@ class World:
         self.close()
 
     def load(self, path: str | PathLike[str], *, text: str | None = None) -> Self:
-        """Add what a world file has and this world lacks. Its exits and templates replace ours.
+        """Add whatever a world file has that this world lacks.
 
-        `text` is read in place of the file's content, such as an editor's unsaved text.
+        The file's exits and templates replace the world's. Pass `text` to use it in place of the
+        file's content.
         """
         return self._fill(read_world(Path(path)) if text is None else parse_world(text, str(path)))
 
@@ -208,7 +208,7 @@ class World:
             self._records.move(self._known(character), place)
 
     def sheet(self, character: Character) -> Mapping[str, str]:
-        """The character's keys, over this world's defaults."""
+        """The character's keys, including this world's defaults."""
         return Keys(self.defaults(), self.keys(character))
 
     def set(self, character: Character, keys: Mapping[str, object]) -> None:
@@ -254,14 +254,14 @@ class World:
         return self._records.by_id(id or "") if name is None else records.find(self._records, name)
 
     def search(self, name: str, seeker: Character) -> Character | None:
-        """Of the spawned characters who share this name, the first one that is near the seeker."""
+        """Find a spawned character who has this name and is near the seeker."""
         if not definitions.template(self._records, name):
             return None
         alike = (x for x in self.near(seeker) if loosely(x.name) == loosely(name))
         return next((x for x in alike if x != seeker), None)
 
     def label(self, character: Character) -> str:
-        """A text that finds just this character: its name if that does, or else `Goblin#12`."""
+        """A name that finds only this character: its own name, or else one like `Goblin#12`."""
         is_enough = character == WORLD or self.find(name=character.name) == character
         return character.name if is_enough else f"{character.name}#{character.id}"
 
@@ -269,7 +269,7 @@ class World:
         return self._records.near(character)
 
     def keys(self, character: Character) -> Mapping[str, str]:
-        """The character's own keys. With `find`, `near` and `commit`, this makes a `Host`."""
+        """The character's own keys, without the defaults."""
         return self._records.keys(character.id)
 
     def commit(self, changes: Changes) -> None:
