@@ -83,8 +83,8 @@ _JOBS = (
     Job(
         "Odds",
         "[Odds in Python](../rules/odds.md#in-python) has examples.",
-        "runtime.odds_series runtime.odds runtime.line_odds Distribution",
-        "Outcome Odds UnusedAnswers LineOdds LineChance",
+        "runtime.odds_series runtime.odds runtime.line_odds Distribution Odds",
+        "Outcome UnusedAnswers LineOdds LineChance",
     ),
     Job(
         "Best play",
