@@ -1,6 +1,9 @@
 // Give something to someone here: give 2 potions to Mabel.
 //
-// The start of a name is enough. The receiver's `before give` triggers may refuse the gift, and
+// A player need only type the start of a name. Gifts use the inventory Bag, or the one that the
+// key Give.Inventory names.
+//
+// The receiver's `before give` triggers may refuse the gift, and
 // their `give` triggers run once they have it. In a script of your own, call `gsGive`.
 
 // The names that the typed text stands for: those that equal it, or else have a word that starts so.

@@ -101,9 +101,8 @@ def rand(run: Context, low: int, high: int) -> int:
     misuse=lambda given: _ONE_OR_TWO if given[0] is float and given[1:] else None,
 )
 def chance(run: Context, n: int | float, d: int | None = None) -> int:
-    """1 with probability `n`/`d`, and otherwise 0. With one argument, that is the probability:
-    `gsChance(0.15)` is exactly 3 in 20. It is read to 15 decimal places.
-    """
+    """Gives 1 with a chance of `n` in `d`, and otherwise 0. A single argument is the chance itself,
+    so `gsChance(0.15)` is exactly 3 in 20. It is read to 15 decimal places."""
     n, d = chance_as_fraction(run, n, d)
     if isinstance(run, TestControls) and run.chances:
         return run.fixed_chance(n, d)

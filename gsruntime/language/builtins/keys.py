@@ -50,10 +50,9 @@ def no_such_key(run: Context, character: Character, key: str, advice: str) -> Fa
 
 @group("gsGetKV", Effect.READS, traits=Trait.GETS_KEY, safe_on=lambda given: len(given) == 3)
 def get(run: Context, character: Character, key: KeyName, fallback: Value = None) -> str:
-    """A key's value, as text. If the character has none, the world's default is used, and then
-    `fallback`. With none of these it is an error. Bonuses from effects and groups are added to a
-    number.
-    """
+    """A key's value, as text. If the character has no value, it gives the world's default, or else
+    `fallback`. If there is neither, it is an error. A number includes the bonuses of effects and
+    groups."""
     value = run.base_key(character, key)
     bonus = run.may_have_bonuses(character) and run.with_own_rights(_bonus, character, key)
     if value is None:

@@ -72,9 +72,9 @@ def from_json(meter: Meter, text: str) -> Value:
 
 @group("gsTable", fails=False, traits=Trait.READS_A_TABLE)
 def table(file: str, sheet: str = "") -> Value:
-    """The rows of a [spreadsheet](tables.md), read when the script is compiled. It is the whole
-    value of a declaration: a List of records, or a Map of them keyed by the first column.
-    """
+    """The rows of a [spreadsheet](tables.md), read before the script runs. Use it alone after the
+    `=` of a declaration. It gives a List of records, or a Map that finds each record by its first
+    column."""
     lowered_by_the_checker()
 
 

@@ -132,20 +132,20 @@ def floor(x: int | float) -> int:
 
 @group("gsCeil", fails=False, traits=Trait.ROUNDS)
 def ceiling(x: int | float) -> int:
-    """Rounds up. Integer division has already truncated, so write `gsCeil(n / 2.0)`."""
+    """Rounds up. Dividing two Integers already drops the fraction, so write `gsCeil(n / 2.0)`."""
     return in_range(math.ceil(x))
 
 
 @group("gsRound", fails=False, traits=Trait.ROUNDS)
 def nearest(x: int | float) -> int:
-    """The nearest Integer; ties round away from zero."""
+    """The nearest Integer. A half rounds away from zero, so 2.5 gives 3."""
     whole = math.trunc(x)
     return in_range(whole + (x - whole >= 0.5) - (x - whole <= -0.5))
 
 
 @group("gsFloat32", fails=False)
 def float32(x: float) -> float:
-    """The nearest 32-bit float, for porting rules that compute in those."""
+    """The nearest 32-bit float. Use it to match another game that calculates with those."""
     try:
         return finite(struct.unpack("<f", struct.pack("<f", x))[0])
     except OverflowError:

@@ -62,9 +62,8 @@ def odds_of(expression: Value) -> Odds:
 
 @group("gsMean")
 def mean(meter: Meter, odds: Odds) -> float:
-    """The average outcome. It is an error if the outcomes that gsUnresolved counts could change
-    it.
-    """
+    """The average outcome. It is an error if very rare outcomes were left out (see gsUnresolved)
+    and could change the average."""
     return float(_moment(meter, odds, 1))
 
 

@@ -93,9 +93,8 @@ def play(
 
 @group("gsTestEstimate", Effect.WRITES)
 def estimate(run: Context, plays: int) -> None:
-    """Makes each later gsOdds in the test's own file an estimate from this many seeded plays, and
-    `gsr test` says so. 0 makes them exact again.
-    """
+    """Makes each later gsOdds in the test's own file estimate its odds from this many plays. `gsr
+    test` reports each estimate. Pass 0 to get exact odds again."""
     if not 0 <= plays <= _MOST_PLAYS:
         raise Fault(f"An estimate takes 0 to {_MOST_PLAYS:,} plays, not {plays:,}.")
     _controls(run).plays = plays
@@ -103,7 +102,8 @@ def estimate(run: Context, plays: int) -> None:
 
 @group("gsTestFails", Effect.WRITES, traits=Trait.EXPECTS_FAILURE)
 def expect_failure(run: Context, words: str) -> None:
-    """The rest of the test must fail, with these words in the message."""
+    """Expects an error. The test passes only if the rest of it fails with these words in the
+    message."""
     _controls(run).expected_failure = words
 
 

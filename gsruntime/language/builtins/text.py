@@ -150,9 +150,8 @@ def pad_right(meter: Meter, x: Value, width: int) -> str:
 
 @group("gsFixed")
 def fixed(meter: Meter, x: int | float, places: int) -> str:
-    """The number as text with 0 to 100 decimal places. Ties round away from zero, going by the
-    digits that `x` shows as text, so `gsFixed(2.675, 2)` is `"2.68"`.
-    """
+    """The number as text, with 0 to 100 decimal places. A half rounds away from zero, so
+    `gsFixed(2.675, 2)` is `"2.68"`."""
     if not 0 <= places <= _MOST_PLACES:
         raise Fault(f"gsFixed gives 0 to {_MOST_PLACES} decimal places, not {places}.")
     meter.pay(12)
