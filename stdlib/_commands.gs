@@ -5,7 +5,7 @@ const Integer MOST_DICE = 100;
 const Integer LONGEST_REASON = 512;
 
 void takes(List given, Integer most) {
-  for (String extra in gsSlice(given, most)) {
+  for (String extra in gsSlice(given, most, gsLength(given))) {
     if (extra != "") gsFail("The command takes at most " + most + " arguments.");
   }
 }

@@ -11,7 +11,7 @@ List<String> deal(ref List<String> deck, Integer count) {
   Integer size = gsLength(deck);
   gsAssert(count >= 0 && count <= size, $"Cannot deal {count} from a deck of {size}.");
   List<String> hand = gsSlice(deck, 0, count);
-  deck = gsSlice(deck, count);
+  deck = gsSlice(deck, count, size);
   return hand;
 }
 

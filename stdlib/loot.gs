@@ -4,5 +4,5 @@
 // again on the table named rare.
 String roll(Map<Map<Integer>> tables, String table) {
   String entry = gsPickWeighted(tables[table]);
-  return gsStartsWith(entry, "@") ? roll(tables, gsSlice(entry, 1)) : entry;
+  return gsStartsWith(entry, "@") ? roll(tables, gsSlice(entry, 1, gsLength(entry))) : entry;
 }
