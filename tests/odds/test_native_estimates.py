@@ -11,6 +11,7 @@ import pytest
 
 from gsruntime import Runtime, Source, World
 from gsruntime.odds.estimate import batches
+from gsruntime.odds.native import instance
 
 LOOP = "Integer n = 0; for (Integer i = 0; i < 20; i++) n += 1d6;"
 
@@ -26,6 +27,13 @@ def estimated(code, **options):
     ada = world.add_character("Ada", {"hp": 3})
     world.add_character("Bram", {"hp": 4})
     return Runtime(world).odds_series(Source(LOOP + code), ada, seed=5, **options)
+
+
+def test_threads_that_start_the_engine_together_can_all_use_it(small_batches, monkeypatch):
+    # Without its cache, the function makes a new engine each time, as it does in such a race.
+    monkeypatch.setattr(instance, "_runtime", instance._runtime.__wrapped__)
+    (found,) = estimated("return n % 11 == 3;", sample=5000)
+    assert found.engine == "native", found.engine_note
 
 
 def summary(series):

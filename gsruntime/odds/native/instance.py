@@ -1,6 +1,5 @@
 """One running copy of a translated script, with its own memory. This is all that uses wasmtime."""
 
-import ctypes
 import math
 import random
 import struct
@@ -34,6 +33,12 @@ def _runtime() -> tuple[wasmtime.Engine, wasmtime.Module]:
 
 
 class Compiled(NamedTuple):
+    """A module runs only on the engine that compiled it. Threads that call `_runtime` at the same
+    moment each get an engine of their own, so a script keeps the one that it was given.
+    """
+
+    engine: wasmtime.Engine
+    runtime: wasmtime.Module
     module: wasmtime.Module
     binary: bytes
 
@@ -46,7 +51,8 @@ class Compiled(NamedTuple):
 @lru_cache(maxsize=16)
 def compiled(text: str) -> Compiled:
     binary = bytes(wasmtime.wat2wasm(text))
-    return Compiled(wasmtime.Module(_runtime()[0], binary), binary)
+    engine, runtime = _runtime()
+    return Compiled(engine, runtime, wasmtime.Module(engine, binary), binary)
 
 
 class Ran(NamedTuple):
@@ -70,7 +76,7 @@ class Instance:
     """One thread may use it at a time."""
 
     def __init__(self, script: Compiled, pool: Sequence[int], traces: Traces) -> None:
-        (engine, runtime), module = _runtime(), script.module
+        engine, runtime, module, _ = script
         self._script, self._traces = script, traces
         self._error: BaseException | None = None
         self._store = store = wasmtime.Store(engine)
@@ -84,8 +90,8 @@ class Instance:
         self._run: Any = wasmtime.Instance(store, module, imports).exports(store)["run"]
         self._stack_pointer = exports["__stack_pointer"]
         self._stack_top = self._stack_pointer.value(store)
-        start = ctypes.addressof(exports["memory"].data_ptr(store).contents)
-        self._memory = memoryview((ctypes.c_ubyte * heap.END).from_address(start)).cast("B")
+        # The memory cannot grow, so it stays at this address until the store is closed.
+        self._memory = memoryview(exports["memory"].get_buffer_ptr(store, heap.END)).cast("B")
         self._words = self._memory.cast("I")
         limits = traces.limits
         struct.pack_into(f"<{len(pool)}q", self._memory, heap.POOL, *pool)
