@@ -231,6 +231,14 @@ def test_a_damaged_file_gives_a_value_or_a_fault():
     assert 0 < refused < 300
 
 
+@pytest.mark.parametrize(("number_format", "value"), [(14, "-1e300"), (46, "1e10")])
+def test_a_date_or_a_duration_that_is_out_of_range(number_format, value):
+    style = r'(<cellXfs[^>]*><xf numFmtId=)"\d+"', rf'\1"{number_format}"'
+    book, *_ = edited("xlsx", *style, "xl/styles.xml")
+    row = f'<row r="30"><c r="A30" s="0"><v>{value}</v></c></row></sheetData>'
+    assert "out of range" in refusal(*edited("xlsx", "</sheetData>", row, book=book))
+
+
 def test_the_first_visible_sheet_is_the_default():
     data, name, _ = edited("xlsx", 'state="visible"', 'state="hidden"', "xl/workbook.xml")
     assert load(data, name) == load((WORKBOOKS / "game.ods").read_bytes(), "game.ods") == EXPECTED

@@ -2,6 +2,7 @@
 
 import io
 import zlib
+from collections.abc import Sequence
 from xml.parsers.expat import ExpatError
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
@@ -20,9 +21,7 @@ _DAMAGE = (BadZipFile, CalamineError, EOFError, ExpatError, RuntimeError, ValueE
 def read_workbook(data: bytes, name: str, sheet: str | None, limits: Limits) -> Cells:
     try:
         sheet, notes, checked = _surveyed(data, name, sheet, limits)
-        with CalamineWorkbook.from_filelike(checked) as book:
-            loaded = book.get_sheet_by_name(sheet, load_merged_cells=False)
-            values = loaded.to_python(skip_empty_area=False, preserve_errors=True)
+        values = _values(checked, sheet)
     except (*_DAMAGE, LookupError) as error:
         cause = "a part is missing" if isinstance(error, LookupError) else shorten(str(error))
         hint = "Save it again from a spreadsheet program, without a password."
@@ -33,6 +32,19 @@ def read_workbook(data: bytes, name: str, sheet: str | None, limits: Limits) -> 
     rows = tuple(Row(at + 1, tuple(cells)) for at, cells in enumerate(grid) if any(cells))
     check_limit(name, limits, "table_rows", len(rows))
     return Cells(name, rows, sheet=sheet)
+
+
+def _values(workbook: io.BytesIO, sheet: str) -> Sequence[Sequence[object]]:
+    try:
+        with CalamineWorkbook.from_filelike(workbook) as book:
+            loaded = book.get_sheet_by_name(sheet, load_merged_cells=False)
+            return loaded.to_python(skip_empty_area=False, preserve_errors=True)
+    except BaseException as error:
+        # Calamine overflows or panics on a date that is far out of range. The class of a panic
+        # cannot be imported, and it is not an Exception, so a host would not catch it.
+        if isinstance(error, OverflowError) or type(error).__name__ == "PanicException":
+            raise ValueError("a date or another value is out of range") from None
+        raise
 
 
 def _surveyed(
