@@ -11,7 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from gsruntime import InputError
 from gsruntime.charts.figures import Scale
+from gsruntime.cli.balance.cluster import cluster_executor
+from tests.databases import need_module
 
 GAME = """
 import rules;
@@ -159,6 +162,31 @@ def test_the_command_in_a_failure_replays_it(gsr):
 def test_a_cluster_needs_the_extra(gsr, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "gsruntime[cluster]" in gsr("balance", "matchups", *BOTH, "--cluster", "x").stderr
+
+
+@pytest.fixture
+def cluster():
+    need_module("distributed", "cluster")
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    with LocalCluster(n_workers=1, processes=False, **options) as cluster:
+        yield cluster
+
+
+def test_a_cluster_with_another_version_is_refused(gsr, cluster, monkeypatch):
+    command = "balance", "matchups", *BOTH, "--cluster", cluster.scheduler_address
+    assert gsr(*command).exit_code == 0
+    monkeypatch.setattr("distributed.Client.run", lambda *_: {"tcp://worker": "0.1.0"})
+    assert "the worker at tcp://worker, which has 0.1.0" in gsr(*command).stderr
+
+
+def test_a_scheduler_that_stops_during_a_study(cluster):
+    address = cluster.scheduler_address
+    with pytest.raises(InputError, match="stopped answering"), cluster_executor(address) as sender:
+        job = sender.submit(int, resources={"that no worker has": 1})
+        cluster.close()
+        job.result(timeout=60)
 
 
 def test_a_cluster_that_cannot_be_reached(gsr, monkeypatch):

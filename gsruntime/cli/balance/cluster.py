@@ -1,8 +1,9 @@
 """`--cluster`: an executor that runs jobs on a Dask scheduler's workers."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
+from importlib.metadata import distributions
 from typing import Any
 
 from gsruntime import InputError
@@ -18,6 +19,7 @@ def cluster_executor(address: str | None) -> Iterator[Executor | None]:
         return
     try:
         import distributed
+        from distributed.comm import CommClosedError
     except ImportError:
         raise InputError('--cluster needs Dask: pip install "gsruntime[cluster]"') from None
     connect: Any = distributed.Client
@@ -28,4 +30,27 @@ def cluster_executor(address: str | None) -> Iterator[Executor | None]:
     with client:
         if not client.nthreads():
             show(f"Waiting for a worker. Start one with: dask worker {address}", err=True)
-        yield client.get_executor()
+        try:
+            client.wait_for_workers(1)
+            _check_versions(client)
+            # By default Dask merges equal jobs, so cancelling one would cancel the others too.
+            yield client.get_executor(pure=False)
+        except (CancelledError, CommClosedError):
+            raise InputError(f"The Dask scheduler at {address} stopped answering.") from None
+        except distributed.KilledWorker:
+            raise InputError("Several Dask workers died on the same job. See their logs.") from None
+
+
+def _check_versions(client: Any) -> None:
+    """Another version could give other figures, and Dask waits for ever if there is none."""
+
+    # Dask sends a nested function by value, so it also runs where gsruntime is missing.
+    def installed() -> str:
+        return next((each.version for each in distributions(name="gsruntime")), "none")
+
+    own = installed()
+    found = {"the scheduler": client.run_on_scheduler(installed)}
+    found |= {f"the worker at {at}": version for at, version in client.run(installed).items()}
+    for machine, version in found.items():
+        if version != own:
+            raise InputError(f"Install gsruntime {own} for {machine}, which has {version}.")
