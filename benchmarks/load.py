@@ -1,8 +1,9 @@
-"""`gsr serve` on SQLite, beside the first release: telnet players attacking each other.
+"""`gsr serve` on SQLite, beside release 0.2: telnet players attacking each other.
 
 Players go in pairs. Each sends a command every two seconds, in turn `attack PARTNER` and
 `answer Block`. An attack is timed until the partner sees the question, and an answer until the
-player sees the blow.
+player sees the blow. The two releases' servers are played in turns, a few seconds at a time, so
+that drift in the machine's speed hits both alike.
 """
 
 import asyncio
@@ -15,17 +16,19 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median, quantiles
 
-from benchmarks.timing import duration, peak_megabytes, table
+from benchmarks.timing import code_at, duration, peak_megabytes, table
 from gsruntime import Runtime, World
 from gsruntime.adapters.telnet.accounts import hashed
 
-ROOT, RELEASE = Path(__file__).resolve().parents[1], "50cf5e0"
-PLAYERS, SECONDS, PERIOD = 1000, 10, 2.0
+ROOT, RELEASE = Path(__file__).resolve().parents[1], "8700448"
+PLAYERS, PERIOD = 1000, 2.0
+# In one round, each player attacks once and answers once.
+ROUNDS = 2
 WAITING = 100_000
 # Logging in is not what is measured, so the hashes are cheap ones.
 PASSWORD, CHEAP = "benchmark", (2, 1, 1)
@@ -62,16 +65,15 @@ async def _logged_in(port: int, name: str) -> Player:
     return player
 
 
-async def _fight(one: Player, other: Player, times: list[float]) -> None:
-    await asyncio.sleep(random.uniform(0, PERIOD))
-    started = time.monotonic()
-    for turn in range(int(2 * SECONDS / PERIOD)):
+async def _fight(one: Player, other: Player, times: list[float], rounds: int) -> None:
+    started = time.monotonic() + random.uniform(0, PERIOD)
+    for turn in range(4 * rounds):
         await asyncio.sleep(started + turn * PERIOD / 2 - time.monotonic())
         if turn % 2 == 0:
             times.append(await one.timed(f"attack {other.name}", other, "attacks you"))
         else:
             times.append(await other.timed("answer Block", other, f"{other.name}'s shield"))
-            one, other = (other, one) if turn % 4 == 3 else (one, other)
+            one, other = other, one
 
 
 async def _spin(player: Player) -> None:
@@ -92,21 +94,41 @@ def _processor_seconds(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-async def _play(port: int, pid: int, size: int, heavy: bool) -> list[str]:
-    players, times = await _crowd(port, size), list[float]()
-    spinner = asyncio.create_task(_spin(await _logged_in(port, "Heavy"))) if heavy else None
-    # The players' own collections would count as the server's delay.
-    gc.disable()
-    before = _processor_seconds(pid)
-    await asyncio.gather(*(_fight(*players[at : at + 2], times) for at in range(0, size, 2)))
-    each = (_processor_seconds(pid) - before) / len(times)
-    gc.enable()
-    if spinner:
+class Server:
+    """A running `gsr serve`, and what has been measured of it."""
+
+    def __init__(self, port: int, pid: int) -> None:
+        self.port, self.pid = port, pid
+        self.times: list[float] = []
+        self.processor_seconds = 0.0
+
+    async def play(self, players: Sequence[Player]) -> None:
+        # The players' own collections would count as the server's delay.
+        gc.disable()
+        before = _processor_seconds(self.pid)
+        pairs = zip(players[::2], players[1::2], strict=True)
+        await asyncio.gather(*(_fight(*pair, self.times, ROUNDS) for pair in pairs))
+        self.processor_seconds += _processor_seconds(self.pid) - before
+        gc.enable()
+
+    def figures(self) -> list[str]:
+        each = self.processor_seconds / len(self.times)
+        times = median(self.times), quantiles(self.times, n=100)[98], each
+        return [*map(duration, times), f"{peak_megabytes(self.pid)} MB"]
+
+
+async def _play(servers: Sequence[Server], size: int, heavy: bool) -> None:
+    crowds = {server: await _crowd(server.port, size) for server in servers}
+    heavies = [await _logged_in(server.port, "Heavy") for server in servers if heavy]
+    spinners = [asyncio.create_task(_spin(player)) for player in heavies]
+    # Two servers go in the order A B B A, which cancels a steady drift.
+    for server in [*servers, *reversed(servers)] if servers[1:] else servers:
+        await server.play(crowds[server])
+    for spinner in spinners:
         spinner.cancel()
-    for player in players:
-        player.transport.close()
-    figures = median(times), quantiles(times, n=100)[98], each
-    return [*map(duration, figures), f"{peak_megabytes(pid)} MB"]
+    for players in (*crowds.values(), heavies):
+        for player in players:
+            player.transport.close()
 
 
 def _populate(location: str, size: int, room: int, waiting: int) -> None:
@@ -126,8 +148,8 @@ def _populate(location: str, size: int, room: int, waiting: int) -> None:
 
 
 @contextmanager
-def _server(code: Path, *population: int) -> Iterator[tuple[int, int]]:
-    """The code in this folder both fills the world and serves it. Gives the port and the pid."""
+def _server(code: Path, *population: int) -> Iterator[Server]:
+    """The code in this folder both fills the world and serves it."""
     with tempfile.TemporaryDirectory() as name:
         db, log = f"{name}/arena.db", Path(name, "log")
         Path(name, "spin.gs").write_text("while (true) {}")
@@ -142,36 +164,43 @@ def _server(code: Path, *population: int) -> Iterator[tuple[int, int]]:
             while not (port := re.search(r"port (\d+)", log.read_text())):
                 assert process.poll() is None, log.read_text()
                 time.sleep(0.1)
-            yield int(port[1]), process.pid
+            yield Server(int(port[1]), process.pid)
         finally:
             process.kill()
             process.wait()
 
 
 def _measure(
-    code: Path, size: int, what: str, room: int = 10, waiting: int = 0, heavy: bool = False
-) -> list[str]:
-    with _server(code, size, room, waiting) as (port, pid):
-        figures = asyncio.run(_play(port, pid, size, heavy))
-    return ["This one" if code == ROOT else "The first", f"{size:,}", what, *figures]
+    size: int,
+    what: str,
+    release: Path | None = None,
+    *,
+    room: int = 10,
+    waiting: int = 0,
+    heavy: bool = False,
+) -> list[list[str]]:
+    """Return this code's row of the table, after the row of the `release` if there is one."""
+    codes = {RELEASE: release, "This one": ROOT} if release else {"This one": ROOT}
+    with ExitStack() as stack:
+        servers = [stack.enter_context(_server(x, size, room, waiting)) for x in codes.values()]
+        asyncio.run(_play(servers, size, heavy))
+        ratios = [x.processor_seconds / servers[0].processor_seconds for x in servers]
+        return [
+            [name, f"{size:,}", what, *server.figures(), f"{ratio:.2f}" if release else ""]
+            for name, server, ratio in zip(codes, servers, ratios, strict=True)
+        ]
 
 
 def report() -> str:
     # A socket for each player, here and in the server, is more than the usual 1,024 files.
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(4 * PLAYERS, most), most))
-    with tempfile.TemporaryDirectory() as release:
-        archive = ["git", "archive", RELEASE, "gsruntime", "stdlib"]
-        files = subprocess.check_output(archive, cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", release], input=files, check=True)
-        rows = [
-            _measure(Path(release), PLAYERS // 2, "Ten to a place"),
-            _measure(ROOT, PLAYERS, "Ten to a place"),
-            _measure(ROOT, PLAYERS, "With an endless script, again and again", heavy=True),
-            _measure(ROOT, PLAYERS, f"With {WAITING:,} waiting runs", waiting=WAITING),
-            _measure(ROOT, PLAYERS // 2, "All in one place, each hearing every blow", room=PLAYERS),
-        ]
-    figures = "Median", "p99", "Processor time a command", "Peak memory"
+    with code_at(RELEASE) as release:
+        rows = _measure(PLAYERS, "Ten to a place", release)
+    rows += _measure(PLAYERS, "With an endless script, again and again", heavy=True)
+    rows += _measure(PLAYERS, f"With {WAITING:,} waiting runs", waiting=WAITING)
+    rows += _measure(PLAYERS // 2, "All in one place, each hearing every blow", room=PLAYERS)
+    figures = "Median", "p99", "Processor time a command", "Peak memory", f"Time ÷ {RELEASE}'s"
     return table(["Release", "Players", "Setting", *figures], rows)
 
 
