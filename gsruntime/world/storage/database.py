@@ -14,12 +14,13 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, Protocol, TypeVar
 from weakref import WeakSet
 
 from gsruntime.values.errors import StorageError, UncertainCommit
 from gsruntime.world.storage.migrations import MIGRATIONS, guarded_changes
+from gsruntime.world.storage.read_cache import Key, Read, ReadCache
 
 
 class Forking(Protocol):
@@ -62,6 +63,7 @@ if hasattr(os, "register_at_fork"):
 BUSY_SECONDS = 30
 Row = tuple[Any, ...]
 T = TypeVar("T")
+_NESTED = nullcontext()
 
 
 class Listener(Protocol):
@@ -73,7 +75,10 @@ class Listener(Protocol):
 
 
 class Database:
-    """A connection. `shown` is its name in errors. `cache` holds this transaction's reads."""
+    """A connection. `shown` is its name in errors.
+
+    `reads` holds what `recall` has read. Whoever changes a sheet or a character must update it.
+    """
 
     driver_error: type[Exception]
     serial: str
@@ -83,7 +88,7 @@ class Database:
 
     def __init__(self, shown: str, read_only: bool) -> None:
         self.shown, self.read_only, self.format = shown, read_only, len(MIGRATIONS)
-        self.cache: dict[object, Any] | None = None
+        self.reads = ReadCache()
         self.to_notify: set[str] = set()
         self.lock, self.rollbacks = threading.RLock(), 0
         self._connection: Any = None
@@ -101,6 +106,9 @@ class Database:
 
     def extend(self, world: str) -> None:
         """Inside a transaction: take another world's lock too."""
+
+    def check_reads(self) -> None:
+        """Empty `reads` if another connection may have outdated it. Call it with `lock` held."""
 
     def run(self, connection: Any, sql: str, values: Row) -> list[Row]:
         raise NotImplementedError
@@ -227,6 +235,16 @@ class Database:
         """Inside a transaction: a statement with no result, which may be sent with the next."""
         self.execute(sql, *values)
 
+    def recall(self, world: str, key: Key, fetch: Callable[[str], Read]) -> Any:
+        """Return what `fetch` gives for the key's subject, or an earlier result that holds."""
+        with self.lock:
+            if self.reads.get(world, key):
+                self.check_reads()
+                if read := self.reads.get(world, key):
+                    return read.value
+            self.reads.put(world, key, read := fetch(key[1]))
+            return read.value
+
     def lines(self, select: str, *values: object) -> list[str]:
         """Return the `line` column of a query, fetching all of it as a single row.
 
@@ -240,6 +258,8 @@ class Database:
         return self._owner == threading.get_ident()
 
     def transaction(self, world: str) -> AbstractContextManager[object]:
+        if self._owner == threading.get_ident() and world in self._worlds:
+            return _NESTED
         return self._transaction(world)
 
     @contextmanager
@@ -253,7 +273,7 @@ class Database:
         process = os.getpid()
         self.begin(world)
         try:
-            self._owner, self._worlds, self.cache = threading.get_ident(), {world}, {}
+            self._owner, self._worlds = threading.get_ident(), {world}
             yield
             if os.getpid() != process:
                 raise StorageError("Only the process that began a transaction can commit it.")
@@ -268,11 +288,12 @@ class Database:
                 self.lock.release()
 
     def _end_transaction(self) -> None:
-        self._owner, self._worlds, self.cache, self._failure = None, set(), None, None
+        self._owner, self._worlds, self._failure = None, set(), None
         self.to_notify.clear()
 
     def _roll_back(self) -> None:
         self.rollbacks += 1
+        self.reads.clear()
         try:
             if self._connection:
                 self._connection.rollback()

@@ -15,7 +15,7 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import lru_cache
 from typing import Any
@@ -28,7 +28,7 @@ from gsruntime.values.errors import InputError, StorageError
 from gsruntime.world.storage.database import BUSY_SECONDS, Database, Row
 from gsruntime.world.storage.migrations import SOURCES_NEEDED
 from gsruntime.world.storage.optimistic_commit import ThisThread
-from gsruntime.world.storage.read_cache import ReadCache
+from gsruntime.world.storage.read_cache import Key, Read, ReadCache
 
 log = logging.getLogger("gsruntime")
 
@@ -109,6 +109,7 @@ class PostgreSQL(Database):
             raise InputError(f"The database's URL is not of the form {example}.") from None
         self._settings["client_encoding"] = "UTF8"
         self._cursors: dict[str, Any] = {}
+        self._unsent: list[tuple[str, Row]] = []
         self._opened: WeakSet[psycopg.Connection[Row]] = WeakSet()
         self._spares: list[psycopg.Connection[Row]] = []
         self._queues: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
@@ -133,6 +134,12 @@ class PostgreSQL(Database):
         if self.read_only:
             connection.execute("SET default_transaction_read_only = on")
         return connection
+
+    def recall(self, world: str, key: Key, fetch: Callable[[str], Read]) -> Any:
+        # Only sheets are kept, and only while this transaction holds their world's lock.
+        if key[0] == "sheet" and self.is_in_transaction() and world in self._worlds:
+            return super().recall(world, key, fetch)
+        return fetch(key[1]).value
 
     def begin(self, world: str) -> None:
         self.lock.acquire()
@@ -237,7 +244,7 @@ class PostgreSQL(Database):
             if draft.is_committing and draft.world == world:
                 return nullcontext()
             draft.close()
-        return self._transaction(world)
+        return super().transaction(world)
 
     def execute(self, sql: str, *values: object) -> list[Row]:
         if (draft := self.this_thread.draft) and draft.is_committing:
@@ -292,12 +299,18 @@ class PostgreSQL(Database):
     def write(self, sql: str, *values: object) -> None:
         if (draft := self.this_thread.draft) and draft.is_committing:
             draft.close()
-        # The cache ends with the transaction, and so a rollback drops these.
-        assert self.cache is not None
-        self.cache.setdefault("unsent", []).append((sql, values))
+        assert self._worlds
+        self._unsent.append((sql, values))
+
+    def _end_transaction(self) -> None:
+        # Any writes that are still unsent were rolled back.
+        self._unsent = []
+        self.reads.clear()
+        super()._end_transaction()
 
     def run(self, connection: Any, sql: str, values: Row) -> list[Row]:
-        if unsent := self.cache and self.cache.pop("unsent", None):
+        if unsent := self._unsent:
+            self._unsent = []
             with connection.pipeline():
                 for statement in unsent:
                     self._send(connection, *statement)

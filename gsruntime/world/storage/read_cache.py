@@ -1,4 +1,8 @@
-"""What this process has read from PostgreSQL. It may be stale, so each commit checks it."""
+"""What this process has read of a database's sheets, characters and runs.
+
+An entry may be stale. `Database.recall` first makes sure that it is not. A draft on PostgreSQL uses
+it as it is, and has the commit check its version.
+"""
 
 from typing import Any, NamedTuple
 
@@ -6,13 +10,13 @@ from typing import Any, NamedTuple
 Key = tuple[str, str]
 
 # The kinds that find characters, which change only under the world's exclusive lock.
-SEARCHES = "id", "name", "near"
+SEARCHES = "id", "name", "near", "place", "in place"
 _MOST_BYTES = 16 * 2**20
 _ENTRY_BYTES = 200
 
 
 class Read(NamedTuple):
-    """`version` is None for what is absent. `size` is roughly in bytes."""
+    """`version` is None for what is absent, and outside a draft. `size` is roughly in bytes."""
 
     value: Any
     version: str | None
@@ -34,12 +38,13 @@ class ReadCache:
         return self._reads.setdefault((world, key[0] in SEARCHES), {})
 
     def get(self, world: str, key: Key) -> Read | None:
-        return self._beside(world, key).get(key)
+        reads = self._reads.get((world, key[0] in SEARCHES))
+        return reads.get(key) if reads else None
 
     def put(self, world: str, key: Key, read: Read) -> None:
         if self._size > _MOST_BYTES:
             self.clear()
-        self._size += read.size + _ENTRY_BYTES
+        self._size += read.size + len(key[1]) + _ENTRY_BYTES
         self._beside(world, key)[key] = read
 
     def forget(self, world: str, key: Key) -> None:

@@ -12,13 +12,16 @@ data that is not yet on disk.
 An action depends on at most one batch, so a failed flush means that none of it was saved. If
 another thread flushes the batch while the action runs, the rest of the action is not deferred. If
 the batch is lost while the action runs, the rest of the action fails.
+
+Sheets and characters that were read are kept in memory until another connection commits, which
+changes `PRAGMA data_version`. No other connection can commit during a transaction or a batch, so
+the version is checked once as that begins. At other times it is checked at each read.
 """
 
 import os
 import sqlite3
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -79,6 +82,7 @@ class SQLite(Database):
         self._forking: set[int] = set()
         self._batch: _OpenBatch | None = None
         self._deferring = _Deferring()
+        self._data_version: int | None = None
         super().__init__(location, read_only)
         self._listeners: WeakSet[_PollingListener] = WeakSet()
         if not os.path.exists(self._path) and not (create and os.path.isdir(self._path.parent)):
@@ -97,6 +101,8 @@ class SQLite(Database):
             raise StorageError(
                 f"Cannot use {self.shown}: this process was forked during a transaction on it."
             )
+        # The versions of two connections cannot be compared.
+        self._data_version = None
         connection = sqlite3.connect(
             self._path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
@@ -118,16 +124,38 @@ class SQLite(Database):
         return action
 
     def begin(self, world: str) -> None:
-        with ExitStack() as on_failure:
-            on_failure.enter_context(self.lock)
-            is_deferred = self._deferred_action() is not None
-            on_failure.callback(self._roll_back)
+        self.lock.acquire()
+        try:
+            self._begin(self._deferred_action() is not None)
+        except BaseException:
+            self.lock.release()
+            raise
+
+    def _begin(self, is_deferred: bool) -> None:
+        try:
             if not (is_deferred and self._batch):
                 self.execute("BEGIN" if self.read_only else "BEGIN IMMEDIATE")
+                self._check_version()
             if is_deferred:
                 self._batch = self._batch or _OpenBatch()
                 self.execute("SAVEPOINT deferred")
-            on_failure.pop_all()
+        except BaseException:
+            self._roll_back()
+            raise
+
+    def check_reads(self) -> None:
+        if self._batch and (action := self._deferred_action()):
+            # What is in memory may come from this batch, so the action now depends on it.
+            action.batch = self._batch
+        elif not self._worlds:
+            # Like any statement, this flushes the open batch first.
+            self._check_version()
+
+    def _check_version(self) -> None:
+        ((version,),) = self.execute("PRAGMA data_version")
+        if version != self._data_version:
+            self._data_version = version
+            self.reads.clear()
 
     def defer_flush(self, action: Callable[[], T]) -> Callable[[], T]:
         if self._deferring.action or self._owner == threading.get_ident():
@@ -175,6 +203,7 @@ class SQLite(Database):
         if not self._batch:
             return super()._roll_back()
         self.rollbacks += 1
+        self.reads.clear()
         try:
             self._connection.execute("ROLLBACK TO deferred")
             self._connection.execute("RELEASE deferred")

@@ -11,6 +11,7 @@ from gsruntime.values.text import loosely, printable
 from gsruntime.world.keys import Keys
 from gsruntime.world.messages import dumps
 from gsruntime.world.storage.database import Database, Row
+from gsruntime.world.storage.read_cache import Read
 from gsruntime.world.stores import (
     ENTRY_OVERHEAD,
     KEPT_SECONDS,
@@ -185,6 +186,13 @@ class SqlLogStore:
 
 # In a crowded place, building the Character objects takes longer than the query.
 _character = lru_cache(maxsize=4096)(Character)
+# A list only refers to those shared objects.
+_CHARACTER_BYTES = 8
+_SEARCHES = {
+    "id": "id = ?",
+    "name": "loose_name = ?",
+    "in place": "place = ? ORDER BY number",
+}
 
 
 class SqlRecords:
@@ -204,9 +212,15 @@ class SqlRecords:
         lines = self.database.lines(sql, self.world, *values)
         return list(map(_character, lines[::2], lines[1::2]))
 
-    def _one(self, column: str, text: str) -> Character | None:
-        found = self._characters(f"{column} = ?", text) if printable(text) == text else None
-        return found[0] if found else None
+    def _found(self, kind: str, text: str) -> Sequence[Character]:
+        """The characters that one of the `_SEARCHES` finds. Callers must not change the result."""
+
+        def fetch(text: str) -> Read:
+            found = self._characters(_SEARCHES[kind], text) if printable(text) == text else []
+            return Read(found, None, _CHARACTER_BYTES * len(found))
+
+        found: list[Character] = self.database.recall(self.world, (kind, text), fetch)
+        return found
 
     def count(self) -> int:
         sql = "SELECT COALESCE(MAX(number), 0) FROM gs_characters WHERE world = ?"
@@ -219,22 +233,24 @@ class SqlRecords:
             loose_name += f" {number:019}"
         row = character.id, number, character.name, loose_name, place
         self.database.execute("INSERT INTO gs_characters VALUES (?,?,?,?,?,?)", self.world, *row)
+        self.database.reads.forget_searches(self.world)
 
     def remove(self, character: Character, *sheets: str) -> None:
-        assert self.database.cache is not None
+        assert self.database.is_in_transaction()
         write, who = self.database.write, (self.world, character.id)
         for owner in sheets:
             write("DELETE FROM gs_sheets WHERE world = ? AND owner = ?", self.world, owner)
-            self.database.cache[self.world, owner] = Keys()
+            self.database.reads.forget(self.world, ("sheet", owner))
         write("DELETE FROM gs_characters WHERE world = ? AND id = ?", *who)
         write("DELETE FROM gs_readers WHERE world = ? AND id = ?", *who)
         write("DELETE FROM gs_mail WHERE world = ? AND addressee = ?", *who)
+        self.database.reads.forget_searches(self.world)
 
     def by_id(self, id: str) -> Character | None:
-        return self._one("id", id)
+        return next(iter(self._found("id", id)), None)
 
     def by_name(self, name: str) -> Character | None:
-        return self._one("loose_name", loosely(name))
+        return next(iter(self._found("name", loosely(name))), None)
 
     def oldest_spawned(self, name: str) -> Character | None:
         if printable(name) != name:
@@ -252,35 +268,41 @@ class SqlRecords:
         return self._characters("loose_name NOT LIKE ? ORDER BY number", "% %")
 
     def in_place(self, place: str) -> list[Character]:
-        is_text = printable(place) == place
-        return self._characters("place = ? ORDER BY number", place) if is_text else []
+        return list(self._found("in place", place))
 
     def everyone(self) -> list[Character]:
         return self._characters("TRUE ORDER BY number")
 
     def place(self, character: Character) -> str:
+        place: str = self.database.recall(self.world, ("place", character.id), self._read_place)
+        return place
+
+    def _read_place(self, id: str) -> Read:
         sql = "SELECT place FROM gs_characters WHERE world = ? AND id = ?"
-        return "".join(place for (place,) in self.database.execute(sql, self.world, character.id))
+        place = "".join(place for (place,) in self.database.execute(sql, self.world, id))
+        return Read(place, None, len(place))
 
     def move(self, character: Character, place: str) -> None:
         sql = "UPDATE gs_characters SET place = ? WHERE world = ? AND id = ?"
         self.database.execute(sql, place, self.world, character.id)
+        self.database.reads.forget_searches(self.world)
 
     def near(self, character: Character) -> list[Character]:
+        return list(self.database.recall(self.world, ("near", character.id), self._read_near))
+
+    def _read_near(self, id: str) -> Read:
         place = "SELECT place FROM gs_characters WHERE world = ? AND id = ?"
-        return self._characters(f"place = ({place}) ORDER BY number", self.world, character.id)
+        found = self._characters(f"place = ({place}) ORDER BY number", self.world, id)
+        return Read(found, None, _CHARACTER_BYTES * len(found))
 
     def keys(self, owner: str) -> Keys:
-        with self.database.lock:
-            cache = {} if self.database.cache is None else self.database.cache
-            if (self.world, owner) not in cache:
-                cache[self.world, owner] = self._read(owner)
-            keys: Keys = cache[self.world, owner]
-            return keys
+        keys: Keys = self.database.recall(self.world, ("sheet", owner), self._read_sheet)
+        return keys
 
-    def _read(self, owner: str) -> Keys:
+    def _read_sheet(self, owner: str) -> Read:
         sql = "SELECT body FROM gs_sheets WHERE world = ? AND owner = ?"
-        return self._parsed(owner, self.database.execute(sql, self.world, owner))
+        rows = self.database.execute(sql, self.world, owner)
+        return Read(self._parsed(owner, rows), None, len(rows[0][0]) if rows else 0)
 
     def _parsed(self, owner: str, rows: list[Row]) -> Keys:
         try:
@@ -291,11 +313,12 @@ class SqlRecords:
             ) from None
 
     def write(self, owner: str, changes: Mapping[str, object]) -> None:
-        assert self.database.cache is not None
+        assert self.database.is_in_transaction()
         keys = Keys(self.keys(owner), changes)
+        body = dumps(dict(keys.folded.values()))
         self.database.write(
             "INSERT INTO gs_sheets VALUES (?,?,?)"
             " ON CONFLICT (owner, world) DO UPDATE SET body = excluded.body",
-            *(self.world, owner, dumps(dict(keys.folded.values()))),
+            *(self.world, owner, body),
         )
-        self.database.cache[self.world, owner] = keys
+        self.database.reads.put(self.world, ("sheet", owner), Read(keys, None, len(body)))
