@@ -9,7 +9,7 @@ import json
 import re
 import time
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from gsruntime import (
@@ -103,6 +103,13 @@ def guard_imports(name: str) -> Source | None:
     )
 
 
+# The runtime asks for a script and its imports at each start, to see whether they have changed.
+@lru_cache(maxsize=64)
+def _latest_text(record: str) -> str | None:
+    versions = json.loads(record)
+    return Version(*versions[-1]).text if versions else None
+
+
 class SavedScripts:
     """Stores scripts and their versions on a `Server`. It is also a `loader` for `Runtime`."""
 
@@ -120,8 +127,9 @@ class SavedScripts:
         return [Version(*each) for each in json.loads(self._server.saved(owner).get(name, "[]"))]
 
     def source(self, owner: Character, name: str) -> Source | None:
-        versions = self.versions(owner, name)
-        return source_of(owner, name, versions[-1].text) if versions else None
+        record = self._server.saved(owner).get(name)
+        text = _latest_text(record) if record else None
+        return None if text is None else source_of(owner, name, text)
 
     def add(self, owner: Character, name: str, text: str, by: Character) -> int:
         """Gives the new version's number."""

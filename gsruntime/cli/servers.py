@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 from attrs import evolve
 
+import gsruntime
 from gsruntime import InputError, World
 from gsruntime.cli import FAILED
 from gsruntime.cli.options import (
@@ -84,8 +85,7 @@ def serve_command(
 ) -> None:
     """Run the arena, a small MUD over telnet."""
     import asyncio
-
-    from gsruntime import Policy
+    import gc
 
     try:
         from gsruntime.adapters.masters import OWN_SCRIPTS
@@ -100,7 +100,8 @@ def serve_command(
         raise InputError("--skill goes with --policy FILE.")
     if player_keys and not player_scripts:
         raise InputError("Choose one of --player-keys and --no-player-scripts.")
-    opponent = Opponent([Policy.load(each) for each in policies], skill)
+    # `Policy` brings in NumPy and SciPy, so it is looked up only if there is one to load.
+    opponent = Opponent([gsruntime.Policy.load(each) for each in policies], skill)
     confinement = evolve(OWN_SCRIPTS, write={"caller": player_keys}) if player_keys else OWN_SCRIPTS
     start_logging()
     # It logs each client's telnet mistakes.
@@ -115,6 +116,8 @@ def serve_command(
         )
         for name in admins:
             commands.moderation.appoint(" ".join(name.split()))
+        # What is loaded by now lives as long as the server, so collections need not pause for it.
+        gc.freeze()
         asyncio.run(Arena(commands, max_connections).serve(host, port))
 
 

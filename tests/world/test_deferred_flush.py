@@ -10,7 +10,7 @@ from functools import partial
 import pytest
 
 from gsruntime import InputError, Message, Runtime, Source, StorageError, World
-from gsruntime.adapters.telnet.server import Turns
+from gsruntime.adapters.telnet.turns import Turns
 
 
 @pytest.fixture
@@ -89,6 +89,16 @@ def break_commits(world, event):
 def flush_from_another_thread(world):
     with ThreadPoolExecutor() as pool:
         pool.submit(world.characters).result()
+
+
+def test_an_action_that_read_a_lost_write_from_memory_fails_too(world):
+    ada = world.add_character("Ada", {"Gold": 10})
+    break_commits(world, "UPDATE ON gs_sheets")
+    world.defer_flush(partial(world.set, ada, {"Gold": 7}))
+    read = world.defer_flush(partial(world.keys, ada))
+    with pytest.raises(StorageError, match="FOREIGN KEY"):
+        read()
+    assert world.keys(ada)["Gold"] == "10"
 
 
 def test_a_slice_that_is_on_disk_is_not_reported_as_lost_with_its_trigger(world):

@@ -188,8 +188,8 @@ class Commands:
         word, _, rest = line.partition(" ")
         if word[:1] == "@" and word[1:].lower() in _AT_COMMANDS:
             return self._at_command(me, word[1:].lower(), rest.strip())
-        if word.lower() in _BUILT_IN or self._is_script(me, word):
-            return self._play(me, word, rest, self.moderation.is_admin(me))
+        if command := self._command(me, word, self.moderation.is_admin(me)):
+            return command(rest)
         oldest = self.runtime.prompts(me)[:1]
         is_option = any(line.casefold() in x.casefold() for each in oldest for x in each.options)
         # While a question waits, `n` means No rather than north.
@@ -212,10 +212,8 @@ class Commands:
         word, _, rest = line.partition(" ")
         if is_player(self.world, me) and (ban_on(self.world, me) or not self.world.online(me)):
             return None
-        if word.lower() in _BUILT_IN - _TYPED_ONLY:
-            return self._play(me, word, rest)
-        if word.lower() not in _BUILT_IN and self._is_script(me, word):
-            return self._play(me, word, rest)
+        if word.lower() not in _BUILT_IN & _TYPED_ONLY and (command := self._command(me, word)):
+            return command(rest)
         if (action := word.lower().removeprefix("@")) in _ACTIONS:
             return self._at_command(me, action, rest.strip())
         if self.places.is_direction(me, line):
@@ -230,21 +228,24 @@ class Commands:
             lines = reply.split("\n")
             self.world.post([own_message("private", me, x) for x in lines])
 
-    def _is_script(self, me: Character, word: str) -> bool:
-        is_staffs = players.script_named(self.runtime.scripts(stdlib=False), word)
-        return bool(is_staffs) or word.lower() == "spar" or word.lower() in self._saved.names(me)
-
-    def _play(self, me: Character, word: str, rest: str, master: bool = False) -> str | None:
-        """A built-in command or a script."""
+    def _command(
+        self, me: Character, word: str, master: bool = False
+    ) -> Callable[[str], str | None] | None:
+        """Find the built-in command or script of this name, as a function of the line's rest."""
         if word.lower() in _BUILT_IN:
             command: Callable[[Character, str], str | None] = getattr(self, f"_{word.lower()}")
-            return command(me, rest.strip())
+            return lambda rest: command(me, rest.strip())
         if script := players.script_named(self.runtime.scripts(stdlib=False), word):
-            return players.play(self.runtime, me, script, rest, master=master)[1]
+            return lambda rest: players.play(self.runtime, me, script, rest, master=master)[1]
         if word.lower() == "spar":
-            return self._spar(me, rest)
+            return partial(self._spar, me)
+        if word.lower() in self._saved.names(me):
+            return partial(self._play_own, me, word)
+        return None
+
+    def _play_own(self, me: Character, script: str, rest: str) -> str | None:
         self.moderation.check_may_speak(me)
-        played = self.masters.play_own(me, word, rest)
+        played = self.masters.play_own(me, script, rest)
         return played[1] if played else None
 
     def _at_command(self, me: Character, word: str, text: str) -> str | None:

@@ -99,7 +99,8 @@ class Pace:
         self.charge(1 / _COMMANDS_PER_SECOND)
 
     async def rest(self) -> None:
-        await asyncio.sleep(self._free_at - time.monotonic())
+        if (left := self._free_at - time.monotonic()) > 0:
+            await asyncio.sleep(left)
 
 
 class TelnetClient:
@@ -120,7 +121,9 @@ class TelnetClient:
             self.closed = True
             transport.abort()
         else:
-            self._writer.write(printable(text).replace("\n", "\r\n") + "\r\n")
+            # UTF-8 never has the byte 255, which is the only one that telnet must escape.
+            lines = printable(text).replace("\n", "\r\n") + "\r\n"
+            transport.write(lines.encode(errors="replace"))
 
     def close(self, farewell: str = "") -> None:
         if farewell:

@@ -1,22 +1,16 @@
-"""The arena's event loop, which accepts connections, delivers mail and ticks the runtime.
-
-Players' commands run in order, in batches (a group commit). One thread takes all the commands that
-are waiting, runs them, flushes their commits together, and only then returns their results. A busy
-server therefore flushes less often per command. Threads that run together slow each other down,
-so a second thread starts only when a command is slow.
-"""
+"""The arena's event loop, which accepts connections, delivers mail and ticks the runtime."""
 
 import asyncio
 import ipaddress
 import logging
 import signal
 import time
-from collections import Counter, deque
-from collections.abc import Awaitable, Callable, Iterator
+from collections import Counter
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from telnetlib3 import create_server
 
@@ -28,92 +22,13 @@ from gsruntime import (
     ScriptError,
     StorageError,
     UncertainCommit,
-    World,
 )
 from gsruntime.adapters import players
 from gsruntime.adapters.serving import QueueRunner
 from gsruntime.adapters.telnet.accounts import HANG_UP, Logins, ban_on
 from gsruntime.adapters.telnet.commands import Commands
 from gsruntime.adapters.telnet.connection import GuardedServer, Pace, TelnetClient
-
-T = TypeVar("T")
-_Job = tuple[Callable[[], Any], asyncio.Future[Any]]
-
-# A batch takes no more commands after this long, and a command is overtaken after as long.
-_TURN_SECONDS = 0.015
-_MOST_THREADS = 32
-
-
-def _taken(jobs: deque[_Job]) -> Iterator[_Job]:
-    """Pop jobs until none are left. Another thread may be popping them too."""
-    with suppress(IndexError):
-        while True:
-            yield jobs.popleft()
-
-
-def _settle(outcomes: list[_Job]) -> None:
-    for give, future in outcomes:
-        if not future.cancelled():
-            give()
-
-
-class Turns:
-    def __init__(self, world: World) -> None:
-        self._world = world
-        # A separate pool. A rush of logins leaves many threads in the loop's own pool, and they
-        # would take these batches in rotation.
-        self._threads = ThreadPoolExecutor(_MOST_THREADS, "commands")
-        self._waiting: deque[_Job] = deque()
-        self._unflushed: deque[_Job] = deque()
-        self._leader: asyncio.Task[None] | None = None
-        self._progress_at = 0.0
-
-    async def take(self, command: Callable[[], T]) -> T:
-        """Run a command, and return its result once its commits are on disk."""
-        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append((command, future))
-        self._leader = self._leader or asyncio.create_task(self._lead())
-        return await future
-
-    async def close(self) -> None:
-        """Wait for the commands that are still running."""
-        if self._leader:
-            await self._leader
-        await asyncio.to_thread(self._threads.shutdown)
-
-    async def _lead(self) -> None:
-        loop = asyncio.get_running_loop()
-        try:
-            while self._waiting or self._unflushed:
-                self._progress_at = time.monotonic()
-                batch = loop.run_in_executor(self._threads, self._batch, loop)
-                while not batch.done() and (left := self._patience()) > 0:
-                    await asyncio.wait([batch], timeout=left)
-        finally:
-            self._leader = None
-
-    def _patience(self) -> float:
-        return self._progress_at + _TURN_SECONDS - time.monotonic()
-
-    def _batch(self, loop: asyncio.AbstractEventLoop) -> None:
-        ends = time.monotonic() + _TURN_SECONDS
-        outcomes: list[_Job] = []
-        for command, future in _taken(self._waiting):
-            try:
-                self._unflushed.append((self._world.defer_flush(command), future))
-            except Exception as error:
-                outcomes.append((partial(future.set_exception, error), future))
-            self._progress_at = time.monotonic()
-            if self._progress_at > ends:
-                break
-        # These include any that were done before a slow command of an earlier batch.
-        for flushed, future in [*_taken(self._unflushed)]:
-            try:
-                outcomes.append((partial(future.set_result, flushed()), future))
-            except Exception as error:
-                outcomes.append((partial(future.set_exception, error), future))
-        loop.call_soon_threadsafe(_settle, outcomes)
-
+from gsruntime.adapters.telnet.turns import Turns
 
 log = logging.getLogger("gsruntime.arena")
 
@@ -122,7 +37,7 @@ _IDLE_SECONDS = 3600
 _MOST_PER_ADDRESS = 20
 _THREADS = 32
 # Mail that comes within this time goes out in one write to each client.
-_GATHER_SECONDS = 0.02
+_GATHER_SECONDS = 0.01
 
 
 class Arena:
@@ -280,7 +195,8 @@ class Arena:
         # A command from the character's last connection may still be running.
         async with client.pace.busy:
             accounts = self.commands.runtime.accounts
-            await asyncio.sleep(accounts.rest(me))
+            if rest := accounts.rest(me):
+                await asyncio.sleep(rest)
             if client.closed:
                 raise EOFError
             reply, seconds = await self._in_turn(me, line)
