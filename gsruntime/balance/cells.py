@@ -183,9 +183,8 @@ class Engine:
                 if not self._ending and not returns_a_value(program.main):
                     name = program.loaded.request.source.name
                     hint = "Use --of to name a number or a condition, such as 'hp > 0'."
-                    raise InputError(
-                        printable(f"A study needs a number, and {name} returns none. {hint}")
-                    )
+                    message = f"A study needs a number, and {name} returns none. {hint}"
+                    raise InputError(printable(message), code="not a number")
                 for at in family.members:
                     same_as[at] = firsts.setdefault(_identity(family, program, at), at)
                 if own := {at: x for at, x in family.members.items() if same_as[at] == at}:

@@ -228,8 +228,8 @@ class Explorer:
             what = "nothing" if result is None else a_type(type(result))
             like = "" if result is None else f", such as {shorten(as_literal(result))}"
             message = f"Best play needs a result that is a number, and this gives {what}{like}."
-            hint = 'Return a score, or name one with --of, as in --of "health > 0".'
-            raise ScriptError(Problem("type", message, hint=hint))
+            hint = 'Return a score, or use --of to name one, such as "health > 0".'
+            raise ScriptError(Problem("type", message, hint=hint, code="not a number"))
         return [self.numbers.index(gained + fmpq(*result.as_integer_ratio()))]
 
     def _edges_of(self, stop: Stop, first: int, last: int) -> tuple[Stop, Batch, Array]:
@@ -352,8 +352,8 @@ def failing_play(explorer: Explorer, graph: Graph) -> Problem:
         answers[_MOST_ANSWERS_SHOWN - 1 : -1] = [f"{more:,} more answers follow"]
     when = f"when {', then '.join(answers)}" if answers else "before anyone chooses"
     hint = (
-        f"This happens {when}{', on some rolls' * has_rolls}. Mend the script, or say with "
-        "--never X what a play that fails scores."
+        f"This happens {when}{', on some rolls' * has_rolls}. Mend the script, or use --never "
+        "to say what a play that fails scores."
     )
     return evolve(problem, hint=f"{problem.hint} {hint}" if problem.hint else hint)
 

@@ -45,7 +45,7 @@ def characters_of(world: Reader, given: Players) -> list[Character]:
 def _open_answers(span: Span, unseen: Mapping[int, Sequence[str]]) -> Problem:
     names = next(iter(unseen.values()))
     message = "Best play takes these answers to be turned face up, but the script never shows them."
-    hint = f"Tell the players what was chosen. If it is secret, pass --hidden {names[0]}."
+    hint = f"Tell the players what was chosen. If it is secret, add {names[0]} to --hidden."
     return Problem("warning", message, span, printable(hint))
 
 
@@ -110,9 +110,8 @@ class BestQuery:
         if never is not None and isnan(never):
             raise InputError("never must be a number.")
         if not any(asks(x) for function in reached(main) for x in statements_in(function.body)):
-            raise InputError(
-                "The script has no prompts, so nobody chooses. gsr odds gives its odds."
-            )
+            message = "The script has no prompts, so nobody chooses. gsr odds gives its odds."
+            raise InputError(message, code="no prompts")
         warnings, game = shown_secrets(main, hidden), None
         options = self.program, self.sides, never, self._analysis
         try:
@@ -153,9 +152,8 @@ class BestQuery:
     def _unasked(self, game: SolvedGame) -> list[Problem]:
         idle = [str(each) for each, side in self.players.items() if side not in game.sides_asked]
         if game.sides_asked:
-            return (
-                [Problem("warning", f"{listed(idle, 'and')} never has a choice.")] if idle else []
-            )
+            message = idle and f"{listed(idle, 'and')} never has a choice."
+            return [Problem("warning", message, code="no choice")] if message else []
         if game.reaches(FAILED):
             raise ScriptError(next(iter(game.explorer.evaluator.failures)))
         others = f" It asks {listed(self.asked, 'and')}." if self.asked else ""
@@ -182,19 +180,18 @@ class BestQuery:
                 f"The best choice rests on {facts}. With that hidden, every history is a state, "
                 f"and the game is too big to solve within the {name} limit."
             )
-            hint = (
-                "Show it in the prompt, or pass --all-knowing (all_knowing=True in Python) to let "
-                "the players see everything."
+            hint = "Show it in the prompt, or use --all-knowing to let the players see everything."
+            return ScriptError(
+                Problem("limit", printable(message), None, hint, code="unseen facts")
             )
-            return ScriptError(Problem("limit", printable(message), None, hint))
         if game and game.kept:
             hint = (
-                f"Some play never ends or fails, and scores --never whatever {listed(game.kept)} "
-                "has come to. If that is the worst of all results, give --never inf or -inf."
+                f"Some play never ends or fails, and scores the same whatever {listed(game.kept)} "
+                "has come to. If that is the worst of all results, set --never to inf or -inf."
             )
         elif game and game.referee.is_hidden:
             hint += " With --hidden, every history is a state, so play must end in a few moves."
         problem = too_big.problem(name, getattr(limits, name), self.program.main.span, hint)
         cause = problem.message.partition("limit: ")[2]
         message = f"The game is too big to solve within the {name} limit: {cause}"
-        return ScriptError(Problem("limit", message, problem.span, hint))
+        return ScriptError(Problem("limit", message, problem.span, hint, code="too big"))

@@ -157,7 +157,7 @@ class Best:
                 else ""
             )
             chance = f"Best play has no result, with a chance of {float(self.never_ends):.3g}."
-            yield Problem("warning", who + chance, hint="--never VALUE says what that scores.")
+            yield Problem("warning", who + chance, hint="Use --never to say what that scores.")
         if game.reaches(UNRESOLVED):
             yield Problem(
                 "warning",
@@ -166,7 +166,7 @@ class Best:
             )
         scores = game.graph.rewards[START - 1 :]
         if not scores.any():
-            hint = 'Return a score, or name one with --of, as in --of "health > 0".'
+            hint = 'Return a score, or use --of to name one, such as "health > 0".'
             yield Problem("warning", "Every play scores 0, so no choice matters.", hint=hint)
         if self.high - self.low > 2 * _WIDEST:
             yield Problem("warning", f"The bounds are {float(self.high - self.low):.2g} apart.")

@@ -4,25 +4,24 @@ from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from math import ceil, floor, isfinite
+from typing import TYPE_CHECKING
 
-from gsruntime import Best, fraction_text
-from gsruntime.charts.notes import percent
+from gsruntime import fraction_text
 from gsruntime.charts.summary import as_csv
 from gsruntime.values.text import counted, listed
+
+if TYPE_CHECKING:
+    from gsruntime import Best
 
 _PLACES, _LONGEST_FRACTION = 15, 15
 
 
-def play_text(best: Best) -> str:
+def play_text(best: "Best") -> str:
     """Names the play that was solved, with what its players know if that is worth saying."""
     if best.all_knowing:
         return "All-knowing best play"
     facts = [f"{listed(names, 'and')} hidden from {who}" for who, names in best.hidden_from.items()]
     return f"Best play with {', and '.join(facts)}" if facts else "Best play"
-
-
-AVERAGE_NOTE = "Each value is for taking that option whatever was rolled before this choice."
-TIES_NOTE = "Tied is the part of the share in which another option is just as good."
 
 
 def value_text(number: Fraction | None, digits: int = 6) -> str:
@@ -38,7 +37,7 @@ def decimal_text(number: Fraction, way: Callable[[Fraction], int] = round) -> st
     return "-" * (scaled < 0) + digits
 
 
-def exactness_text(best: Best) -> str:
+def exactness_text(best: "Best") -> str:
     """The value's fraction or its bounds, and the size of the game."""
     if not best.exact:
         how = f"between {decimal_text(best.low, floor)} and {decimal_text(best.high, ceil)}"
@@ -49,7 +48,7 @@ def exactness_text(best: Best) -> str:
     return f"{how}; {counted(best.states, 'state')}"
 
 
-def shares_csv(best: Best) -> str:
+def shares_csv(best: "Best") -> str:
     """A row for each option of each prompt, with its share of turns."""
     rows: list[list[object]] = [["player", "prompt", "turns a game", "option", "share", "tied"]]
     for each in best.shares:
@@ -68,17 +67,3 @@ def read_score(text: str) -> float | Fraction:
         if "/" in text or isfinite(float(text)):
             return Fraction(text) if "/" in text or float(text) else 0
     raise ValueError(f"{text!r} is not a number such as -1, 1/2, inf or -inf.")
-
-
-def turns_text(turns: Fraction) -> str:
-    return "once a game" if turns == 1 else f"{value_text(turns, 3)} times a game"
-
-
-def mix_text(chances: dict[str, Fraction]) -> str:
-    return ", ".join(f"{x} {percent(p)}" if p < 1 else x for x, p in chances.items())
-
-
-def loss_text(loss: Fraction | None) -> str:
-    if loss is None:
-        return "What this rule loses could not be measured."
-    return f"This rule loses {value_text(loss, 3) if loss else 'nothing'} against best play."

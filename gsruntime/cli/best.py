@@ -1,29 +1,23 @@
 """`gsr best`, which solves a game and prints each part of the result as it becomes ready."""
 
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from functools import partial
 from math import ceil, floor
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 import click
 from rich.cells import cell_len, set_cell_size
 
-from gsruntime import Advice, Best, InputError, Problem, ScriptError, Shares, fraction_text
+from gsruntime import Best, InputError, Problem, ScriptError, Shares, fraction_text
 from gsruntime.charts.best import (
-    AVERAGE_NOTE,
-    TIES_NOTE,
     decimal_text,
     exactness_text,
-    loss_text,
-    mix_text,
     play_text,
     shares_csv,
-    turns_text,
     value_text,
 )
-from gsruntime.charts.notes import percent
 from gsruntime.charts.pictures import drawing, picture_kind, plot_choices
 from gsruntime.cli import INTERRUPTED
 from gsruntime.cli.html import HtmlFile, facts, html_option
@@ -37,9 +31,11 @@ from gsruntime.cli.options import (
 )
 from gsruntime.cli.output import problem_json, progress_bar, refuse, show, show_json, show_problems
 from gsruntime.cli.question_options import csv_option, of_option, side_options, split_names
+from gsruntime.report.best import best_parts, unless_too_big
+from gsruntime.report.parts import Listing, Part, Table
 from gsruntime.values.text import one_line
 
-_MOST_OPTIONS, _MOST_SITUATIONS, _WIDEST_COLUMN = 12, 12, 60
+_MOST_ROWS, _WIDEST_COLUMN = 12, 60
 
 
 def _shares_json(shares: Shares) -> dict[str, object]:
@@ -95,94 +91,27 @@ def _table(rows: Sequence[Sequence[str]]) -> None:
         show(f"  {'  '.join(padded)}".rstrip())
 
 
-def _heading(text: str) -> None:
-    show(f"\n{one_line(text)}", bold=True)
+def _show_part(kind: str, part: Part) -> None:
+    if kind != "skill":
+        show("\n" + one_line(part.title.removeprefix("Advice for ")), bold=True)
+    if isinstance(part, Listing):
+        show(indent(part.text, "  "))
+    elif isinstance(part, Table):
+        rows: list[Sequence[str]] = [[entry.text for entry in row] for row in part.rows]
+        # The value of best play has a line of its own, and situations need no headings.
+        _table(rows[1:] if kind == "skill" else rows if kind == "rule" else [part.headings, *rows])
+        if part.more:
+            show(f"  and {part.more:,} more, which --json lists")
+    if part.note:
+        show(indent(part.note, "  "), dim=True)
 
 
-def show_value(best: Best) -> None:
-    show(
-        one_line(f"{play_text(best)}: {value_text(best.value, 9)} ({exactness_text(best)})"),
-        bold=True,
-    )
-
-
-def _comparisons(best: Best) -> None:
-    rows = [("Default answers", best.by_default), ("Random answers", best.at_random)]
-    rows += [(f"Only {who} at random", value) for who, value in best.one_at_random.items()]
-    _table([(name, value_text(value)) for name, value in rows])
-
-
-def _first(best: Best) -> None:
-    for who in dict.fromkeys(each.to for each in best.first):
-        options = [each for each in best.first if each.to == who]
-        nearest = sorted(options, key=lambda x: (-x.chance, abs(x.value - best.value)))
-        shown = [each for each in options if each in nearest[:_MOST_OPTIONS]]
-        share = sum((each.chance for each in options), Fraction(0))
-        how_often = f" (in the {percent(share)} of games where it comes first)" * (share < 0.9999)
-        _heading(f"{who}'s first choice{how_often}")
-        rows = [
-            (x.option, value_text(x.value), percent(x.chance / share) if x.chance else "")
-            for x in shown
-        ]
-        _table([("Option", "Value", "Played"), *rows])
-        if more := len(options) - len(shown):
-            show(f"  and {more:,} more, which --json lists")
-        if best.first_is_average:
-            show(f"  {AVERAGE_NOTE}", dim=True)
-
-
-def _shares(best: Best) -> None:
-    for each in best.shares:
-        _heading(f"Share of turns for {each.to} at {each.place} (asked {turns_text(each.turns)})")
-        commonest = sorted(each.options, key=lambda x: -each.options[x])[:_MOST_OPTIONS]
-        has_ties = any(each.tied.values())
-        rows = [
-            (x, percent(share), percent(each.tied[x]) if each.tied.get(x) else "")
-            for x, share in each.options.items()
-            if x in commonest
-        ]
-        _table([("Option", "Share", "Tied" * has_ties), *rows])
-        if more := len(each.options) - len(rows):
-            show(f"  and {more:,} more, which --json lists")
-        if has_ties:
-            show(f"  {TIES_NOTE}", dim=True)
-
-
-def _advise(advice: Advice) -> None:
-    _heading(f"{advice.to} at {advice.place}")
-    if advice.rule is not None:
-        for line in advice.rule.splitlines():
-            show(f"  {line}")
-        show(f"  {loss_text(advice.loss)}", dim=True)
-    elif advice.situations:
-        _table([(x or "Always", mix_text(mix)) for x, mix in advice.situations[:_MOST_SITUATIONS]])
-        if advice.situations[_MOST_SITUATIONS:]:
-            show("  Those are the commonest situations.", dim=True)
-    else:
-        show("  Best play never has a choice here.", dim=True)
-    if never := advice.never_best:
-        more = f" and {len(never) - _MOST_OPTIONS:,} more" if never[_MOST_OPTIONS:] else ""
-        show(f"  Never best: {one_line(', '.join(never[:_MOST_OPTIONS]))}{more}")
-
-
-def _advice(best: Best) -> None:
-    for each in best.advice:
-        _advise(each)
-
-
-def show_details(best: Best) -> None:
-    parts: dict[str, Callable[[], None]] = {
-        "the values under other answers": partial(_comparisons, best),
-        "the first prompt's options": partial(_first, best),
-        "the shares of turns": partial(_shares, best),
-        "the rules": partial(_advice, best),
-        "the warnings": lambda: show_problems(best.warnings),
-    }
-    for name, part in parts.items():
-        try:
-            part()
-        except ScriptError as error:
-            show(f"Left out: {name}. {error.problem.message}", err=True, fg="yellow")
+def _show_details(best: Best) -> None:
+    warn = partial(show, err=True, fg="yellow")
+    for kind, part in best_parts(best, ("skill", "first", "shares", "rule"), warn, _MOST_ROWS):
+        _show_part(kind, part)
+    with unless_too_big("the warnings", warn):
+        show_problems(best.warnings)
 
 
 @click.command("best")
@@ -263,14 +192,15 @@ def command(
             write_files(best)
             click.echo(shares_csv(best), nl=False)
             return
-        show_value(best)
+        value = f"{play_text(best)}: {value_text(best.value, 9)} ({exactness_text(best)})"
+        show(one_line(value), bold=True)
         try:
             write_files(best)
         except InputError:
             # A long solve is not lost to a slip in a file's name.
-            show_details(best)
+            _show_details(best)
             raise
-        show_details(best)
+        _show_details(best)
     except ScriptError as error:
         refuse(error, as_json)
     except KeyboardInterrupt:

@@ -5,18 +5,21 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 import jinja2
 from markupsafe import Markup, escape
 
-from gsruntime import Best, Distribution, InputError, LiveGame, Study, printable
+import gsruntime
+from gsruntime import Distribution, InputError, LiveGame, Study, printable
 from gsruntime.report.best import best_report
 from gsruntime.report.live import live_parts
 from gsruntime.report.odds import odds_report
 from gsruntime.report.parts import Report
 from gsruntime.report.studies import study_report
 
-Result = Study | Best | Distribution | Sequence[Distribution]
+# Reading `gsruntime.Best` imports the solver, so that is done only if nothing else fits.
+Result: TypeAlias = "Study | gsruntime.Best | Distribution | Sequence[Distribution]"
 
 _ASSETS = Path(__file__).with_name("assets")
 
@@ -50,12 +53,12 @@ def _hash(text: str) -> str:
 def _report(result: Result) -> Report:
     if isinstance(result, Study):
         return study_report(result)
-    if isinstance(result, Best):
-        return best_report(result)
     series = [result] if isinstance(result, Distribution) else result
-    if not (isinstance(series, Sequence) and {*map(type, series)} == {Distribution}):
+    if isinstance(series, Sequence) and {*map(type, series)} == {Distribution}:
+        return odds_report(series)
+    if not isinstance(result, gsruntime.Best):
         raise InputError("A report needs a study, a Best, or one or more Distributions.")
-    return odds_report(series)
+    return best_report(result)
 
 
 def html_report(
@@ -80,7 +83,7 @@ def html_report(
     )
     styles, scripts, parts = ["page.css", "report.css"], ["sorting.js"], None
     if live is not None:
-        if isinstance(result, Best):
+        if not isinstance(result, Study | Distribution | Sequence):
             raise InputError("Best play has no live report, since solving a game needs Python.")
         games = [live] if isinstance(live, LiveGame) else live
         parts = live_parts([result] if isinstance(result, Distribution) else result, games)

@@ -33,13 +33,17 @@ class Entry(NamedTuple):
 
 
 class Table(NamedTuple):
-    """The first entry of each row is its heading. A grid has a shaded figure in every cell."""
+    """The first entry of each row is its heading. A grid has a shaded figure in every cell.
+
+    `more` counts the rows that were left out.
+    """
 
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[Entry]]
     note: str = ""
     is_grid: bool = False
+    more: int = 0
     kind: str = "table"
 
 

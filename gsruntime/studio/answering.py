@@ -11,6 +11,7 @@ import pickle
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -23,15 +24,22 @@ from types import FrameType
 from gsruntime import WORLD, GSError, Runtime, ScriptError, Source, World
 
 _SECONDS_BETWEEN_INTERRUPTS = 0.1
+_SECONDS_BETWEEN_REPORTS = 0.25
 _PR_SET_PDEATHSIG = 1
 
 
 class QuestionFailed(Exception):
     """`str()` is a message for the user. `path` and `line` are its place in their own files."""
 
-    def __init__(self, message: str, path: Path | None = None, line: int | None = None) -> None:
+    def __init__(
+        self,
+        message: str,
+        path: Path | None = None,
+        line: int | None = None,
+        code: str | None = None,
+    ) -> None:
         super().__init__(message)
-        self.message, self.path, self.line = message, path, line
+        self.path, self.line, self.code = path, line, code
 
     @classmethod
     def from_error(cls, error: BaseException) -> "QuestionFailed":
@@ -42,9 +50,10 @@ class QuestionFailed(Exception):
             for span in (problem.span, *(frame.span for frame in problem.stack)):
                 if span and span.source.folder and not span.source.name.startswith("stdlib/"):
                     path = span.source.folder / Path(span.source.name).name
-                    return cls(str(error), path, span.line)
+                    return cls(str(error), path, span.line, problem.code)
+            return cls(str(error), code=problem.code)
         if isinstance(error, GSError):
-            return cls(str(error))
+            return cls(str(error), code=getattr(error, "code", None))
         if isinstance(error, MemoryError):
             return cls("This needs more memory than there is, so it was stopped.")
         traceback.print_exception(error)
@@ -112,6 +121,19 @@ def report(update: object) -> None:
     if _answerer.cancelled.is_set():
         raise KeyboardInterrupt
     _answerer.send("update", update)
+
+
+def progress_reporter() -> Callable[[float], None]:
+    """A `progress` callback that reports the share of work done, a few times a second."""
+    reported = time.monotonic()
+
+    def progress(share: float) -> None:
+        nonlocal reported
+        if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+            reported = time.monotonic()
+            report(float(share))
+
+    return progress
 
 
 def _unless_interrupted(failure: "sys.UnraisableHookArgs") -> None:

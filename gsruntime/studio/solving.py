@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from attrs import evolve, frozen
 
 from gsruntime import InputError
+from gsruntime.charts.best import read_score
 from gsruntime.studio.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -44,8 +45,6 @@ class Goal:
 
 
 def _score(text: str) -> float | Fraction | None:
-    from gsruntime.charts.best import read_score
-
     try:
         return read_score(text) if text else None
     except ValueError as error:

@@ -22,7 +22,17 @@ Kind = Literal[
     "debug",
 ]
 # For the few problems that a program must tell apart from others of their kind.
-Code = Literal["missing semicolon", "unknown command", "unknown name", "unused words"]
+Code = Literal[
+    "missing semicolon",
+    "no choice",
+    "no prompts",
+    "not a number",
+    "too big",
+    "unknown command",
+    "unknown name",
+    "unseen facts",
+    "unused words",
+]
 
 _NOT_MISTAKES = ("refused", "warning", "gphud", "debug")
 _EXCERPT_WIDTH = 100
@@ -141,6 +151,10 @@ class ScriptError(GSError):
 
 class InputError(GSError):
     """A file, name or argument given to the runtime is missing or wrong."""
+
+    def __init__(self, *args: object, code: Code | None = None) -> None:
+        super().__init__(*args)
+        self.code = code
 
 
 class AnswerError(GSError):

@@ -189,7 +189,7 @@ def test_each_failure_is_a_plain_message_and_the_page_goes_on(studio):
     expect(done(page, ".odds-notes")).to_contain_text("Best play has no result")
     open_file("blind.gs")
     expect(error).to_contain_text("too big to solve")
-    expect(error).to_contain_text("tick “All-knowing”")
+    expect(error).to_contain_text("use “All-knowing” (under More)")
     panel.evaluate(KEEP_STATUSES)
     open_file("huge.gs")
     expect(error).to_contain_text("Make a number smaller with its slider")

@@ -30,7 +30,8 @@ def score_of(result: Value) -> float:
     if not isinstance(number, int | float):
         given = quoted(show(result))
         hint = "Use --of to name a number or a condition, such as 'hp > 0'."
-        raise InputError(printable(f"A study needs a number, and a play gave {given}. {hint}"))
+        message = f"A study needs a number, and a play gave {given}. {hint}"
+        raise InputError(printable(message), code="not a number")
     return float(number)
 
 

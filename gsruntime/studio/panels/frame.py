@@ -1,19 +1,25 @@
 """What every panel has around its answer: progress, an empty state and an error box."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 
 from nicegui import ui
 
+from gsruntime.studio.answering import QuestionFailed
 from gsruntime.studio.state import Studio
+
+_OPTION = re.compile(r"(?<=\s)--[a-z-]+")
 
 
 class Frame:
     """Put a panel's inputs in `controls` and its answer in `body`, which dims when it is stale.
 
-    The root's `data-state` is "empty", "working", "partial", "done" or "failed".
+    The root's `data-state` is "empty", "working", "partial", "done" or "failed". `options` names
+    the control that stands for each option of the command line.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, options: Mapping[str, str] | None = None) -> None:
+        self._options = options or {}
         with ui.element().classes("frame") as self.root:
             self._bar = ui.linear_progress(0, show_value=False, size="2px").classes("frame-bar")
             self.controls = ui.element().classes("frame-controls")
@@ -38,12 +44,16 @@ class Frame:
         self._empty.text = text
         self._enter("empty")
 
-    def fail(self, error: Exception | str, studio: Studio | None = None) -> None:
-        """Show an error. Given the studio, an error that has a place offers to go there."""
-        path, line = getattr(error, "path", None), getattr(error, "line", None)
+    def reworded(self, text: str) -> str:
+        """The runtime's hints name options of the command line. This names the panel's controls."""
+        return _OPTION.sub(lambda option: self._options.get(option[0], option[0]), text)
+
+    def fail(self, error: QuestionFailed, studio: Studio) -> None:
+        """Show an error. One that has a place offers to go there."""
+        path, line = error.path, error.line
         with self._error.clear():
-            ui.label(str(error))
-            if studio and path and line:
+            ui.label(self.reworded(str(error)))
+            if path and line:
                 ui.button(f"Go to line {line}", on_click=lambda: studio.open(path, line)).props(
                     "flat dense"
                 )

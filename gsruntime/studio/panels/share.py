@@ -8,13 +8,18 @@ from typing import Any
 
 from nicegui import ui
 
-from gsruntime import Distribution, Study, charts
+from gsruntime import Study, charts
+from gsruntime.charts.best import shares_csv
+from gsruntime.charts.pictures import plot_choices
+from gsruntime.charts.studies import study_csv
 from gsruntime.charts.summary import Cell, summary_csv
+from gsruntime.report import html_report
+from gsruntime.report.picture import plot_study
 from gsruntime.studio.folder import Snapshot
-from gsruntime.studio.panels.balance.asking import study_file
 from gsruntime.studio.panels.balance.controls import STUDIES
-from gsruntime.studio.panels.best.asking import BestView, best_file
+from gsruntime.studio.panels.best.asking import BestView
 from gsruntime.studio.panels.frame import Frame
+from gsruntime.studio.solving import solved
 from gsruntime.studio.state import Shared, Studio
 from gsruntime.studio.workers import QuestionFailed
 
@@ -56,7 +61,11 @@ def _command(snapshot: Snapshot, shared: Shared) -> str:
     return shlex.join(words)
 
 
-def _csv(result: Sequence[Distribution], words: Sequence[str]) -> str:
+def _csv(result: Any, words: Sequence[str]) -> str:
+    if isinstance(result, Study):
+        return study_csv(result)
+    if not isinstance(result, Sequence):
+        return shares_csv(result)
     if "--summary" in words:
         return summary_csv([Cell({}, each.label, each) for each in result])
     return charts.csv_table(result, at_least="--at-least" in words)
@@ -64,24 +73,25 @@ def _csv(result: Sequence[Distribution], words: Sequence[str]) -> str:
 
 def shared_file(snapshot: Snapshot, shared: Shared, kind: str, title: str) -> Iterator[bytes]:
     """Runs in a worker, and yields the file's contents."""
-    from gsruntime.report import html_report
-
-    result = shared.result
-    if isinstance(result, BestView):
-        yield best_file(snapshot, result, kind, title, _command(snapshot, shared))
-    elif isinstance(result, Study):
-        yield study_file(snapshot, result, kind, title, _command(snapshot, shared), shared.live)
-    elif kind == ".csv":
+    view = shared.result if isinstance(shared.result, BestView) else None
+    result = solved(snapshot, view.goal) if view else shared.result
+    if kind == ".csv":
         yield _csv(result, shared.words).encode()
     elif kind == ".png":
         picture = io.BytesIO()
-        charts.plot(shared.drawn or result, picture, "png", title)
+        if view:
+            plot_choices(result.grid(*view.over), picture, "png", title)
+        elif isinstance(result, Study):
+            plot_study(result, picture, "png", title)
+        else:
+            charts.plot(shared.drawn or shared.result, picture, "png", title)
         yield picture.getvalue()
     else:
         live = None
         if kind == "-live.html" and shared.live is not None:
             runtime, script, caller = snapshot.game()
-            live = runtime.balance.live_game(result[0], script, caller, **shared.live)
+            played = result if isinstance(result, Study) else shared.result[0]
+            live = runtime.balance.live_game(played, script, caller, **shared.live)
         asked = {"Command": _command(snapshot, shared)}
         yield html_report(result, title=title, question=asked, live=live).encode()
 

@@ -4,22 +4,20 @@ A study is first estimated from a few plays, and then from more, and then as `gs
 default. Each answer comes with the words of the command that gives the very same figures.
 """
 
-import io
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from gsruntime import InputError, Matchups, Study
+from gsruntime.studio.answering import progress_reporter
 from gsruntime.studio.panels.balance.roster import Roster, find_roster
 from gsruntime.studio.panels.balance.saved import copy_saved, runtime_for_both
+from gsruntime.studio.panels.balance.shown import shown
 from gsruntime.studio.snapshot import Snapshot
-from gsruntime.studio.workers import report
 
 # With one seed, the figures move only when the game does.
 _SEED = 1
 _ROUGH_PLAYS = (128, 2048)
 EVEN_ENOUGH = 0.015
-_SECONDS_BETWEEN_REPORTS = 0.25
 
 
 class Question(NamedTuple):
@@ -72,8 +70,6 @@ def answers(snapshot: Snapshot, question: Question) -> Iterator[Answer | float]:
 
 
 def _answers(snapshot: Snapshot, question: Question) -> Iterator[Answer | float]:
-    from gsruntime.studio.panels.balance.shown import shown
-
     runtime, script, caller = snapshot.game()
     if not (question.of or runtime.usage(script).returns_value):
         raise InputError("This script returns nothing. Return who wins, or fill in “Measure”.")
@@ -109,36 +105,11 @@ def _answers(snapshot: Snapshot, question: Question) -> Iterator[Answer | float]
     words += "--seed", str(_SEED)
     ask = getattr(runtime.balance, question.study)
     for plays in (*(() if question.study == "tune" else _ROUGH_PLAYS), None):
-        study = ask(script, caller, sample=plays, progress=_progress(), **options)
+        study = ask(script, caller, sample=plays, progress=progress_reporter(), **options)
         if study.method.interrupted:
             raise KeyboardInterrupt
         sample = ["--sample", str(plays)] if plays else []
         yield Answer(question, study, words + sample, shown(study), plays is None)
-
-
-def study_file(
-    snapshot: Snapshot,
-    study: Study,
-    kind: str,
-    title: str,
-    command: str,
-    options: Mapping[str, Any] | None,
-) -> bytes:
-    """One of Share's files. `options` are those that a live report plays the game with."""
-    from gsruntime.charts.studies import study_csv
-    from gsruntime.report import html_report
-    from gsruntime.report.picture import plot_study
-
-    if kind == ".csv":
-        return study_csv(study).encode()
-    if kind == ".png":
-        plot_study(study, picture := io.BytesIO(), "png", title)
-        return picture.getvalue()
-    live = None
-    if kind == "-live.html":
-        runtime, script, caller = snapshot.game()
-        live = runtime.balance.live_game(study, script, caller, **options or {})
-    return html_report(study, title=title, question={"Command": command}, live=live).encode()
 
 
 def _repeated(option: str, values: Mapping[str, Any]) -> list[str]:
@@ -162,15 +133,3 @@ def _read_aim(text: str) -> float:
         return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
         raise InputError(f"The aim is a number, such as 50% or 12, unlike {text!r}.") from None
-
-
-def _progress() -> Callable[[float], None]:
-    reported = time.monotonic()
-
-    def progress(share: float) -> None:
-        nonlocal reported
-        if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
-            reported = time.monotonic()
-            report(float(share))
-
-    return progress

@@ -33,7 +33,6 @@ _NOT_TUNED = """\
 Choose the columns that may change, and press Find numbers. Nothing is changed until you apply the \
 result."""
 _STALE = "The game has changed since these numbers were found. Press Find numbers again."
-_MEASURE_HINT = "--of", "“Measure”"
 _WORKBOOKS = (".xlsx", ".ods")
 
 
@@ -50,7 +49,7 @@ class BalancePanel:
         self._finished: dict[str, Answer] = {}
         self._drawn: tuple[Path | None, str] | None = None
         self._may_tune = self._is_tuning = self._was_tuned = False
-        self.frame = Frame()
+        self.frame = Frame({"--of": "“Measure”"})
         with self.frame.root:
             self._example = ui.label(_EXAMPLE).classes("share-command mono")
         with self.frame.controls:
@@ -99,9 +98,8 @@ class BalancePanel:
         except QuestionFailed as error:
             studio.shared = self._answer = None
             self._method.text = ""
-            message = str(error).replace(*_MEASURE_HINT)
-            self.frame.fail(QuestionFailed(message, error.path, error.line), studio)
-            if "needs a number" in message and studio.script:
+            self.frame.fail(error, studio)
+            if error.code == "not a number" and studio.script:
                 text = studio.folder.text(studio.script)
                 offer_measure(self.frame, text, self._controls.measure)
         self._set_tuning(False)

@@ -3,8 +3,6 @@
 The answers hold only plain values, so that the server need not import the solver to read them.
 """
 
-import io
-import time
 from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,16 +10,18 @@ from typing import TYPE_CHECKING, NamedTuple
 from attrs import evolve
 
 from gsruntime import Constant, InputError, ScriptError, printable
+from gsruntime.charts.best import exactness_text, play_text, value_text
+from gsruntime.report.best import best_parts, unless_too_big
+from gsruntime.report.parts import Part
+from gsruntime.studio.answering import progress_reporter
 from gsruntime.studio.snapshot import Snapshot
 from gsruntime.studio.solving import Goal, solved
-from gsruntime.studio.workers import QuestionFailed, report
+from gsruntime.studio.workers import QuestionFailed
 
 if TYPE_CHECKING:
     from gsruntime import Best
-    from gsruntime.report.parts import Part
 
 _MOST_ROWS, _MOST_SQUARES, _MOST_COLOURS = 12, 40_000, 8
-_SECONDS_BETWEEN_REPORTS = 0.25
 
 
 class Setup(NamedTuple):
@@ -42,25 +42,6 @@ class Value(NamedTuple):
     choosers: tuple[str, ...]
 
 
-class Row(NamedTuple):
-    """`bar` is where its bar starts and ends, in percent."""
-
-    texts: list[str]
-    bar: tuple[float, float] | None
-    is_faint: bool
-
-
-class Section(NamedTuple):
-    """A table, or else a rule's `text`."""
-
-    kind: str
-    title: str
-    headings: list[str]
-    rows: list[Row]
-    text: str
-    note: str
-
-
 class Grid(NamedTuple):
     """Each cell has indexes into `across`, `up` and `options`. It has none if there are too many.
 
@@ -77,7 +58,7 @@ class Grid(NamedTuple):
 
 
 class Details(NamedTuple):
-    sections: list[Section]
+    sections: list[tuple[str, Part]]
     grid: Grid | None
     warnings: list[str]
 
@@ -90,16 +71,6 @@ class BestView(NamedTuple):
     kinds: tuple[str, ...]
 
 
-class _Progress:
-    def __init__(self) -> None:
-        self._last = time.monotonic()
-
-    def __call__(self, share: float) -> None:
-        if time.monotonic() - self._last > _SECONDS_BETWEEN_REPORTS:
-            self._last = time.monotonic()
-            report(float(share))
-
-
 def best_play(
     snapshot: Snapshot, asked: Goal, over: tuple[str, ...]
 ) -> Iterator[Setup | Value | Details | float | None]:
@@ -107,24 +78,23 @@ def best_play(
 
     A float is the share of the work limit that has been used.
     """
-    from gsruntime.charts.best import exactness_text, play_text, value_text
-
     runtime, script, _ = snapshot.game()
     names = [each.name for each in snapshot.world().characters()]
     goal = asked.with_sides(names)
     yield Setup(names, runtime.balance.constants(script), goal)
     try:
-        best = solved(snapshot, goal, _Progress())
+        best = solved(snapshot, goal, progress_reporter())
     except InputError as error:
-        if not str(error).startswith("The script has no prompts"):
+        if error.code != "no prompts":
             raise
         yield None
         return
     except ScriptError as error:
-        if "too big to solve" not in (problem := error.problem).message:
+        if (problem := error.problem).code not in ("too big", "unseen facts"):
             raise
         # The size of a game is not the fault of one line, so none is shown.
-        raise QuestionFailed(printable(f"{problem.message}\n{problem.hint or ''}")) from None
+        message = printable(f"{problem.message}\n{problem.hint}")
+        raise QuestionFailed(message, code=problem.code) from None
     if is_assumed := goal != asked:
         high, low = (x if {*x} & {*best.choosers} else () for x in (goal.high, goal.low))
         goal = evolve(goal, high=high, low=low)
@@ -134,53 +104,16 @@ def best_play(
 
 
 def _details(best: "Best", over: tuple[str, ...], is_assumed: bool) -> Details:
-    from gsruntime.report import best as parts
-
-    sections: list[Section] = []
-    warnings, grid = [], None
-    for kind, name, work in (
-        ("shares", "the shares of turns", parts.shares),
-        ("rule", "the rules", parts.advice),
-        ("first", "the first prompt's options", parts.first_choice),
-        ("skill", "the values under other answers", parts.comparisons),
-    ):
-        try:
-            sections += (_section(kind, each) for each in work(best))
-        except ScriptError as error:
-            warnings.append(f"Left out: {name}. {error.problem.message}")
-    try:
+    warnings, grid = list[str](), None
+    kinds = "shares", "rule", "first", "skill"
+    sections = [*best_parts(best, kinds, warnings.append, _MOST_ROWS)]
+    with unless_too_big("the grid or the warnings", warnings.append):
         grid = _grid(best, over)
         for each in best.warnings:
-            if not (is_assumed and each.message.endswith("never has a choice.")):
+            if not (is_assumed and each.code == "no choice"):
                 place = f"Line {each.span.line}: " if each.span else ""
                 warnings.append(f"{place}{each.message} {each.hint or ''}".strip())
-    except ScriptError as error:
-        warnings.append(f"Left out: the grid or the warnings. {error.problem.message}")
     return Details(sections, grid, [*map(printable, warnings)])
-
-
-def _section(kind: str, part: "Part") -> Section:
-    from gsruntime.report.parts import Listing, Table
-
-    title, note = printable(part.title), printable(part.note)
-    if isinstance(part, Listing):
-        return Section(kind, title, [], [], printable(part.text), note)
-    assert isinstance(part, Table)
-    shown = [*part.rows]
-    if more := len(shown[_MOST_ROWS:]):
-        # The column before the bar of a first choice says how often it is played.
-        column = {"shares": 1, "first": 2}.get(kind, 0)
-        shown = sorted(shown, key=lambda row: -(row[column].number or 0))[:_MOST_ROWS]
-        note += f" The report has {more:,} more rows."
-    rows = [
-        Row(
-            [printable(each.text) for each in row if not each.bar],
-            (bar.base, bar.end) if (bar := row[-1].bar) else None,
-            bool(bar and bar.is_faint),
-        )
-        for row in shown
-    ]
-    return Section(kind, title, [*part.headings], rows, "", note)
 
 
 def _grid(best: "Best", over: tuple[str, ...]) -> Grid | None:
@@ -207,18 +140,3 @@ def _grid(best: "Best", over: tuple[str, ...]) -> Grid | None:
         [*map(printable, options)],
         cells,
     )
-
-
-def best_file(snapshot: Snapshot, view: BestView, kind: str, title: str, command: str) -> bytes:
-    """The report, the picture or the CSV, as `gsr best` writes it."""
-    from gsruntime.charts.best import shares_csv
-    from gsruntime.charts.pictures import plot_choices
-    from gsruntime.report import html_report
-
-    best = solved(snapshot, view.goal)
-    if kind == ".csv":
-        return shares_csv(best).encode()
-    if kind == ".png":
-        plot_choices(best.grid(*view.over), picture := io.BytesIO(), "png", title)
-        return picture.getvalue()
-    return html_report(best, title=title, question={"Command": command}).encode()

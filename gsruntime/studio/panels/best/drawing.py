@@ -5,7 +5,9 @@ from typing import Any
 
 from nicegui import ui
 
-from gsruntime.studio.panels.best.asking import Grid, Section
+from gsruntime import printable
+from gsruntime.report.parts import Listing, Part, Table
+from gsruntime.studio.panels.best.asking import Grid
 from gsruntime.studio.panels.odds.chart import colour
 
 # The tooltip is an element whose text is set, so nothing in it can be read as HTML.
@@ -13,33 +15,35 @@ _TOOLTIP = """x => Object.assign(document.createElement("div"), {textContent: x.
 _MOST_OUTLINED = 900
 
 
-def show_section(section: Section) -> None:
-    with ui.element().classes("best-section").props(f"data-kind={section.kind}"):
-        ui.label(section.title).classes("best-title").props("role=heading aria-level=2")
-        if section.text:
-            ui.label(section.text.replace("; ", ";\n")).classes("best-rule")
-        else:
-            _show_table(section)
-        if section.note:
-            ui.label(section.note).classes("best-note")
+def show_section(kind: str, part: Part) -> None:
+    notes = part.note.splitlines()
+    with ui.element().classes("best-section").props(f"data-kind={kind}"):
+        ui.label(printable(part.title)).classes("best-title").props("role=heading aria-level=2")
+        if isinstance(part, Listing):
+            ui.label(printable(part.text).replace("; ", ";\n")).classes("best-rule")
+        elif isinstance(part, Table):
+            _show_table(part)
+            notes += [f"The report has {part.more:,} more rows."] * bool(part.more)
+        if notes:
+            ui.label(printable(" ".join(notes))).classes("best-note")
 
 
-def _show_table(section: Section) -> None:
+def _show_table(table: Table) -> None:
     with ui.element("table").classes("best-table"):
         with ui.element("tr"):
-            for heading in section.headings:
+            for heading in table.headings:
                 with ui.element("th"):
                     ui.label(heading)
-        for row in section.rows:
+        for row in table.rows:
             with ui.element("tr"):
-                for text in row.texts:
-                    with ui.element("td"):
-                        ui.label(text)
-                if row.bar:
-                    start, end = sorted(row.bar)
-                    with ui.element("td").classes("best-bar"):
-                        bar = ui.element().classes("is-faint" * row.is_faint)
-                        bar.style(f"margin-left: {start}%; width: {end - start}%")
+                for entry in row:
+                    with ui.element("td").classes("best-bar" * bool(entry.bar)):
+                        if bar := entry.bar:
+                            start, end = sorted((bar.base, bar.end))
+                            style = f"margin-left: {start}%; width: {end - start}%"
+                            ui.element().classes("is-faint" * bar.is_faint).style(style)
+                        else:
+                            ui.label(printable(entry.text))
 
 
 def show_grid(grid: Grid, is_dark: bool, choose: Callable[[tuple[str, ...]], object]) -> None:

@@ -22,26 +22,15 @@ _NO_PROMPTS = (
     "this panel finds the best way to answer. It shows what good play is worth, how often each "
     "option is taken, and a rule to play by."
 )
-# The solver's hints name options of the command line, and the panel has controls for them.
 _CONTROLS = {
-    "smaller with --set": "smaller with its slider or in the script",
-    "pass --all-knowing (all_knowing=True in Python)": "tick “All-knowing” under More",
-    "with --of, as in --of ": "in “Result”, as in ",
-    "with --of": "in “Result”",
-    "pass --hidden ": "set “Hidden variables” under More to ",
-    "With --hidden": "With hidden variables",
-    "--never VALUE": "“Score if it never ends”, under More,",
-    "with --never X": "in “Score if it never ends”, under More,",
-    "--never": "“Score if it never ends”",
+    "--set": "its slider or in the script",
+    "--of": "“Result”",
+    "--all-knowing": "“All-knowing” (under More)",
+    "--hidden": "“Hidden variables” (under More)",
+    "--never": "“Score if it never ends” (under More)",
 }
 _DETAILS = "max", "min", "of", "hidden", "never", "knowing", "over"
 _MOST_WARNINGS, _MOST_OPPONENTS, _MOST_SECTIONS = 6, 4, 40
-
-
-def _reworded(text: str) -> str:
-    for option, control in _CONTROLS.items():
-        text = text.replace(option, control)
-    return text
 
 
 def _split(text: str) -> tuple[str, ...]:
@@ -65,7 +54,7 @@ class BestPanel:
         self._asked = dict.fromkeys(_DETAILS, "")
         self._details: Details | None = None
         self._is_syncing = False
-        self.frame = Frame()
+        self.frame = Frame(_CONTROLS)
         self.frame.root.classes("best")
         with self.frame.controls:
             self._build_controls()
@@ -176,13 +165,13 @@ class BestPanel:
         except QuestionFailed as error:
             self.frame.controls.visible = True
             self._clear()
-            self.frame.fail(QuestionFailed(_reworded(str(error)), error.path, error.line), studio)
-            self._offer_remedy(str(error))
+            self.frame.fail(error, studio)
+            self._offer_remedy(error.code)
 
-    def _offer_remedy(self, message: str) -> None:
-        if "--all-knowing" in message:
+    def _offer_remedy(self, code: str | None) -> None:
+        if code == "unseen facts":
             self.frame.offer("Let the players see everything", lambda: self._ask(knowing="1"))
-        elif "needs a result that is a number" in message and (script := self._studio.script):
+        elif code == "not a number" and (script := self._studio.script):
             offer_measure(self.frame, self._studio.folder.text(script), lambda x: self._ask(of=x))
 
     def _show_sides(self, names: list[str], goal: Goal) -> None:
@@ -232,14 +221,14 @@ class BestPanel:
         with self._rest.clear():
             with ui.element().classes("odds-notes"):
                 for warning in details.warnings[:_MOST_WARNINGS]:
-                    ui.label(_reworded(warning))
+                    ui.label(self.frame.reworded(warning))
             sections = details.sections[:_MOST_SECTIONS]
-            before_grid = sum(each.kind in ("shares", "rule") for each in sections)
+            before_grid = sum(kind in ("shares", "rule") for kind, _ in sections)
             for section in sections[:before_grid]:
-                show_section(section)
+                show_section(*section)
             if details.grid:
                 show_grid(details.grid, self._studio.is_dark, lambda x: self._ask(over=",".join(x)))
             for section in sections[before_grid:]:
-                show_section(section)
+                show_section(*section)
             if more := len(details.sections) - len(sections):
                 ui.label(f"The report, in Share, has {more:,} more tables.").classes("best-note")
