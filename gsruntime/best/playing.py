@@ -35,7 +35,8 @@ from gsruntime.odds.passes.decks import Dealer
 from gsruntime.odds.program import Program
 from gsruntime.play.journal import History
 from gsruntime.play.results import Answerer
-from gsruntime.play.slice import Replay, Replayed, asking
+from gsruntime.play.slice import Replay
+from gsruntime.play.slice_prompts import Replayed, asking
 from gsruntime.values.errors import Fault, InputError
 from gsruntime.values.kinds import ANY, WORLD, Character, Value
 from gsruntime.values.limits import Meter, replay_allowance

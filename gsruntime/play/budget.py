@@ -8,7 +8,7 @@ from typing import Any
 
 from gsruntime.play.journal import Spent
 from gsruntime.values.limits import REPLAY_STEPS_PER_SECOND, Limits, breach, replay_allowance
-from gsruntime.world.messages import dumps
+from gsruntime.world.messages import dumps, from_fields
 from gsruntime.world.view import Place
 
 STEPS_PER_ACCESS = 4
@@ -24,25 +24,24 @@ def stored_size(text: str | None) -> int:
 class RunBudget:
     """One run's counts. `steps` is the closure cell that the compiled code counts down."""
 
-    _earlier_bytes = 0
-
     def __init__(self, limits: Limits, steps: Any, replaying: bool) -> None:
-        self._limits, self._steps, self._replaying = limits, steps, replaying
+        self._limits, self._steps, self.replaying = limits, steps, replaying
         self._granted = steps.cell_contents = (
             replay_allowance(limits) if replaying else limits.steps
         )
         self.messages = self.prompts = self._journal_bytes = self._replay_steps = 0
-        self._earlier_steps = 0
+        self._earlier_steps = self._earlier_bytes = 0
         # Journalled texts that are not measured yet. Their size only matters if the run waits.
         self.journalled: list[str | None] = []
-        self.keys: set[Place] = set()
+        # The keys that the run has written, each with the most bytes that this slice gave it.
+        self.keys: dict[Place, int] = {}
         # The stored size of this slice's messages and keys.
         self._output_bytes = 0
-        self._key_bytes: dict[Place, int] = {}
 
     def journal_bytes(self) -> int:
-        self._journal_bytes += sum(map(stored_size, self.journalled))
-        self.journalled.clear()
+        if self.journalled:
+            self._journal_bytes += sum(map(stored_size, self.journalled))
+            self.journalled.clear()
         return self._journal_bytes
 
     def journalled_in_slice(self) -> int:
@@ -55,14 +54,15 @@ class RunBudget:
 
     def spent(self) -> Spent:
         steps = self._granted - self._steps.cell_contents
-        return Spent(steps, self.messages, self.prompts, self.journal_bytes(), self._replay_steps)
+        counts = steps, self.messages, self.prompts, self.journal_bytes(), self._replay_steps
+        return from_fields(Spent, counts)
 
     def resume(self, spent: Spent) -> None:
         """End the replay, and continue from the counts that the run had at its prompt."""
         steps, self.messages, self.prompts, self._journal_bytes, self._replay_steps = spent
         self.journalled.clear()
         self._earlier_bytes = self._journal_bytes
-        self._granted, self._replaying = self._limits.steps, False
+        self._granted, self.replaying = self._limits.steps, False
         self._steps.cell_contents, self._earlier_steps = self._granted - steps, steps
 
     def steps_of_slice(self) -> int:
@@ -80,38 +80,36 @@ class RunBudget:
 
     def count_message(self, size: int, stored: int) -> int:
         """Count a message of `size` characters and `stored` bytes. Return its number."""
-        self.messages += 1
-        if self.messages > self._limits.messages and not self._replaying:
-            raise breach(self._limits, "messages")
-        self._steps.cell_contents = left = self._steps.cell_contents - STEPS_PER_ACCESS - size // 16
+        limits, steps = self._limits, self._steps
+        self.messages = number = self.messages + 1
+        if number > limits.messages and not self.replaying:
+            raise breach(limits, "messages")
+        steps.cell_contents = left = steps.cell_contents - STEPS_PER_ACCESS - size // 16
         if left < 0:
-            raise breach(self._limits, "steps")
-        self._output_bytes += stored
-        if self._output_bytes > self._limits.stored_bytes:
-            raise breach(self._limits, "stored_bytes")
-        return self.messages
-
-    def count_prompt(self) -> None:
-        self.prompts += 1
-        if self.prompts > self._limits.prompts and not self._replaying:
-            raise breach(self._limits, "prompts")
-
-    def count_key(self, place: Place) -> None:
-        self.keys.add(place)
-        if len(self.keys) > self._limits.keys_written and not self._replaying:
-            raise breach(self._limits, "keys_written")
+            raise breach(limits, "steps")
+        self._output_bytes = output = self._output_bytes + stored
+        if output > limits.stored_bytes:
+            raise breach(limits, "stored_bytes")
+        return number
 
     def count_output(self, size: int) -> None:
         self._output_bytes += size
         if self._output_bytes > self._limits.stored_bytes:
             raise breach(self._limits, "stored_bytes")
 
-    def count_value(self, place: Place, value: str | None) -> None:
-        """Count a written value. A key that is written twice is stored, and counted, once."""
-        size = stored_size(value)
-        if (more := size - self._key_bytes.get(place, 0)) > 0:
-            self._key_bytes[place] = size
-            self.count_output(more)
+    def count_write(self, place: Place, value: str | None) -> None:
+        """Count a written key. One that is written twice is stored, and counted, once."""
+        keys, limits = self.keys, self._limits
+        counted = keys.setdefault(place, 0)
+        if self.replaying:
+            return
+        if len(keys) > limits.keys_written:
+            raise breach(limits, "keys_written")
+        if (size := stored_size(value)) > counted:
+            keys[place] = size
+            self._output_bytes = output = self._output_bytes + size - counted
+            if output > limits.stored_bytes:
+                raise breach(limits, "stored_bytes")
 
     def count_wait(self, seconds: int) -> None:
         """Count the replay that a deadline will cause, which no player's command pays for.
@@ -123,5 +121,5 @@ class RunBudget:
         cost = self._granted - self._steps.cell_contents - STEPS_PER_ACCESS * self.prompts
         cost += self.journal_bytes() // _BYTES_REPLAYED_PER_STEP
         self._replay_steps = max(0, self._replay_steps + cost - seconds * REPLAY_STEPS_PER_SECOND)
-        if self._replay_steps > self._limits.replay_steps and not self._replaying:
+        if self._replay_steps > self._limits.replay_steps and not self.replaying:
             raise breach(self._limits, "replay_steps")

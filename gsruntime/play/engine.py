@@ -33,9 +33,11 @@ from gsruntime.play.fairness import Said, Speech
 from gsruntime.play.journal import History
 from gsruntime.play.notices import failure_notices
 from gsruntime.play.outbox import Act, Outbox
+from gsruntime.play.recent import RecentRuns
 from gsruntime.play.recorder import Change, Pending, Recorder, writes_of
 from gsruntime.play.results import Answerer, Run, TraceLine, wait_on
-from gsruntime.play.slice import GuardAsker, OddsSolver, Replayed, Slice, Suspension
+from gsruntime.play.slice import GuardAsker, OddsSolver, Slice
+from gsruntime.play.slice_prompts import Replayed, Suspension
 from gsruntime.values.errors import (
     AnswerError,
     Fault,
@@ -43,7 +45,7 @@ from gsruntime.values.errors import (
     Problem,
     UnreadableRun,
 )
-from gsruntime.values.kinds import Value
+from gsruntime.values.kinds import Character, Value
 from gsruntime.values.limits import Limits, breach
 from gsruntime.values.plain import encode
 from gsruntime.values.text import quoted
@@ -51,7 +53,7 @@ from gsruntime.world import pending
 from gsruntime.world.confinement import is_anothers
 from gsruntime.world.host import Conflict, HostAdapter
 from gsruntime.world.keys import Changes
-from gsruntime.world.messages import Message
+from gsruntime.world.messages import Message, character_data, from_fields
 from gsruntime.world.pending import Payer
 from gsruntime.world.places import Veto
 from gsruntime.world.stores import StoredRun
@@ -79,7 +81,8 @@ def new_luck() -> int:
 
 
 def answered(history: History, answer: Value) -> History:
-    history.journal = [*history.journal, ["answer", encode(answer)]]
+    data = character_data(answer) if type(answer) is Character else encode(answer)
+    history.journal = [*history.journal, ["answer", data]]
     return history
 
 
@@ -98,7 +101,7 @@ class Engine:
         self.attended: set[str] = set()
         # For each run that is traced, how many more lines it may list.
         self.traced: dict[str, int] = {}
-        self.speech = Speech(adapter)
+        self.speech, self.recent = Speech(adapter), RecentRuns()
         self.limits = programs.environment.limits
         self.narrator: Narrator | None = None
         self.start_caused: Callable[[Sequence[StoredRun]], tuple[Run, ...]] = lambda _: ()
@@ -132,15 +135,16 @@ class Engine:
         """The five steps above. If the host has drafts, call this inside `drafts.run`."""
         if (rules := loaded.request.confinement) and not history.payer:
             history.payer = Payer(history.caller.id, next(iter(rules.authors), history.caller.id))
-        play = self._play_traced if history.id in self.traced else self.play_only
+        adapter, is_traced = self.adapter, history.id in self.traced
+        play = self._play_traced if is_traced else self.play_only
         for locked in _TRIES_LOCKED:
-            attempt = Slice(self.adapter, loaded, history, npc or self.npc, self.solve)
-            attempt.ask_guards = self.ask_guards
-            played = None if locked else play(attempt)
-            if played and self.adapter.drafts:
-                saved = self._save_drafted(attempt, played, previous, claim)
+            attempt = Slice(adapter, loaded, history, npc or self.npc, self.solve, self.ask_guards)
+            if locked:
+                saved = self._save_locked(attempt, play, previous, claim)
+            elif adapter.drafts:
+                saved = self._save_drafted(attempt, play(attempt), previous, claim)
             else:
-                saved = self._save_locked(attempt, played or play, previous, claim)
+                saved = self._save_locked(attempt, play(attempt), previous, claim)
             if saved:
                 break
         assert saved
@@ -148,18 +152,20 @@ class Engine:
         if attempt.said:
             self.speech.charge(attempt.said)
         self.recorder.committed(logged, run.error)
-        for record in attempt.ended:
-            self.recorder.committed(record)
-        for finish in attempt.guards.after_commit if attempt.has_asked_guards else ():
-            finish()
-        if history.id in self.traced:
+        if attempt.ended or attempt.has_asked_guards:
+            for record in attempt.ended:
+                self.recorder.committed(record)
+            for finish in attempt.guards.after_commit:
+                finish()
+        if is_traced:
             self._count_traced(run)
         if stop:
             # The traceback refers to this frame. That cycle would keep the slice in memory.
             stop.__traceback__ = None
         if to_send:
             failures = trigger_queue.hand_over(self.outbox, to_send, history)
-            run.warnings += tuple(Problem("warning", text) for text in failures)
+            if failures:
+                run.warnings += tuple(Problem("warning", text) for text in failures)
         if run._caused and not claim:
             run.triggered = self.start_caused(run._caused)
         return run
@@ -186,7 +192,9 @@ class Engine:
         run, stop = played
         to_send = self._commit(attempt, run, stop, previous)
         logged = self.recorder.slice(attempt, run)
-        trigger_queue.note(self.adapter, attempt, run, claim)
+        has_acts = len(run.messages) < len(attempt.outgoing)
+        if has_acts or attempt.view.is_watched or claim or attempt.history.cause:
+            trigger_queue.note(self.adapter, attempt, run, claim)
         if run.rearranged or attempt.earlier_spawns:
             # This comes last, so that a timer that destroys its owner leaves no next turn.
             rearranging.count_spawns(attempt, run)
@@ -262,29 +270,29 @@ class Engine:
 
     def play_only(self, attempt: Slice) -> Played:
         """Step 1: run the script until it ends, fails or reaches a prompt."""
-        compiled, started = attempt.loaded.compiled, perf_counter()
-        run, stop = Run(attempt.history.id, attempt.loaded.program.warnings), None
+        loaded, history = attempt.loaded, attempt.history
+        compiled, started = loaded.compiled, perf_counter()
+        run, stop = Run(history.id, loaded.program.warnings), None
         held: Mapping[str, Any]
         try:
-            run._value, held = compiled.run(attempt, attempt.history.inputs)
+            run._value, held = compiled.run(attempt, history.inputs)
         except Suspension as suspension:
             run.prompt, held, stop = suspension.prompt, compiled.locals_at(suspension), suspension
             if stop.members:
                 wait_on(run, groups.open_prompts(stop.members))
         except (Fault, RecursionError) as error:
             run.error, held = compiled.unit.problem(error), {}
+            format1.check_commands(history, [run.error])
         except UnreadableRun:
             format1.check_commands(attempt.history, attempt.loaded.program.warnings)
             raise
         attempt.seconds = perf_counter() - started
-        if run.error:
-            format1.check_commands(attempt.history, [run.error])
         if attempt.journal.left:
             format1.check_commands(attempt.history, attempt.loaded.program.warnings)
             raise attempt.journal.mismatch(run.error.summary if run.error else "")
         if attempt.debugged:
             run.debug = tuple(attempt.debugged)
-        if not run.error and (left := attempt.history.words[attempt.answers_used :]):
+        if history.words and not run.error and (left := history.words[attempt.answers_used :]):
             message = f"No prompt took {quoted(' '.join(left))}."
             run.warnings += (Problem("warning", message, code="unused words"),)
         run._variables = partial(compiled.variables, held)
@@ -297,41 +305,38 @@ class Engine:
 
         A failed slice is committed too: its waiting run is removed, and its players get notices.
         """
-        history, loaded = attempt.history, attempt.loaded
-        payer = history.payer or Payer(history.caller.id)
-        attempt.said = None if payer.author is None else Said(self.speech, payer, attempt.limits)
-        if not run.error and (name := self._exceeded_limit(attempt, run, payer, not previous)):
-            fault = breach(attempt.limits, name).with_traceback(
-                stop.__traceback__ if stop else None
-            )
-            run.prompt, run.error = None, loaded.compiled.unit.problem(fault)
+        history = attempt.history
+        if stop or history.payer:
+            self._check_shared_limits(attempt, run, stop, not previous)
         if problem := attempt.failure or run.error:
             attempt.fail(problem)
         # Keys go first, because the in-memory store cannot roll back if the host refuses them.
-        if rearranged := self._commit_keys(attempt):
+        if attempt.view.writes and (rearranged := self._commit_keys(attempt)):
             rearranging.move_and_destroy(self.adapter, rearranged)
             run.rearranged = tuple(rearranged)
-        if attempt.failure:
-            run.notices = failure_notices(attempt, attempt.failure)
+        outgoing = attempt.outgoing
+        if failure := attempt.failure:
+            run.notices = failure_notices(attempt, failure)
             if said := attempt.said:
                 # The slice cannot fail a second time, so what does not fit is left out.
                 said.lines = {}
-                attempt.outgoing[:] = [item for item in attempt.outgoing if said.add([item])]
+                outgoing[:] = [item for item in outgoing if said.add([item])]
                 run.notices = tuple(filter(said.add_notice, run.notices))
-        outgoing = attempt.outgoing
-        run.messages = tuple([item for item in outgoing if isinstance(item, Message)])
-        if len(run.messages) < len(outgoing):
+        messages: Any = outgoing
+        if Act in map(type, outgoing):
+            messages = [item for item in outgoing if isinstance(item, Message)]
             acts = (item for item in outgoing if isinstance(item, Act))
             run.events = tuple(filter(None, map(Act.event, acts)))
-        if attempt.failure:
-            run.prompt, run.error, run._value, run._variables = None, attempt.failure, None, dict
+        run.messages = tuple(messages)
+        if failure:
+            run.prompt, run.error, run._value, run._variables = None, failure, None, dict
             outgoing = [*outgoing, *run.notices]
         if previous:
             self.remove(previous)
             if history.members and (withdrawn := groups.withdrawals(history.members)):
                 run.notices, outgoing = withdrawn + run.notices, [*withdrawn, *outgoing]
         if stop and run.prompt:
-            outgoing += self._store_waiting(attempt, run, stop, payer)
+            outgoing = outgoing + self._store_waiting(attempt, run, stop)
         if attempt.view.audiences:
             outgoing = rearranging.addressed(attempt, outgoing)
         if run.rearranged and self.narrator:
@@ -339,25 +344,24 @@ class Engine:
             outgoing = [*first, *outgoing, *last]
         return self.outbox.store(outgoing)
 
-    def _store_waiting(
-        self, attempt: Slice, run: Run, stop: Suspension, payer: Payer
-    ) -> list[Message]:
+    def _store_waiting(self, attempt: Slice, run: Run, stop: Suspension) -> list[Message]:
         """Store a run that has reached a prompt. Return the messages that carry its prompts."""
         history, loaded, runs = attempt.history, attempt.loaded, self.adapter.runs
         journal, history.members = attempt.journal, stop.members
         history.journal, history.checkpoints = journal.entries, journal.checkpoints
         row = formats.store(history, loaded.digest, stop.prompt, stop.question)
         runs.save(row, loaded.pinned)
-        if payer.trigger:
-            pending.save_receipt(runs, history.id, payer)
+        if history.payer and history.payer.trigger:
+            pending.save_receipt(runs, history.id, history.payer)
+        self.recent.keep(row, history, stop.prompt, stop.question)
         self.programs.keep(loaded.digest, loaded)
         messages = []
         for prompt in run.prompts if stop.prompt.to else ():
             if stop.members:
                 runs.save(formats.store_member(loaded.digest, prompt), loaded.pinned)
-            asked = Message(prompt.id, "prompt", prompt.text, None, prompt.to, prompt.context)
             untrusted = is_anothers(loaded.request.confinement, history.caller, prompt.to)
-            messages.append(asked._replace(prompt=prompt, untrusted=untrusted))
+            shown = prompt.id, "prompt", prompt.text, None, prompt.to, prompt.context
+            messages.append(from_fields(Message, (*shown, prompt, untrusted, False)))
         return messages
 
     def _commit_keys(self, attempt: Slice) -> Sequence[Change]:
@@ -387,8 +391,19 @@ class Engine:
                 attempt.fail(attempt.failure or Problem("runtime", str(refusal)))
         return ()
 
+    def _check_shared_limits(
+        self, attempt: Slice, run: Run, stop: Suspension | None, is_new: bool
+    ) -> None:
+        """Give the run an error if it would exceed one of the limits that span several runs."""
+        history = attempt.history
+        payer = history.payer or Payer(history.caller.id)
+        if payer.author is not None:
+            attempt.said = Said(self.speech, payer, attempt.limits)
+        if not run.error and (name := self._exceeded_limit(attempt, run, payer, is_new)):
+            fault = breach(attempt.limits, name).with_traceback(stop and stop.__traceback__)
+            run.prompt, run.error = None, attempt.loaded.compiled.unit.problem(fault)
+
     def _exceeded_limit(self, attempt: Slice, run: Run, payer: Payer, is_new: bool) -> str | None:
-        """Name the limit that the slice would exceed, among those that span several runs."""
         if run.prompt and is_new and fairness.is_full(self.adapter.runs, payer, attempt.limits):
             return "waiting_runs"
         if self._asks_too_often(run, payer, attempt.limits):
@@ -420,6 +435,7 @@ class Engine:
     def remove(self, stored: StoredRun, *, keep: bool = False) -> list[StoredRun]:
         """Remove a waiting run. Return the rows of its group's prompts, which are removed too."""
         runs = self.adapter.runs
+        self.recent.forget(stored)
         for row in (members := groups.member_rows(runs, stored)):
             runs.remove(row.id)
         fairness.release(runs, stored)

@@ -179,9 +179,11 @@ def is_full(runs: RunStore, payer: Payer, limits: Limits) -> bool:
         return False
     # Another author's scripts are counted apart, or they could use up a player's own runs.
     author = payer.author or payer.id
-    rows = (row for row in runs.started_by(payer.id) if not formats.is_member(row))
+    started, receipts = runs.started_by(payer.id), pending.receipts(runs, payer.id)
+    if len(started) + len(receipts) < limits.waiting_runs:
+        return False
+    rows = (row for row in started if not formats.is_member(row))
     own = sum(not x.trigger and (x.author or x.id) == author for x in map(formats.payer_of, rows))
-    receipts = pending.receipts(runs, payer.id)
     caused = [run for run, each in receipts if (each.author or each.id) == author]
     room = limits.waiting_runs - own
     return len(caused) >= room and len(_waiting(runs, caused)) >= room

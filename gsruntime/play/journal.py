@@ -20,7 +20,7 @@ from gsruntime.language.builtins.context import Question
 from gsruntime.language.loading.programs import digest
 from gsruntime.values.errors import UnreadableRun
 from gsruntime.values.kinds import Character, Value
-from gsruntime.world.messages import Prompt
+from gsruntime.world.messages import Prompt, from_fields, json_writer
 from gsruntime.world.pending import Cause, Payer
 from gsruntime.world.view import Place
 
@@ -123,23 +123,16 @@ class Chance:
         return hashlib.blake2b(f"{self._seed} {self._stage} {self._refills}".encode()).digest()
 
 
-_as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+_as_json = json_writer(json.JSONEncoder(ensure_ascii=False))
 
 
 def _outline(question: Question) -> list[object]:
     """The parts of a question that a replay must repeat. Offered characters may differ."""
-    options = [] if question.kind == "character" else [*map(str, question.options)]
-    to = question.to.id if question.to else None
-    outline: list[object] = [
-        question.kind,
-        to,
-        question.text,
-        options,
-        question.default,
-        question.anyone,
-    ]
-    if question.keys or question.bounds or question.together:
-        outline += question.keys, question.bounds, question.together
+    kind, to, text, options, default, anyone, _, keys, bounds, together, _ = question
+    options = [] if kind == "character" else [*options]
+    outline: list[object] = [kind, to.id if to else None, text, options, default, anyone]
+    if keys or bounds or together:
+        outline += keys, bounds, together
     return outline
 
 
@@ -187,7 +180,8 @@ class Journal:
         return digest(text)[:16]
 
     def checkpoint(self, spent: Spent) -> None:
-        self.checkpoints.append(Checkpoint(len(self.entries) - self.left, self._end_slice(), spent))
+        fields = len(self.entries) - self.left, self._end_slice(), spent
+        self.checkpoints.append(from_fields(Checkpoint, fields))
 
     def check(self, question: Question) -> None:
         """At a replayed prompt, check that the slice that ended here did the same as before."""

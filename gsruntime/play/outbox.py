@@ -12,6 +12,7 @@ import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from gsruntime.language.builtins.game import DO
@@ -93,15 +94,17 @@ class Outbox:
 
     def store(self, items: Sequence[Message | Act]) -> list[Message | Act]:
         """Store the items in the slice's transaction. Return those to `send` after the commit."""
-        if self._post and (messages := [item for item in items if isinstance(item, Message)]):
-            self._post(messages)
-        commands = [*filter(_is_command, items)] if self.adapter.do else []
+        messages: Any = items
+        commands: list[Message | Act] = []
+        if Act in map(type, items):
+            messages = [item for item in items if isinstance(item, Message)]
+            commands += filter(_is_command, items if self.adapter.do else ())
+        if self._post and messages:
+            self._post([*messages])
         if self.deliver is None and self.on_event is None and not self.acts:
             return commands
-        kept = [item for item in items if self._has_taker(item)]
-        if kept:
-            now = self.adapter.now()
-            self.adapter.runs.post([_letter(item, now) for item in kept])
+        if kept := [*filter(self._has_taker, items)]:
+            self.adapter.runs.post([*map(_letter, kept, repeat(self.adapter.now()))])
         return kept + commands
 
     def send(self, items: Sequence[Message | Act]) -> list[str]:

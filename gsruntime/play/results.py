@@ -135,9 +135,9 @@ class Run:
 
     id: str
     warnings: tuple[Problem, ...]
-    prompt: Prompt | None = None
-    error: Problem | None = None
-    messages: tuple[Message, ...] = ()
+    prompt: Prompt | None
+    error: Problem | None
+    messages: tuple[Message, ...]
     notices: tuple[Message, ...] = ()
     events: tuple[Event, ...] = ()
     rearranged: tuple[Change, ...] = ()
@@ -151,6 +151,8 @@ class Run:
 
     def __init__(self, id: str, warnings: tuple[Problem, ...] = ()) -> None:
         self.id, self.warnings = id, warnings
+        self.prompt = self.error = None
+        self.messages = ()
         self._value: Value = None
         self._variables: Callable[[], Mapping[str, Value]] = dict
 

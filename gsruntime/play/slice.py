@@ -20,75 +20,49 @@ makes it `[4, ["answer", "Bob"]]`. The second slice replays both entries, goes l
 Two rules must hold. First, nothing outside this object changes until the engine commits it, so a
 slice can be thrown away and played again. Second, whatever can change the script's path must be in
 the journal, or a replay would take another path.
+
+The methods for keys are in `slice_keys.py`, and those for prompts in `slice_prompts.py`.
 """
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextvars import ContextVar
 from functools import cached_property
 from traceback import walk_stack
-from typing import Literal, NoReturn
+from typing import Any, Literal, NoReturn
 
-from gsruntime.language.builtins.context import Context, Question
+from gsruntime.language.builtins.context import Context
 from gsruntime.language.builtins.game import DO, FIRE, NO_COMMANDS
 from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
-from gsruntime.play import format1, groups
 from gsruntime.play.budget import STEPS_PER_ACCESS, RunBudget, stored_size
 from gsruntime.play.fairness import Said
-from gsruntime.play.journal import Chance, GroupMember, History, Journal
+from gsruntime.play.journal import Chance, History, Journal
 from gsruntime.play.outbox import Act
 from gsruntime.play.results import Answerer
-from gsruntime.values.errors import Fault, GSError, Problem
+from gsruntime.play.slice_keys import KeyAccess
+from gsruntime.play.slice_prompts import Prompting, Unjournalled
+from gsruntime.values.errors import Fault, Problem
 from gsruntime.values.kinds import Character, Value, size_of
 from gsruntime.values.limits import breach
 from gsruntime.values.plain import as_literal, decode, encode, from_python
 from gsruntime.values.play_stream import PlayStream
-from gsruntime.values.text import quoted, shorten
+from gsruntime.values.text import shorten
 from gsruntime.world import pending
 from gsruntime.world.host import HostAdapter
-from gsruntime.world.keys import EFFECTS, GROUPS, Keys
+from gsruntime.world.keys import Keys
 from gsruntime.world.layout import OF_SPAWNED, Layout
-from gsruntime.world.messages import Message, Prompt, character_data, dumps
-from gsruntime.world.synchronous import finished
+from gsruntime.world.messages import Message, dumps, from_fields
 from gsruntime.world.view import Place, WorldView
-
-log = logging.getLogger("gsruntime")
 
 # Solves a gsOdds call. Its last argument is the steps that this run's odds have used so far. It
 # returns the Odds or a Fault, and the steps that it used.
 OddsSolver = Callable[["Slice", t.Function, Sequence[Value], int], tuple[Value, int]]
-
-# The slice that is calling the `npc` hook. A policy reads the script's state through this.
-asking: ContextVar["Slice | None"] = ContextVar("asking", default=None)
 
 _STEPS_PER_ROLL = 1
 _STEPS_PER_SEARCH = 50
 _STEPS_PER_DEBUG = 8
 _MOST_DEBUGS = 1_000
 _LONGEST_DEBUG = 2_000
-_BONUS_KEYS = EFFECTS, GROUPS
-
-
-def _verdict_from_journal(character: Character, key: str) -> bool:
-    """Stands in for `may_write` in a replay, so that the verdict is read from the journal."""
-    raise AssertionError("A replay does not ask the host.")
-
-
-class Unjournalled(Fault):
-    """A fault that a replay would not meet again. gsAPI must not let the script catch it."""
-
-
-class Suspension(Exception):
-    """Unwinds the script when it reaches a prompt that has to wait."""
-
-    def __init__(self, prompt: Prompt, question: Question, members: Sequence[GroupMember]) -> None:
-        self.prompt, self.question, self.members = prompt, question, members
-
-
-class Replayed(Exception):
-    """A replay reached the prompt that the run waits on, and has no answer to go on with."""
 
 
 class GuardAccounts:
@@ -104,7 +78,7 @@ class GuardAccounts:
 GuardAsker = Callable[["Slice", Iterable[Character], str, Character, Mapping[str, str | int]], bool]
 
 
-class Slice(Context):
+class Slice(KeyAccess, Prompting):
     """One attempt at a slice. The engine makes a new one for each retry."""
 
     # The lines that a confined run says to each listener. The engine sets this at the commit.
@@ -122,9 +96,6 @@ class Slice(Context):
     _trusted_calls = 0
     # How many characters the run spawned before this slice.
     earlier_spawns = 0
-    # The engine sets this. A slice that only replays has no need of it.
-    ask_guards: GuardAsker | None = None
-    has_asked_guards = False
 
     def __init__(
         self,
@@ -133,26 +104,22 @@ class Slice(Context):
         history: History,
         npc: Answerer | None,
         solve: OddsSolver,
+        ask_guards: GuardAsker | None = None,
     ) -> None:
-        script = loaded.request.source.name
-        Context.__init__(self, loaded.environment.limits, adapter, history.caller, script)
+        limits, caller, script = loaded.limits, history.caller, loaded.name
+        Context.__init__(self, limits, adapter, caller, script)
         self.loaded, self.history = loaded, history
-        self.journal = Journal(history)
-        self.view = WorldView(adapter, history.caller, self.limits, script)
-        self.view.checks_presence = adapter.spawning is not None
-        self.budget = RunBudget(self.limits, self.steps, self.journal.left > 0)
+        self.journal = journal = Journal(history)
+        self.view = WorldView(adapter, caller, limits, script, adapter.spawning is not None)
+        self.budget = RunBudget(limits, self.steps, journal.left > 0)
         self.outgoing: list[Message | Act] = []
-        self.players = {history.caller.id: history.caller}
-        # Those whom an earlier slice asked.
-        self.earlier_players: tuple[Character, ...] = ()
         self.debugged: list[Problem] = []
-        # The keys that this slice has set, as opposed to added to. An undo treats them differently.
-        self.assigned: set[Place] = set()
+        self.players, self.assigned = {caller.id: caller}, set()
         self._npc, self._solve = npc, solve
-        self._has_given = bool(history.words or history.answers)
+        self.ask_guards, self.has_asked_guards = ask_guards, False
         seed = history.luck if history.seed is None else history.seed
         self._chance = PlayStream.of_seed(history.seed) or Chance(seed)
-        self._last_seen: dict[Place, str | None] = {}
+        self._last_seen = {}
         self._rolls = self.odds_steps = self.answers_used = 0
 
     @property
@@ -184,85 +151,11 @@ class Slice(Context):
     def draw(self, count: int) -> int:
         return self._number(0, count - 1)
 
-    # Reading and writing the world
+    def _next_stage(self) -> None:
+        if isinstance(self._chance, Chance):
+            self._chance = Chance(self.history.seed, self.budget.prompts)
 
-    def _pay_for_text(self, text: str | None) -> None:
-        size = len(text) if text else 0
-        if size > self.limits.value_size:
-            raise breach(self.limits, "value_size")
-        # This is `pay` written out, because every read and write comes here.
-        steps = self.steps
-        steps.cell_contents = left = steps.cell_contents - STEPS_PER_ACCESS - size // 16
-        if left < 0:
-            self.out_of_steps()
-
-    def own_key(self, character: Character, key: str) -> str | None:
-        folded = self.folded_key(key)
-        value: str | None
-        if (journal := self.journal).left:
-            value = journal.value("key")
-        else:
-            if self.view.has_moves:
-                self.view.check_present(character)
-            journal.entries.append(["key", value := self.view.current(character, folded)])
-        self._pay_for_text(value)
-        self.budget.journalled.append(value)
-        self._last_seen[character.id, folded] = value
-        return value
-
-    def default_key(self, key: str) -> str | None:
-        value: str | None
-        if (journal := self.journal).left:
-            value = journal.value("default")
-        else:
-            journal.entries.append(["default", value := self.view.current_default(key.casefold())])
-        self._pay_for_text(value)
-        self.budget.journalled.append(value)
-        return value
-
-    def may_have_bonuses(self, character: Character) -> bool:
-        """Whether effects or groups may apply. That is rare, so only a yes is journalled."""
-        if (journal := self.journal).left:
-            return journal.next_is("bonuses") and bool(journal.value("bonuses"))
-        if found := self.view.has_any(character, _BONUS_KEYS):
-            journal.entries.append(["bonuses", 1])
-        return found
-
-    def set_key(self, character: Character, key: str, value: str | None) -> None:
-        place = character.id, self.folded_key(key)
-        self._pay_for_text(value)
-        if (journal := self.journal).left:
-            # The journal has a verdict only if the host had `may_write` when the run was live.
-            self.may_write = _verdict_from_journal if journal.next_is("may") else None
-        elif self.view.checks_presence:
-            self.view.check_present(character)
-        self.check_write(character, key)
-        if place not in self.budget.keys:
-            self.budget.count_key(place)
-        if place in self._last_seen:
-            self.check_unchanged(character, key)
-            self._last_seen[place] = value
-        journal.writes[place] = value
-        if not journal.left:
-            if self.view.write(character, key, place[1], value) > self.limits.sheet_size:
-                raise breach(self.limits, "sheet_size")
-            self.budget.count_value(place, value)
-            self.assigned.add(place)
-
-    def set_sum(self, character: Character, key: str, value: str) -> None:
-        was_assigned = (place := (character.id, key.casefold())) in self.assigned
-        self.set_key(character, key, value)
-        if not was_assigned:
-            self.assigned.discard(place)
-
-    def check_unchanged(self, character: Character, key: str) -> None:
-        """Refuse to write a key that someone else changed since this run read it."""
-        place = character.id, key.casefold()
-        if place in self._last_seen and not self.journal.left:
-            if self.view.current(character, place[1]) != self._last_seen[place]:
-                message = f"{shorten(key)} of {character} changed while the script was waiting."
-                hint = "Read it again after the prompt, or use gsAddKV or gsSetAdd."
-                raise Fault(message, hint, "conflict")
+    # Asking the host
 
     def observe(
         self, name: str, read: Callable[..., object], *arguments: object, steady: bool = False
@@ -358,18 +251,26 @@ class Slice(Context):
 
     def say(self, kind: Literal["say", "hud", "private"], character: Character, text: str) -> None:
         journal = self.journal
-        number = self.budget.count_message(len(text), 0 if journal.left else stored_size(text))
+        if journal.left:
+            self.budget.count_message(len(text), 0)
+            journal.sent.append((kind, character.id, text))
+            return
+        is_plain = text.isascii() and text.isprintable()
+        number = self.budget.count_message(
+            size := len(text), size if is_plain else stored_size(text)
+        )
         journal.sent.append((kind, character.id, text))
-        if not journal.left:
-            speaker, to = (None, character) if kind == "private" else (character, None)
-            run, view = self.history, self.view
-            if speaker and self.adapter.places:
-                if view.has_moves or journal.replayed or speaker.id != run.caller.id:
-                    view.check_present(speaker)
-                view.spoken.append((f"{run.id}:{number}", speaker))
-            self.outgoing.append(
-                Message(f"{run.id}:{number}", kind, text, speaker, to, run.context)
-            )
+        run, view = self.history, self.view
+        id = f"{run.id}:{number}"
+        if kind == "private":
+            fields: Any = id, kind, text, None, character, run.context, None, False, False
+        else:
+            fields = id, kind, text, character, None, run.context, None, False, False
+            if self.adapter.places is not None:
+                if view.has_moves or journal.replayed or character.id != run.caller.id:
+                    view.check_present(character)
+                view.spoken.append((id, character))
+        self.outgoing.append(from_fields(Message, fields))
 
     def mark_untrusted(self) -> None:
         if not self.journal.left and isinstance(last := self.outgoing[-1], Message):
@@ -409,9 +310,9 @@ class Slice(Context):
 
     def child(self, loaded: LoadedProgram, history: History) -> "Slice":
         """A slice for a `before` trigger, which plays on from what this one has done so far."""
-        child = Slice(self.adapter, loaded, history, None, self._solve)
+        child = Slice(self.adapter, loaded, history, None, self._solve, self.ask_guards)
         child.view, child._chance = self.view, self._chance
-        child.ask_guards, child.guards = self.ask_guards, self.guards
+        child.guards = self.guards
         # If the child fails, the view goes back to this point.
         child._mark_final()
         return child
@@ -467,161 +368,6 @@ class Slice(Context):
             self.pay(_STEPS_PER_DEBUG + (size // 16 if type(value) is str else 4 * size))
             text = shorten(as_literal(value), _LONGEST_DEBUG)
         self.debugged.append(Problem("debug", text, self.site))
-
-    # Prompts
-
-    def count_prompt(self, question: Question) -> None:
-        self.budget.count_prompt()
-        self._pay_for_text(question.text)
-        if (default := question.default) and len(default) > self.limits.answer_length:
-            self.pay_characters(len(default) - self.limits.answer_length)
-
-    def _note_question(self, question: Question) -> None:
-        """Do what is needed for every question, live or replayed."""
-        if self.history.asking:
-            hint = "Ask in a trigger on the event itself, or on one that gsFire starts."
-            raise Unjournalled("A before trigger may not ask or wait.", hint)
-        self.count_prompt(question)
-        if to := question.to:
-            self.players[to.id] = to
-        elif question.seconds is not None:
-            self.budget.count_wait(question.seconds)
-        if self.history.seed is not None and isinstance(self._chance, Chance):
-            self._chance = Chance(self.history.seed, self.budget.prompts)
-        self.journal.sent.append(question)
-
-    def ask(self, question: Question) -> Value:
-        self._note_question(question)
-        answer = self._past_answer(question) if self.journal.left else self._new_answer(question)
-        self.budget.journalled.append(str(answer))
-        return answer
-
-    def ask_together(self, questions: Sequence[Question]) -> list[str]:
-        first = self.budget.prompts + 1
-        for question in questions:
-            self._note_question(question)
-        if self.journal.left:
-            answers = list[str](self._past_answer(questions[0]).items)
-        else:
-            answers = self._new_answers(questions, first)
-        self.budget.journalled += answers
-        return answers
-
-    def _past_answer(self, question: Question) -> Value:
-        """Replay an answer. If it is the journal's last entry, the slice goes live here."""
-        journal = self.journal
-        journal.check(question)
-        if journal.left == 1:
-            if not journal.checkpoints:
-                format1.add_checkpoint(journal, self.budget.spent(), self.limits)
-            self.budget.resume(journal.checkpoints[-1].spent)
-            self.may_write, self.earlier_players = self.hosts_may_write, (*self.players.values(),)
-        if (data := journal.value("answer")) is None:
-            raise Replayed
-        return decode(self, data)
-
-    def _new_answer(self, question: Question) -> Value:
-        """Take an answer that `start` was given, or else the `npc` hook's, or else suspend."""
-        if not self._has_given or (answer := self._given_answer(question)) is None:
-            prompt = self._prompt(question, self.budget.prompts, self._deadline(question))
-            if (answer := self._answer_at_once(prompt, question)) is None:
-                self._suspend(prompt, question)
-        data = answer if isinstance(answer, str) else character_data(answer)
-        self.journal.entries.append(["answer", data])
-        return answer
-
-    def _new_answers(self, questions: Sequence[Question], first: int) -> list[str]:
-        """As `_new_answer`, for a group of questions. `first` is the first prompt's number."""
-        deadline = self._deadline(questions[0])
-        members = [
-            GroupMember(self._prompt(x, at, deadline), x) for at, x in enumerate(questions, first)
-        ]
-        for at, (prompt, question, _) in enumerate(members):
-            if (answer := self._given_answer(question)) is None:
-                answer = self._answer_at_once(prompt, question)
-            if answer is not None:
-                members[at] = GroupMember(prompt, question, str(answer))
-                if answer and question.together == "first":
-                    break
-        if not groups.is_settled(members):
-            self._suspend(members[0].prompt, questions[0], members)
-        self.journal.entries.append(["answer", answers := groups.answers(members)])
-        return answers
-
-    def _suspend(
-        self, prompt: Prompt, question: Question, members: Sequence[GroupMember] = ()
-    ) -> NoReturn:
-        """Check that the run is small enough to store, make a checkpoint, and stop the script."""
-        if question.to and question.seconds is not None:
-            self.budget.count_wait(question.seconds)
-        # A group's questions are stored with the run, and again in a row each.
-        size = self.budget.journal_bytes()
-        for shown, asked, _ in [*members] * 2 or [GroupMember(prompt, question)]:
-            size += stored_size(
-                "".join((shown.text, asked.default or "", *shown.options, *asked.keys))
-            )
-        self.budget.count_output(size)
-        self.journal.checkpoint(self.budget.spent())
-        raise Suspension(prompt, question, members)
-
-    def _given_answer(self, question: Question) -> str | Character | None:
-        """The next of the `words` or `answers` from `start`, if the question is to the caller."""
-        words, answers, at = self.history.words, self.history.answers, self.answers_used
-        if at >= len(words) + len(answers) or question.to != self.caller:
-            return None
-        self.answers_used += 1
-        given = words[at] if at < len(words) else answers[at - len(words)]
-        return question.accept(given, self.adapter, self.limits, abbreviated=at < len(words))
-
-    def _deadline(self, question: Question) -> float:
-        seconds = question.seconds
-        return self.adapter.now() + (self.limits.prompt_seconds if seconds is None else seconds)
-
-    def _prompt(self, question: Question, number: int, deadline: float) -> Prompt:
-        history = self.history
-        kind, to, text, options, default, anyone, _, keys, bounds, together, _ = question
-        return Prompt(
-            f"{history.id}-{number}",
-            kind,
-            to,
-            text,
-            tuple(map(str, options)),
-            question.shown_default if keys or together else default,
-            deadline,
-            history.id,
-            self.caller,
-            history.context,
-            anyone,
-            bounds,
-            together,
-        )
-
-    def _answer_at_once(self, prompt: Prompt, question: Question) -> str | Character | None:
-        """Ask the `npc` hook. None means that a player must answer."""
-        if not (self._npc and question.to):
-            return None
-        token = asking.set(self)
-        try:
-            given = finished("npc", self._npc(prompt))
-        except GSError:
-            raise
-        except Exception as error:
-            log.info("The npc hook raised", exc_info=True)
-            raise Unjournalled(
-                f"The host failed to answer for {prompt.to}: {quoted(repr(error))}."
-            ) from None
-        finally:
-            asking.reset(token)
-        if given is None:
-            return None
-        if type(given) is str and given in prompt.options:
-            return question.results[prompt.options.index(given)]
-        answer = question.match(given, self.adapter)
-        if answer is None:
-            raise Unjournalled(
-                f"The host's answer for {prompt.to} was refused. {question.refusal(str(given))}"
-            )
-        return answer
 
     def attempt(self, command: Callable[..., Value], *arguments: Value) -> tuple[Value, str]:
         """Run a command for gsAPI. If it fails, undo it and return its error message."""

@@ -24,7 +24,8 @@ from gsruntime.play.budget import RunBudget
 from gsruntime.play.journal import History
 from gsruntime.play.recorder import Body, Failure
 from gsruntime.play.results import MOST_LINES, TraceLine
-from gsruntime.play.slice import Replay, Replayed, Slice, Suspension
+from gsruntime.play.slice import Replay, Slice
+from gsruntime.play.slice_prompts import Replayed, Suspension
 from gsruntime.values.errors import Fault, UnreadableRun
 from gsruntime.values.kinds import TYPE_NAMES, Character, Value, size_of
 from gsruntime.values.plain import as_literal, decode, decoded
@@ -51,7 +52,7 @@ def _shown(value: Value) -> str:
 
 
 def _observed(result: Value, name: str, *_: object) -> str | None:
-    is_plumbing = name in ("may", "entry", "entries", "catalogue size", "player", "offered")
+    is_plumbing = name in ("may", "entry", "entries", "catalogue size", "player")
     return None if is_plumbing else f"{name} gave {_shown(result)}"
 
 
@@ -62,6 +63,7 @@ _NOTES: dict[str, Callable[..., str | None]] = {
     "own_key": lambda value, who, key: f"read {who}.{key}: {_shown(value)}",
     "default_key": lambda value, key: None if value is None else f"its default: {_shown(value)}",
     "set_key": lambda _, who, key, value: f"wrote {who}.{key}: {_shown(value)}",
+    "set_sum": lambda _, who, key, value: f"wrote {who}.{key}: {_shown(value)}",
     "observe": _observed,
     "say": lambda _, kind, who, text: (
         f"{'told' if kind == 'private' else 'said as'} {who}: {_shown(text)}"

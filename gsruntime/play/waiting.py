@@ -91,7 +91,7 @@ def _open_to(engine: Engine, by: Character, prompt_id: str) -> tuple[StoredRun, 
     stored = engine.stored(prompt_id.partition("-")[0])
     if stored is None:
         raise AnswerError(GONE)
-    history, prompt = formats.restore(stored)
+    history, prompt = engine.recent.restore(stored)
     question = None if history.members else history.waits_on
     for each in history.members:
         if each.prompt.id == prompt_id and each.answer is None:

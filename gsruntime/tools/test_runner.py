@@ -27,7 +27,8 @@ from gsruntime.play.engine import Engine
 from gsruntime.play.fairness import TimeAccounts
 from gsruntime.play.journal import History
 from gsruntime.play.outbox import Outbox
-from gsruntime.play.slice import OddsSolver, Slice, Unjournalled
+from gsruntime.play.slice import OddsSolver, Slice
+from gsruntime.play.slice_prompts import Unjournalled
 from gsruntime.values.containers import new_list
 from gsruntime.values.convert import to_text
 from gsruntime.values.errors import AnswerError, Fault, InputError, Problem, ScriptError

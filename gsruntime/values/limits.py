@@ -31,7 +31,7 @@ class _Named:
         return (), dict.fromkeys(self._named)
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, cache_hash=True)
 class Limits(_Named):
     """The bounds on what a script may use. Pass one to `Runtime` to change any of them."""
 

@@ -228,8 +228,8 @@ class HostAdapter:
     def near(self, character: Character) -> list[Character]:
         if character.id == WORLD.id:
             return []
-        near = finished("The host's near", self.host.near(character))
-        return [other for other in near if other.id != character.id]
+        near, own = finished("The host's near", self.host.near(character)), character.id
+        return [other for other in near if other.id != own]
 
 
 def _async_part(host: object) -> str | None:

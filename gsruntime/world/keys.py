@@ -10,6 +10,8 @@ host may write them directly.
 
 import json
 from collections.abc import Iterator, Mapping
+from itertools import chain
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 from gsruntime.values.errors import InputError
@@ -141,9 +143,8 @@ def key_text(value: object) -> str:
     return str(value)
 
 
-def entry_size(key: str, value: str | None) -> int:
-    """How much a key counts towards the `sheet_size` limit. Even an empty key takes room."""
-    return 0 if value is None else 32 + len(key) + len(value)
+# What a key counts towards the `sheet_size` limit, besides the length of its name and its value.
+ENTRY_SIZE = 32
 
 
 def flattened(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
@@ -169,18 +170,31 @@ class Keys(Mapping[str, str]):
         for layer in layers:
             if type(layer) is Keys and not self.folded:
                 self.folded = layer.folded.copy()
-                continue
-            for key, value in layer.items():
-                folded = key.casefold()
-                if value is None:
-                    self.folded.pop(folded, None)
-                else:
-                    text = value if type(value) is str else key_text(value)
-                    self.folded[folded] = self.folded.get(folded, (key,))[0], text
+            else:
+                self._add(layer)
+
+    def _add(self, layer: Mapping[str, object]) -> None:
+        held = self.folded
+        for key, value in layer.items():
+            folded = key.casefold()
+            if value is None:
+                held.pop(folded, None)
+            else:
+                text = value if type(value) is str else key_text(value)
+                held[folded] = held[folded][0] if folded in held else key, text
+
+    def changed(self, changes: Mapping[str, object]) -> "Keys":
+        """The same as `Keys(self, changes)`, but quicker."""
+        keys = object.__new__(Keys)
+        keys.folded, keys._size = self.folded.copy(), 0
+        keys._add(changes)
+        return keys
 
     @property
     def size(self) -> int:
-        self._size = self._size or sum(entry_size(key, x) for key, (_, x) in self.folded.items())
+        if not self._size:
+            texts = chain(self.folded, map(itemgetter(1), self.folded.values()))
+            self._size = sum(map(len, texts)) + ENTRY_SIZE * len(self.folded)
         return self._size
 
     def value(self, folded: str) -> str | None:

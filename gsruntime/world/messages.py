@@ -1,6 +1,7 @@
 """What a script sends out: prompts, messages and events. Also their stored form."""
 
 import json
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from gsruntime.values.kinds import Character
@@ -14,6 +15,9 @@ _MOST_OPTIONS_SHOWN = 50
 # These mark text from an untrusted script. Servers allow no name that starts with `*` or `(`, so
 # real speech never looks like this.
 _OWN_EMOTE, _OWN_TEXT = "* ", "* (script) "
+
+# `from_fields(Prompt, fields)` makes a named tuple from all of its fields, in half the usual time.
+from_fields = tuple.__new__
 
 
 class Prompt(NamedTuple):
@@ -104,15 +108,26 @@ def _spaced(action: str) -> str:
     return action if action.startswith("'") else f" {action.lstrip()}"
 
 
+def json_writer(encoder: json.JSONEncoder) -> Callable[[object], str]:
+    """The same as `encoder.encode`, which builds this C encoder again at each call."""
+    module: Any = json.encoder
+    text = module.encode_basestring_ascii if encoder.ensure_ascii else module.encode_basestring
+    separators = encoder.key_separator, encoder.item_separator
+    write = module.c_make_encoder(
+        None, encoder.default, text, None, *separators, False, False, True
+    )
+    return lambda data: "".join(write(data, 0))
+
+
 # The output is ASCII, because PostgreSQL's text type refuses NUL and lone surrogates.
-dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+dumps = json_writer(json.JSONEncoder(separators=(",", ":")))
 
 
 def character_data(character: Character | None) -> Any:
     """The same as `encode`, but quicker for a single character."""
     if type(character) is Character:
         return {"Character": [character.id, character.name]}
-    return encode(character)
+    return None if character is None else encode(character)
 
 
 def _character_from(data: Any) -> Any:
@@ -122,8 +137,9 @@ def _character_from(data: Any) -> Any:
 
 
 def prompt_data(prompt: Prompt) -> dict[str, Any]:
-    people = {"to": character_data(prompt.to), "caller": character_data(prompt.caller)}
-    return prompt._asdict() | people
+    data = dict(zip(Prompt._fields, prompt, strict=False))
+    data["to"], data["caller"] = character_data(prompt.to), character_data(prompt.caller)
+    return data
 
 
 def prompt_from(data: dict[str, Any]) -> Prompt:
@@ -136,8 +152,10 @@ def prompt_from(data: dict[str, Any]) -> Prompt:
 
 
 def message_data(message: Message) -> dict[str, Any]:
-    data = message._asdict() | {"speaker": encode(message.speaker), "to": encode(message.to)}
-    return data | {"prompt": message.prompt and prompt_data(message.prompt)}
+    data = dict(zip(Message._fields, message, strict=False))
+    data["speaker"], data["to"] = character_data(message.speaker), character_data(message.to)
+    data["prompt"] = message.prompt and prompt_data(message.prompt)
+    return data
 
 
 def message_from(data: dict[str, Any]) -> Message:

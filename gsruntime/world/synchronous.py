@@ -19,6 +19,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar, cast, overload
 from gsruntime.values.errors import InputError
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., object])
 MaybeAwaitable: TypeAlias = T | Awaitable[T]
 
 _ITEMS_AT_ONCE = 200
@@ -89,6 +90,23 @@ def is_async(function: Any) -> bool:
     )
 
 
+_never_async: set[object] = set()
+
+
+def never_async(method: F) -> F:
+    """Mark one of our own host's methods, so that it is called without a wrapper.
+
+    A subclass that replaces the method does not inherit the mark.
+    """
+    _never_async.add(method)
+    return method
+
+
+def _is_marked(function: object) -> bool:
+    is_method = type(function) is MethodType and type(function.__func__) is FunctionType
+    return is_method and cast(MethodType, function).__func__ in _never_async
+
+
 def refuse_async(name: str, function: Any) -> None:
     if is_async(function):
         raise InputError(f"{name} cannot be async. Use a plain function.")
@@ -111,8 +129,8 @@ def synchronous(name: str, function: Callable[..., MaybeAwaitable[T]]) -> Callab
 def synchronous(name: str, function: None) -> None: ...
 def synchronous(name: str, function: Callable[..., object] | None) -> Callable[..., object] | None:
     """Wrap a function so that it waits for any coroutine that it returns."""
-    if function is None:
-        return None
+    if function is None or _is_marked(function):
+        return function
     if is_async(function) and inspect.isasyncgenfunction(inspect.unwrap(function)):
         raise InputError(f"{name} cannot be an async generator. Use return, not yield.")
 
@@ -159,6 +177,8 @@ def plain_transaction(
 
     An async one is not entered again inside itself or inside `within`, so it need not nest.
     """
+    if _is_marked(begin):
+        return begin
 
     def transaction() -> Any:
         if (waiter := this_thread.waiter) and (begin in waiter.entered or within in waiter.entered):

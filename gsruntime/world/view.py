@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from gsruntime.values.kinds import Character
 from gsruntime.values.limits import Limits
 from gsruntime.world.host import HostAdapter
-from gsruntime.world.keys import Keys, entry_size
+from gsruntime.world.keys import EFFECTS, ENTRY_SIZE, GROUPS, TRIGGERS, Keys
 from gsruntime.world.layout import Layout, destroyed
 
 # A character's id and a folded key.
@@ -22,21 +22,30 @@ Place = tuple[str, str]
 # folded key equals it.
 MOVED = "PLACE"
 _NO_KEYS = Keys()
+_BONUS_KEYS = EFFECTS, GROUPS
 
 
 class WorldView:
-    # Whether there is or was a move among the writes. Most slices have none, and skip some work.
-    has_moves = False
-    # Whether it is an error to use a character that the host no longer has.
-    checks_presence = False
-
     def __init__(
-        self, adapter: HostAdapter, caller: Character, limits: Limits, script: str = ""
+        self,
+        adapter: HostAdapter,
+        caller: Character,
+        limits: Limits,
+        script: str = "",
+        checks_presence: bool = False,
     ) -> None:
+        """With `checks_presence`, it is an error to use a character that the host no longer has."""
         self.adapter, self.caller, self.limits, self.script = adapter, caller, limits, script
+        self.checks_presence = checks_presence
+        # Whether there is or was a move among the writes. Without one, much work is skipped.
+        self.has_moves = False
+        # Whether a write may set off a trigger or change an effect's timer. `changes` sets it.
+        self.is_watched = False
+        # The ids of those who are known to have no key for effects or groups.
+        self.without_bonuses: set[str] = set()
         self.writes: dict[Place, tuple[Character, str, str | None]] = {}
         # The host's keys for each character, and which of them this slice depends on.
-        self._sheets: dict[str, tuple[Character, Keys, set[str]]] = {}
+        self.sheets: dict[str, tuple[Character, Keys, set[str]]] = {}
         self._defaults: Keys | None = None
         self._steady: dict[tuple[object, ...], tuple[Callable[..., object], object]] = {}
         # Whether anything was read, such as the clock, that may differ if it is read again.
@@ -44,6 +53,8 @@ class WorldView:
         self.growth: dict[str, int] = {}
         # The keys that each written character had before the commit, by id. `changes` fills it.
         self.before: dict[str, Keys] = {}
+        # The keys that `still_holds` has read in the open transaction, by id.
+        self._checked: dict[str, Keys] = {}
         # The template of each character that the slice has spawned, by id, even if that is undone.
         self.templates: dict[str, str] = {}
         # Speech, as a message's id and its speaker, and who heard each if someone moved afterwards.
@@ -52,26 +63,30 @@ class WorldView:
 
     def _sheet(self, character: Character) -> tuple[Character, Keys, set[str]]:
         keys = self.adapter.keys(character)
-        if self._is_gone(character, keys):
+        if not keys.folded and self._is_gone(character):
             raise destroyed(character)
-        return self._sheets.setdefault(character.id, (character, keys, set()))
+        self.sheets[character.id] = character, keys, set()
+        return self.sheets[character.id]
 
-    def _is_gone(self, character: Character, keys: Keys) -> bool:
-        """One who has keys is still in the game, which saves asking the host."""
-        return not keys.folded and self.checks_presence and not self.adapter.has(character)
+    def _is_gone(self, character: Character) -> bool:
+        """Call this only for one who has no keys. Anyone else is still in the game."""
+        return self.checks_presence and not self.adapter.has(character)
 
     def check_present(self, character: Character) -> None:
-        move = self.writes.get((character.id, MOVED))
-        if move[2] is None if move else character.id in self.templates:
-            raise destroyed(character)
-        if character.id not in self._sheets:
+        if self.has_moves:
+            move = self.writes.get((character.id, MOVED))
+            if move[2] is None if move else character.id in self.templates:
+                raise destroyed(character)
+        if character.id not in self.sheets:
             self._sheet(character)
 
     def layout(self, *, steady: bool = True) -> Layout:
         """Who is where. If `steady`, what is read through it is checked again at the commit."""
-        writes = self.writes.items() if self.has_moves else ()
-        moved = {who: place for (_, key), (who, _, place) in writes if key == MOVED}
-        spawned = dict.fromkeys(x for x in moved if x.id in self.templates)
+        moved: dict[Character, str | None] = {}
+        spawned: dict[Character, None] = {}
+        if self.has_moves:
+            moved = {who: to for (_, key), (who, _, to) in self.writes.items() if key == MOVED}
+            spawned = dict.fromkeys(x for x in moved if x.id in self.templates)
         if steady:
             return Layout(self.adapter, moved, spawned, self.look)
         return Layout(self.adapter, moved, spawned)
@@ -91,7 +106,7 @@ class WorldView:
     def spawn(self, character: Character, template: str, keys: Keys, place: str) -> None:
         self.relocate(character, place)
         self.templates[character.id] = template
-        self._sheets[character.id] = character, _NO_KEYS, set()
+        self.sheets[character.id] = character, _NO_KEYS, set()
         for folded, (key, value) in keys.folded.items():
             self.write(character, key, folded, value)
 
@@ -105,7 +120,7 @@ class WorldView:
     def current(self, character: Character, folded: str) -> str | None:
         if self.writes and (write := self.writes.get((character.id, folded))):
             return write[2]
-        _, keys, read = self._sheets.get(character.id) or self._sheet(character)
+        _, keys, read = self.sheets.get(character.id) or self._sheet(character)
         read.add(folded)
         entry = keys.folded.get(folded)
         return entry[1] if entry else None
@@ -117,7 +132,7 @@ class WorldView:
 
     def has_any(self, character: Character, keys: tuple[str, ...]) -> bool:
         """Whether the character has any of these folded keys, counting defaults and writes."""
-        _, own, read = self._sheets.get(character.id) or self._sheet(character)
+        _, own, read = self.sheets.get(character.id) or self._sheet(character)
         read.update(keys)
         if self._defaults is None:
             self._defaults = self.adapter.defaults()
@@ -127,14 +142,29 @@ class WorldView:
                 return True
         return False
 
+    def may_have_bonuses(self, character: Character) -> bool:
+        """Whether the character has a key for effects or groups. A no is remembered."""
+        if self.has_any(character, _BONUS_KEYS):
+            return True
+        self.without_bonuses.add(character.id)
+        return False
+
     def write(self, character: Character, key: str, folded: str, value: str | None) -> int:
         """Hold a write. Return the new size of the character's keys if they grew, or else 0."""
-        owner = character.id
-        _, keys, _ = self._sheets.get(owner) or self._sheet(character)
-        earlier = self.writes.get((owner, folded))
-        self.writes[owner, folded] = character, earlier[1] if earlier else key, value
-        old = earlier[2] if earlier else keys.value(folded)
-        more = entry_size(folded, value) - entry_size(folded, old)
+        place = (owner := character.id), folded
+        _, keys, _ = self.sheets.get(owner) or self._sheet(character)
+        if earlier := self.writes.get(place):
+            _, key, old = earlier
+        else:
+            old = entry[1] if (entry := keys.folded.get(folded)) else None
+        self.writes[place] = character, key, value
+        if folded in _BONUS_KEYS:
+            self.without_bonuses.discard(owner)
+        more = 0 if value is None else len(value)
+        if old is not None:
+            more -= len(old) if value is not None else len(old) + len(folded) + ENTRY_SIZE
+        elif value is not None:
+            more += len(folded) + ENTRY_SIZE
         growth = self.growth[owner] = self.growth.get(owner, 0) + more
         return keys.size + growth if more > 0 else 0
 
@@ -157,19 +187,21 @@ class WorldView:
 
     def seen(self) -> list[object]:
         """The characters whose keys were used, and the results of the steady reads."""
-        return [x[0] for x in self._sheets.values()] + [x[1] for x in self._steady.values()]
+        return [x[0] for x in self.sheets.values()] + [x[1] for x in self._steady.values()]
 
     def look_afresh(self) -> None:
         self._steady.clear()
 
     def still_holds(self) -> bool:
         """Whether all that was read is unchanged. Call it in the host's transaction."""
-        for character, keys, read in self._sheets.values():
-            is_used = read or (self.checks_presence and character.id in self.growth)
-            if is_used and character.id not in self.templates:
-                if self._is_gone(character, now := self.adapter.keys(character)):
+        self._checked = checked = {}
+        for owner, (character, keys, read) in self.sheets.items():
+            is_used = read or (self.checks_presence and owner in self.growth)
+            if is_used and owner not in self.templates:
+                checked[owner] = now = self.adapter.keys(character)
+                if not now.folded and self._is_gone(character):
                     return False
-                if now is not keys and any(now.value(x) != keys.value(x) for x in read):
+                if now is not keys and [*map(now.value, read)] != [*map(keys.value, read)]:
                     return False
         steady = self._steady
         return not steady or all(read(*key[1:]) == value for key, (read, value) in steady.items())
@@ -177,13 +209,15 @@ class WorldView:
     def changes(self) -> dict[Character, dict[str, str | None]]:
         """The writes, with each key spelled as the host already has it."""
         changes: dict[Character, dict[str, str | None]] = {}
-        spellings = self.before = {}
-        for (owner, folded), (character, key, value) in self.key_writes().items():
-            if owner not in spellings:
-                is_new = owner in self.templates
-                spellings[owner] = _NO_KEYS if is_new else self.adapter.keys(character)
-            known = spellings[owner].folded.get(folded) or self.adapter.defaults().folded.get(
-                folded
-            )
+        self.before = before = {}
+        writes = self.key_writes() if self.has_moves else self.writes
+        for (owner, folded), (character, key, value) in writes.items():
+            if (keys := before.get(owner)) is None:
+                if (keys := self._checked.get(owner)) is None:
+                    keys = _NO_KEYS if owner in self.templates else self.adapter.keys(character)
+                before[owner] = keys
+            if folded == EFFECTS or TRIGGERS in keys.folded:
+                self.is_watched = True
+            known = keys.folded.get(folded) or self.adapter.defaults().folded.get(folded)
             changes.setdefault(character, {})[known[0] if known else key] = value
         return changes

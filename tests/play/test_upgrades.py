@@ -7,7 +7,7 @@ import pytest
 
 from gsruntime import AnswerError, Limits, Runtime, Source, StorageError, StoredRun, World
 from gsruntime.language.loading import pinning
-from gsruntime.play import formats, slice
+from gsruntime.play import formats, slice, slice_keys
 
 RELEASED = json.loads((Path(__file__).parents[1] / "fixtures/released_runs.json").read_text())
 ASK = 'gsGetText(CALLER, "Well?", "no");'
@@ -91,7 +91,7 @@ def test_a_damaged_run_ends_and_spoils_no_other(db, clock, gsr, part):
 @pytest.mark.parametrize(("price", "fits"), [(4_000, True), (40_000, False)])
 def test_a_dearer_key_read_gets_through_within_bounds(runtime, ada, monkeypatch, price, fits):
     run = runtime.start(Source(READS + ASK + ASK), ada)
-    monkeypatch.setattr(slice, "STEPS_PER_ACCESS", price)
+    monkeypatch.setattr(slice_keys, "STEPS_PER_ACCESS", price)
     assert (runtime.verify() == []) is fits
     assert not fits or answer(runtime, answer(runtime, run)).status == "done"
 
@@ -164,7 +164,7 @@ def test_a_servers_command_is_left_to_the_server(runtime, world, clock, ada, nam
 def test_a_format_1_run_goes_on_as_format_2(world, clock, ada, monkeypatch):
     prompt = released(world, "rounding")
     world.may_write = lambda character, key: True
-    monkeypatch.setattr(slice, "STEPS_PER_ACCESS", 4_000)
+    monkeypatch.setattr(slice_keys, "STEPS_PER_ACCESS", 4_000)
     run = Runtime(world, clock=clock).answer(prompt.id, "yes", ada)
     assert world.runs.load(run.id).record.startswith("2 ")
     assert answer(Runtime(world, clock=clock), run).value == 3

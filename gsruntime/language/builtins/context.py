@@ -74,10 +74,13 @@ class Context(Meter):
         if known and not (known.doubt and self._refuses_unclear_roll()):
             return known
         self.pay(len(text) * STEPS_PER_PARSED_CHARACTER)
-        with suggesting(lambda spelling: clear_notation(spelling, self.limits, typed=True)):
+        try:
             found = self.notations[text] = known or parse_notation(text, self.limits)
             if found.doubt and (known or self._refuses_unclear_roll()):
                 raise Unclear(text, *found.doubt)
+        except Unclear:
+            with suggesting(partial(clear_notation, limits=self.limits, typed=True)):
+                raise
         return found
 
     def _refuses_unclear_roll(self) -> bool:

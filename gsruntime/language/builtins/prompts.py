@@ -1,7 +1,7 @@
 """Builtins that make a run wait, for one player, for several, or for the clock."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from gsruntime.language.builtins.builtin import BuiltinGroup, Effect, Speech
@@ -14,7 +14,7 @@ from gsruntime.values.kinds import Character, List, Map, Value
 from gsruntime.values.limits import breach
 from gsruntime.values.text import counted
 from gsruntime.values.types import Type, type_of
-from gsruntime.world.messages import Together
+from gsruntime.world.messages import Together, from_fields
 
 group = BuiltinGroup("Prompts")
 
@@ -30,6 +30,10 @@ def _time_allowed(run: Context, seconds: int | None) -> int | None:
     return seconds
 
 
+def _as_texts(run: Context, values: Iterable[Value]) -> list[str]:
+    return [to_text(run, value) for value in values]
+
+
 def _choice(
     run: Context,
     who: Character,
@@ -38,16 +42,24 @@ def _choice(
     default: str | None,
     seconds: int | None,
 ) -> Question:
-    if not options.items:
+    if not (labels := options.items):
         raise Fault("There are no options to choose from.")
-    run.pay(len(options.items) + options.size // 4)
-    keys = [*options.items] if isinstance(options, Map) else []
-    labels = options.items.values() if isinstance(options, Map) else options.items
-    offered = [to_text(run, label) for label in labels]
-    run.pay_for_matching(*offered, *keys, default or "")
+    run.pay(len(labels) + options.size // 4)
+    keys: Sequence[str] = ()
+    if isinstance(labels, dict):
+        keys, labels = [*labels], labels.values()
+    try:
+        offered, texts = [*labels], "".join(labels)
+    except TypeError:
+        texts = "".join(offered := _as_texts(run, labels))
+    if keys or not texts.isascii() or (default and not default.isascii()):
+        run.pay_for_matching(*offered, *keys, default or "")
     if keys and default is not None and default not in keys and default in offered:
         default = keys[offered.index(default)]
-    return Question("choice", who, text, offered, default, False, _time_allowed(run, seconds), keys)
+    if seconds is not None:
+        _time_allowed(run, seconds)
+    fields = "choice", who, text, offered, default, False, seconds, keys, None, None, 0
+    return from_fields(Question, fields)
 
 
 @group("gsGetChoice", Effect.ASKS)
@@ -189,7 +201,8 @@ def select_or_name(run: Context, who: Character, text: Speech, anyone: int) -> C
     offered, count = run.offered(who)
     if not count and not anyone:
         raise Fault(f"There is nobody near {who} to pick.")
-    picked: Character = run.ask(Question("character", who, text, offered, anyone=bool(anyone)))
+    fields = "character", who, text, offered, None, anyone != 0, None, (), None, None, 0
+    picked: Character = run.ask(from_fields(Question, fields))
     return picked
 
 

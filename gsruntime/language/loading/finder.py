@@ -123,6 +123,9 @@ class FileStamp:
         return time.time() - changed < _COARSEST_CLOCK_SECONDS
 
     def holds(self) -> bool:
+        # Most lookups find nothing, and `access` says so several times faster than `stat`.
+        if self.signature is None and not os.access(self.path, os.F_OK):
+            return True
         if _signature(self.path) != self.signature:
             return False
         if (content := self.recent_content) is not None:
@@ -134,6 +137,14 @@ class FileStamp:
 
 
 Stamp: TypeAlias = FileStamp | Given
+
+
+def distinct(stamps: Iterable[Stamp]) -> list[Stamp]:
+    """Keep one stamp of each lookup. Several modules often import the same one."""
+    found: dict[object, Stamp] = {}
+    for x in stamps:
+        found[(x.path, x.signature, x.recent_content) if isinstance(x, FileStamp) else x] = x
+    return [*found.values()]
 
 
 class ScriptFinder:

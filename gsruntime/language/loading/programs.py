@@ -9,10 +9,10 @@ import hashlib
 import json
 import re
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import count
 from math import inf
 from typing import Any, NamedTuple
 
@@ -22,7 +22,7 @@ from gsruntime.language.check.confining import Rights, confined
 from gsruntime.language.check.program import check, too_deep
 from gsruntime.language.compiler.program import Compiled, Variables, evaluate_constants
 from gsruntime.language.compiler.unit import Room
-from gsruntime.language.loading.finder import Script, ScriptFinder, Stamp
+from gsruntime.language.loading.finder import Script, ScriptFinder, Stamp, distinct
 from gsruntime.language.loading.pinning import Links, Noting, Tables, hosted_by, pin, unpin
 from gsruntime.language.loading.rights import FolderRights, Trust
 from gsruntime.language.loading.tables import TableReader
@@ -110,7 +110,10 @@ class LoadedProgram:
         restored: bool = False,
     ) -> None:
         self.request, self.environment = request, environment
+        self.name, self.limits = request.source.name, environment.limits
         self.stamps: list[Stamp] = []
+        # The cache drops the program with the lowest number first.
+        self.last_used = 0
         self.odds_plans: dict[object, Any] = {}
         self._links: Links = {}
         self.tables: Tables = {}
@@ -118,13 +121,13 @@ class LoadedProgram:
         self._taken = {"builtins": builtins.taken, "commands": commands.taken}
 
         # A waiting run's script was accepted when the run started, whatever its size.
-        count = (lambda _: None) if restored else TokenCount(environment.limits).add
-        count(request.source)
+        add_tokens = (lambda _: None) if restored else TokenCount(environment.limits).add
+        add_tokens(request.source)
 
         def remembering(name: str, importer: Source | None) -> Source | None:
             if (name, importer) not in self._links:
                 self._links[name, importer] = find(name, importer)
-                count(self._links[name, importer])
+                add_tokens(self._links[name, importer])
             return self._links[name, importer]
 
         def remembering_table(name: str, sheet: str | None, script: Source) -> Cells:
@@ -192,30 +195,21 @@ class ProgramCache:
     def __init__(self, finder: ScriptFinder, environment: Environment) -> None:
         self.finder, self.environment = finder, environment
         self.trust, self.folders = Trust((), finder), FolderRights({})
-        self._cache: OrderedDict[object, LoadedProgram] = OrderedDict()
-        self._lock = threading.Lock()
+        # The lock is for changing the cache. Reading it needs none.
+        self._cache: dict[object, LoadedProgram] = {}
+        self._lock, self._uses = threading.Lock(), count()
 
     def clear(self) -> None:
         with self._lock:
             self._cache.clear()
 
-    def _cached(self, key: object, make: Callable[[], LoadedProgram]) -> LoadedProgram:
-        with self._lock:
-            loaded = self._cache.get(key)
-            if loaded:
-                self._cache.move_to_end(key)
-        if loaded is None:
-            return self.keep(key, make())
-        for stamp in loaded.stamps:
-            if not stamp.holds():
-                return self.keep(key, make())
-        return loaded
-
     def keep(self, key: object, loaded: LoadedProgram) -> LoadedProgram:
-        with self._lock:
-            self._cache[key] = loaded
-            if len(self._cache) > _MOST_CACHED:
-                self._cache.popitem(last=False)
+        loaded.last_used = next(self._uses)
+        if self._cache.get(key) is not loaded:
+            with self._lock:
+                self._cache[key] = loaded
+                if len(self._cache) > _MOST_CACHED:
+                    del self._cache[min(self._cache.items(), key=lambda x: x[1].last_used)[0]]
         return loaded
 
     def confinement_of(
@@ -235,63 +229,70 @@ class ProgramCache:
 
     def load(self, script: Script, *details: Any) -> LoadedProgram:
         """`details` are the fields of a `Request` after its source."""
+        if (loaded := self._cache.get((script, details))) is not None:
+            for stamp in loaded.stamps:
+                if not stamp.holds():
+                    break
+            else:
+                loaded.last_used = next(self._uses)
+                return loaded
+        return self.keep((script, details), self._compile(script, details))
 
-        def make() -> LoadedProgram:
-            stamps: list[Stamp] = []
-            request = Request(self.finder.script(script, stamps), *details)
-            if request.earlier:
-                request = request._replace(
-                    earlier=tuple(self.finder.script(x, []) for x in request.earlier)
-                )
-            whole = Entry(request.source, request.earlier or (), {})
-            confinement = self.confinement_of(whole, request.confinement)
-            request = request._replace(confinement=confinement)
-            limits = limits_under(confinement, self.environment.limits)
-            environment = self.environment._replace(limits=limits)
-            own = {request.source}
-            if confinement:
-                _check_confined_length(own, request.source, limits)
-
-            def find(name: str, importer: Source | None) -> Source | None:
-                module = self.finder.find(name, importer, stamps)
-                if module and name in environment.builtins:
-                    module = module if self.folders.may_replace_builtin(module, importer) else None
-                if module:
-                    self.folders.check_import(module, importer or request.source, confinement)
-                if module and self.folders.of_source(module):
-                    own.add(module)
-                    _check_confined_length(own, module, limits)
-                return module
-
-            def is_confined(source: Source) -> bool:
-                if source in own or source in (*(request.earlier or ()), request.result):
-                    return True
-                # A module that is not on the script path was found beside the confined script.
-                hosts = (folder for _, folder in self.finder.folders)
-                return source.folder is not None and source.folder not in hosts
-
-            loaded = LoadedProgram(
-                request,
-                environment,
-                find,
-                TableReader(
-                    self.finder,
-                    limits,
-                    stamps,
-                    is_confined if confinement else None,
-                    self.folders.has_own_folder,
-                ),
-                lambda links: self.folders.limit_trust(
-                    self.trust.rights(request, environment, links, stamps)
-                ),
+    def _compile(self, script: Script, details: Sequence[Any]) -> LoadedProgram:
+        stamps: list[Stamp] = []
+        request = Request(self.finder.script(script, stamps), *details)
+        if request.earlier:
+            request = request._replace(
+                earlier=tuple(self.finder.script(x, []) for x in request.earlier)
             )
-            loaded.stamps = stamps
-            return loaded
+        whole = Entry(request.source, request.earlier or (), {})
+        confinement = self.confinement_of(whole, request.confinement)
+        request = request._replace(confinement=confinement)
+        limits = limits_under(confinement, self.environment.limits)
+        environment = self.environment._replace(limits=limits)
+        own = {request.source}
+        if confinement:
+            _check_confined_length(own, request.source, limits)
 
-        return self._cached((script, details), make)
+        def find(name: str, importer: Source | None) -> Source | None:
+            module = self.finder.find(name, importer, stamps)
+            if module and name in environment.builtins:
+                module = module if self.folders.may_replace_builtin(module, importer) else None
+            if module:
+                self.folders.check_import(module, importer or request.source, confinement)
+            if module and self.folders.of_source(module):
+                own.add(module)
+                _check_confined_length(own, module, limits)
+            return module
+
+        def is_confined(source: Source) -> bool:
+            if source in own or source in (*(request.earlier or ()), request.result):
+                return True
+            # A module that is not on the script path was found beside the confined script.
+            hosts = (folder for _, folder in self.finder.folders)
+            return source.folder is not None and source.folder not in hosts
+
+        loaded = LoadedProgram(
+            request,
+            environment,
+            find,
+            TableReader(
+                self.finder,
+                limits,
+                stamps,
+                is_confined if confinement else None,
+                self.folders.has_own_folder,
+            ),
+            lambda links: self.folders.limit_trust(
+                self.trust.rights(request, environment, links, stamps)
+            ),
+        )
+        loaded.stamps = distinct(stamps)
+        return loaded
 
     def restore(self, program: str, read: Callable[[], str | None]) -> LoadedProgram:
-        return self._cached(program, lambda: self._restored(program, read()))
+        """The program with this digest. It has its own copy of its files, so none is checked."""
+        return self.keep(program, self._cache.get(program) or self._restored(program, read()))
 
     def _restored(self, program: str, pinned: str | None) -> LoadedProgram:
         if pinned is None or digest(pinned) != program:
@@ -323,6 +324,7 @@ class ProgramCache:
 
 
 _NAME = r"(?:[^\W\d]|\$)[\w$]*"
+_is_name = re.compile(_NAME).fullmatch
 # What GPHUD's objects, NPCs and items give their scripts.
 DECLARED: dict[str, type] = {
     "TARGET": Character,
@@ -344,6 +346,25 @@ def load(
     """Return the program and its inputs. `words` are an input only if the script reads ARGS."""
     if confinement is not None and not isinstance(confinement, Confinement):
         raise InputError(f"confinement takes a Confinement, not {confinement!r}.")
+    if variables or settings or isinstance(script, Entry):
+        loaded, values = _load_with_values(
+            programs, script, variables, settings, ending, confinement
+        )
+    else:
+        loaded, values = programs.load(script, (), (), None, ending, confinement), []
+    if loaded.program.reads_words:
+        values.append(_input(WORDS, [*map(str, words)], programs.environment.limits))
+    return loaded, values
+
+
+def _load_with_values(
+    programs: ProgramCache,
+    script: Script | Entry,
+    variables: Mapping[str, object] | None,
+    settings: Mapping[str, object] | None,
+    ending: Source | None,
+    confinement: Confinement | None,
+) -> tuple[LoadedProgram, list[Value]]:
     inputs: dict[str, Value] = {}
     declared: dict[str, Type] = {}
     earlier, limits = None, programs.environment.limits
@@ -351,27 +372,25 @@ def load(
         earlier, inputs = script.earlier, dict(script.variables)
         declared = script.variables.types if isinstance(script.variables, Variables) else {}
         script = script.source
-    if inputs or variables or settings:
-        given = {name: _input(name, value, limits) for name, value in (variables or {}).items()}
-        types = {name: declared.get(name) or type_of(value) for name, value in inputs.items()}
-        types |= {name: type_of(value) for name, value in given.items()}
-        texts = setting_texts(settings or {})
-        loaded = programs.load(script, tuple(types.items()), texts, earlier, ending, confinement)
-        values = list((inputs | given).values())
-    else:
-        loaded, values = programs.load(script, (), (), earlier, ending, confinement), []
-    if loaded.program.reads_words:
-        values.append(_input(WORDS, [str(word) for word in words], limits))
-    return loaded, values
+    types = {name: declared.get(name) or type_of(value) for name, value in inputs.items()}
+    for name, value in (variables or {}).items():
+        inputs[name] = given = _input(name, value, limits)
+        types[name] = type_of(given)
+    texts = setting_texts(settings) if settings else ()
+    loaded = programs.load(script, tuple(types.items()), texts, earlier, ending, confinement)
+    return loaded, [*inputs.values()]
 
 
 def setting_texts(settings: Mapping[str, object]) -> tuple[tuple[str, str], ...]:
     """`{"hp+=": 1}` is the same setting as `--set hp+=1`, whose name is `hp+` and text is `1`."""
-    return tuple((re.sub(r"(?<=[-+])=\Z", "", name), key_text(x)) for name, x in settings.items())
+    return tuple(
+        (name[:-1] if name.endswith(("+=", "-=")) else name, key_text(value))
+        for name, value in settings.items()
+    )
 
 
 def _input(name: str, value: object, limits: Limits) -> Value:
-    if not re.fullmatch(_NAME, name) or name in ALWAYS_THERE:
+    if not _is_name(name) or name in ALWAYS_THERE:
         raise InputError(f"{quoted(name)} cannot be the name of a variable.")
     try:
         return from_python(Meter(limits), value)

@@ -90,7 +90,7 @@ class MemoryRecords:
         return self._keys.get(owner, _NO_KEYS)
 
     def write(self, owner: str, changes: Mapping[str, object]) -> None:
-        self._keys[owner] = Keys(self._keys.get(owner, _NO_KEYS), changes)
+        self._keys[owner] = self._keys.get(owner, _NO_KEYS).changed(changes)
 
 
 Records = MemoryRecords | SqlRecords

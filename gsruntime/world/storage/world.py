@@ -36,6 +36,7 @@ from gsruntime.world.storage.optimistic_commit import WorldDrafts
 from gsruntime.world.storage.records import PRIVATE, MemoryRecords
 from gsruntime.world.storage.tables import SqlLogStore, SqlRecords
 from gsruntime.world.stores import LogStore, MemoryLog, RunStore
+from gsruntime.world.synchronous import never_async
 from gsruntime.world.triggers import triggers_in
 
 T = TypeVar("T")
@@ -277,13 +278,16 @@ class World:
             for character, keys in changes.items():
                 self._records.write(character.id, keys)
 
+    @never_async
     def defaults(self) -> Mapping[str, str]:
         return self._records.keys(DEFAULTS)
 
+    @never_async
     def transaction(self) -> AbstractContextManager[object]:
         """A context manager that keeps other commits out. In a database it is all or nothing."""
         return self._records.transaction()
 
+    @never_async
     def post(self, messages: Sequence[Message]) -> None:
         """For the runtime: puts a slice's messages in the mail."""
         if self._drafts and (draft := self._drafts.writing()):
@@ -295,6 +299,7 @@ class World:
         """False only if the character has joined a mailroom before, and is in none now."""
         return not self._database or mail.is_online(self._database, self.name, character)
 
+    @never_async
     def reading(self) -> AbstractContextManager[object]:
         """For the runtime: a context manager around a look at `runs`."""
         return nullcontext() if self._database else self.transaction()
