@@ -142,14 +142,23 @@ class Slice(KeyAccess, Prompting):
         return number
 
     def roll(self, low: int, high: int) -> int:
-        self._rolls += 1
-        fixed = self.history.rolls
-        return self._number(
-            low, high, fixed[self._rolls - 1] if self._rolls <= len(fixed) else None
-        )
+        journal, steps = self.journal, self.steps
+        if (fixed := self.history.rolls) or journal.left or steps.cell_contents < _STEPS_PER_ROLL:
+            self._rolls += 1
+            is_fixed = self._rolls <= len(fixed)
+            return self._number(low, high, fixed[self._rolls - 1] if is_fixed else None)
+        # This is `_number` written out for the usual case, since games roll all the time.
+        steps.cell_contents -= _STEPS_PER_ROLL
+        journal.entries.append(number := low + self._chance.below(high - low + 1))
+        return number
 
     def draw(self, count: int) -> int:
-        return self._number(0, count - 1)
+        journal, steps = self.journal, self.steps
+        if journal.left or steps.cell_contents < _STEPS_PER_ROLL:
+            return self._number(0, count - 1)
+        steps.cell_contents -= _STEPS_PER_ROLL
+        journal.entries.append(number := self._chance.below(count))
+        return number
 
     def _next_stage(self) -> None:
         if isinstance(self._chance, Chance):

@@ -15,6 +15,10 @@ from gsruntime.values.types import Layout
 
 C = TypeVar("C", bound=Container)
 _NUMBERS = frozenset((int, float))
+# Up to this many items are measured soonest by a plain loop.
+_FEW = 8
+_blank = object.__new__
+_NO_ITEMS = List([], 0)
 _INSTEAD_OF_AN_INDEX: dict[type, str] = {
     str: "gsSlice(text, i, i + 1) gives one character.",
     Record: "Write a field after a dot: fighter.hp.",
@@ -33,26 +37,38 @@ def fit(meter: Meter, container: C) -> C:
 
 def measure(meter: Meter, values: Collection[Value]) -> tuple[int, int]:
     """The size and depth of a container of these values."""
-    if _NUMBERS.issuperset(map(type, values)):
-        meter.pay(1 + len(values) // ITEMS_PER_STEP)
-        return len(values), 1
-    meter.pay(len(values) // 2 + 1)
-    size, depth = len(values), 0
-    for value in values:
-        kind = type(value)
+    size, depth, steps = len(values), 0, meter.steps
+    is_flat = size > _FEW and _NUMBERS.issuperset(map(type, values))
+    per_step = ITEMS_PER_STEP if is_flat or size <= _FEW else 2
+    steps.cell_contents = left = steps.cell_contents - 1 - size // per_step
+    if left < 0:
+        meter.out_of_steps()
+    for value in () if is_flat else values:
+        if (kind := type(value)) is int:
+            continue
         if kind is str:
             size += len(value)
         elif kind is Record or kind is Map or kind is List:
             size += value.size
             if value.depth > depth:
                 depth = value.depth
-        elif kind is not int:
+        elif kind is not float:
             size, depth = size + size_of(value), max(depth, depth_of(value))
     return size, depth + 1
 
 
+def made_list(meter: Meter, items: list[Value], size: int, depth: int) -> List:
+    """A List whose size and depth are known. This is quicker than calling the class."""
+    made = _blank(List)
+    made.items, made.size, made.depth = items, size, depth
+    made._identity = made.owner = None
+    limits = meter.limits
+    return fit(meter, made) if size > limits.value_size or depth > limits.value_depth else made
+
+
 def new_list(meter: Meter, items: list[Value]) -> List:
-    return fit(meter, List(items, *measure(meter, items)))
+    size, depth = measure(meter, items)
+    return made_list(meter, items, size, depth)
 
 
 def new_map(meter: Meter, items: dict[str, Value]) -> Map:
@@ -62,11 +78,11 @@ def new_map(meter: Meter, items: dict[str, Value]) -> Map:
 
 def record_of(meter: Meter, layout: Layout, *fields: Value) -> Record:
     size, depth = measure(meter, fields)
-    return fit(meter, Record(list(fields), size + layout.size, depth, layout))
+    return fit(meter, Record([*fields], size + layout.size, depth, layout))
 
 
 def list_of(meter: Meter, *items: Value) -> List:
-    return new_list(meter, list(items))
+    return new_list(meter, [*items])
 
 
 def map_of(meter: Meter, *keys_and_values: Value) -> Map:
@@ -76,14 +92,25 @@ def map_of(meter: Meter, *keys_and_values: Value) -> Map:
 
 
 def copy(meter: Meter, container: Value) -> Value:
-    if not isinstance(container, Container):
-        raise not_indexable(type(container))
+    """Most writes start here, so it calls no other Python function."""
+    kind, steps = type(container), meter.steps
+    if kind is Record:
+        made: Value = _blank(Record)
+        made.layout = container.layout
+    elif kind is List or kind is Map:
+        made = _blank(kind)
+    else:
+        raise not_indexable(kind)
     # A dict's entry takes some four times the memory of a list's.
-    count = len(container.items)
-    meter.steps.cell_contents -= count if type(container) is Map else count // ITEMS_PER_STEP
-    if meter.steps.cell_contents < 0:
+    count = len(items := container.items)
+    steps.cell_contents = left = steps.cell_contents - (
+        count if kind is Map else count // ITEMS_PER_STEP
+    )
+    if left < 0:
         meter.out_of_steps()
-    return container.copy()
+    made.items, made.size, made.depth = items.copy(), container.size, container.depth
+    made._identity = made.owner = None
+    return made
 
 
 def snapshot(meter: Meter, value: Value) -> Value:
@@ -162,7 +189,7 @@ def merge(meter: Meter, left: Map, right: Map) -> Map:
 def loop_places(meter: Meter, value: Value) -> List:
     """The indexes or keys that `for (ref ... in` goes over."""
     if type(value) is not List:
-        return loop_items(meter, value)
+        return _NO_ITEMS if type(value) is Map and not value.items else loop_items(meter, value)
     meter.pay(len(value.items))
     return new_list(meter, list(range(len(value.items))))
 

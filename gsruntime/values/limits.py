@@ -162,8 +162,9 @@ class Meter:
         self.steps: Any = CellType(limits.steps)
 
     def pay(self, steps: int) -> None:
-        self.steps.cell_contents -= steps
-        if self.steps.cell_contents < 0:
+        cell = self.steps
+        cell.cell_contents = left = cell.cell_contents - steps
+        if left < 0:
             self.out_of_steps()
 
     def pay_items(self, count: int) -> None:

@@ -64,14 +64,28 @@ def put(
         value = inner
     if is_field and step.layout is not container.layout:
         value = conform(meter, value, container.layout.types[step.name])
-    size, depth = _extent(value)
-    meter.pay(2 + size // CHARACTERS_PER_STEP if type(value) is str else 2)
-    items = container.items
-    items[index] = value
+    meter.pay(2 + len(value) // CHARACTERS_PER_STEP if type(value) is str else 2)
+    container.items[index] = value
+    _correct(meter, container, value, old_size, old_depth)
+
+
+def resized(meter: Meter, container: Value, path: Sequence[Value], size: int, depth: int) -> None:
+    """Correct the containers above an item that had this size and depth, and changed in place."""
+    inner = container.items[path[0]]
+    if path[1:]:
+        before = inner.size, inner.depth
+        resized(meter, inner, path[1:], size, depth)
+        size, depth = before
+    _correct(meter, container, inner, size, depth)
+
+
+def _correct(meter: Meter, container: Value, item: Value, old_size: int, old_depth: int) -> None:
+    size, depth = _extent(item)
     container.size += size - old_size
     if depth >= container.depth:
         container.depth = depth + 1
     elif depth < old_depth == container.depth - 1:
+        items = container.items
         _, container.depth = measure(meter, items.values() if type(container) is Map else items)
     if container.size > meter.limits.value_size or container.depth > meter.limits.value_depth:
         fit(meter, container)

@@ -83,18 +83,16 @@ def _places(meter: Meter, items: List, wanted: Value, start: int = 0) -> Iterato
     return (at for at in range(start, len(values)) if same(wanted, values[at]))
 
 
-def _is_plain(value: Value) -> bool:
-    """Whether Python's own == finds this value in a list, and quickly."""
-    return type(value) in (int, float, str)
-
-
+# Python's own == finds these in a list, and quickly.
+_PLAIN = frozenset((int, float, str))
 # A short search is inlined, and costs no steps beyond those of its statement.
+_IS_SHORT = "(A.size < 24 or A.size < 400 and len(A.items) < 16)"
 _SHORT_SEARCHES: dict[tuple[type, ...], str] = {
     kinds: f"(1 if B in A.items else 0) if E and {test} else F(rt, A, B)"
     for kinds, test in {
-        (List, str): "A.size < 24",
-        (List, int): "A.size < 24",
-        (List, ANY): "A.size < 24 and type(B) is str",
+        (List, str): _IS_SHORT,
+        (List, int): _IS_SHORT,
+        (List, ANY): f"{_IS_SHORT} and type(B) is str",
         (Map, str): "len(B) < 80",
         (ANY, str): "type(A) is Map and len(B) < 80",
     }.items()
@@ -127,7 +125,7 @@ def search_cost(text: str, piece: str) -> int:
 @group("gsCount", fails=False, traits=Trait.BLIND_TO_ORDER | Trait.SEARCHES)
 def count(meter: Meter, items: List, item: Value) -> int:
     """How many of the items equal this one."""
-    if not _is_plain(item):
+    if type(item) not in _PLAIN:
         return sum(1 for _ in _places(meter, items, item))
     meter.pay_items(items.size)
     return items.items.count(item)
@@ -144,7 +142,7 @@ def find_from(meter: Meter, items: List, start: int, item: Value) -> int:
     """Like gsListFind, but starts at index `start`, which must not be negative."""
     if start < 0:
         raise Fault(f"A search cannot start at index {start}.")
-    if not _is_plain(item):
+    if type(item) not in _PLAIN:
         return next(_places(meter, items, item, start), -1)
     meter.pay_items(items.size)
     try:

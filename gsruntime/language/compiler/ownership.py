@@ -11,14 +11,14 @@ for.
 
 A variable with nested writes, such as `grid[i][j] = 1`, also has a token. The token marks the inner
 containers that only this variable refers to (see values/writing.py). Letting any item escape clears
-it. A variable passed as a `ref` takes its flag and token into the function and back out.
+it. A `ref` takes its flag and token into the function and back out (see refs.py).
 
 `x = gsRemove(x, i)` is a write too. The removed item loses its marks, so an item that is read and
 then removed at once, as gsTake does, leaves the token as it is.
 """
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from gsruntime.language.builtins.builtin import Trait
 from gsruntime.language.compiler import templates as py
@@ -34,14 +34,23 @@ from gsruntime.language.ir.walk import (
     removed,
     statements_in,
 )
-from gsruntime.values.kinds import ANY, NUMBERS, Container
+from gsruntime.values.kinds import ANY, NUMBERS, VOID, Character, Container
 from gsruntime.values.source import Span
+from gsruntime.values.types import Type, as_type
 
 OWN = "if not O:\n X = copy(rt, X)\n O = True"
+_SCALARS = (*NUMBERS, str, Character, VOID)
 
 
 def may_be_container(kind: type) -> bool:
     return kind is ANY or issubclass(kind, Container)
+
+
+def _may_hold(outer: Type, kind: type) -> bool:
+    """Whether a value of this type may be a value of that kind, or have one inside."""
+    if outer.kind is kind or kind is ANY:
+        return True
+    return _may_hold(outer.item, kind) if outer.item else outer.kind not in _SCALARS
 
 
 def _is_part(value: t.Expression) -> bool:
@@ -112,13 +121,22 @@ class OwnershipWriter(ExpressionWriter):
 
     def release(self, variables: Iterable[t.Variable], span: Span) -> list[ast.stmt]:
         """Clear the flags of variables that have been assigned."""
-        return self._reset([(variable, True) for variable in variables], span)
+        return self.disown([(variable, True) for variable in variables], span)
 
-    def escape(self, values: Iterable[t.Expression], span: Span) -> list[ast.stmt]:
-        """Clear the flags of the variables that these values may refer to."""
-        return self._reset(escaping(values), span) if self.flags else []
+    def escape(
+        self, values: Iterable[t.Expression], span: Span, into: Sequence[Type] = (as_type(ANY),)
+    ) -> list[ast.stmt]:
+        """Clear the flags of the variables that these values may leave in one of such types."""
+        escaped = []
+        for variable, is_whole in escaping(values) if self.flags else ():
+            if is_whole and any(_may_hold(each, variable.kind) for each in into):
+                escaped.append((variable, True))
+            elif any(each.kind not in _SCALARS for each in into):
+                escaped.append((variable, False))
+        return self.disown(escaped, span)
 
-    def _reset(self, escaped: Iterable[tuple[t.Variable, bool]], span: Span) -> list[ast.stmt]:
+    def disown(self, escaped: Iterable[tuple[t.Variable, bool]], span: Span) -> list[ast.stmt]:
+        """Clear each variable's token, and also its flag if it escaped as a whole."""
         starts: dict[str, int] = {}
         for variable, is_whole in escaped:
             if is_whole and variable in self.flags:
@@ -136,7 +154,3 @@ class OwnershipWriter(ExpressionWriter):
         most = self.constant(self.unit.limits.value_size, span)
         name, token = self.unit.name(variable), self.tokens.get(variable)
         return {"X": name, "O": self.flags[variable], "K": token, "N": most}
-
-    def start_list(self, variable: t.Variable, span: Span) -> list[ast.stmt]:
-        """Compile `variable = []`. The variable owns the new List."""
-        return self.lines("X = List([], 0)\nO = True", span, **self.names(variable, span))

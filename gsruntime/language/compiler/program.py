@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import evolve
 
+from gsruntime.language.compiler.refs import asking_functions
 from gsruntime.language.compiler.statements import StatementWriter
 from gsruntime.language.compiler.unit import Binder, Room, Unit
 from gsruntime.language.ir import tree as t
@@ -26,7 +27,7 @@ class _MainWriter(StatementWriter):
 
 def _compile(unit: Unit, main: t.Function) -> Binder:
     """Compile a function and all that it calls. When run, it returns its result and its locals."""
-    queue, seen = [main], {main}
+    queue, seen, asking = [main], {main}, asking_functions(main)
 
     def link(function: t.Function) -> str:
         if function not in seen:
@@ -36,8 +37,10 @@ def _compile(unit: Unit, main: t.Function) -> Binder:
 
     definitions = []
     for function in queue:
-        writer = _MainWriter if function is main else StatementWriter
-        definitions.append(writer(unit, function.name, function.body, link).function(function))
+        kind = _MainWriter if function is main else StatementWriter
+        writer = kind(unit, function.name, function.body, link)
+        writer.plan_lending(function.body, asking)
+        definitions.append(writer.function(function))
     return unit.build(definitions, [unit.name(main)])
 
 

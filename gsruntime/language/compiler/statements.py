@@ -7,24 +7,29 @@ long branch pays for itself. A counted loop that cannot end early pays for many 
 """
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 
 from gsruntime.language.builtins.builtin import Effect, Trait
+from gsruntime.language.builtins.chance import DICE
 from gsruntime.language.compiler import templates as py
 from gsruntime.language.compiler.expressions import is_simple
-from gsruntime.language.compiler.ownership import lent, may_be_container
+from gsruntime.language.compiler.ownership import escaping, lent, may_be_container
+from gsruntime.language.compiler.refs import RefWriter
 from gsruntime.language.compiler.unit import TURNS_PAID_AT_ONCE, Unit
-from gsruntime.language.compiler.writes import PathWriter
+from gsruntime.language.compiler.writes import GATHERED
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.ranges import range_counter_of
 from gsruntime.language.ir.walk import (
     appended,
     applies,
+    assigned_in,
     expressions_in,
+    is_load_of,
     is_taken,
     own_jumps,
+    read_in,
     removed,
     statements_in,
 )
@@ -80,6 +85,39 @@ def _runs_to_its_end(loop: t.Loop | t.ForEach) -> bool:
     )
 
 
+def _gathers(loop: t.ForEach, made: t.Variable) -> bool:
+    """Whether the loop is a comprehension that only appends single items to `made`."""
+    if made.name or not _runs_to_its_end(loop):
+        return False
+    growths = [appended(each) for each in statements_in(loop.body) if made in each.targets]
+    return (
+        len(growths) == (read_in([loop]).count(made)) == 1
+        and growths[0] is not None
+        and all(part.kind in GATHERED for part in growths[0][1])
+    )
+
+
+def _keeps_no_item(loop: t.ForEach) -> bool:
+    """Whether a comprehension's body only looks at its item, which then goes out of scope."""
+    match loop.body:
+        case [t.Assign(targets=[named], operands=[item]), *rest] if is_load_of(item, *loop.targets):
+            operands = (x for each in statements_in(rest) for x in each.operands)
+            return {named, *loop.targets}.isdisjoint(x for x, _ in escaping(operands))
+    return False
+
+
+def _escaping_into(loop: t.ForEach, *, is_comprehension: bool) -> Iterator[tuple[t.Variable, bool]]:
+    """What a loop disowns. One that does not write its container can keep only the items."""
+    (over,), written = loop.operands, set(assigned_in(loop.body))
+    source = over.operands[0] if isinstance(over, t.Apply) and over.builtin.looped else over
+    keeps = may_be_container(loop.targets[0].kind)
+    for variable, is_whole in escaping([over]):
+        if variable in written or (is_whole and not is_load_of(source, variable)):
+            yield variable, is_whole
+        elif keeps and not (is_comprehension and _keeps_no_item(loop)):
+            yield variable, False
+
+
 def price_of(statement: t.Statement) -> int:
     """The steps for a statement itself, without its blocks or the work of its builtins."""
     if isinstance(statement, t.Mark):
@@ -107,7 +145,7 @@ def may_return_an_operand(statement: t.Statement) -> bool:
     return any(target.kind not in (*NUMBERS, VOID) for target in statement.targets)
 
 
-class StatementWriter(PathWriter):
+class StatementWriter(RefWriter):
     """Compiles one function. `link` queues a callee for compiling, and returns its Python name."""
 
     def __init__(
@@ -136,12 +174,8 @@ class StatementWriter(PathWriter):
         for variable in function.unset:
             if variable not in function.parameters:
                 start += self.lines("X = None", span, X=name(variable))
-        parameters = ["d", *map(name, function.parameters), *self._ownership(self.refs)]
+        parameters = ["d", *map(name, function.parameters), *self.ownership(self.refs)]
         return py.function(name(function), parameters, start + body, line)
-
-    def _ownership(self, variables: Sequence[t.Variable | None]) -> list[str]:
-        """The names of each variable's flag and token. An item has neither, and gets `_`."""
-        return [x[each] if each else "_" for each in variables for x in (self.flags, self.tokens)]
 
     def paid(self, code: Priced, span: Span) -> list[ast.stmt]:
         return self.lines(_PAY, span, N=self.constant(max(code[1], 1), span)) + code[0]
@@ -173,14 +207,15 @@ class StatementWriter(PathWriter):
                 return self._loop(statement), 0
             case t.ForEach():
                 return self._for_each(statement), 0
+            case t.Assign(targets=[target], operands=[value]) if (
+                applies(value, op.LIST_OF) and not value.operands and target in self.flags
+            ):
+                is_gathered = isinstance(following, t.ForEach) and _gathers(following, target)
+                code = self.start_list(target, statement.span, is_gathered=is_gathered)
             case t.Assign() if growth := appended(statement):
                 code = self.append(*growth, statement.span)
             case t.Assign() if at := removed(statement):
                 code = self.remove(statement, at)
-            case t.Assign(targets=[target], operands=[value]) if (
-                target in self.flags and applies(value, op.LIST_OF) and not value.operands
-            ):
-                code = self.start_list(target, statement.span)
             case t.Assign():
                 keeps = bool(statement.targets) and not (
                     following and is_taken(statement, following)
@@ -225,36 +260,24 @@ class StatementWriter(PathWriter):
             "X = V", span, X=self.tupled(names, span, store=True) if names else "_", V=value
         )
         if keeps:
-            code += self.escape(statement.operands, span)
+            code += self.escape(statement.operands, span, [x.type for x in statement.targets])
         return code + self.release(statement.targets, span)
 
     def perform(self, statement: t.Perform) -> list[ast.stmt]:
-        helper = self.unit.hold(statement.builtin.function)
-        call = self.code("F(rt, X)", statement.span, F=helper, X=self.values(statement))
+        builtin, count = statement.builtin, next(iter(statement.operands), None)
+        is_one_die = builtin is DICE and isinstance(count, t.Literal) and count.value == 1
+        template, helper = "rt.roll(X)" if is_one_die else "F(rt, X)", builtin.function
+        call = self.code(
+            template, statement.span, F=self.unit.hold(helper), X=self.values(statement)
+        )
         code = self.store(statement, call, keeps=may_return_an_operand(statement))
-        builtin = statement.builtin
         if builtin.effect is Effect.ASKS or Trait.NEEDS_ITS_LINE in builtin.traits:
             code[:0] = self.lines("rt.site = S", statement.span, S=self.unit.hold(statement.span))
         return code
 
-    def _lend(self, call: t.Call, variables: list[t.Variable | None]) -> list[ast.stmt]:
-        span, line, names = call.span, self.line(call.span), self._ownership(variables)
-        function = call.function
-        pairs = list(zip(function.parameters, call.operands, strict=True))
-        values = [x for _, x in pairs if not (isinstance(x, t.Load) and x.variable in variables)]
-        values += [x for parameter, x in pairs if parameter not in function.refs]
-        given = [self.constant(0, span) if x == "_" else py.name(x, line) for x in names]
-        taken = [py.name(x, line, store=True) for x in (*map(self.unit.name, call.targets), *names)]
-        holes = {"F": self.link(function), "X": self.values(call) + given, "T": taken}
-        return [
-            *self.escape(values, span),
-            *self.lines("(T,) = F(d, X)", span, **holes),
-            *self.release((each for each in call.targets if each not in variables), span),
-        ]
-
     def call(self, statement: t.Call) -> list[ast.stmt]:
-        if variables := lent(statement):
-            return self._lend(statement, variables)
+        if lent(statement):
+            return self.lend(statement, self.link(statement.function))
         template = "rt.attempt(F, d, X)" if statement.catches else "F(d, X)"
         call = self.code(
             template, statement.span, F=self.link(statement.function), X=self.values(statement)
@@ -264,7 +287,7 @@ class StatementWriter(PathWriter):
     def leave(self, statement: t.Statement) -> list[ast.stmt]:
         span = statement.span
         if isinstance(statement, t.Return) and self.refs:
-            names = [py.name(each, self.line(span)) for each in self._ownership(self.refs)]
+            names = [py.name(each, self.line(span)) for each in self.ownership(self.refs)]
             leave = self.lines("return (X,)", span, X=self.values(statement) + names)
             return self.escape(statement.operands[:1], span) + leave
         if isinstance(statement, t.Return):
@@ -328,9 +351,9 @@ class StatementWriter(PathWriter):
         return code + self.lines(_COUNT, span, BODY=body, **names)
 
     def _for_each(self, loop: t.ForEach) -> list[ast.stmt]:
-        span, (over,) = loop.span, loop.operands
+        span, (over,), gathered = loop.span, loop.operands, self.take_new_list()
         if isinstance(over, t.Apply) and (template := over.builtin.looped):
-            # The container is marked as escaped below, so the body cannot change it in place.
+            # If the body writes the container, it is disowned below, and so the write copies it.
             (first, again), helper = (
                 self.once(over.operands[0]),
                 self.unit.hold(over.builtin.function),
@@ -345,11 +368,12 @@ class StatementWriter(PathWriter):
         self.loops -= 1
         self.facts = always
         item = self.unit.name(loop.targets[0])
-        code = self.escape(loop.operands, span)
+        code = self.disown(_escaping_into(loop, is_comprehension=bool(gathered)), span)
         if not _runs_to_its_end(loop):
             return code + self.lines(
                 "for X in L: B", span, X=item, L=items, B=self.paid((body, price), span)
             )
-        return code + self.lines(
+        code += self.lines(
             _PAID_ITEMS, span, X=item, L=items, B=body, N=self.constant(max(price, 1), span)
         )
+        return code + (self.finish_list(gathered, span) if gathered else [])

@@ -97,7 +97,7 @@ def namespace() -> dict[str, object]:
         "put": writing.put,
         "compared": operators.compared,
         "copy": containers.copy,
-        "extend": containers.extend,
+        "made_list": containers.made_list,
         "fit": containers.fit,
     }
 

@@ -18,6 +18,7 @@ from typing import NamedTuple
 from gsruntime.language.compiler import templates as py
 from gsruntime.language.compiler.expressions import SHORT_TEXT, is_simple
 from gsruntime.language.compiler.ownership import OWN, OwnershipWriter, may_be_container
+from gsruntime.language.compiler.unit import Unit
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import appended_below, removed
 from gsruntime.values.containers import extend
@@ -43,15 +44,15 @@ else:
 """
 
 
-class _Step(NamedTuple):
+class Step(NamedTuple):
     """One step of a path, from a container of a known kind to an `item` of it.
 
-    In its templates, H is the container and I is the `index`. `safe` tests that `read` cannot fail.
+    In its templates, H is the container and I is the index `at`. `safe` tests that `read` cannot fail.
     """
 
     holder: type
     item: Type
-    index: ast.expr
+    at: ast.expr
     safe: list[str]
 
     @property
@@ -73,7 +74,7 @@ class _Edit(NamedTuple):
     growth: str = ""
 
 
-def _assignment(step: _Step, kind: type) -> _Edit | None:
+def _assignment(step: Step, kind: type) -> _Edit | None:
     is_sure = step.holder is Record and step.item.kind is kind and kind in (*NUMBERS, str)
     tests = [] if is_sure else [*step.safe, f"type(T := {step.read}) is type(V)"]
     code = "H.items[I] = V"
@@ -100,6 +101,13 @@ _APPENDS = {
         "V.size",
     ),
 }
+# A comprehension adds up its size S and its items' depth D, and checks the limits once at its end.
+GATHERED: dict[type, str] = {
+    int: "X.append(V)",
+    float: "X.append(V)",
+    str: "X.append(V)\nS += len(V)",
+    Record: "X.append(V)\nS += V.size\nif V.depth > D: D = V.depth",
+}
 _IS_NEAR = f"V >= 0 and V < len(H.items) < {MOVES_PER_STEP}"
 _REMOVALS = {
     int: _Edit([_IS_NEAR, "type(H.items[V]) is int"], "del H.items[V]", "-1"),
@@ -116,6 +124,33 @@ def _change_of(container: Type, change: Change, kind: type) -> _Edit | None:
 
 
 class PathWriter(OwnershipWriter):
+    def __init__(self, unit: Unit, function_name: str, body: t.Block) -> None:
+        super().__init__(unit, function_name, body)
+        self._gathering: list[t.Variable] = []
+        self._new_list: t.Variable | None = None
+
+    def start_list(self, variable: t.Variable, span: Span, *, is_gathered: bool) -> list[ast.stmt]:
+        """Compile `variable = []`. A comprehension gathers in a bare list until `finish_list`."""
+        if not is_gathered:
+            return self.lines("X = List([], 0)\nO = True", span, **self.names(variable, span))
+        self._gathering.append(variable)
+        self._new_list = variable
+        return self.lines("X = []\nS = D = 0", span, **self._gathered(variable, span))
+
+    def take_new_list(self) -> t.Variable | None:
+        """The List that the loop being compiled is to gather, if any."""
+        variable, self._new_list = self._new_list, None
+        return variable
+
+    def finish_list(self, variable: t.Variable, span: Span) -> list[ast.stmt]:
+        self._gathering.remove(variable)
+        template = "X = made_list(rt, X, S + len(X), D + 1)\nO = True"
+        return self.lines(template, span, **self._gathered(variable, span))
+
+    def _gathered(self, variable: t.Variable, span: Span) -> dict[str, object]:
+        name = self.unit.name(variable)
+        return self.names(variable, span) | {"S": f"s{name}", "D": f"d{name}"}
+
     def _evaluated(self, values: Sequence[t.Expression], made: list[ast.stmt]) -> list[ast.expr]:
         """Add code to `made` that evaluates each value before the variable changes."""
         nodes = []
@@ -130,9 +165,9 @@ class PathWriter(OwnershipWriter):
     def _assigned_check(self, read: t.Expression) -> list[ast.stmt]:
         return [] if is_simple(read) else self.lines("(V,)", read.span, V=self.value(read))
 
-    def _steps(
+    def steps(
         self, start: Type, path: Sequence[t.Expression], indexes: Sequence[ast.expr]
-    ) -> list[_Step] | None:
+    ) -> list[Step] | None:
         """Returns None if the kind of some container on the path is known only at run time."""
         steps = []
         for index, node in zip(path, indexes, strict=True):
@@ -146,7 +181,7 @@ class PathWriter(OwnershipWriter):
                 return None
             elif not isinstance(index, t.Literal) or len(index.value) >= SHORT_TEXT:
                 safe = [f"len(I) < {SHORT_TEXT}"]
-            steps.append(_Step(start.kind, item, node, safe))
+            steps.append(Step(start.kind, item, node, safe))
             start = item
         return steps
 
@@ -167,7 +202,7 @@ class PathWriter(OwnershipWriter):
         names["F"] = self.unit.hold(change) if change else self.constant(0, span)
         general = "F(rt, X, V)" if change else "put(rt, X, (P,), V)"
         general = "put(rt, X, (P,), V, K, F)" if is_below else general
-        steps = self._steps(variable.type, path, indexes)
+        steps = self.steps(variable.type, path, indexes)
         if steps is None or (is_below and not self.unit.room.is_ample):
             return own + self.lines(general, span, **names)
         last = None if change else steps.pop()
@@ -175,7 +210,7 @@ class PathWriter(OwnershipWriter):
             edit = _change_of(steps[-1].item if steps else variable.type, change, kind)
         else:
             edit = last and _assignment(last, kind)
-        names |= {"H": names["X"], "I": last and last.index, "T": self.temporary()}
+        names |= {"H": names["X"], "I": last and last.at, "T": self.temporary()}
         if edit:
             write = own + self._edit(steps, edit, general, names, span)
         else:
@@ -187,12 +222,12 @@ class PathWriter(OwnershipWriter):
         return write
 
     def _edit(
-        self, steps: list[_Step], edit: _Edit, general: str, names: dict[str, object], span: Span
+        self, steps: list[Step], edit: _Edit, general: str, names: dict[str, object], span: Span
     ) -> list[ast.stmt]:
         holders, down = [names["X"]], []
         for step in steps:
             holders.append(self.temporary())
-            holes = names | {"H": holders[-2], "T": holders[-1], "I": step.index}
+            holes = names | {"H": holders[-2], "T": holders[-1], "I": step.at}
             down += self.lines(_GO_DOWN.format(step.read_or_fail), span, **holes)
         names = names | {"H": holders[-1], "G": self.temporary()}
         growth, code = edit.growth, []
@@ -211,7 +246,12 @@ class PathWriter(OwnershipWriter):
     def append(self, read: t.Load, parts: list[t.Expression], span: Span) -> list[ast.stmt]:
         names = self.names(read.variable, span)
         made = self._assigned_check(read)
-        if read.kind is List:
+        if read.variable in self._gathering:
+            for part, value in zip(parts, self._evaluated(parts, made), strict=True):
+                holes = self._gathered(read.variable, span)
+                made += self.lines(GATHERED[part.kind], span, V=value, **holes)
+            made += self.escape(parts, span)
+        elif read.kind is List:
             values = self._evaluated(parts, made)
             made += self.escape(parts, span)
             for part, value in zip(parts, values, strict=True):
