@@ -35,7 +35,7 @@ from gsruntime.language.ir.walk import loaded
 from gsruntime.odds import tables
 from gsruntime.odds.analysis import Analysis
 from gsruntime.odds.budget import TooBig
-from gsruntime.odds.passes.dead_code import Decision
+from gsruntime.odds.passes.statements import Decision
 from gsruntime.odds.states.accuracy import MOST_UNRESOLVED
 from gsruntime.odds.states.plan import Step
 from gsruntime.odds.states.solver import Solver, finish, too_many

@@ -22,7 +22,7 @@ from gsruntime.language.builtins.question import Answer, Question
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import statements_in
-from gsruntime.odds.passes.dead_code import Decision
+from gsruntime.odds.passes.statements import Decision
 from gsruntime.odds.rewrites import reached, rewritten
 from gsruntime.values.containers import new_list
 from gsruntime.values.errors import InputError

@@ -18,10 +18,10 @@ from gsruntime.language.builtins.builtin import Effect
 from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import applies, loaded, statements_in
-from gsruntime.odds.passes.dead_code import Decision
 from gsruntime.odds.passes.flow import Place
 from gsruntime.odds.passes.loops import Cyclic
 from gsruntime.odds.passes.regions import Outliner
+from gsruntime.odds.passes.statements import Decision
 from gsruntime.odds.states.plan import Plan
 from gsruntime.odds.tables import State
 from gsruntime.values.kinds import ANY, Value

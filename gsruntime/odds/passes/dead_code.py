@@ -10,16 +10,13 @@ The same walk marks each loop as `Bounded` or `Cyclic`, and gives each roll a ta
 to the part that is read.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
 from itertools import chain, repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from attrs import define, evolve
+from attrs import evolve
 
 from gsruntime.language.builtins.builtin import Effect, Trait
-from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.ranges import counter_of
 from gsruntime.language.ir.walk import (
@@ -27,7 +24,6 @@ from gsruntime.language.ir.walk import (
     expressions_in,
     has_trait,
     loaded,
-    read_in,
     statements_in,
 )
 from gsruntime.odds import costs
@@ -54,96 +50,20 @@ from gsruntime.odds.passes.order import (
     random_indexes,
     sorting,
 )
+from gsruntime.odds.passes.pools import deal_pools
+from gsruntime.odds.passes.statements import Attempt, Decision
 from gsruntime.odds.passes.world import WORLD
 from gsruntime.odds.rewrites import reached
 from gsruntime.odds.sparse import components
-from gsruntime.values.kinds import ANY, List, Map, Record, Value
+from gsruntime.values.kinds import ANY, List, Map, Record
 from gsruntime.values.limits import Meter
 from gsruntime.values.source import Span
 from gsruntime.values.types import Member
 
-
-@define(eq=False, repr=False)
-class Decision(t.Perform):
-    """A choice by the players, which `best/` puts in place of a prompt.
-
-    No roll may be moved past it, since the players choose by what has been rolled.
-    """
-
-    site: str
-
-
-def decides(statement: t.Statement) -> bool:
-    return any(isinstance(each, Decision) for each in statements_in([statement]))
-
-
-# A pool is a tuple: the number of dice left, the highest face that they may show, and how many are
-# known to show it. An empty pool is 0.
-_DEAL = op.operation(next, effect=Effect.ROLLS, table=lambda _, pool: ("deal", pool))
-_POOL = Trait.ROLLS_A_POOL
 _DRAWS_BLINDLY = Trait.BLIND_TO_ORDER | Trait.PICKS_AN_ITEM | Trait.SHUFFLES
-
-
-def _start(declared: Callable[..., Any], meter: Meter, *arguments: Value) -> object:
-    _, count, sides = declared(meter, *arguments)
-    return (count, sides, 0) if count else 0
-
-
-def deal_pools(body: t.Block) -> t.Block:
-    """Rewrites each pool that is only looped over, so that it is dealt one die at a time.
-
-    Ten d10 sort into 92,378 pools. A loop that has seen the highest dice needs to know only how
-    many are left, and the face that they cannot exceed.
-    """
-    reads, writes = Counter(read_in(body)), Counter(assigned_in(body))
-
-    def rewritten(block: t.Block) -> t.Block:
-        made: t.Block = []
-        # For each variable that holds a pool, the statements in `made` that put it there.
-        sources: dict[t.Variable, list[int]] = {}
-        for original in block:
-            statement = original.with_blocks([rewritten(inner) for inner in original.blocks])
-            if sources and decides(statement):
-                sources.clear()
-            target = next(iter(statement.targets), None)
-            first = next(iter(statement.operands), None)
-            source = sources.get(first.variable) if isinstance(first, t.Load) else None
-            is_loop = isinstance(statement, t.ForEach)
-            if target and reads[target] == writes[target] == 1 and not is_loop:
-                if isinstance(statement, t.Perform) and _POOL in statement.builtin.traits:
-                    sources[target] = [len(made)]
-                elif source and isinstance(statement, t.Assign):
-                    sources[target] = [*source, len(made)]
-            elif source and isinstance(statement, t.ForEach):
-                statement = _dealt(statement, made, source)
-            made.append(statement)
-        return made
-
-    return rewritten(body)
-
-
-def _dealt(loop: t.ForEach, made: t.Block, sources: list[int]) -> t.Statement:
-    pool, rolled = t.Variable("", tuple), made[sources[0]]
-    assert isinstance(rolled, t.Perform) and rolled.builtin.table
-    start = op.operation(partial(_start, rolled.builtin.table), name="start")
-    for at in sources[1:]:
-        made[at] = t.Assign(rolled.span, (), (t.literal(0, rolled.span),))
-    made[sources[0]] = t.assign(pool, t.Apply(tuple, rolled.span, rolled.operands, start))
-    left = t.load(pool, rolled.span)
-    deal = t.Perform(rolled.span, (loop.targets[0], pool), (left,), _DEAL)
-    return Bounded(loop.span, (), (left,), [deal, *loop.body], [])
-
 
 # None stands for a value that is not wanted at all.
 Demands = tuple[Demand | None, ...]
-
-
-@define(eq=False, repr=False)
-class Attempt(t.Call):
-    """A call that catches failures. Its last target gets the error.
-
-    Its last operands are the values that the other targets get if the call fails.
-    """
 
 
 class Reduced(NamedTuple):

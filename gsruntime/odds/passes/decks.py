@@ -30,7 +30,6 @@ from gsruntime.language.ir.walk import (
 )
 from gsruntime.odds import costs
 from gsruntime.odds.dice import unread
-from gsruntime.odds.passes.dead_code import Attempt
 from gsruntime.odds.passes.deck_reads import (
     A_DECK,
     DEEPEST,
@@ -50,6 +49,7 @@ from gsruntime.odds.passes.loops import Cyclic, accumulators_of
 from gsruntime.odds.passes.order import IN_ONE_ORDER
 from gsruntime.odds.passes.past_cards import forget_past_cards
 from gsruntime.odds.passes.regions import indexed_loop
+from gsruntime.odds.passes.statements import Attempt
 from gsruntime.odds.rewrites import reached
 from gsruntime.values.kinds import ANY, List, Map, Record, Value
 from gsruntime.values.limits import Meter

@@ -13,7 +13,6 @@ from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import loaded, own_jumps
 from gsruntime.odds import costs
-from gsruntime.odds.passes.dead_code import Attempt
 from gsruntime.odds.passes.loops import (
     Bounded,
     Cyclic,
@@ -22,6 +21,7 @@ from gsruntime.odds.passes.loops import (
     counting_test,
     walkers_of,
 )
+from gsruntime.odds.passes.statements import Attempt
 from gsruntime.odds.tables import RETURNED, box, unbox
 from gsruntime.values.kinds import ANY
 from gsruntime.values.limits import Meter

@@ -22,8 +22,8 @@ from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.ranges import MIRRORED, counter_of
 from gsruntime.language.ir.walk import has_trait, statements_in
 from gsruntime.odds import costs
-from gsruntime.odds.passes.dead_code import Attempt
 from gsruntime.odds.passes.demand import ZERO
+from gsruntime.odds.passes.statements import Attempt
 from gsruntime.odds.rewrites import reached
 from gsruntime.odds.tables import Inexact
 from gsruntime.values.kinds import ANY, List, Map, Record, Value

@@ -21,10 +21,10 @@ from gsruntime.odds import costs
 from gsruntime.odds.budget import TOO_MANY, Budget, TooBig
 from gsruntime.odds.context import OddsContext
 from gsruntime.odds.dice.formulas import repeated
-from gsruntime.odds.passes.dead_code import Attempt
 from gsruntime.odds.passes.deck_reads import Reveal
 from gsruntime.odds.passes.flow import Place
 from gsruntime.odds.passes.regions import Repeat
+from gsruntime.odds.passes.statements import Attempt
 from gsruntime.odds.states.graph import Work
 from gsruntime.odds.states.loops import solve_loop, solve_turns, turns_left
 from gsruntime.odds.states.plan import Plan, Step, added
