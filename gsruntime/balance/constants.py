@@ -166,6 +166,13 @@ class Constants:
         commonest = Counter(found.values()).most_common()
         return {name: table for table, _ in commonest for name in found if found[name] == table}
 
+    def absent_units(self) -> tuple[str, ...]:
+        """How the settings start, as in `UNITS.Mage.`, for each unit that no side names."""
+        sides = self.sides()
+        named = {(table, self._values[side]) for side, table in sides.items()}
+        units = {(table, key) for table in sides.values() for key in self._values[table].items}
+        return tuple(f"{table}.{key}." for table, key in units - named)
+
     def _is_switch(self, name: str) -> bool:
         """The language has no Boolean type, so this goes by how the constant is written."""
         word = re.escape(name.rpartition(".")[2])

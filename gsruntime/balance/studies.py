@@ -74,11 +74,7 @@ class Balance:
 
         Without `each`, the rows and columns are the first two `sides` that no setting fixes.
         """
-        if not each:
-            settings = options.get("settings") or {}
-            sides = self._constants(script, settings, options.get("variables")).sides()
-            each = dict([side for side in sides.items() if side[0] not in settings][:2])
-        if not each:
+        if not (each := each or self._free_sides(script, options)):
             raise InputError("Say what to try, as in --each A=UNITS --each B=UNITS.")
         setup = Setup(self._game, script, caller, each, options)
         return setup.table(setup.grid())
@@ -206,9 +202,17 @@ class Balance:
         half its value to twice it. `tolerance` is how close counts as reached: 0.03 for a chance,
         and otherwise 3% of the aim. `margin` applies to the rows' means. If `each` has one setting
         and only one number or one unit is varied, the mean over all its values is tuned.
+
+        Without `each`, the script's own matchup is tuned. But if `vary` names a unit that is not in
+        that matchup, `each` is found as in `matchups`.
         """
         from gsruntime.balance.tuning import tune
 
+        if not each:
+            constants = self._constants(script, options)
+            absent = constants.absent_units()
+            if any(f"{x.stat.name}.".startswith(absent) for x in varied_in(constants, vary)):
+                each = self._free_sides(script, options)
         return tune(Setup(self._game, script, caller, each, options), vary, aim, tolerance)
 
     def live_game(
@@ -231,7 +235,7 @@ class Balance:
         self, script: Script, *, settings: Settings | None = None
     ) -> tuple[Constant, ...]:
         """The constants that are one number or one text, with the names that a text may be."""
-        return tuple(self._constants(script, settings).simple())
+        return tuple(self._constants(script, {"settings": settings}).simple())
 
     def sides(self, script: Script, *, settings: Settings | None = None) -> dict[str, str]:
         """The text constants that name a unit, each with the name of the Map that holds it.
@@ -239,18 +243,23 @@ class Balance:
         A script that reads `UNITS[A]` and `UNITS[B]` gives `{"A": "UNITS", "B": "UNITS"}`. Sides
         that share a Map come first.
         """
-        return self._constants(script, settings).sides()
+        return self._constants(script, {"settings": settings}).sides()
 
     def stats(
         self, script: Script, vary: str | Sequence[str] = "*", *, settings: Settings | None = None
     ) -> tuple[Stat, ...]:
         """The numbers that `vary` names, and where tables hold them."""
-        return tuple(each.stat for each in varied_in(self._constants(script, settings), vary))
+        constants = self._constants(script, {"settings": settings})
+        return tuple(each.stat for each in varied_in(constants, vary))
 
-    def _constants(
-        self, script: Script, settings: Settings | None, variables: Settings | None = None
-    ) -> Constants:
-        return Constants(load(self._game.programs, script, variables, settings)[0])
+    def _constants(self, script: Script, options: StudyOptions) -> Constants:
+        given = options.get("variables"), options.get("settings")
+        confinement = options.get("confinement")
+        return Constants(load(self._game.programs, script, *given, confinement=confinement)[0])
+
+    def _free_sides(self, script: Script, options: StudyOptions) -> dict[str, str]:
+        sides, fixed = self._constants(script, options).sides(), options.get("settings") or {}
+        return dict([side for side in sides.items() if side[0] not in fixed][:2])
 
 
 def _version(version: Version) -> tuple[Script | None, Settings]:

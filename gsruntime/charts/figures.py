@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from typing import NamedTuple, Protocol
 
 from rich.text import Text
@@ -34,6 +35,19 @@ def chance_text(mean: float, margin: float) -> str:
         return f"{mean:.1%}"
     bound = min(0.999, max(0.001, math.ceil(margin * 1000) / 1000))
     return f"<{bound:.1%}" if mean < 0.5 else f">{1 - bound:.1%}"
+
+
+def slider_range(value: int | float) -> tuple[float, float, float]:
+    """The lowest value, highest value and step of a slider that starts at this value."""
+    is_float = isinstance(value, float)
+    reach = max(2 * abs(value), 1 if is_float else 10)
+    step = 10.0 ** (math.floor(math.log10(reach)) - 2) if is_float else 1
+    return -reach if value < 0 else 0, reach, step
+
+
+def full_number(number: int | float) -> str:
+    """A number of the script with all its digits, so that it can be copied back."""
+    return f"{Decimal(str(number)).normalize():f}"
 
 
 class Scale(NamedTuple):

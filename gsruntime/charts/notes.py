@@ -40,6 +40,11 @@ def chance_margin(chance: float, each: Distribution) -> float:
     return max(high - chance, chance - low)
 
 
+def margin_text(chance: float, each: Distribution) -> str:
+    """The ± of a chance in percentage points, or "" if the chance is exact."""
+    return f"±{max(0.01, 100 * chance_margin(chance, each)):.2f}" if each.samples else ""
+
+
 def mean_margin(each: Distribution) -> float:
     """Returns the ± of an estimated mean, or 0 if the mean is exact or has no interval."""
     if not each.samples or each.mean is None or each.mean_interval is None:
@@ -105,7 +110,7 @@ def _place(problem: Problem) -> str:
     return f" at {problem.file}:{problem.line}" if problem.file else ""
 
 
-def notes_of(series: Sequence[Distribution]) -> list[str]:
+def notes_of(series: Sequence[Distribution], most: int | None = None) -> list[str]:
     """Returns notes on what the bars leave out, such as plays that fail or never end."""
     notes = []
     for each in series:
@@ -125,6 +130,8 @@ def notes_of(series: Sequence[Distribution]) -> list[str]:
         own += _notes_on_the_mean(each)
         own += [each.limits] if each.limits else []
         notes += [clipped(f"{each.label}: {note}" if series[1:] else note, 300) for note in own]
+    if most and (more := notes[most:]):
+        notes[most:] = [f"There are {len(more):,} more such notes."]
     return notes
 
 

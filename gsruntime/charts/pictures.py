@@ -5,7 +5,6 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -142,9 +141,8 @@ def plot(
     series: Sequence[Distribution], file: Path | IO[bytes], kind: str, title: str = ""
 ) -> None:
     """Draw each outcome's chance, and the chance of at least that outcome. `kind` is svg or png."""
-    order = distinct(each.question for each in series)
-    ordered = sorted(series, key=lambda each: order.index(each.question))
-    groups = [list(group) for _, group in groupby(ordered, lambda each: each.question)]
+    questions = distinct(each.question for each in series)
+    groups = [[each for each in series if each.question == asked] for asked in questions]
     with _figure(series, file, kind, title, len(groups)) as figure:
         parts = figure.subfigures(len(groups), squeeze=False)[:, 0]
         for part, group in zip(parts, groups, strict=True):

@@ -7,7 +7,7 @@ from decimal import Decimal
 from rich.text import Text
 
 from gsruntime import CellChange, Comparison, Matchups, Mean, Study, Tuning, Weights
-from gsruntime.charts.figures import Display, Scale, shaded
+from gsruntime.charts.figures import Display, Scale, full_number, shaded
 from gsruntime.charts.summary import as_csv
 from gsruntime.values.text import counted, listed
 
@@ -83,7 +83,7 @@ def _matchups(study: Matchups, display: Display) -> Iterator[Text]:
             for name, mean, margin in study.ranking
         ]
     )
-    if notes := _findings(study):
+    if notes := findings_of(study, "--json lists {:,} more like these."):
         yield Text()
     for note in notes:
         yield from _sentence(note, display)
@@ -95,7 +95,8 @@ def _cell(cell: Mean | None, scale: Scale) -> Text:
     return shaded(scale.mean(cell.mean, cell.margin), scale.share(cell.mean))
 
 
-def _findings(study: Matchups) -> list[str]:
+def findings_of(study: Matchups, for_the_rest: str) -> list[str]:
+    """Sentences on dominated rows and circles. `for_the_rest` formats the count of those left."""
     worse: dict[str, list[str]] = {}
     # A bare number would not say what it is a value of.
     is_numeric = not any(map(str.isalpha, "".join(study.rows)))
@@ -112,12 +113,8 @@ def _findings(study: Matchups) -> list[str]:
     for found in (dominated, circles):
         notes += found[:_MOST_NOTES]
         if more := found[_MOST_NOTES:]:
-            notes.append(f"--json lists {len(more):,} more like these.")
+            notes.append(for_the_rest.format(len(more)))
     return notes
-
-
-def _number(number: int | float) -> str:
-    return f"{Decimal(str(number)).normalize():f}"
 
 
 def _weights(study: Weights, display: Display) -> Iterator[Text]:
@@ -132,7 +129,7 @@ def _weights(study: Weights, display: Display) -> Iterator[Text]:
         [
             [
                 display.name(each.name),
-                f"{_number(each.value)} to {_number(round(each.value + each.step, 12))}",
+                f"{full_number(each.value)} to {full_number(round(each.value + each.step, 12))}",
                 scale.change(each.change),
                 scale.margin(each.margin, each.change),
                 display.bar(each.change / largest) if each.is_clear else _UNCLEAR.ljust(18),
@@ -217,7 +214,7 @@ def _tuning(study: Tuning, display: Display) -> Iterator[Text]:
     if moved := [stat for stat in study.stats if stat.after != stat.before]:
         yield Text("New numbers", "bold")
         rows: list[list[Text | str]] = [["", "Before", "After"]]
-        rows += ([display.name(x.name), _number(x.before), _number(x.after)] for x in moved)
+        rows += ([display.name(x.name), full_number(x.before), full_number(x.after)] for x in moved)
         yield from display.table(rows)
     else:
         yield Text("No number was changed.", "bold")

@@ -11,10 +11,10 @@ from rich.cells import cell_len
 
 from gsruntime import Distribution, printable
 from gsruntime.charts.notes import (
-    chance_margin,
     clipped,
     given_text,
     headlines,
+    margin_text,
     mean_text,
     notes_of,
     percent,
@@ -111,11 +111,6 @@ def _chances(each: Distribution, texts: Sequence[str]) -> list[float]:
     return [float(chances.get(text, 0)) for text in texts]
 
 
-def _chance_text(chance: float, each: Distribution) -> str:
-    margin = f" ±{max(0.01, 100 * chance_margin(chance, each)):.2f}" if each.samples else ""
-    return percent(chance) + margin
-
-
 def _figures(each: Distribution) -> list[str]:
     points = [each.quantile(share) for share in POINTS.values()]
     return [
@@ -129,7 +124,7 @@ def _rows(cells: Sequence[Cell]) -> list[list[str]]:
     texts = [] if is_numeric([cell.odds for cell in cells]) else _likeliest(cells)
     rows = [["", *cells[0].swept, "mean", "sd", *POINTS, *texts, "given"]]
     for swept, name, odds in cells:
-        chances = [_chance_text(chance, odds) for chance in _chances(odds, texts)]
+        chances = [f"{percent(x)} {margin_text(x, odds)}".rstrip() for x in _chances(odds, texts)]
         rows.append([name, *map(str, swept.values()), *_figures(odds), *chances, given_text(odds)])
     filled = [column for column in zip(*rows, strict=True) if any(column[1:])]
     return [list(row) for row in zip(*filled, strict=True)]
@@ -174,9 +169,7 @@ def summary_text(cells: Sequence[Cell], *, width: int = 80, encoding: str = "utf
         for name, group in by_name(asked).items():
             title = f"Mean{name and f' of {name}'}, by {names[0]} (down) and {names[1]} (across)"
             tables.append([clipped(title, 300), *_aligned(_grid(group, *names), signs, width)])
-    notes = notes_of(series)
-    if len(notes) > _MOST_NOTES:
-        notes[_MOST_NOTES:] = [f"(and {len(notes) - _MOST_NOTES:,} more such notes)"]
+    notes = notes_of(series, _MOST_NOTES)
     body = "\n\n".join("\n".join(table) for table in tables)
     return "\n".join([*headlines(series), body, *notes]).translate(signs)
 

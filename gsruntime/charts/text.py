@@ -15,10 +15,10 @@ from rich.cells import cell_len, set_cell_size
 from gsruntime import Distribution, InputError
 from gsruntime.charts.notes import (
     can_show,
-    chance_margin,
     clipped,
     given_text,
     headlines,
+    margin_text,
     mean_text,
     notes_of,
     percent,
@@ -119,10 +119,7 @@ def _bar(share: float, width: int, encoding: str) -> str:
 
 
 def _figure(chance: float, each: Distribution) -> str:
-    figure = f"{percent(chance):>7} "
-    if each.samples:
-        figure += f"±{max(0.01, 100 * chance_margin(chance, each)):<5.2f} "
-    return figure
+    return f"{percent(chance):>7} " + (f"{margin_text(chance, each):<6} " if each.samples else "")
 
 
 def _statistics(each: Distribution) -> dict[str, str]:

@@ -21,16 +21,19 @@ from gsruntime.charts.best import (
 from gsruntime.charts.pictures import drawing, picture_kind, plot_choices
 from gsruntime.cli import INTERRUPTED
 from gsruntime.cli.html import HtmlFile, facts, html_option
-from gsruntime.cli.odds.asking import preferred_answers
 from gsruntime.cli.options import (
     RunOptions,
     script_named,
     script_options,
-    split_assignment,
-    split_assignments,
 )
 from gsruntime.cli.output import problem_json, progress_bar, refuse, show, show_json, show_problems
-from gsruntime.cli.question_options import csv_option, of_option, side_options, split_names
+from gsruntime.cli.question_options import (
+    check_one_format,
+    csv_option,
+    of_option,
+    side_options,
+    split_names,
+)
 from gsruntime.report.best import best_parts, unless_too_big
 from gsruntime.report.parts import Listing, Part, Table
 from gsruntime.values.text import one_line
@@ -145,8 +148,7 @@ def command(
     """The best way to answer a script's prompts, and the mean result that it gets."""
     if over and not plot:
         raise InputError("--over goes with --plot FILE.")
-    if as_csv and as_json:
-        raise InputError("Give only one of --csv and --json.")
+    check_one_format(as_json, as_csv)
     if hidden and not split_names(hidden):
         raise InputError("--hidden takes the name of a variable.")
     kind, page = picture_kind(plot) if plot else "", HtmlFile(html)
@@ -154,11 +156,9 @@ def command(
     chosen, run_options = script_named(script, code), RunOptions.from_options(**options)
     if save and isinstance(chosen, Path) and Path(save).resolve() == chosen.resolve():
         raise InputError(f"--save would write over the script, {save}.")
-    runtime, pairs = run_options.runtime(), split_assignments(assignments)
+    runtime = run_options.runtime()
     question["max"], question["min"] = (run_options.characters(side) for side in (high, low))
-    preferred = preferred_answers(
-        run_options, [split_assignment(text, "--always") for text in always]
-    )
+    preferred = run_options.preferred_answers(always)
     for player in (*question["max"], *question["min"]):
         if player.name in preferred:
             raise InputError(f"{player} plays as well as possible, so takes no --always.")
@@ -178,9 +178,7 @@ def command(
         page.write(best, title=script or code or "", question=facts(asked))
 
     try:
-        source = runtime.source(chosen).text if pairs else ""
-        given = run_options.inputs(pairs, source)
-        run_options.warn_of_new_keys(assignments, source)
+        given = run_options.checked_inputs(assignments, runtime.source(chosen).text)
         with progress_bar() as progress:
             best = runtime.best(chosen, run_options.caller, progress=progress, **given, **question)
         if as_json:

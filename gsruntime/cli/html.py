@@ -3,17 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from attrs import frozen
 
-from gsruntime import Character, InputError, Runtime, Source
+from gsruntime import InputError
 from gsruntime.charts.pictures import drawing
 from gsruntime.cli.options import with_options
-
-if TYPE_CHECKING:
-    from gsruntime import Comparison, Matchups, Tuning, Weights
 
 html_option = click.option(
     "--html", type=click.Path(path_type=Path), metavar="FILE", help="Also write a report to send."
@@ -50,18 +47,6 @@ class HtmlFile:
             page = html_report(result, **details)
             with drawing(self.path):
                 self.path.write_bytes(page.encode())
-
-    def write_study(
-        self,
-        study: "Matchups | Weights | Comparison | Tuning",
-        runtime: Runtime,
-        script: str | Path | Source,
-        caller: Character,
-        **options: Any,
-    ) -> None:
-        """`script` and `options` are those of the study, or of its `after` version."""
-        live = runtime.balance.live_game(study, script, caller, **options) if self.live else None
-        self.write(study, live=live)
 
 
 def facts(given: Mapping[str, str | Sequence[str] | None]) -> dict[str, str]:

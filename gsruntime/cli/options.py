@@ -138,6 +138,15 @@ def script_named(script: str | None, code: str | None = None) -> str | Path | So
     return Path(f"{script}.gs") if Path(f"{script}.gs").is_file() else script
 
 
+def script_and_words(
+    script: str | None, code: str | None, words: Sequence[str]
+) -> tuple[str | Path | Source, Sequence[str]]:
+    """With -e there is no SCRIPT, so what click took for one is the first word."""
+    if code is not None and script is not None:
+        return script_named(None, code), (script, *words)
+    return script_named(script, code), words
+
+
 def split_assignment(text: str, option: str = "--set") -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals or not name.strip():
@@ -297,10 +306,18 @@ class RunOptions:
             trusted=self.trusted,
         )
 
-    def sort_assignments(
-        self, assignments: Sequence[tuple[str, str]], source: str = ""
-    ) -> tuple[dict[str, str], dict[Character, dict[str, str]]]:
-        """The settings of variables, and the keys. `source` is the script's text."""
+    def preferred_answers(self, always: Sequence[str]) -> dict[str, list[str]]:
+        """Read `--always`."""
+        preferred: dict[str, list[str]] = {}
+        for name, texts in (split_assignment(text, "--always") for text in always):
+            preferred.setdefault(self.world.character(name).name, []).extend(texts.split(","))
+        return preferred
+
+    def inputs(self, assignments: Sequence[tuple[str, str]], source: str) -> dict[str, Any]:
+        """Turn `--set` into the runtime's arguments. `source` is the script's text.
+
+        `TARGET=NAME` becomes a Character variable.
+        """
         settings: dict[str, str] = {}
         keys: dict[Character, dict[str, str]] = {}
         for name, value in assignments:
@@ -312,14 +329,15 @@ class RunOptions:
                 if not re.search(rf"\bString\s+{re.escape(name.rpartition('.')[2])}\b", source):
                     _refuse_a_plus(name, value)
                 settings[name] = value
-        return settings, keys
-
-    def inputs(self, assignments: Sequence[tuple[str, str]], source: str) -> dict[str, Any]:
-        """Turn `--set` into the runtime's arguments. `TARGET=NAME` becomes a Character variable."""
-        settings, keys = self.sort_assignments(assignments, source)
         is_given = "TARGET" in settings and not re.search(r"\bCharacter\s+TARGET\b", source)
         variables = {"TARGET": self.world.character(settings.pop("TARGET"))} if is_given else {}
         return {"settings": settings, "keys": keys, "variables": variables}
+
+    def checked_inputs(self, assignments: Sequence[str], source: str) -> dict[str, Any]:
+        """As `inputs`, from the texts of `--set`, and with a warning of any misspelt key."""
+        given = self.inputs(split_assignments(assignments), source)
+        self.warn_of_new_keys(assignments, source)
+        return given
 
     def warn_of_new_keys(self, assignments: Iterable[str], source: str) -> None:
         """A `--set` may make a key, but one that is nearly an existing key is probably a slip."""

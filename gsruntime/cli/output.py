@@ -2,6 +2,7 @@
 
 import getpass
 import json
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -26,7 +27,7 @@ from gsruntime import (
     printable,
     type_name,
 )
-from gsruntime.cli import FAILED
+from gsruntime.cli import FAILED, INTERRUPTED
 from gsruntime.values.text import one_line
 
 _MOST_VARIABLE_TEXT = 2_000_000
@@ -181,6 +182,23 @@ def show_problems(problems: Iterable[Problem], *, err: bool = True) -> None:
         )
         if rest:
             show(rest, err=err)
+
+
+def show_warnings(problems: Iterable[Problem]) -> None:
+    show_problems(each for each in problems if each.kind == "warning")
+
+
+def stopped(*, has_result: bool) -> NoReturn:
+    """Exit after Ctrl-C has stopped an estimate or a study."""
+    note = "That is what there was so far." if has_result else "--sample N gives a quick estimate."
+    show(f"Stopped. {note}", err=True)
+    raise SystemExit(INTERRUPTED) from None
+
+
+def screen() -> dict[str, Any]:
+    """The `width` and `encoding` that charts are drawn for."""
+    width = max(40, shutil.get_terminal_size().columns)
+    return {"width": width, "encoding": sys.stdout.encoding or "utf-8"}
 
 
 def show_debug(values: Iterable[Problem]) -> None:

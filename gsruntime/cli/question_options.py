@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import click
 
+from gsruntime import InputError
 from gsruntime.cli.options import with_options
 
 
@@ -40,6 +41,11 @@ def _score(
         return read_score(text)
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
+
+
+def check_one_format(as_json: bool, as_csv: bool) -> None:
+    if as_json and as_csv:
+        raise InputError("Choose one of --json and --csv.")
 
 
 def split_names(texts: Sequence[str]) -> list[str]:

@@ -26,9 +26,8 @@ from gsruntime.cli.options import (
     confinement_options,
     json_option,
     path_option,
-    script_named,
+    script_and_words,
     script_options,
-    split_assignments,
     stored_world_options,
     with_options,
 )
@@ -155,14 +154,11 @@ def run_command(
     SCRIPT is a file, - for standard input, or a module's name, such as combat. The WORDs are its
     ARGS or, if it does not read that, answers to the caller's prompts.
     """
-    if code is not None and script is not None:
-        words = (script, *words)
-        script = None
-    chosen, run_options = script_named(script, code), RunOptions.from_options(**options)
-    runtime, pairs = run_options.runtime(), split_assignments(assignments)
-    source = runtime.source(chosen).text if pairs else ""
-    given = run_options.inputs(pairs, source)
-    run_options.warn_of_new_keys(assignments, source)
+    chosen, words = script_and_words(script, code, words)
+    run_options = RunOptions.from_options(**options)
+    runtime = run_options.runtime()
+    source = runtime.source(chosen).text if assignments else ""
+    given = run_options.checked_inputs(assignments, source)
     keys, first_rolls = given.pop("keys"), fixed_rolls(rolls)
     opponent = None
     if policy is not None:

@@ -1,14 +1,14 @@
 """What a live report adds to a page: a control for each number, and the data for assets/live.js."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gsruntime import Distribution, InputError, LiveGame, Matchups, Study, printable
+from gsruntime.charts.figures import slider_range
 from gsruntime.charts.notes import mean_text
 from gsruntime.charts.summary import as_cell
-from gsruntime.report.studies import figure_of
+from gsruntime.report.studies import figure_of, in_order
 
 _MOST_NUMBERS = 5000
 # JavaScript holds whole numbers exactly only below this.
@@ -59,17 +59,9 @@ def _numbers(games: Sequence[LiveGame]) -> list[dict[str, Any]]:
     return [x | {"label": printable(x["name"]), "cell": as_cell(x["name"])} for x in numbers]
 
 
-def _control(at: int, name: str, value: int | float, is_float: bool) -> Control:
-    reach = max(2 * abs(value), 1 if is_float else 10)
-    step = 10.0 ** (math.floor(math.log10(reach)) - 2) if is_float else 1
-    low, high = -reach if value < 0 else 0, reach
-    return Control(at, name, name.rpartition(".")[2], value, low, high, step)
-
-
 def _study_data(table: Matchups, game: LiveGame) -> dict[str, Any]:
     """Rows and columns are in the order of the grid that was sent: best first."""
-    names, width = [rank.name for rank in table.ranking], len(table.columns)
-    columns = names if {*names} == {*table.columns} else table.columns
+    (_, columns), width = in_order(table), len(table.columns)
     rows = []
     for name, mean, margin in table.ranking:
         places = [table.rows.index(name) * width + table.columns.index(x) for x in columns]
@@ -112,6 +104,7 @@ def live_parts(result: Study | Sequence[Distribution], games: Sequence[LiveGame]
     data["numbers"] = _numbers(games)
     groups: dict[str, list[Control]] = {}
     for at, number in enumerate(data["numbers"]):
-        control = _control(at, number["name"], number["value"], number["isFloat"])
-        groups.setdefault(control.name.rpartition(".")[0], []).append(control)
+        name, value = number["name"], number["value"]
+        group, _, label = name.rpartition(".")
+        groups.setdefault(group, []).append(Control(at, name, label, value, *slider_range(value)))
     return Live(subject, groups, data)

@@ -7,6 +7,7 @@ from gsruntime.charts.notes import (
     chance_margin,
     given_text,
     headlines,
+    margin_text,
     mean_margin,
     mean_text,
     notes_of,
@@ -22,8 +23,7 @@ _MOST_ROWS, _MOST_POINTS, _MOST_COLUMNS, _MOST_NOTES = 60, 400, 24, 12
 
 
 def _chance(chance: float, each: Distribution) -> Entry:
-    margin = f"±{max(0.01, 100 * chance_margin(chance, each)):.2f}" if each.samples else ""
-    return Entry(percent(chance), chance, margin)
+    return Entry(percent(chance), chance, margin_text(chance, each))
 
 
 def _summary(series: Sequence[Distribution], suffix: str) -> Table:
@@ -112,9 +112,7 @@ def odds_report(series: Sequence[Distribution]) -> Report:
     for question in questions:
         suffix = f": {question}" if questions[1:] else ""
         parts += _parts([each for each in series if each.question == question], suffix)
-    findings = notes_of(series)
-    if more := findings[_MOST_NOTES:]:
-        findings[_MOST_NOTES:] = [f"There are {len(more):,} more such notes."]
+    findings = notes_of(series, _MOST_NOTES)
     if any(each.interrupted for each in series):
         findings.insert(0, "The estimate was stopped early.")
     facts = [("Measure", ", ".join(x or "the script's result" for x in questions))]

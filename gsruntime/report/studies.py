@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from gsruntime import CellChange, Comparison, Matchups, Study, Tuning, Weights
-from gsruntime.charts.figures import chance_text
+from gsruntime.charts.figures import chance_text, full_number
+from gsruntime.charts.studies import findings_of
 from gsruntime.report.parts import Entry, Part, Report, Scale, Table, number_text, shade
 from gsruntime.values.text import counted, listed
 
-_MOST_FINDINGS = 6
 _ENGINES = {"native": " by the native engine", "python": " in Python"}
 _SAME_ROLLS = (
     "Differences are measured on the same rolls, so their margins are tighter than those of the "
@@ -66,7 +66,7 @@ def _ranking(table: Matchups, title: str = "Ranking") -> Table:
     return Table(title, [next(iter(table.question.each), ""), "Mean", ""], rows, note)
 
 
-def _in_order(table: Matchups) -> tuple[list[str], Sequence[str]]:
+def in_order(table: Matchups) -> tuple[list[str], Sequence[str]]:
     """The rows, best first, and the columns in the same order if they are the same units."""
     rows = [rank.name for rank in table.ranking]
     return rows, rows if {*rows} == {*table.columns} else table.columns
@@ -75,7 +75,7 @@ def _in_order(table: Matchups) -> tuple[list[str], Sequence[str]]:
 def _grid(table: Matchups, title: str = "Every matchup") -> list[Table]:
     if len(table.question.each) < 2:
         return []
-    middle, (names, columns) = _middle(table), _in_order(table)
+    middle, (names, columns) = _middle(table), in_order(table)
     means = [cell.mean for cells in table.cells.values() for cell in cells.values()]
     reach = 0.5 if table.is_chance else max(abs(mean - middle) for mean in means)
 
@@ -124,18 +124,7 @@ def _report(
 
 
 def _matchups(table: Matchups) -> Report:
-    beaten: dict[str, list[str]] = {}
-    for name, by in table.dominated:
-        beaten.setdefault(by, []).append(name)
-    findings = [_extremes(table)]
-    findings += [
-        f"Against every foe, {by} does better than {listed(names, 'and')}."
-        for by, names in beaten.items()
-    ][:_MOST_FINDINGS]
-    findings += [
-        f"There is a circle: {' beats '.join([*circle, circle[0]])}."
-        for circle in table.circles[:_MOST_FINDINGS]
-    ]
+    findings = [_extremes(table), *findings_of(table, "There are {:,} more like these.")]
     return _report(table, "Who beats whom?", findings, [_ranking(table), *_grid(table)])
 
 
@@ -144,7 +133,7 @@ def _weights(study: Weights) -> Report:
     rows = [
         [
             Entry(x.name),
-            Entry(f"{x.value:g} → {x.value + x.step:g}", x.value),
+            Entry(f"{full_number(x.value)} → {full_number(round(x.value + x.step, 12))}", x.value),
             _change(study, x.change, x.margin),
             Entry("", x.change, bar=scale.bar(0, x.change, x.margin, is_faint=not x.is_clear)),
         ]
@@ -221,9 +210,9 @@ def _tuning(study: Tuning) -> Report:
     rows = [
         [
             Entry(x.name),
-            Entry(f"{x.before:g}", x.before),
-            Entry(f"{x.after:g}", x.after),
-            Entry(f"{x.low:g} to {x.high:g}", x.low),
+            Entry(full_number(x.before), x.before),
+            Entry(full_number(x.after), x.after),
+            Entry(f"{full_number(x.low)} to {full_number(x.high)}", x.low),
             Entry("", x.after - x.before, bar=scale.bar(0, x.after - x.before)),
         ]
         for x in study.stats

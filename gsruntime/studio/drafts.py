@@ -3,13 +3,13 @@
 import hashlib
 import json
 import os
-import secrets
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import platformdirs
+
+from gsruntime.values.files import replace_file
 
 
 class Draft(NamedTuple):
@@ -27,23 +27,6 @@ def state_folder() -> Path:
     folder = platformdirs.user_state_path("gsruntime", appauthor=False) / "studio"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
-
-
-def replace_file(path: Path, data: bytes, *, mode: int = 0o666, flush: bool = True) -> None:
-    """Write beside the file and then rename, so that a crash cannot leave half of it."""
-    temporary = path.with_name(f".{secrets.token_hex(8)}.tmp")
-    try:
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(path, temporary)
-            file.write(data)
-            if flush:
-                file.flush()
-                os.fsync(file.fileno())
-        temporary.replace(path)
-    finally:
-        with suppress(OSError):
-            temporary.unlink()
 
 
 class DraftStore:

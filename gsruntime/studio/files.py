@@ -45,7 +45,10 @@ class FileList:
             self._build(files)
         for path, row in self._rows.items():
             row.props(f"aria-current={'true' if path == studio.opened else 'false'}")
-            marks = {"is-asked": path == studio.script, "is-unsaved": studio.is_unsaved(path)}
+            marks = {
+                "is-asked": path == studio.script,
+                "is-unsaved": studio.folder.is_unsaved(path),
+            }
             for mark, is_on in marks.items():
                 row.classes(add=mark if is_on else None, remove=None if is_on else mark)
 

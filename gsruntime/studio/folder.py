@@ -18,15 +18,13 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from gsruntime import InputError, edit_table
-from gsruntime.studio.drafts import Draft, DraftStore, digest, replace_file, state_folder
+from gsruntime.studio.drafts import Draft, DraftStore, digest, state_folder
 from gsruntime.studio.snapshot import Snapshot, is_a_world, read_file, real_path
-from gsruntime.values.files import decode
-
-__all__ = ["Conflict", "Folder", "Snapshot"]
+from gsruntime.values.files import TABLE_ENDINGS, decode, replace_file
 
 Status = Literal["saved", "unsaved", "conflict", "deleted"]
 
-_LISTED = (".gs", ".csv", ".tsv", ".xlsx", ".ods", ".json")
+_LISTED = (".gs", *TABLE_ENDINGS)
 _OPENED = (*_LISTED, ".toml")
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__", "site-packages")
 _MOST_FOLDERS = 2000
@@ -80,10 +78,6 @@ class Folder:
     def text(self, path: Path) -> str:
         """The same as text, with plain line ends and no byte-order mark."""
         return _plain(self.data(path), path)
-
-    def disk_text(self, path: Path) -> str | None:
-        data = read_file(self._real(path))
-        return None if data is None else _plain(data, path)
 
     def refuse_outside(self, path: Path) -> None:
         real_path(self.root, path)

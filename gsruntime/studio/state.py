@@ -2,16 +2,18 @@
 
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 from uuid import uuid4
 
 from attrs import evolve, frozen
 
 from gsruntime.studio.address import Address
-from gsruntime.studio.folder import Folder, Snapshot
+from gsruntime.studio.folder import Folder
+from gsruntime.studio.snapshot import Snapshot
 from gsruntime.studio.workers import Workers
 
 T = TypeVar("T")
+Event = Literal["change", "save", "open", "show", "remember", "margin", "theme"]
 
 
 @frozen
@@ -51,9 +53,6 @@ class Studio:
     def files(self) -> list[Path]:
         return self.folder.files()
 
-    def is_unsaved(self, path: Path) -> bool:
-        return self.folder.is_unsaved(path)
-
     def name(self, path: Path) -> str:
         """The file's name from the folder's root."""
         root = self.folder.root
@@ -92,7 +91,7 @@ class Studio:
             self.script, self.details = script, {}
             self.settings.clear()
             self.changed()
-        self._tell("open", self.opened, line)
+        self._tell("open", line)
 
     def _script_for(self, opened: Path) -> Path | None:
         """The script to ask about. Of other files, only those of another game change it."""
@@ -144,31 +143,11 @@ class Studio:
         if before != (self.script, self.settings):
             self.changed()
 
-    def on_change(self, callback: Callable[[], object]) -> None:
-        self._listen("change", callback)
-
-    def on_save(self, callback: Callable[[], object]) -> None:
-        self._listen("save", callback)
-
-    def on_open(self, callback: Callable[[Path, int | None], object]) -> None:
-        self._listen("open", callback)
-
-    def on_show(self, callback: Callable[[dict[str, Any]], object]) -> None:
-        self._listen("show", callback)
-
-    def on_remember(self, callback: Callable[[], object]) -> None:
-        self._listen("remember", callback)
-
-    def on_margin(self, callback: Callable[[], object]) -> None:
-        self._listen("margin", callback)
-
-    def on_theme(self, callback: Callable[[], object]) -> None:
-        self._listen("theme", callback)
-
-    def _listen(self, event: str, callback: Callable[..., object]) -> None:
+    def on(self, event: Event, callback: Callable[..., object]) -> None:
+        """The callback for "open" gets the line to go to, and that for "show" gets the details."""
         self._listeners.setdefault(event, []).append(callback)
 
-    def _tell(self, event: str, *args: object) -> None:
+    def _tell(self, event: Event, *args: object) -> None:
         for callback in [*self._listeners.get(event, ())]:
             callback(*args)
 

@@ -18,9 +18,7 @@ from typing import Any, TypeVar
 
 import psutil
 
-from gsruntime.studio.answering import QuestionFailed, answer_questions, report
-
-__all__ = ["QuestionFailed", "Workers", "report"]
+from gsruntime.studio.answering import QuestionFailed, answer_questions
 
 T = TypeVar("T")
 

@@ -1,14 +1,23 @@
-"""Reading files: those that people write, and the grammars of the two parsers."""
+"""Reads and replaces the files that people write, and loads the grammars of the two parsers."""
 
 import os
+import stat
 import sys
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import lark
 
 from gsruntime.values.errors import InputError
+
+WORKBOOK_ENDINGS = (".xlsx", ".ods")
+TABLE_ENDINGS = (".csv", ".tsv", *WORKBOOK_ENDINGS, ".json")
+
+
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in WORKBOOK_ENDINGS
 
 
 def decode(data: bytes, name: object) -> str:
@@ -26,6 +35,30 @@ def read_bytes(path: Path, most: int) -> bytes:
             return file.read(most)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def replace_file(path: Path, data: bytes, *, mode: int = 0o666, flush: bool = True) -> None:
+    """Writes beside the file and then renames, so that a crash cannot leave half of it.
+
+    A file that exists keeps its permissions and, if it can, its owner. A new one gets `mode`.
+    """
+    temporary = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            if path.exists():
+                old = path.stat()
+                if hasattr(os, "chown"):
+                    with suppress(OSError):
+                        os.chown(temporary, old.st_uid, old.st_gid)
+                temporary.chmod(stat.S_IMODE(old.st_mode))
+            file.write(data)
+            if flush:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(temporary, path)
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
 
 
 def load_grammar(path: Path, **options: Any) -> lark.Lark:

@@ -320,3 +320,14 @@ def test_a_units_name_may_have_an_equals_sign(balance):
         assert balance.weights(script, vary=vary).weights[0].change == pytest.approx(change)
     with pytest.raises(InputError, match="takes NAME=LOW"):
         balance.weights(script, vary="U.b=3")
+
+
+def test_tuning_units_that_do_not_play_tunes_the_whole_roster(balance):
+    assert [*balance.tune(CONTEST, vary="UNITS.*.power=1..9").question.each] == ["A", "B"]
+    assert not balance.tune(CONTEST, vary="UNITS.Ant.power=1..9").question.each
+
+
+def test_a_report_gives_a_tuned_number_with_all_its_digits(balance):
+    script = Source("const Integer GOLD = 1000000; return GOLD;")
+    tuned = balance.tune(script, vary="GOLD=1000000..2000000", aim=1234567)
+    assert ">1234567<" in tuned._repr_html_()

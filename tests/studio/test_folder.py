@@ -66,7 +66,7 @@ def test_a_failed_save_loses_nothing(make, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(InputError, match="No space left"):
         folder.save(A)
-    assert (folder.disk_text(A), folder.text(A)) == ("old", "new")
+    assert ((folder.root / A).read_text(), folder.text(A)) == ("old", "new")
     assert os.listdir(folder.root) == ["a.gs"]
 
 
@@ -78,7 +78,7 @@ def test_unsaved_text_is_private_and_outlasts_the_server_and_the_file(make, tmp_
     assert folder.files() == [folder.root / A]
     assert (folder.text(A), folder.status(A)) == ("new", "deleted")
     folder.save(A)
-    assert folder.disk_text(A) == "new"
+    assert (folder.root / A).read_text() == "new"
     assert not make().is_unsaved(A)
 
 
@@ -92,9 +92,9 @@ def test_changes_on_both_sides_need_a_choice(make, is_disk_first):
     for each in (folder, make()):
         with pytest.raises(Conflict):
             each.save(A)
-        assert (each.text(A), each.disk_text(A)) == ("mine", "theirs")
+        assert (each.text(A), (each.root / A).read_text()) == ("mine", "theirs")
     folder.save(A, overwrite=True)
-    assert folder.disk_text(A) == "mine"
+    assert (folder.root / A).read_text() == "mine"
 
 
 def test_listeners_hear_of_changes_on_disk(make):

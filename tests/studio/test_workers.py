@@ -18,8 +18,9 @@ need_module("nicegui", "studio")
 
 import psutil  # noqa: E402
 
+from gsruntime.studio.answering import QuestionFailed  # noqa: E402
 from gsruntime.studio.folder import Folder  # noqa: E402
-from gsruntime.studio.workers import QuestionFailed, Workers  # noqa: E402
+from gsruntime.studio.workers import Workers  # noqa: E402
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ from gsruntime.cli.balance.study import StudyCommand, study_options
 from gsruntime.cli.balance.writing import TableCopy
 from gsruntime.cli.options import split_assignments
 from gsruntime.cli.question_options import read_number
+from gsruntime.values.files import TABLE_ENDINGS
 
 
 def _vary_option(metavar: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -98,7 +99,7 @@ def _version(study: StudyCommand, option: str, texts: Sequence[str]) -> Any:
 def _script(study: StudyCommand, option: str, text: str) -> Path | Source:
     if text.endswith(".gs") and (":" not in text or Path(text).is_file()):
         return Path(text)
-    if text.lower().endswith((".csv", ".tsv", ".xlsx", ".ods", ".json")):
+    if text.lower().endswith(TABLE_ENDINGS):
         raise InputError(
             f"{option} takes a script, not a table. Give it a copy of the script that reads "
             f"{text}, or edit the table in a git repository and use --before HEAD."

@@ -11,10 +11,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gsruntime import InputError, Source
-from gsruntime.values.files import decode, read_bytes
+from gsruntime.values.files import TABLE_ENDINGS, decode, read_bytes
 from gsruntime.values.text import one_line
-
-_TABLE_ENDINGS = ("csv", "tsv", "xlsx", "ods", "json")
 
 
 def _git(folder: Path, *words: str, index: Path | None = None, given: bytes = b"") -> bytes:
@@ -67,7 +65,7 @@ def _copy_files(root: Path, tree: str, folders: Sequence[Path], index: Path, cop
     names = _git(root, "ls-files", "-z", index=index).split(b"\0")
 
     def is_needed(file: Path) -> bool:
-        is_table = file.suffix[1:].lower() in _TABLE_ENDINGS
+        is_table = file.suffix.lower() in TABLE_ENDINGS
         return file.suffix == ".gs" or (is_table and any(map(file.is_relative_to, folders)))
 
     needed = b"".join(name + b"\0" for name in names if is_needed(Path(os.fsdecode(name))))

@@ -1,8 +1,6 @@
 """What the four balance commands share: their options, running the study, and printing it."""
 
 import shlex
-import shutil
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
 from inspect import signature
@@ -15,22 +13,30 @@ from rich.console import Console
 from gsruntime import Comparison, InputError, Matchups, ScriptError, Source, Tuning, Weights
 from gsruntime.charts.figures import Display
 from gsruntime.charts.studies import method_text, study_csv, study_lines
-from gsruntime.cli import FAILED, INTERRUPTED
+from gsruntime.cli import FAILED
 from gsruntime.cli.balance.cluster import cluster_executor
 from gsruntime.cli.html import HtmlFile, html_options
-from gsruntime.cli.odds.asking import preferred_answers
 from gsruntime.cli.options import (
     RunOptions,
     confinement_options,
-    script_named,
+    script_and_words,
     script_options,
     split_assignment,
     split_assignments,
     with_options,
 )
-from gsruntime.cli.output import problem_json, progress_bar, show, show_json, show_problems
+from gsruntime.cli.output import (
+    problem_json,
+    progress_bar,
+    screen,
+    show,
+    show_json,
+    show_warnings,
+    stopped,
+)
 from gsruntime.cli.question_options import (
     answer_options,
+    check_one_format,
     csv_option,
     estimate_options,
     given_option,
@@ -85,16 +91,12 @@ class StudyCommand:
         cluster: str | None,
         **others: Any,
     ) -> None:
-        if as_json and as_csv:
-            raise InputError("Choose one of --json and --csv.")
-        if code is not None and script is not None:
-            words = (script, *words)
-            script = None
+        check_one_format(as_json, as_csv)
         self._as_json, self._as_csv, self._cluster = as_json, as_csv, cluster
         self.page = HtmlFile(html, live)
         passed_on = ("of", "given", "answers", "choose", "never", "sample", "margin", "seed")
         self.options = {name: others.pop(name) for name in (*passed_on, "all_knowing")}
-        self.script = script_named(script, code)
+        self.script, words = script_and_words(script, code, words)
         self.run_options = run_options = RunOptions.from_options(**others)
         self.runtime = run_options.runtime()
         self.source = self.runtime.source(self.script)
@@ -107,12 +109,10 @@ class StudyCommand:
         self.each = dict(split_assignments(each, "--each"))
         if len(self.each) < len(each):
             raise InputError("--each names one variable twice. The rows and columns need one each.")
-        run_options.warn_of_new_keys(assignments, self.source.text)
-        self.options |= run_options.inputs(split_assignments(assignments), self.source.text)
-        preferred = [split_assignment(text, "--always") for text in always]
+        self.options |= run_options.checked_inputs(assignments, self.source.text)
         self.options |= {
             "words": words,
-            "always": preferred_answers(run_options, preferred),
+            "always": run_options.preferred_answers(always),
             "max": run_options.characters(high),
             "min": run_options.characters(low),
             "hidden": split_names(hidden),
@@ -143,29 +143,29 @@ class StudyCommand:
         """
         is_for_people = not (self._as_json or self._as_csv)
         if is_for_people:
-            show_problems(x for x in self.runtime.check(self.script) if x.kind == "warning")
-            encoding = sys.stdout.encoding or "utf-8"
-            display = Display(max(40, shutil.get_terminal_size().columns), encoding)
+            show_warnings(self.runtime.check(self.script))
             console = Console(soft_wrap=True)
             if console.color_system == "standard":
                 # Cut down to 16 colours, the palest blue and orange would both be white.
                 console = Console(soft_wrap=True, color_system="256")
-            for line in study_lines(found, display):
+            for line in study_lines(found, Display(**screen())):
                 console.print(line)
         elif self._as_csv:
             click.echo(study_csv(found), nl=False)
             show(method_text(found), err=True)
         # The page comes first, since it may read the table that `save` replaces.
-        caller, options = self.run_options.caller, self.options
-        self.page.write_study(found, self.runtime, script or self.script, caller, **options)
+        live, caller = None, self.run_options.caller
+        if self.page.live:
+            played = script or self.script
+            live = self.runtime.balance.live_game(found, played, caller, **self.options)
+        self.page.write(found, live=live)
         for note in save():
             show(note, err=not is_for_people)
         if self._as_json:
             # A reader of JSON gets one object, so a file that fails must fail first.
             show_json(found.to_data())
         if found.method.interrupted:
-            show("Stopped. That is what there was so far.", err=True)
-            raise SystemExit(INTERRUPTED)
+            stopped(has_result=True)
 
 
 def _replay_flags(error: ScriptError, options: Mapping[str, Any]) -> str:
@@ -201,7 +201,6 @@ def study_options(command: Callable[..., None]) -> Callable[..., None]:
                 show_json({"error": problem_json(error.problem)})
             raise SystemExit(FAILED) from None
         except KeyboardInterrupt:
-            show("Stopped. --sample N gives a quick estimate.", err=True)
-            raise SystemExit(INTERRUPTED) from None
+            stopped(has_result=False)
 
     return run

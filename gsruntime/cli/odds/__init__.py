@@ -12,26 +12,23 @@ from gsruntime import InputError, ScriptError
 from gsruntime.balance.search import Tuner
 from gsruntime.balance.sweeps import Sweeps, TuningRange
 from gsruntime.charts.summary import Cell
-from gsruntime.cli import INTERRUPTED
 from gsruntime.cli.html import HtmlFile, facts, html_options
 from gsruntime.cli.odds.asking import (
     Asker,
     certain_failure,
     check_answers,
-    preferred_answers,
 )
 from gsruntime.cli.odds.live import live_estimate
 from gsruntime.cli.odds.report import OddsReport, show_lines
 from gsruntime.cli.options import (
     RunOptions,
     confinement_options,
-    script_named,
+    script_and_words,
     script_options,
-    split_assignment,
     split_assignments,
     with_options,
 )
-from gsruntime.cli.output import progress_bar, refuse, show, show_problems
+from gsruntime.cli.output import progress_bar, refuse, show_warnings, stopped
 from gsruntime.cli.player import load_policy, players_of
 from gsruntime.cli.question_options import (
     answer_options,
@@ -127,9 +124,7 @@ def command(
     A prompt with no answer gives a series for each option, and --set NAME=0..5 or NAME=3,5,8 one
     for each value. The WORDs are as in gsr run.
     """
-    if code is not None and script is not None:
-        words = (script, *words)
-        script = None
+    chosen, words = script_and_words(script, code, words)
     if (tune is None) != (aim is None):
         raise InputError("--tune and --aim go together, as in --tune GOBLINS=1..12 --aim 0.25.")
     if lines:
@@ -146,7 +141,7 @@ def command(
         **{
             name: options.pop(name) for name in ("as_json", "as_csv", "at_least", "summary", "plot")
         },
-        title=" — ".join(filter(None, [script or code, ", ".join(of), _given(options["given"])])),
+        title=" — ".join(filter(None, [code or script, ", ".join(of), _given(options["given"])])),
         tells_method=options["fallback"],
         page=HtmlFile(options.pop("html"), options.pop("live")),
         asked=facts(
@@ -161,10 +156,8 @@ def command(
     )
     question = {name: options.pop(name) for name in ("answers", "choose", "given")}
     question |= _method(options, for_a_program=report.as_json or report.as_csv)
-    chosen, run_options = script_named(script, code), RunOptions.from_options(**options)
-    preferred = preferred_answers(
-        run_options, [split_assignment(text, "--always") for text in always]
-    )
+    run_options = RunOptions.from_options(**options)
+    preferred = run_options.preferred_answers(always)
     question |= {"of": of if of[1:] else next(iter(of), None), "words": words, "always": preferred}
     if policy is not None:
         question["policy"] = load_policy(policy)
@@ -236,10 +229,10 @@ def _tune(asker: Asker, sweeps: Sweeps, span: TuningRange, aim: float, report: O
         tuner = Tuner(span, aim, partial(asker.one_mean, sweeps.fixed, span.name, progress))
         try:
             tuner.search(roughly=asker.can_be_rough)
-            stopped = False
+            is_stopped = False
         except KeyboardInterrupt:
-            stopped = True
-    if stopped:
+            is_stopped = True
+    if is_stopped:
         _stop(tuner.shown, report)
     _show_warnings(asker, report)
     check_answers(asker, [trial.found.odds for trial in tuner.tried.values()])
@@ -249,12 +242,9 @@ def _tune(asker: Asker, sweeps: Sweeps, span: TuningRange, aim: float, report: O
 def _stop(cells: Sequence[Cell], report: OddsReport) -> None:
     if cells:
         report.show(cells)
-        show("Stopped. That is what there was so far.", err=True)
-    else:
-        show("Stopped. --sample N gives a quick estimate.", err=True)
-    raise SystemExit(INTERRUPTED) from None
+    stopped(has_result=bool(cells))
 
 
 def _show_warnings(asker: Asker, report: OddsReport) -> None:
     if not (report.as_json or report.as_csv):
-        show_problems(x for x in asker.runtime.check(asker.script) if x.kind == "warning")
+        show_warnings(asker.runtime.check(asker.script))

@@ -43,10 +43,13 @@ class Asker:
     always_flags: Sequence[str] = ()
     _is_out_of_reach: bool = field(default=False, init=False)
 
-    def _series(self, assignments: Mapping[str, object], **options: Any) -> list[Distribution]:
+    def _inputs(self, assignments: Mapping[str, object]) -> dict[str, Any]:
         texts = [(name, str(value)) for name, value in assignments.items()]
         given = self.run_options.inputs(texts, self.runtime.source(self.script).text)
-        options = {**self.options, **options, **given, "confinement": self.run_options.confinement}
+        return given | {"confinement": self.run_options.confinement}
+
+    def _series(self, assignments: Mapping[str, object], **options: Any) -> list[Distribution]:
+        options = {**self.options, **options, **self._inputs(assignments)}
         return self.runtime.odds_series(self.script, self.run_options.caller, **options)
 
     def lines(self, sweeps: Sweeps, progress: Callable[[float], None]) -> list[LineOdds]:
@@ -55,14 +58,12 @@ class Asker:
         for done, swept in enumerate(sweeps):
             if max(sweeps.count, len(found)) > most:
                 raise InputError(f"That makes more than {most:,} series. Sweep fewer values.")
-            texts = [(name, str(value)) for name, value in {**sweeps.fixed, **swept}.items()]
             series = self.runtime.line_odds(
                 self.script,
                 self.run_options.caller,
-                confinement=self.run_options.confinement,
                 progress=_part_of(progress, done, sweeps.count),
                 **options,
-                **self.run_options.inputs(texts, self.runtime.source(self.script).text),
+                **self._inputs({**sweeps.fixed, **swept}),
             )
             values = [f"{name}={value}" for name, value in swept.items()]
             found += (x._replace(label=", ".join(filter(None, [*values, x.label]))) for x in series)
@@ -76,12 +77,9 @@ class Asker:
             )
         shared = "given", "words", "answers", "always", "choose", "seed"
         options = {name: self.options[name] for name in shared}
-        options["confinement"] = self.run_options.confinement
-        source, caller = self.runtime.source(self.script).text, self.run_options.caller
-        games = []
+        caller, games = self.run_options.caller, []
         for swept, _, odds in cells:
-            texts = [(name, str(value)) for name, value in {**fixed, **swept}.items()]
-            given = options | self.run_options.inputs(texts, source)
+            given = options | self._inputs({**fixed, **swept})
             games.append(self.runtime.balance.live_game(odds, self.script, caller, **given))
         return games
 
@@ -201,15 +199,6 @@ def _stop_if_interrupted(cells: Sequence[Cell]) -> None:
 
 def _part_of(progress: Callable[[float], None], done: int, count: int) -> Callable[[float], None]:
     return lambda share: progress((done + min(share, 1)) / count)
-
-
-def preferred_answers(
-    run_options: RunOptions, always: Sequence[tuple[str, str]]
-) -> dict[str, list[str]]:
-    preferred: dict[str, list[str]] = {}
-    for name, texts in always:
-        preferred.setdefault(run_options.world.character(name).name, []).extend(texts.split(","))
-    return preferred
 
 
 def certain_failure(series: Sequence[Distribution]) -> ScriptError | None:

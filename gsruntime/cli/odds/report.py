@@ -1,7 +1,6 @@
 """Prints odds as a chart, a summary, CSV, JSON or annotated source, and draws their picture."""
 
 import math
-import shutil
 import sys
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import click
-from attrs import field, frozen
+from attrs import frozen
 
 from gsruntime import (
     Distribution,
@@ -26,19 +25,15 @@ from gsruntime.charts.notes import headlines, percent, plain_signs
 from gsruntime.charts.pictures import drawing, picture_kind, plot_means
 from gsruntime.charts.summary import POINTS, Cell, by_question, summary_csv, summary_text
 from gsruntime.cli.html import HtmlFile
-from gsruntime.cli.output import problem_json, show, show_json
+from gsruntime.cli.output import problem_json, screen, show, show_json
+from gsruntime.cli.question_options import check_one_format
 from gsruntime.values.text import counted, one_line, shorten
 
 _ENGINES = {"native": "by the native engine", "python": "in Python"}
 
 
-def _display() -> dict[str, Any]:
-    width = max(40, shutil.get_terminal_size().columns)
-    return {"width": width, "encoding": sys.stdout.encoding or "utf-8"}
-
-
 def chart_text(series: Sequence[Distribution], *, at_least: bool = False) -> str:
-    return charts.text_chart(series, at_least=at_least, **_display())
+    return charts.text_chart(series, at_least=at_least, **screen())
 
 
 def show_chart(series: Sequence[Distribution]) -> None:
@@ -87,14 +82,13 @@ class OddsReport:
     plot: Path | None
     title: str
     tells_method: bool
-    page: HtmlFile = field(default=HtmlFile(None))
+    page: HtmlFile
     # What was asked, for the page.
-    asked: dict[str, str] = field(factory=dict)
+    asked: dict[str, str]
     live_games: Callable[[Sequence[Cell]], list[LiveGame]] | None = None
 
     def __attrs_post_init__(self) -> None:
-        if self.as_json and self.as_csv:
-            raise InputError("Choose one of --json and --csv.")
+        check_one_format(self.as_json, self.as_csv)
         if self.at_least and self.summary:
             raise InputError("--at-least is a view of every outcome, so it goes with no summary.")
         if self.plot:
@@ -122,7 +116,7 @@ class OddsReport:
         for note in dict.fromkeys(filter(None, (each.triggers for each in series))):
             show(note, err=self.as_csv)
         for line in tuner.verdict() if tuner else ():
-            show(line.translate(plain_signs(_display()["encoding"])), err=self.as_csv)
+            show(line.translate(plain_signs(screen()["encoding"])), err=self.as_csv)
         self._draw(cells, tuner)
 
     def data(self, cells: Sequence[Cell]) -> dict[str, object]:
@@ -131,7 +125,7 @@ class OddsReport:
 
     def text(self, cells: Sequence[Cell]) -> str:
         if self.summary:
-            return summary_text(cells, **_display())
+            return summary_text(cells, **screen())
         return chart_text([cell.odds for cell in cells], at_least=self.at_least)
 
     def _draw(self, cells: Sequence[Cell], tuner: Tuner[Cell] | None) -> None:

@@ -7,16 +7,13 @@ nothing. The result is parsed again, and refused unless its tokens are the same.
 
 import os
 import re
-import shutil
-import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from gsruntime.editor.formatting.layout import line_starts, printed, wrap
 from gsruntime.editor.formatting.pieces import Pieces
 from gsruntime.language.syntax.parser import Parsed, parse_leniently
 from gsruntime.values.errors import InputError, Problem, ScriptError
-from gsruntime.values.files import decode, read_bytes
+from gsruntime.values.files import decode, read_bytes, replace_file
 from gsruntime.values.limits import Limits
 from gsruntime.values.source import Source, Span
 
@@ -63,27 +60,11 @@ def format_file(path: Path, *, write: bool) -> bool:
     before = read_bytes(path, MOST_BYTES)
     after = formatted_bytes(before, str(path))
     if write and after != before:
+        # A rename would also replace a read-only file, or a pipe.
+        if not path.is_file() or not os.access(path, os.W_OK):
+            raise InputError(f"Cannot write {path}: it is not a writable file.")
         try:
-            _replace(path.resolve(), after)
+            replace_file(path.resolve(), after)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from None
     return after != before
-
-
-def _replace(path: Path, data: bytes) -> None:
-    # A rename would also replace a read-only file, or a pipe.
-    if not path.is_file() or not os.access(path, os.W_OK):
-        raise PermissionError(0, "it is not a writable file")
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=".gsr-fmt-")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(handle)
-        if hasattr(os, "chown"):
-            with suppress(PermissionError):
-                os.chown(name, path.stat().st_uid, path.stat().st_gid)
-        shutil.copymode(path, name)
-        os.replace(name, path)
-    finally:
-        Path(name).unlink(missing_ok=True)

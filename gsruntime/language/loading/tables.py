@@ -18,11 +18,11 @@ from attrs import evolve
 
 from gsruntime.language.loading.finder import FileStamp, ScriptFinder, Stamp, folders_of
 from gsruntime.values.errors import Fault, InputError
-from gsruntime.values.files import read_bytes
+from gsruntime.values.files import TABLE_ENDINGS, read_bytes
 from gsruntime.values.limits import Limits
 from gsruntime.values.source import Source
 from gsruntime.values.tables.cells import Cells
-from gsruntime.values.tables.files import ENDINGS, read_cells
+from gsruntime.values.tables.files import read_cells
 from gsruntime.values.text import did_you_mean, listed, quoted
 
 # One part of a name. It cannot be `..`, a hidden file or a Windows drive.
@@ -33,8 +33,8 @@ def _check_name(name: str) -> None:
     if not all(map(_PART.fullmatch, name.split("/"))):
         hint = 'Put it beside the script or on the script path, and name it as "units.csv".'
         raise Fault(f"A table must be inside the script's folders, unlike {quoted(name)}.", hint)
-    if not name.lower().endswith(ENDINGS):
-        raise Fault(f"A table's name must end in {listed(ENDINGS)}, unlike {quoted(name)}.")
+    if not name.lower().endswith(TABLE_ENDINGS):
+        raise Fault(f"A table's name must end in {listed(TABLE_ENDINGS)}, unlike {quoted(name)}.")
 
 
 def _confined_limits(limits: Limits) -> Limits:
@@ -48,7 +48,7 @@ def _confined_limits(limits: Limits) -> Limits:
 
 def _tables_in(folder: Path) -> list[str]:
     try:
-        return [name for name in os.listdir(folder) if name.lower().endswith(ENDINGS)]
+        return [name for name in os.listdir(folder) if name.lower().endswith(TABLE_ENDINGS)]
     except OSError:
         return []
 

@@ -58,8 +58,8 @@ class Editor:
         self._text = _Text().on("edit", self._edited).on("ask", self._asked)
         self._text.on("visit", lambda event: studio.open(*event.args))
         self._text.props.update(words=_COLOURS, most=_MOST_CHARACTERS)
-        studio.on_change(self._follow_folder)
-        studio.on_margin(self._show_margin)
+        studio.on("change", self._follow_folder)
+        studio.on("margin", self._show_margin)
 
     async def refresh(self, line: int | None = None) -> None:
         self._path, self._in_browser = self._studio.opened, None

@@ -32,8 +32,8 @@ class FileBar:
             with ui.element().classes("toolbar self-end"):
                 ui.button("Cancel", on_click=self._confirm.close).props("flat")
                 ui.button("Throw away", on_click=self._discard)
-        studio.on_change(self.update)
-        studio.on_save(self.update)
+        studio.on("change", self.update)
+        studio.on("save", self.update)
 
     def update(self) -> None:
         if (path := self._studio.opened) is None:

@@ -15,12 +15,12 @@ from gsruntime.editor.sheet import Sheet, cell_value, read_sheet
 from gsruntime.studio.panels.editor import Editor
 from gsruntime.studio.panels.file_bar import FileBar, bar_button
 from gsruntime.studio.state import Studio
+from gsruntime.values.files import is_workbook
 
 _MOST_ROWS = 2000
 _MOST_COLUMNS = 100
 # An edit reads the whole table again, and the server waits for that.
 _MOST_BYTES_EDITED = 250_000
-_WORKBOOKS = (".xlsx", ".ods")
 _WHY_READ_ONLY = (
     "A workbook is read-only here, because only a spreadsheet program can update its formulas. "
     "Save it there, and the change appears here."
@@ -42,7 +42,7 @@ class Grid:
         self._note = ui.label().classes("table-note")
         self._grid_box = ui.element().classes("part grid-box").on("cell", self._edited, ["detail"])
         self._text_box = ui.element().classes("part")
-        studio.on_change(lambda: background_tasks.create(self._follow_folder()))
+        studio.on("change", lambda: background_tasks.create(self._follow_folder()))
 
     async def refresh(self, line: int | None = None) -> None:
         if self._path != self._studio.opened:
@@ -52,7 +52,7 @@ class Grid:
         self._bar.update()
         self._note.set_text("")
         self._switch.set_text("Grid" if self._is_text else "Text")
-        self._switch.set_visibility(bool(self._path and not _is_workbook(self._path)))
+        self._switch.set_visibility(bool(self._path and not is_workbook(self._path)))
         self._grid_box.set_visibility(not self._is_text)
         self._text_box.set_visibility(self._is_text)
         if self._is_text:
@@ -96,7 +96,7 @@ class Grid:
     def _draw(self, path: Path, sheet: Sheet, *, is_large: bool) -> None:
         rows, headings = [*_row_data(sheet).values()], sheet.headings[:_MOST_COLUMNS]
         notes = [f"This is the sheet {sheet.name}."] if sheet.name else []
-        notes += [_WHY_READ_ONLY] if _is_workbook(path) else []
+        notes += [_WHY_READ_ONLY] if is_workbook(path) else []
         notes += ["This table is too large to edit here."] if is_large else []
         for kind, part, whole in (
             ("rows", rows, sheet.rows),
@@ -116,7 +116,7 @@ class Grid:
             ":onCellValueChanged": "keepCell",
             ":onGridReady": "sendCells",
             "defaultColDef": {
-                "editable": not (is_large or _is_workbook(path)),
+                "editable": not (is_large or is_workbook(path)),
                 "cellDataType": False,
                 "sortable": False,
             },
@@ -174,7 +174,3 @@ def _row_data(sheet: Sheet) -> dict[int, dict[str, Any]]:
 
 def _filled(row: dict[str, Any]) -> dict[str, str]:
     return {field: str(x).strip() for field, x in row.items() if x is not None and str(x).strip()}
-
-
-def _is_workbook(path: Path) -> bool:
-    return path.suffix.lower() in _WORKBOOKS

@@ -11,6 +11,7 @@ from nicegui import ui
 
 from gsruntime import Prompt, printable
 from gsruntime.studio import play_search, playing
+from gsruntime.studio.answering import QuestionFailed
 from gsruntime.studio.panels.faults import place_link, show_fault
 from gsruntime.studio.panels.frame import Frame
 from gsruntime.studio.play_search import Wanted
@@ -18,7 +19,6 @@ from gsruntime.studio.playing import Entry, Opponent, Play
 from gsruntime.studio.snapshot import Snapshot
 from gsruntime.studio.solving import Goal
 from gsruntime.studio.state import Shared, Studio
-from gsruntime.studio.workers import QuestionFailed
 
 _MOST_ENTRIES, _MOST_BUTTONS, _LONGEST_TEXT = 200, 24, 2_000
 _ICONS = {
@@ -50,7 +50,7 @@ class PlayPanel:
         self.studio = studio
         self._seed, self._answers = _new_seed(), list[str]()
         self._script = studio.script
-        studio.on_change(self._forget)
+        studio.on("change", self._forget)
         self._against = self._remark = ""
         self._opponent: Opponent | None = None
         # What the opponent plays for, if the Best play panel chose it.

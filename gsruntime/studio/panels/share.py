@@ -15,13 +15,13 @@ from gsruntime.charts.studies import study_csv
 from gsruntime.charts.summary import Cell, summary_csv
 from gsruntime.report import html_report
 from gsruntime.report.picture import plot_study
-from gsruntime.studio.folder import Snapshot
+from gsruntime.studio.answering import QuestionFailed
 from gsruntime.studio.panels.balance.controls import STUDIES
 from gsruntime.studio.panels.best.asking import BestView
 from gsruntime.studio.panels.frame import Frame
+from gsruntime.studio.snapshot import Snapshot
 from gsruntime.studio.solving import solved
 from gsruntime.studio.state import Shared, Studio
-from gsruntime.studio.workers import QuestionFailed
 
 # The title and description of each kind of file, by the end of its name.
 _FILES = {

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from nicegui import ui
 
+from gsruntime.studio.answering import QuestionFailed
 from gsruntime.studio.panels.faults import show_fault
 from gsruntime.studio.panels.frame import Frame
 from gsruntime.studio.places import Fault, place_of_failure
 from gsruntime.studio.starters import TEST
 from gsruntime.studio.state import Shared, Studio
 from gsruntime.studio.testing import Outcome, run_tests
-from gsruntime.studio.workers import QuestionFailed
 
 
 class TestsPanel:

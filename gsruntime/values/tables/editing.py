@@ -13,16 +13,13 @@ import json
 import math
 import os
 import re
-import secrets
-import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 from gsruntime.values.errors import Fault, InputError
-from gsruntime.values.files import decode, read_bytes
+from gsruntime.values.files import decode, is_workbook, read_bytes, replace_file
 from gsruntime.values.limits import Limits
 from gsruntime.values.tables.cells import Cells, Row, text_of
 from gsruntime.values.tables.files import json_cell, read_cells
@@ -31,7 +28,6 @@ from gsruntime.values.tables.numbers import is_number, write_number
 NewValue = int | float | str
 Place = tuple[int, int]
 
-_WORKBOOKS = (".xlsx", ".ods")
 _JSON_GAP = re.compile(r"[\s,:]*")
 
 
@@ -62,7 +58,7 @@ def edit_table(
         cells = read_cells(data, source.name, sheet, limits)
         texts = _new_texts(cells, changes)
         wanted = [_changed(row, texts) for row in cells.rows]
-        if source.suffix.lower() in _WORKBOOKS:
+        if is_workbook(source):
             lines = (",".join(_field(text, ",") for text in row) + "\r\n" for row in wanted)
             data = "".join(lines).encode("utf-8-sig")
         else:
@@ -81,17 +77,20 @@ def edit_table(
     if _by_heading([_changed(row, {}) for row in saved.rows], saved) != _by_heading(wanted, cells):
         raise InputError(f"{target} is not saved, because other cells would read differently.")
     if not dry_run:
-        _replace(target, data)
+        try:
+            replace_file(target.resolve(), data)
+        except OSError as error:
+            raise InputError(f"Cannot write {target}: {error.strerror}.") from None
 
 
 def _check_target(source: Path, target: Path) -> None:
     ending = source.suffix.lower()
-    if ending in _WORKBOOKS and target.suffix.lower() != ".csv":
+    if is_workbook(source) and target.suffix.lower() != ".csv":
         raise InputError(
             f"{source.name} is a workbook, and only a spreadsheet program can bring its formulas "
             f"up to date. Write to {target.stem}.csv instead, and paste the new numbers from there."
         )
-    if ending not in _WORKBOOKS and target.suffix.lower() != ending:
+    if not is_workbook(source) and target.suffix.lower() != ending:
         raise InputError(f"A copy of {source.name} keeps its format, so end its name in {ending}.")
     if not target.resolve().parent.is_dir():
         raise InputError(f"Cannot write {target}: there is no folder {target.parent}.")
@@ -187,22 +186,3 @@ def _json_edits(text: str, cells: Cells, changes: Mapping[Place, NewValue]) -> I
             start, end = inner[2 * keys.index(heading) + 1]
         yield _Edit(start, end, new)
     yield from (_Edit(at, at, ", ".join(pairs)) for at, pairs in added.items())
-
-
-def _replace(target: Path, data: bytes) -> None:
-    """Writes beside the file and then renames, so that a crash cannot leave half a table."""
-    real = target.resolve()
-    temporary = real.with_name(f".{secrets.token_hex(8)}.tmp")
-    try:
-        with temporary.open("xb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(real, temporary)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(real)
-    except OSError as error:
-        raise InputError(f"Cannot write {target}: {error.strerror}.") from None
-    finally:
-        with suppress(OSError):
-            temporary.unlink()

@@ -12,12 +12,11 @@ from typing import Any
 
 from gsruntime.values.collector import collector_paused
 from gsruntime.values.errors import Fault, InputError
-from gsruntime.values.files import decode
+from gsruntime.values.files import TABLE_ENDINGS, WORKBOOK_ENDINGS, decode
 from gsruntime.values.limits import Limits
 from gsruntime.values.tables.cells import Cell, Cells, Marked, Row, check_limit
 from gsruntime.values.text import quoted
 
-ENDINGS = (".csv", ".tsv", ".xlsx", ".ods", ".json")
 # A comma is the likeliest to stand inside a cell, so it comes last and loses a tie.
 _DELIMITERS = "\t;,"
 _SAMPLE_CHARACTERS = 200_000
@@ -26,11 +25,11 @@ _SAMPLE_ROWS = 100
 
 def read_cells(data: bytes, name: str, sheet: str | None, limits: Limits) -> Cells:
     """Reads a file's table. Without a `sheet`, that is a workbook's first visible sheet."""
-    if not name.lower().endswith(ENDINGS):
+    if not name.lower().endswith(TABLE_ENDINGS):
         raise Fault(f"{name} is not a table.", "Save it as .csv, .tsv, .xlsx, .ods or .json.")
     check_limit(name, limits, "table_bytes", len(data))
     with collector_paused():
-        if name.lower().endswith((".xlsx", ".ods")):
+        if name.lower().endswith(WORKBOOK_ENDINGS):
             from gsruntime.values.tables.workbooks import read_workbook
 
             return read_workbook(data, name, sheet, limits)

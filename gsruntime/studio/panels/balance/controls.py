@@ -1,12 +1,12 @@
 """The Balance panel's menus. They show the details in the address, with defaults for the rest."""
 
 from collections.abc import Mapping
-from decimal import Decimal
 from functools import partial
 from typing import Any
 
 from nicegui import ui
 
+from gsruntime.charts.figures import full_number
 from gsruntime.studio.panels.balance.asking import Question
 from gsruntime.studio.panels.balance.roster import Roster
 from gsruntime.studio.panels.odds.constants import ConstantControls
@@ -192,4 +192,4 @@ def _among(value: str | None, options: list[str]) -> str:
 
 
 def _with_range(pattern: str, *ends: float) -> str:
-    return f"{pattern}=" + "..".join(f"{Decimal(str(end)).normalize():f}" for end in ends)
+    return f"{pattern}=" + "..".join(map(full_number, ends))

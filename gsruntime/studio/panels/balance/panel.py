@@ -6,13 +6,14 @@ from typing import Any
 from nicegui import ui
 
 from gsruntime import GSError, Matchups, Tuning, Weights
+from gsruntime.studio.answering import QuestionFailed
 from gsruntime.studio.panels.balance import asking
 from gsruntime.studio.panels.balance.asking import Answer, Question
 from gsruntime.studio.panels.balance.controls import Controls
 from gsruntime.studio.panels.frame import Frame
 from gsruntime.studio.panels.measures import offer_measure
 from gsruntime.studio.state import Shared, Studio
-from gsruntime.studio.workers import QuestionFailed
+from gsruntime.values.files import is_workbook
 from gsruntime.values.text import counted, listed
 
 _NO_TABLE = """\
@@ -33,7 +34,6 @@ _NOT_TUNED = """\
 Choose the columns that may change, and press Find numbers. Nothing is changed until you apply the \
 result."""
 _STALE = "The game has changed since these numbers were found. Press Find numbers again."
-_WORKBOOKS = (".xlsx", ".ods")
 
 
 class _Tables(ui.element, component="tables.js"):
@@ -62,8 +62,8 @@ class BalancePanel:
             self._caution = ui.label().classes("odds-notes")
             self._tables = _Tables().on("cell", self._show_odds)
         self._example.visible = self.frame.body.visible = False
-        studio.on_change(self._forget)
-        studio.on_save(self._forget_comparison)
+        studio.on("change", self._forget)
+        studio.on("save", self._forget_comparison)
 
     def _forget_comparison(self) -> None:
         """It was made against the files as they were before this save."""
@@ -154,7 +154,7 @@ class BalancePanel:
         self._caution.text = _side_note(answer) or self._apply_caution(answer)
         self._apply.visible = isinstance(study, Tuning)
         changes = _changes(study) if isinstance(study, Tuning) else {}
-        self._apply.enabled = bool(changes) and not any(map(_is_workbook, changes))
+        self._apply.enabled = bool(changes) and not any(map(is_workbook, changes))
         self.frame.body.visible = True
         self._studio.shared = Shared(
             study, answer.words, None if isinstance(study, Weights) else {"choose": question.choose}
@@ -176,7 +176,7 @@ class BalancePanel:
                 f"The rules give {side} about {aim:.0%} over all matchups, as when one side "
                 "strikes first or draws are possible. So the aim is that share for every unit."
             )
-        if any(map(_is_workbook, _changes(answer.study))):
+        if any(map(is_workbook, _changes(answer.study))):
             notes.append("A workbook is read-only here. Get these numbers as a CSV from Share.")
         if settings := [f"{name} = {x}" for name, x in answer.question.settings.items()]:
             notes.append(f"These figures also need {listed(settings, 'and')} in the script.")
@@ -228,10 +228,6 @@ def _side_note(answer: Answer) -> str:
 
 def _closer(answer: Answer) -> str:
     return f"{answer.shown['method']} Working on a closer answer…"
-
-
-def _is_workbook(path: Path) -> bool:
-    return path.suffix.lower() in _WORKBOOKS
 
 
 def _changes(tuning: Tuning) -> dict[Path, dict[tuple[int, int], float]]:

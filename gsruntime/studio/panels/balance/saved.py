@@ -11,8 +11,9 @@ from pathlib import Path
 from attrs import evolve
 
 from gsruntime import GSError, InputError, Runtime, Source
-from gsruntime.studio.drafts import replace_file, state_folder
+from gsruntime.studio.drafts import state_folder
 from gsruntime.studio.snapshot import Snapshot, read_file, real_path
+from gsruntime.values.files import replace_file
 
 _MOST_COPIES = 30
 

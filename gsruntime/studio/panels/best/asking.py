@@ -13,10 +13,9 @@ from gsruntime import Constant, InputError, ScriptError, printable
 from gsruntime.charts.best import exactness_text, play_text, value_text
 from gsruntime.report.best import best_parts, unless_too_big
 from gsruntime.report.parts import Part
-from gsruntime.studio.answering import progress_reporter
+from gsruntime.studio.answering import QuestionFailed, progress_reporter
 from gsruntime.studio.snapshot import Snapshot
 from gsruntime.studio.solving import Goal, solved
-from gsruntime.studio.workers import QuestionFailed
 
 if TYPE_CHECKING:
     from gsruntime import Best

@@ -7,6 +7,7 @@ from typing import Any
 
 from nicegui import ui
 
+from gsruntime.studio.answering import QuestionFailed
 from gsruntime.studio.panels.best import asking
 from gsruntime.studio.panels.best.asking import BestView, Details, Setup, Value
 from gsruntime.studio.panels.best.drawing import show_grid, show_section
@@ -15,7 +16,6 @@ from gsruntime.studio.panels.measures import offer_measure
 from gsruntime.studio.panels.odds.constants import ConstantControls
 from gsruntime.studio.solving import Goal
 from gsruntime.studio.state import Shared, Studio
-from gsruntime.studio.workers import QuestionFailed
 
 _NO_PROMPTS = (
     "Nobody makes a choice in this script. Once it asks a player something, as with gsGetChoice, "
@@ -61,7 +61,7 @@ class BestPanel:
         with self.frame.body:
             self._head = ui.element().classes("best-head")
             self._rest = ui.element().classes("best-rest")
-        studio.on_theme(self._draw)
+        studio.on("theme", self._draw)
 
     def _build_controls(self) -> None:
         self._boxes: dict[str, ui.input] = {}

@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from gsruntime import Constant, Distribution, InputError, ScriptError
-from gsruntime.studio.folder import Snapshot
+from gsruntime.studio.snapshot import Snapshot
 
 # Processor seconds for the brief try, for an estimate that a larger may follow, and for the lines.
 _BRIEF, _ESTIMATING, _FOR_LINES = 0.12, 1.0, 1.0

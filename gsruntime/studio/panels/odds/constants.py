@@ -1,6 +1,5 @@
 """The controls for a script's constants: sliders, switches, menus of names and boxes for dice."""
 
-import math
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -10,6 +9,7 @@ from nicegui import ui
 from nicegui.elements.mixins.value_element import ValueElement
 
 from gsruntime import Constant
+from gsruntime.charts.figures import slider_range
 from gsruntime.studio.state import Studio
 
 # A browser holds whole numbers exactly only below 2**53, and a slider reaches twice its value.
@@ -24,13 +24,6 @@ def _has_a_control(constant: Constant) -> bool:
         # Any other text is a label or a key's name, and there is nothing to try in its place.
         return len(constant.options) > 1 or bool(_DICE.fullmatch(value))
     return abs(value) < _LARGEST
-
-
-def _range(value: float) -> dict[str, Any]:
-    is_float = isinstance(value, float)
-    reach = max(2 * abs(value), 1 if is_float else 10)
-    step = 10.0 ** (math.floor(math.log10(reach)) - 2) if is_float else 1
-    return {"min": -reach if value < 0 else 0, "max": reach, "step": step}
 
 
 class ConstantControls:
@@ -103,7 +96,8 @@ class ConstantControls:
             elif is_switch:
                 control = ui.switch(value=bool(value), on_change=change).props("dense")
             else:
-                control = ui.slider(**_range(value), value=value, on_change=change)
+                low, high, step = slider_range(value)
+                control = ui.slider(min=low, max=high, step=step, value=value, on_change=change)
                 control.classes("grow").props("dense")
                 ui.label().classes("odds-value").bind_text_from(control, "value", str)
             control.props["aria-label"] = name

@@ -8,13 +8,13 @@ from nicegui import ui
 from gsruntime import Distribution
 from gsruntime.charts.notes import headlines, notes_of
 from gsruntime.charts.text import Row, is_numeric
-from gsruntime.studio.folder import Snapshot
+from gsruntime.studio.answering import QuestionFailed
 from gsruntime.studio.panels.frame import Frame
 from gsruntime.studio.panels.odds import asking, chart
 from gsruntime.studio.panels.odds.asking import Answer, Question
 from gsruntime.studio.panels.odds.constants import ConstantControls
+from gsruntime.studio.snapshot import Snapshot
 from gsruntime.studio.state import Shared, Studio
-from gsruntime.studio.workers import QuestionFailed
 
 _VIEWS = {"normal": "Normal", "at-least": "At least", "summary": "Summary"}
 _CHOICES = {"each": "Each option", "default": "By default", "random": "At random"}
@@ -56,7 +56,7 @@ class OddsPanel:
             self._chart.on("blur", lambda: self._point_at(None), [])
             self._chart.props("role=img tabindex=0 aria-label='Chart of the odds'")
             self._table = ui.element("table").classes("odds-table")
-        studio.on_theme(self._draw)
+        studio.on("theme", self._draw)
 
     def _build_controls(self) -> None:
         with ui.element().classes("toolbar"):
@@ -171,11 +171,9 @@ class OddsPanel:
         view = self._view.value
         if view == "at-least" and not is_numeric(series):
             view = "normal"
-        notes = notes_of(own)
+        notes = notes_of(own, _MOST_NOTES)
         if view != self._view.value:
             notes.append("The at-least view needs outcomes that are numbers.")
-        if more := notes[_MOST_NOTES:]:
-            notes[_MOST_NOTES:] = [f"There are {len(more):,} more such notes."]
         with self._notes.clear():
             for note in notes:
                 ui.label(note)
