@@ -173,3 +173,18 @@ def test_commands_are_answered_from_disk_and_not_held_up_by_a_slow_one(world, on
         await turns.close()
 
     asyncio.run(main())
+
+
+def test_commands_that_wait_together_share_one_flush(world, on_disk, monkeypatch):
+    # Long enough that a busy machine cannot split the batch.
+    for name in ("_CYCLE_SECONDS", "_SLOW_SECONDS", "_STUCK_SECONDS"):
+        monkeypatch.setattr(f"gsruntime.adapters.telnet.turns.{name}", 60)
+
+    async def main():
+        turns = Turns(world)
+        await asyncio.gather(*(turns.take(partial(world.add_character, x)) for x in "ABC"))
+
+    statements = []
+    world._database._connection.set_trace_callback(statements.append)
+    asyncio.run(main())
+    assert statements.count("COMMIT") == 1 and on_disk() == ["A", "B", "C"]

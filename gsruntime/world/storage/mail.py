@@ -157,8 +157,8 @@ class Mailroom:
                 " WHERE world = ? AND number > ? ORDER BY number LIMIT ?",
                 *(self._world, self._read, _BATCH),
             )
-            players = self._players
-            present = {place: self._ids_in(place) for place in {row[2] for row in rows} - {None}}
+            players, spoken = self._players, [row[0] for row in rows if row[2] is not None]
+            present = self._hearers(spoken[0], spoken[-1]) if spoken else {}
             for number, addressee, place, body in rows:
                 self._read, message = number, message_from(json.loads(body))
                 for hearer in present.get(place, [addressee]):
@@ -166,9 +166,17 @@ class Mailroom:
                         mail[hearer].append(message)
             return {players[hearer][0]: messages for hearer, messages in mail.items()}
 
-    def _ids_in(self, place: str) -> list[str]:
-        sql = "SELECT id AS line FROM gs_characters WHERE world = ? AND place = ?"
-        return self._database.lines(sql, self._world, place)
+    def _hearers(self, first: int, last: int) -> dict[str, list[str]]:
+        """The ids of the characters in each place that the mail with these numbers is for."""
+        lines = self._database.lines(
+            "SELECT place || '\n' || id AS line FROM gs_characters WHERE world = ? AND place IN"
+            " (SELECT place FROM gs_mail WHERE world = ? AND number BETWEEN ? AND ?)",
+            *(self._world, self._world, first, last),
+        )
+        ids: defaultdict[str, list[str]] = defaultdict(list)
+        for place, id in zip(lines[::2], lines[1::2], strict=True):
+            ids[place].append(id)
+        return ids
 
     def _save(self) -> None:
         """Save the bookmarks, and drop the mail that nobody is owed."""
