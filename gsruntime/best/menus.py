@@ -23,6 +23,7 @@ from gsruntime.language.ir import operations as op
 from gsruntime.language.ir import tree as t
 from gsruntime.language.ir.walk import statements_in
 from gsruntime.odds.passes.statements import Decision
+from gsruntime.odds.places import MOVES, moves_in
 from gsruntime.odds.rewrites import reached, rewritten
 from gsruntime.values.containers import new_list
 from gsruntime.values.errors import InputError
@@ -248,9 +249,7 @@ class Referee:
         """Calls a builtin that speaks, or asks with no menu, and notes what each side is shown."""
 
         def say(kind: str, character: Character, text: str) -> None:
-            audience = (
-                [character] if kind == "private" else [character, *run.adapter.near(character)]
-            )
+            audience = [character] if kind == "private" else [character, *_near(run, character)]
             for side in self.sides.among(audience):
                 hearers = {each for each in audience if self.sides.side(each) == side}
                 self._show(run, side, self.sight.message(kind, character, text, hearers))
@@ -336,6 +335,14 @@ class Referee:
             _joined([labels(*pair) for pair in pairs]),
         )
         return self.offered(offer)
+
+
+def _near(run: Any, character: Character) -> Sequence[Character]:
+    """Those who hear a character speak, after the moves that this play has made."""
+    if not (text := run.world.written(MOVES, None)):
+        return list(run.adapter.near(character))
+    is_gone = moves_in(text).places.get(character, "") is None
+    return [] if is_gone else list(run.layout().near(character))
 
 
 def _joined(answers: Sequence[Sequence[Answer]]) -> tuple[str, ...]:

@@ -32,6 +32,7 @@ from gsruntime.language.ir import tree as t
 from gsruntime.language.loading.programs import LoadedProgram
 from gsruntime.odds.context import OverlayView
 from gsruntime.odds.passes.decks import Dealer
+from gsruntime.odds.places import MOVES, SPAWNED, Moves, moves_in, spawned_id
 from gsruntime.odds.program import Program
 from gsruntime.play.journal import History
 from gsruntime.play.results import Answerer
@@ -42,6 +43,8 @@ from gsruntime.values.kinds import ANY, WORLD, Character, Value
 from gsruntime.values.limits import Meter, replay_allowance
 from gsruntime.values.plain import decode
 from gsruntime.values.source import Span
+from gsruntime.world.host import HostAdapter
+from gsruntime.world.keys import PLACE
 from gsruntime.world.messages import Prompt
 from gsruntime.world.view import WorldView
 
@@ -96,9 +99,20 @@ class PolicyReferee(Referee):
 
     def _key(self, role: str, run: Any, key: str) -> Value:
         owners = {x: character for character, x in self.sides.roles.items()} | {WORLD.name: WORLD}
-        if (owner := owners.get(role) or run.adapter.find(role)) is None:
+        if (owner := owners.get(role) or self._find(run, role)) is None:
             return None
-        return run.world.written((owner.id, key), run.world.reader.current(owner, key))
+        if key == PLACE:
+            return self._moves(run).as_key(owner)
+        return run.world.written((owner.id, key), run.world.unwritten(owner, key))
+
+    def _moves(self, run: Any) -> Moves:
+        return moves_in(run.world.written(MOVES, None))
+
+    def _find(self, run: Any, role: str) -> Character | None:
+        found: Character | None = (
+            Character(role, "") if role.startswith(SPAWNED) else run.adapter.find(role)
+        )
+        return found
 
     def state(self, site: str, side: int, menu: Menu, values: Sequence[Value]) -> list[str]:
         contents = self.contents
@@ -145,6 +159,21 @@ class _ToThePrompt(Replay):
     world: OverlayView
     waits_on: Sequence[Question] = ()
 
+    def __init__(self, adapter: HostAdapter, loaded: LoadedProgram, history: History) -> None:
+        super().__init__(adapter, loaded, history)
+        self.moves = Moves({})
+        # Those whom the run has spawned, by the roles that they have in a policy.
+        self.spawned: dict[str, Character] = {}
+
+    def relocate(self, character: Character, place: str | None) -> None:
+        self.moves.places[character] = place
+
+    def spawn(self, template: str, place: str) -> Character:
+        character = super().spawn(template, place)
+        self.spawned[spawned_id(len(self.spawned) + 1, character.name)] = character
+        self.relocate(character, place)
+        return character
+
     def _past_answer(self, question: Question) -> Value:
         if (data := self.journal.value("answer")) is None:
             raise Replayed
@@ -153,6 +182,14 @@ class _ToThePrompt(Replay):
 
 class _Live(PolicyReferee):
     is_replay = True
+
+    def _moves(self, run: Any) -> Moves:
+        moves: Moves = run.moves
+        return moves
+
+    def _find(self, run: Any, role: str) -> Character | None:
+        found: Character | None = run.spawned.get(role) or run.adapter.find(role)
+        return found
 
     def answers(self, run: Any, questions: Sequence[Question]) -> list[Sequence[Any]]:
         try:
@@ -168,7 +205,11 @@ class _Live(PolicyReferee):
         if run.waits_on:
             if self.contents.has_late_cards:
                 values = tuple(as_solved(run, each) for each in values)
-            raise _Arrived({side: self.mix(site, side, menu, values) for side in (MAX, MIN)})
+            # Runs share this referee, so a copy is told whom this run has spawned.
+            own = copy(self)
+            own.sides = copy(self.sides)
+            own.sides.roles = {x: role for role, x in run.spawned.items()} | self.sides.roles
+            raise _Arrived({side: own.mix(site, side, menu, values) for side in (MAX, MIN)})
         return 0
 
 

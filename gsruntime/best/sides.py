@@ -11,6 +11,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from gsruntime.language.builtins.question import Answer, Question
 from gsruntime.language.ir import tree as t
+from gsruntime.odds.places import SPAWNED
 from gsruntime.values.kinds import Character, Value
 
 
@@ -18,6 +19,7 @@ class Sides:
     """Maps characters to sides by *role*, so that a policy also works for other characters.
 
     A character's role is `<CALLER>`, or the variable that the host passed them in, or their name.
+    The role of one whom the script spawned is its id in odds, such as `@spawned 1 Rat`.
     """
 
     def __init__(
@@ -36,7 +38,8 @@ class Sides:
         self._names = re.compile(rf"(?<!\w)(?:{names})(?!\w)")
 
     def role(self, character: Character) -> str:
-        return self.roles.get(character, character.name)
+        is_spawned = character.id.startswith(SPAWNED)
+        return self.roles.get(character, character.id if is_spawned else character.name)
 
     def side(self, character: Character | None) -> int:
         """Returns MAX or MIN, or 0 for a character who is on neither side."""

@@ -1,5 +1,6 @@
 """Writes a solved game's strategy as a policy's tables."""
 
+from collections import Counter
 from collections.abc import Callable
 from math import lcm
 
@@ -24,7 +25,9 @@ from gsruntime.best.state_table import Codes
 from gsruntime.language.ir import tree as t
 from gsruntime.odds.passes.demand import UNORDERED, Aspect, Demand, is_unordered
 from gsruntime.odds.passes.world import WORLD as OVERLAY
+from gsruntime.odds.places import MOVES, SPAWNED, moves_in
 from gsruntime.values.kinds import ANY, WORLD, Character, Map, Value
+from gsruntime.world.keys import PLACE
 
 # A mix with a longer denominator is rounded to this one.
 _FINEST = 2**256
@@ -46,21 +49,37 @@ def _weights(mix: Mix) -> Weights:
 
 
 def written_keys(game: SolvedGame) -> list[tuple[Character, str]]:
+    """The keys that differ between states, with the places of those who move."""
     places: set[tuple[str, str]] = set()
+    movers: set[Character] = set()
     for stop in game.decisions():
         if OVERLAY in stop.step.place.variables:
-            overlays = game.explorer.codes.values(np.unique(stop.column(OVERLAY)))
-            places.update(place for overlay in overlays for place, _ in overlay if place[0])
+            for overlay in game.explorer.codes.values(np.unique(stop.column(OVERLAY))):
+                places.update(place for place, _ in overlay if place[0])
+                movers.update(moves_in(dict(overlay).get(MOVES)).places)
+    places = {(id, key) for id, key in places if game.may_read(key)}
+    places |= {(each.id, PLACE) for each in movers}
+    spawned = _spawned(movers)
     find = game.context.adapter.host.find
-    owners = {id: WORLD if id == WORLD.id else find(id=id) for id, _ in places}
-    return [
-        (owner, key) for id, key in sorted(places) if (owner := owners[id]) and game.may_read(key)
-    ]
+    owners = {id: WORLD if id == WORLD.id else spawned.get(id) or find(id=id) for id, _ in places}
+    return [(owner, key) for id, key in sorted(places) if (owner := owners[id])]
+
+
+def _spawned(movers: set[Character]) -> dict[str, Character]:
+    """Those whom the script spawns, by id. Any who share a name are numbered, for the rules."""
+    spawned = [each for each in movers if each.id.startswith(SPAWNED)]
+    counts = Counter(each.name for each in spawned)
+    return {
+        x.id: Character(x.id, f"{x}#{x.id.split()[1]}") if counts[x.name] > 1 else x
+        for x in spawned
+    }
 
 
 def key_in(game: SolvedGame, owner: Character, key: str) -> Callable[[Value], str | None]:
     """Returns a function that reads this key's text from an overlay."""
-    unwritten = game.context.world.reader.current(owner, key)
+    if key == PLACE:
+        return lambda overlay: moves_in(dict(overlay).get(MOVES)).as_key(owner)
+    unwritten = game.context.world.unwritten(owner, key)
     return lambda overlay: dict(overlay).get((owner.id, key), unwritten)
 
 

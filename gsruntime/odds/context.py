@@ -11,7 +11,7 @@ from gsruntime.language.builtins.context import Context, Question
 from gsruntime.language.builtins.game import FIRE
 from gsruntime.language.builtins.places import ANNOUNCE
 from gsruntime.odds import costs
-from gsruntime.odds.places import MOVES, SPAWNED, gone_key, moves_in
+from gsruntime.odds.places import MOVES, SPAWNED, gone_key, moves_in, spawned_id
 from gsruntime.values.containers import snapshot
 from gsruntime.values.errors import Fault, InputError
 from gsruntime.values.kinds import Character, Value, size_of
@@ -184,11 +184,13 @@ class OddsContext(Context):
 
     def may_have_bonuses(self, character: Character) -> bool:
         is_written = any(self.world.has_written((character.id, x)) for x in (EFFECTS, GROUPS))
+        return is_written or self.starts_with_bonuses(character)
+
+    def starts_with_bonuses(self, character: Character) -> bool:
+        """Whether the character may have an effect or a group that this path did not write."""
         # One who was spawned has only the defaults, which the caller has too.
         known = self.caller if character.id.startswith(SPAWNED) else character
-        if known.id.startswith(SPAWNED):
-            return True
-        return is_written or self.world.reader.has_any(known, (EFFECTS, GROUPS))
+        return known.id.startswith(SPAWNED) or self.world.reader.has_any(known, (EFFECTS, GROUPS))
 
     def set_key(self, character: Character, key: str, value: str | None) -> None:
         world, folded = self.world, self.folded_key(key)
@@ -248,7 +250,7 @@ class OddsContext(Context):
                 raise InputError("The odds cannot follow triggers that reach the limit on spawns.")
             raise breach(self.limits, "spawns")
         name, keys = self.layout().template(template) or (template, {})
-        self.relocate(character := Character(f"{SPAWNED}{count + 1}", name), place)
+        self.relocate(character := Character(spawned_id(count + 1, name), name), place)
         for folded, (_, value) in Keys(keys).folded.items():
             self.world.write((character.id, folded), value, None)
         if self.tracker:

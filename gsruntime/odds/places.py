@@ -1,7 +1,7 @@
 """Keeps one path's moves, spawns and destructions in its overlay, as text.
 
-A spawned character exists only there, with all its keys. Its id counts the spawns of the path, so
-that paths which spawn the same things can merge.
+A spawned character exists only there, with all its keys. Its id counts the spawns of the path and
+names its template, so that paths merge exactly if they spawn the same things.
 """
 
 import json
@@ -15,6 +15,11 @@ from gsruntime.world.layout import Layout
 MOVES = ("", "moves")
 # No host's id starts like this.
 SPAWNED = "@spawned "
+
+
+def spawned_id(number: int, name: str) -> str:
+    """Characters are compared by id alone, so those of different names need different ids."""
+    return f"{SPAWNED}{number} {name}"
 
 
 def gone_key(character: Character) -> tuple[str, str]:
@@ -34,6 +39,12 @@ class Moves(NamedTuple):
     def with_move(self, character: Character, place: str | None) -> str:
         places = self.places | {character: place}
         return json.dumps([[who.id, who.name, where] for who, where in places.items()])
+
+    def as_key(self, character: Character) -> str | None:
+        """The character's place as a policy stores it, or None if they have not moved."""
+        if character not in self.places:
+            return None
+        return "(gone)" if (place := self.places[character]) is None else place
 
     def over(self, real: Layout) -> Layout:
         return real.after(self.places, self.spawned)

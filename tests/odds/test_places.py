@@ -2,7 +2,7 @@
 
 import pytest
 
-from gsruntime import InputError, Runtime, World
+from gsruntime import InputError, Policy, Runtime, Source, World
 
 from .test_triggers import ASK, by_odds, by_playing, entry
 
@@ -25,10 +25,13 @@ vault = { south = "hall" }
 [inventories.Bag]
 [templates.Goblin]
 hp = 2
+[templates.Ogre]
+hp = 4
 [triggers]
 """
 GO = 'gsMove(CALLER, gsPick(["hall", "vault"]));'
 SPAWN = 'Character g = gsSpawn("Goblin", gsPick(["hall", "vault"]));'
+EITHER = 'Character g = gsSpawn(gsPick(["Goblin", "Ogre"]), "hall");'
 HIT = 'gsAddKV(g, "hp", -1d2);'
 SEEN = """[gsPlace(CALLER), gsGetKV(CALLER, "hp"), gsGetKV(WORLD, "n", "0"),
     gsLength(gsNearby(CALLER)), gsLength(gsInPlace("vault")), gsIsCharacter("Goblin")]"""
@@ -38,6 +41,10 @@ BLOCKS = 'gsAddKV(TARGET, "hp", -1); gsFire(CALLER, "shout"); if (1d3 == 1) gsRe
 CASES = {
     "no triggers": (f"{GO} {SPAWN} {HIT} if (1d2 == 1) gsDestroy(g);", {}),
     "a destroyed character": (f"{SPAWN} if (1d2 == 1) gsDestroy(g); {HIT}", {}),
+    "either of two templates": (
+        f'{EITHER} {HIT} gsSetKV(WORLD, "n", g + gsGetKV(g, "hp"));',
+        {},
+    ),
     "a trap": (GO + GO, {"Pit": {"enter": BITE}}),
     "the way taken": (GO, {"Guard": {"leave": 'gsSetKV(WORLD, "n", EVENT["direction"]);'}}),
     "a guard": (
@@ -98,5 +105,65 @@ def test_what_cannot_be_followed_is_refused(tmp_path):
     runtime, ada = maker(tmp_path, {"Goblin": {"every 5": 'gsMove(CALLER, "vault");'}})()
     with pytest.raises(InputError, match="Goblin's Goblin0"):
         runtime.odds(entry(f"{SPAWN} gsWait(6); gsPlace(g)"), ada)
-    with pytest.raises(InputError, match="moves, spawns or destroys"):
-        runtime.best(entry(f"{GO} {ASK} 1"), ada, max=ada)
+
+
+def test_a_study_plays_each_template_natively(tmp_path):
+    runtime, ada = maker(tmp_path, {})()
+    script = Source(
+        'const String FOE = "Goblin"; Character g = gsSpawn(FOE, "hall");'
+        ' gsGetChoice(CALLER, "Ready?", ["Yes"], "Yes");'
+        ' return gsAddKV(g, "hp", -1) * 10 + gsLength("" + g);'
+    )
+    study = runtime.balance.matchups(script, ada, each={"FOE": ["Goblin", "Ogre"]}, sample=256)
+    assert [each.mean for each in study.ranking] == [34, 16]
+    assert study.method.engine == "native"
+
+
+# In each game the right answer follows from one fact, which only the world holds.
+GUESSES = {
+    "a place": (GO, "gsPlace(CALLER)", '["hall", "vault"]'),
+    "a spawn's place": (SPAWN, "gsPlace(g)", '["hall", "vault"]'),
+    "a spawn's key": (SPAWN + HIT, 'gsGetKV(g, "hp")', '["0", "1"]'),
+    "a template": (EITHER, '"" + g', '["Goblin", "Ogre"]'),
+    "a destruction": (
+        f"{SPAWN} if (1d2 == 1) gsDestroy(g);",
+        '"" + gsIsCharacter("Goblin")',
+        '["0", "1"]',
+    ),
+    "one of two alike": (
+        'List all = [gsSpawn("Goblin", "hall"), gsSpawn("Goblin", "vault")];'
+        " Character g = gsPick(all);",
+        "gsPlace(g)",
+        '["hall", "vault"]',
+    ),
+}
+
+
+@pytest.mark.parametrize("is_shown", [True, False])
+@pytest.mark.parametrize("name", GUESSES)
+def test_best_play_follows_moves_and_spawns_in_odds_and_live(name, is_shown, tmp_path):
+    before, fact, options = GUESSES[name]
+    text = fact if is_shown else '"Which?"'
+    script = Source(
+        f"{before} String x = gsGetChoice(CALLER, {text}, {options}); return x == {fact};"
+    )
+    runtime, ada = (make := maker(tmp_path, {}))()
+    best = runtime.best(script, ada, max=ada)
+    assert best.value == (1 if is_shown else 0.5)
+    best.policy.save(tmp_path / "policy.json")
+    policy = Policy.load(tmp_path / "policy.json")
+    assert runtime.odds(script, ada, policy=policy).mean == best.value
+    for seed in range(6 * is_shown):
+        runtime, ada = make()
+        assert runtime.start(script, ada, seed=seed, npc=policy.npc(ada)).value == 1
+
+
+@pytest.mark.parametrize(("place", "value"), [("hall", 0.5), ("vault", 1)])
+def test_best_play_knows_who_hears_after_a_move(place, value, tmp_path):
+    runtime, ada = maker(tmp_path, {})()
+    script = Source(
+        f'gsMove(CALLER, "{place}"); String word = gsPick(["a", "b"]);'
+        ' gsSayAsChar(gsSpawn("Goblin", "vault"), word);'
+        ' return gsGetChoice(CALLER, "Which?", ["a", "b"]) == word;'
+    )
+    assert runtime.best(script, ada, max=ada).value == value

@@ -152,9 +152,6 @@ class _Tracer(Sampler):
         rest = iter(words)
         return [self.heap.word(self.heap.read(chain([first], rest))) for first in rest]
 
-    def spawn(self, template: str, place: str) -> Character:
-        raise Unrepresentable
-
     def relocate(self, character: Character, place: str | None) -> None:
         if place is None:
             raise Unrepresentable
@@ -175,11 +172,9 @@ class _Tracer(Sampler):
             check_unreserved(key)
             self.check_write(character, key)
         slots = [world.slot((character.id, name)) for name in (folded, EFFECTS, GROUPS)]
-        own = None if use == _SETS else world.reader.current(character, folded)
+        own = None if use == _SETS else world.unwritten(character, folded)
         default = None if use == _SETS else self.default_key(key)
-        return List(
-            [*slots, int(world.reader.has_any(character, (EFFECTS, GROUPS))), own, default], 0
-        )
+        return List([*slots, int(self.starts_with_bonuses(character)), own, default], 0)
 
     def roll(self, low: int, high: int) -> int:
         self.pay(1)

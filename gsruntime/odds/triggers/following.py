@@ -37,11 +37,6 @@ def minding_triggers(
     has_ending = program.loaded.request.result is not None
     if (key := (reach.can_see_triggers, main)) not in kept:
         kept[key] = reach.can_see_triggers(main, has_ending)
-    if for_best_play and reach.asks_after_a_move(main):
-        raise CannotFollow(
-            "Best play cannot follow a game that moves, spawns or destroys someone and then asks."
-            " Keep the places in variables."
-        )
     if not kept[key]:
         return program
     world.watch(main)

@@ -5,7 +5,7 @@ one, then ends a slice, and then reads the world. A `before` trigger is the exce
 runs it at once. All of this is judged from the text, so it may include paths that no play takes.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from attrs import evolve
 
@@ -51,18 +51,9 @@ def may_start(statement: t.Perform, trigger: Trigger) -> bool:
 
 def can_see_triggers(main: t.Function, has_ending: bool, stage: int = NOTHING_YET) -> bool:
     """If `has_ending`, `main` calls the script first and then computes an `--of` expression."""
-    walk, start = _Walk(main, _performed), script_call(main) if has_ending else 0
+    walk, start = _Walk(main), script_call(main) if has_ending else 0
     stage = walk.block(main.body[:start], stage)
     return walk.block(main.body[start:], _ended(stage) if start else stage) == _SEEN
-
-
-def asks_after_a_move(main: t.Function) -> bool:
-    def step(statement: t.Perform, stage: int) -> int:
-        if stage and statement.builtin.effect is Effect.ASKS:
-            return _SEEN
-        return max(stage, int(statement.builtin.name in ("gsMove", "gsSpawn", "gsDestroy")))
-
-    return _Walk(main, step).block(main.body, NOTHING_YET) == _SEEN
 
 
 def script_call(main: t.Function) -> int:
@@ -81,8 +72,8 @@ class _Walk:
     program once it has proved large or deep, which keeps the work on an untrusted script small.
     """
 
-    def __init__(self, main: t.Function, step: Callable[[t.Perform, int], int]) -> None:
-        self._main, self._step, self._left = main, step, _MOST_STATEMENTS
+    def __init__(self, main: t.Function) -> None:
+        self._main, self._left = main, _MOST_STATEMENTS
         self._roughly: dict[int, int] = {}
         self._after: dict[tuple[t.Function, int], int] = {}
         self._open: set[t.Function] = set()
@@ -95,7 +86,7 @@ class _Walk:
     def _statement(self, statement: t.Statement, stage: int) -> int:
         match statement:
             case t.Perform():
-                return self._step(statement, stage)
+                return _performed(statement, stage)
             case t.Call():
                 return self._call(statement.function, stage)
             case t.OddsOf():
@@ -126,7 +117,7 @@ class _Walk:
         return self._furthest([x for x in statements if isinstance(x, t.Perform)], stage)
 
     def _furthest(self, statements: list[t.Perform], stage: int) -> int:
-        while (further := max((self._step(x, stage) for x in statements), default=stage)) > stage:
+        while (further := max((_performed(x, stage) for x in statements), default=stage)) > stage:
             stage = further
         return stage
 

@@ -15,6 +15,7 @@ from gsruntime.values.text import listed, printable
 from gsruntime.world.effects import END, TICK, effect_trigger
 from gsruntime.world.keys import EFFECTS, TRIGGERS, Keys
 from gsruntime.world.layout import Layout
+from gsruntime.world.storage.world import World
 from gsruntime.world.triggers import Trigger, triggers_in
 from gsruntime.world.view import WorldView
 
@@ -116,10 +117,15 @@ class WatchedWorld:
     def _may_spawn_triggers(self, statement: t.Perform) -> bool:
         if statement.builtin.name != "gsSpawn" or not self.adapter.spawning:
             return False
-        if not isinstance(name := statement.operands[0], t.Literal):
+        if isinstance(name := statement.operands[0], t.Literal):
+            names = [name.value]
+        elif type(self.adapter.host) is World:
+            names = self.adapter.host._template_names()
+        else:
+            # Another host cannot list its templates.
             return True
-        template = self.layout().template(name.value)
-        return template is not None and any(map(Keys(template[1]).value, (TRIGGERS, EFFECTS)))
+        templates = filter(None, map(self.layout().template, names))
+        return any(Keys(keys).value(x) for _, keys in templates for x in (TRIGGERS, EFFECTS))
 
     def _of_effects(self, main: t.Function) -> Iterator[Trigger]:
         """The scripts of the effects that the function may apply or remove."""

@@ -85,6 +85,9 @@ class World:
         """For `HostAdapter`, which ignores it in a subclass, since that may change transactions."""
         return self._drafts
 
+    def _template_names(self) -> list[str]:
+        return list(definitions.templates(self._records))
+
     def trigger_scripts(self) -> frozenset[str]:
         """The names of the scripts that the triggers of its characters and templates run."""
         sheets = list(definitions.templates(self._records).values())
