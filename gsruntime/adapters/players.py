@@ -39,7 +39,10 @@ from gsruntime.values.text import marked_lines, one_line
 
 _PUBLIC_MARK = re.compile(r"^[ \t]*//[ \t]*odds:[ \t]*public[ \t\r]*$", re.I | re.M)
 # Builtins that a confinement must allow by name. Odds never carry them out.
-_ACTS = "gsTeleport", "gsOfferWebsite", "gsObjectEmitLinkMessage", "gsFire", "gsDo"
+_ACTS = (
+    *("gsTeleport", "gsOfferWebsite", "gsObjectEmitLinkMessage", "gsFire", "gsDo"),
+    *("gsMove", "gsSpawn", "gsDestroy"),
+)
 
 
 def is_secret(key: str) -> bool:

@@ -46,6 +46,10 @@ class ServerRuntime(Runtime):
         """Have players told of what scripts spawn, move and destroy, in the same commit."""
         self._engine.narrator = narrator
 
+    def hide_with(self, visible: Callable[[Sequence[Character]], Sequence[Character]]) -> None:
+        """Have gsSelectCharacter offer only the characters that this function keeps."""
+        self._adapter.visible = visible
+
     def start(self, script: Any, caller: Character, **options: Any) -> Run:
         run = super().start(script, caller, **options)
         self.played(run, caller, (options.get("variables") or {}).get("TARGET"))

@@ -69,10 +69,8 @@ def _spawned(movers: set[Character]) -> dict[str, Character]:
     """Those whom the script spawns, by id. Any who share a name are numbered, for the rules."""
     spawned = [each for each in movers if each.id.startswith(SPAWNED)]
     counts = Counter(each.name for each in spawned)
-    return {
-        x.id: Character(x.id, f"{x}#{x.id.split()[1]}") if counts[x.name] > 1 else x
-        for x in spawned
-    }
+    numbered = {x.id: Character(x.id, f"{x}#{x.id.split()[1]}") for x in spawned}
+    return numbered | {x.id: x for x in spawned if counts[x.name] == 1}
 
 
 def key_in(game: SolvedGame, owner: Character, key: str) -> Callable[[Value], str | None]:

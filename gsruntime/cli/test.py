@@ -10,6 +10,7 @@ from attrs import Factory, define
 from gsruntime import InputError, Limits, Problem, Runtime, ScriptError, Source, Verdict, World
 from gsruntime.cli import FAILED
 from gsruntime.cli.options import (
+    folders_of_triggers,
     json_option,
     path_option,
     privileged_option,
@@ -169,7 +170,9 @@ def command(
         return World().load(world) if world else World().load_sample()
 
     limits = Limits() if max_steps is None else Limits(steps=max_steps)
-    runtime = Runtime(fresh(), path=path, limits=limits, privileged=privileged)
+    first, beside = fresh(), [Path(world).parent] if world else []
+    folders = [*path, *folders_of_triggers(first, [*beside, Path()])]
+    runtime = Runtime(first, path=folders, limits=limits, privileged=privileged)
     results, reached = [], Coverage()
     for file in _test_files(paths or [Path()]):
         try:

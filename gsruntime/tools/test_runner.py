@@ -29,6 +29,7 @@ from gsruntime.play.journal import History
 from gsruntime.play.outbox import Outbox
 from gsruntime.play.slice import OddsSolver, Slice
 from gsruntime.play.slice_prompts import Unjournalled
+from gsruntime.play.trigger_loading import load_triggered
 from gsruntime.values.containers import new_list
 from gsruntime.values.convert import to_text
 from gsruntime.values.errors import AnswerError, Fault, InputError, Problem, ScriptError
@@ -36,10 +37,12 @@ from gsruntime.values.kinds import WORLD, Character, Odds, Value, size_of
 from gsruntime.values.operators import same
 from gsruntime.values.plain import to_python
 from gsruntime.values.source import Source, Span
-from gsruntime.values.text import counted, printable, quoted
+from gsruntime.values.text import counted, listed, printable, quoted
 from gsruntime.world.host import HostAdapter
+from gsruntime.world.keys import TRIGGERS
 from gsruntime.world.messages import Message
 from gsruntime.world.storage.world import World
+from gsruntime.world.triggers import CHANGE, EVERY, SAY, hears, triggers_in
 
 if TYPE_CHECKING:
     from gsruntime.tools.coverage import Covering
@@ -148,8 +151,6 @@ class TestRun(Slice, TestControls):
         self, script: str, caller: Character, constants: Mapping[str, Value], words: Sequence[str]
     ) -> Value:
         """Plays another script. If that script does not read ARGS, the words answer its prompts."""
-        if script in self._playing:
-            raise Fault(f"{script} plays itself.")
         source = self.programs.finder.find(script, self.file, []) if script.isidentifier() else None
         if source is None:
             raise Fault(f"There is no script named {quoted(script)}.")
@@ -158,6 +159,37 @@ class TestRun(Slice, TestControls):
             loaded, inputs = load(self.programs, source, settings=settings, words=words)
         except InputError as error:
             raise Fault(str(error)) from None
+        return self._play(script, loaded, inputs, caller, words)
+
+    def fire(self, owner: Character, event: str, fields: Mapping[str, Value]) -> None:
+        name, _, detail = event.partition(" ")
+        details: dict[str, object] = {"name": name, "data": detail if name == SAY else ""}
+        details |= {"key": detail} if name == CHANGE else {}
+        details |= {field: to_python(value) for field, value in fields.items()}
+        attached = triggers_in(owner, {TRIGGERS: self.own_key(owner, TRIGGERS) or ""})
+        heard = [x for x in attached if hears(x, SAY if name == SAY else event, details["data"])]
+        if not heard:
+            hint = f"It has triggers on {listed([x.on for x in attached])}." if attached else None
+            raise Fault(f"No trigger of {owner} hears {quoted(event)}.", hint)
+        variables: dict[str, object] = {"EVENT": details}
+        variables |= {} if name == EVERY else {"TARGET": self.caller}
+        for trigger in heard:
+            try:
+                loaded, inputs = load_triggered(self.programs, trigger, variables)
+            except InputError as error:
+                raise Fault(str(error)) from None
+            self._play(trigger.script, loaded, inputs, owner, ())
+
+    def _play(
+        self,
+        script: str,
+        loaded: LoadedProgram,
+        inputs: Sequence[Value],
+        caller: Character,
+        words: Sequence[str],
+    ) -> Value:
+        if script in self._playing:
+            raise Fault(f"{script} plays itself.")
         outer = self.loaded, self.caller, self._words
         self.loaded, self.caller = loaded, caller
         self._words = deque(() if loaded.program.reads_words else words)

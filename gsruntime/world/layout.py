@@ -20,11 +20,12 @@ Look = Callable[[str, Callable[..., object], Sequence[object], bool], object]
 # The answers about a character who was spawned just now, of whom the host knows nothing yet.
 # Its `may_write` is asked at the commit instead.
 OF_SPAWNED = {"may": 1, "online": 1, "player": 0, "permission": 0, "outranks": 0, "may edit": 0}
+IS_DESTROYED = "has been destroyed, or is no longer in the game."
 
 
 def destroyed(character: Character) -> Fault:
     """A replay would not meet this fault again, so it is of a kind that gsAPI cannot catch."""
-    return Fault(f"{character} has been destroyed, or is no longer in the game.", kind="conflict")
+    return Fault(f"{character} {IS_DESTROYED}", kind="conflict")
 
 
 def _look_now(_: str, read: Callable[..., object], given: Sequence[object], __: bool) -> object:

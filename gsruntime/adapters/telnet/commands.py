@@ -65,6 +65,11 @@ class ScriptDraft:
 
 log = logging.getLogger("gsruntime.arena")
 
+_STARTERS = "Arena.Starters"
+_STARTERS_NOTE = (
+    "The arena adds its own attack and rest, which change Health.Health."
+    f" To leave them out, set {_STARTERS} = 0 under [world]."
+)
 _HELP = {
     "look": "Who is here, and the exits",
     "go PLACE": "Take an exit: go north, north or n. With no exits, go to a place of any name",
@@ -114,7 +119,10 @@ class Commands:
         self.opponent = opponent or Opponent()
         self._arrived: set[Character] = set()
         self._warned: set[str] = set()
-        path = [*folders, players.STARTER_SCRIPTS]
+        has_starters = world.keys(WORLD).get(_STARTERS) != "0"
+        path = [*folders, players.STARTER_SCRIPTS] if has_starters else folders
+        if folders and has_starters:
+            log.info("%s", _STARTERS_NOTE)
         self.moderation = accounts.Moderation(world, self.mailroom)
         server = WorldServer(
             world,
@@ -236,12 +244,16 @@ class Commands:
             command: Callable[[Character, str], str | None] = getattr(self, f"_{word.lower()}")
             return lambda rest: command(me, rest.strip())
         if script := players.script_named(self.runtime.scripts(stdlib=False), word):
-            return lambda rest: players.play(self.runtime, me, script, rest, master=master)[1]
+            return partial(self._play_staffs, me, script, master)
         if word.lower() == "spar":
             return partial(self._spar, me)
         if word.lower() in self._saved.names(me):
             return partial(self._play_own, me, word)
         return None
+
+    def _play_staffs(self, me: Character, script: str, master: bool, rest: str) -> str | None:
+        self._check_no_turn(me, script)
+        return players.play(self.runtime, me, script, rest, master=master)[1]
 
     def _play_own(self, me: Character, script: str, rest: str) -> str | None:
         self.moderation.check_may_speak(me)
@@ -318,7 +330,21 @@ class Commands:
         return self.places.look(me)
 
     def _go(self, me: Character, typed: str) -> str | None:
+        self._check_no_turn(me)
         return self.places.go(me, typed)
+
+    def _check_no_turn(self, me: Character, script: str | None = None) -> None:
+        """Refuse if it is the player's turn in a run that they started, of this script or of any.
+
+        A turn is a question with a default, since the run goes on even if the player stays silent.
+        Without this rule, a player could walk away to heal, or fight one monster twice at once.
+        """
+        turns = [x for x in self.runtime.prompts(me) if x.caller == me and x.default is not None]
+        if turns and script:
+            runs = {each.id for each in self.runtime.runs(script=script, caller=me)}
+            turns = [each for each in turns if each.run in runs]
+        if turns:
+            raise InputError(f"Answer this first: {turns[0]}")
 
     def _who(self, me: Character, _: str) -> str:
         names = [each.name for each in self.mailroom.online()]

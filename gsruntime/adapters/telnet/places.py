@@ -6,6 +6,7 @@ A move or a speech shares a transaction with its triggers, so a crash keeps both
 import logging
 import os
 from collections.abc import Sequence
+from itertools import islice
 
 from gsruntime import WORLD, Change, Character, GSError, InputError, Message, Teleport, World
 from gsruntime.adapters import players
@@ -42,6 +43,14 @@ class Rooms:
         self._world, self._runtime = world, runtime
         runtime.on_event(self._on_event)
         runtime.narrate_with(self._narration)
+        runtime.hide_with(self._offered)
+        self._players: set[Character] = set()
+
+    def _offered(self, near: Sequence[Character]) -> Sequence[Character]:
+        """Leave out hidden NPCs. To keep a crowd cheap, only the first few others are read."""
+        others = islice((each for each in near if each not in self._players), _MOST_NAMES)
+        hidden = {each for each in others if self._world.keys(each).get(_HIDDEN, "0") != "0"}
+        return [each for each in near if each not in hidden] if hidden else near
 
     def mark_npcs(self) -> None:
         """Let scripts know that a character who has no password is no player."""
@@ -54,6 +63,7 @@ class Rooms:
     def admit(self, player: Character) -> None:
         """Ready a player who logs in. One who is in no room of the world starts in the first."""
         world = self._world
+        self._players.add(player)
         if (rooms := world.rooms()) and world.place(player) not in rooms:
             world.move(player, rooms[0])
         self._equip(player)

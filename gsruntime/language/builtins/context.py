@@ -236,6 +236,8 @@ class Context(Meter):
         """Whom the character may pick at a prompt, and how many they are."""
         # A replay has the answer, and needs only the size of a crowd to take the same steps.
         near = () if self.replaying else tuple(self.layout().near(character))
+        if self.adapter.visible:
+            near = tuple(self.adapter.visible(near))
         self.pay(count := self.observe("offered", len, near))
         return near, count
 
@@ -274,6 +276,9 @@ class TestControls:
         raise NotImplementedError
 
     def take_said(self) -> list[str]:
+        raise NotImplementedError
+
+    def fire(self, owner: Character, event: str, fields: Mapping[str, Value]) -> None:
         raise NotImplementedError
 
     def add_character(self, name: str, keys: Mapping[str, str]) -> Character:

@@ -187,6 +187,10 @@ def ask_first(
     return new_map(run, {})
 
 
+def nobody_near(who: Character) -> str:
+    return f"There is nobody near {who} to pick."
+
+
 @group("gsSelectCharacter", Effect.ASKS)
 def select(run: Context, who: Character, text: Speech) -> Character:
     """Waits for `who` to pick a character who is near them."""
@@ -200,7 +204,7 @@ def select_or_name(run: Context, who: Character, text: Speech, anyone: int) -> C
     """
     offered, count = run.offered(who)
     if not count and not anyone:
-        raise Fault(f"There is nobody near {who} to pick.")
+        raise Fault(nobody_near(who))
     fields = "character", who, text, offered, None, anyone != 0, None, (), None, None, 0
     picked: Character = run.ask(from_fields(Question, fields))
     return picked

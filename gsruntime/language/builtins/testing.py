@@ -91,6 +91,16 @@ def play(
     return _controls(run).play(script, caller or run.caller, values, texts)
 
 
+@group("gsTestFire", Effect.WRITES)
+def fire(run: Context, owner: Character, event: str, fields: Map | None = None) -> None:
+    """Runs the owner's triggers on an event such as `"touch"` or `"change Health.Health"`, each to
+    its end, with CALLER as their TARGET. `fields` go into EVENT, as in `{"data": "buy"}`. The test
+    fails if no trigger hears the event. In a test, only `before` triggers run by themselves.
+    """
+    run.pay(50 + (fields.size if fields else 0))
+    _controls(run).fire(owner, event, fields.items if fields else {})
+
+
 @group("gsTestEstimate", Effect.WRITES)
 def estimate(run: Context, plays: int) -> None:
     """Makes each later gsOdds in the test's own file estimate its odds from this many plays. `gsr

@@ -46,13 +46,12 @@ class Roster(NamedTuple):
 def find_roster(runtime: Runtime, script: Source) -> Roster:
     constants, stats = runtime.balance.constants(script), runtime.balance.stats(script)
     tables = runtime.balance.sides(script)
-    keys: dict[str, dict[str, None]] = {}
-    for stat in stats:
-        table, *rest = stat.name.split(".")
-        if rest:
-            keys.setdefault(table, {})[stat.cell.key if stat.cell else rest[0]] = None
+    keys: dict[str, dict[str, None]] = {table: {} for table in tables.values()}
+    for name, _, cell in stats:
+        for table in (x for x in keys if name.startswith(f"{x}.")):
+            keys[table][cell.key if cell else name[len(table) + 1 :].partition(".")[0]] = None
     values = {each.name: str(each.value) for each in constants}
-    sides = {x: Side(x, values[x], table, (*keys.get(table, ()),)) for x, table in tables.items()}
+    sides = {x: Side(x, values[x], table, (*keys[table],)) for x, table in tables.items()}
     return Roster(constants, sides, _columns(stats, {*tables.values()}))
 
 
@@ -61,7 +60,8 @@ def _columns(stats: Sequence[Stat], own_tables: set[str]) -> dict[str, Column]:
     values: dict[tuple[str, str, str], list[float]] = {}
     for name, value, cell in stats:
         if cell and cell.path:
-            table = name.partition(".")[0]
+            # A module's table has a dot in its own name, as `rules.UNITS` does.
+            table = f"{name}.".partition(f".{cell.key}.")[0]
             field = name.removeprefix(f"{table}.{cell.key}")
             values.setdefault((table, field, cell.heading), []).append(value)
     has_several = len({table for table, _, _ in values}) > 1
