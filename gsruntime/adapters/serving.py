@@ -46,7 +46,7 @@ class ServerRuntime(Runtime):
         """Have players told of what scripts spawn, move and destroy, in the same commit."""
         self._engine.narrator = narrator
 
-    def hide_with(self, visible: Callable[[Sequence[Character]], Sequence[Character]]) -> None:
+    def hide_with(self, visible: Callable[[list[Character]], list[Character]]) -> None:
         """Have gsSelectCharacter offer only the characters that this function keeps."""
         self._adapter.visible = visible
 

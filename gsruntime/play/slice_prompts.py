@@ -71,6 +71,8 @@ class Prompting(Context):
             # The layout is only needed if someone has moved, or the character may be gone.
             if self.view.has_moves or not (near := self.adapter.near(character)):
                 near = self.layout().near(character)
+            if self.adapter.visible:
+                near = self.adapter.visible(near)
             journal.entries.append(["offered", count := len(near)])
         self.pay(STEPS_PER_ACCESS + count)
         return near, count

@@ -128,7 +128,7 @@ class HostAdapter:
             x for x in _OPTIONAL if x not in replaceable and is_async(getattr(host, x, None))
         ]
         # A server may set this, to leave hidden characters out of a prompt's options.
-        self.visible: Callable[[Sequence[Character]], Sequence[Character]] | None = None
+        self.visible: Callable[[list[Character]], list[Character]] | None = None
         self.places: Places | None = part_of(host, PLACE_METHODS)
         self.spawning: Spawning | None = part_of(host, PLACE_METHODS + SPAWN_METHODS)
         used = vars(self.spawning or self.places) if self.places else {}

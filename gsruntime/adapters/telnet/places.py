@@ -44,11 +44,11 @@ class Rooms:
         runtime.on_event(self._on_event)
         runtime.narrate_with(self._narration)
         runtime.hide_with(self._offered)
-        self._players: set[Character] = set()
+        self._player_ids: set[str] = set()
 
-    def _offered(self, near: Sequence[Character]) -> Sequence[Character]:
+    def _offered(self, near: list[Character]) -> list[Character]:
         """Leave out hidden NPCs. To keep a crowd cheap, only the first few others are read."""
-        others = islice((each for each in near if each not in self._players), _MOST_NAMES)
+        others = islice((each for each in near if each.id not in self._player_ids), _MOST_NAMES)
         hidden = {each for each in others if self._world.keys(each).get(_HIDDEN, "0") != "0"}
         return [each for each in near if each not in hidden] if hidden else near
 
@@ -63,7 +63,7 @@ class Rooms:
     def admit(self, player: Character) -> None:
         """Ready a player who logs in. One who is in no room of the world starts in the first."""
         world = self._world
-        self._players.add(player)
+        self._player_ids.add(player.id)
         if (rooms := world.rooms()) and world.place(player) not in rooms:
             world.move(player, rooms[0])
         self._equip(player)

@@ -237,7 +237,7 @@ class Context(Meter):
         # A replay has the answer, and needs only the size of a crowd to take the same steps.
         near = () if self.replaying else tuple(self.layout().near(character))
         if self.adapter.visible:
-            near = tuple(self.adapter.visible(near))
+            near = tuple(self.adapter.visible([*near]))
         self.pay(count := self.observe("offered", len, near))
         return near, count
 
