@@ -66,6 +66,14 @@ def made_list(meter: Meter, items: list[Value], size: int, depth: int) -> List:
     return fit(meter, made) if size > limits.value_size or depth > limits.value_depth else made
 
 
+def made_record(meter: Meter, fields: list[Value], size: int, depth: int, layout: Layout) -> Record:
+    made = _blank(Record)
+    made.items, made.size, made.depth, made.layout = fields, size, depth, layout
+    made._identity = made.owner = None
+    limits = meter.limits
+    return fit(meter, made) if size > limits.value_size or depth > limits.value_depth else made
+
+
 def new_list(meter: Meter, items: list[Value]) -> List:
     size, depth = measure(meter, items)
     return made_list(meter, items, size, depth)
@@ -78,7 +86,7 @@ def new_map(meter: Meter, items: dict[str, Value]) -> Map:
 
 def record_of(meter: Meter, layout: Layout, *fields: Value) -> Record:
     size, depth = measure(meter, fields)
-    return fit(meter, Record([*fields], size + layout.size, depth, layout))
+    return made_record(meter, [*fields], size + layout.size, depth, layout)
 
 
 def list_of(meter: Meter, *items: Value) -> List:
@@ -175,9 +183,18 @@ def extend(meter: Meter, owned: List, value: Value) -> None:
 
 def join(meter: Meter, left: Value, right: Value) -> List:
     """`left + right`, where one is a List."""
-    joined: List = copy(meter, left) if type(left) is List else list_of(meter, left)
-    extend(meter, joined, right)
-    return joined
+    if type(left) is not List:
+        left = list_of(meter, left)
+    if type(right) is List:
+        added, size, depth = right.items, right.size, right.depth
+    elif type(right) is str:
+        added, size, depth = [right], 1 + len(right), 1
+    else:
+        added, size, depth = [right], 1 + size_of(right), 1 + depth_of(right)
+    if len(left.items) + len(added) >= 2 * ITEMS_PER_STEP:
+        meter.pay(len(left.items) // ITEMS_PER_STEP + len(added) // ITEMS_PER_STEP)
+    depth = depth if depth > left.depth else left.depth
+    return made_list(meter, left.items + added, left.size + size, depth)
 
 
 def merge(meter: Meter, left: Map, right: Map) -> Map:

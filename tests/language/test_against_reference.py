@@ -153,6 +153,32 @@ TAKING_FORMS = RECORD_FORMS | {
         *("ref List # = <put_list>; # += <int>; <block> a = gsTake(#, <index>);", "ref List<Unit> # = <put_units>; # += <unit>; #[0].hp++; <put_unit> = gsTake(#); for (ref Unit #x in #) { #x.hp++; <turn> }", "for (Integer # = 0; # < 2; #++) { ref Unit #x = us[#]; <turn> #x.ns += #; }"),
     ],
 }  # fmt: skip
+# These aim at who owns what: items lent to a function, loops over a container, and typed results.
+LENDING_FORMS = RECORD_FORMS | {
+    "int": [*RECORD_FORMS["int"][:12], "hurt(<put_unit>)", "push(<put_list>, <int>)", "gsLength(tag(<put_unit>.name))", "gsContains(<put_words>, <put_unit>.name)", "alike(us, <text>)"],
+    "put_words": ["words", "notes[<index>]", "pad.words", "pads[<index>].words"],
+    "put_pad": ["pad", "pads[<index>]"],
+    "words": ["<put_words>", "called(<units>)", "[x.name for (Unit x in <units>) if (x.hp > <int>)]", "[s + x for (String x in <put_words>)]", "(<put_words> + <text> + <words>)", "listed(<put_pad>)"],
+    "statement": [
+        *("<put>++;", "<put_unit>.ns[0]++;", "<put_unit> = <unit>;", "<put_list> += <int>;", "<put_list> += <list>;", "seen += <team>;", "seen += [us, rows, ns, pads, notes];", "i = 1 - i;", "if (<int>) { <block> } else { <block> }"),
+        *("hurt(us[0]); hurt(us[0]); <block> hurt(us[0]);", "rally(teams[i]); rally(teams[i]); <block>", "hurt(g.all[i]); seen += [inside(g.all[i])]; hurt(g.all[i]);", "rally(teams[0]); v = led(teams[0]); rally(teams[0]);", "hurt(us[i]); give(us[i], us[i].ns); swap(us[0], us[1]); hurt(us[0]);"),
+        *("note(seen, <put_team>); note(seen, <put_team>);", "enlist(<put_team>, <unit>); enlist(<put_team>, <put_unit>);", "push(rows[0], 1); seen += [kept(rows[0])]; push(rows[0], 2);", "nest(g.bag); nest(g.bag); <block> flatten(g.bag);", "nest(teams[i].bag); nest(teams[i].bag); flatten(teams[i].bag);", "swap(us[i], <put_team>.lead); swap(us[i], <put_team>.lead); hurt(us[i]);"),
+        *("<put_words> += <text>;", "<put_words> += <words>;", "<put_words> = <words> + s + t;", "<put_words>[<index>] = <text>;", "<put_words> += s; t = gsTake(<put_words>);", "jot(<put_pad>, <text>); jot(<put_pad>, s);", "<put_pad>.mark = Mark(<text>, <int>);", "seen += [<words>];", "seen += [Mark(<text>, x) for (Integer x in <list>)];"),
+        *("xs += 1; for (List # in [xs, ys]) { ys = #; } xs[0]++;", "rows[0][0]++; for (List<Integer> # in rows) { ns = #; <turn> } rows[0][0]++; rows[1][0]++;", "us[0].hp++; ns = [x.hp for (Unit x in us)] + PAIR; us[0].hp++;", "us[0].ns[0]++; rows = [x.ns for (Unit x in us)]; us[0].ns[0]++;", "g.named[<key>].hp++; us = [x for (Unit x in gsValues(g.named))]; g.named[<key>].hp++;"),
+    ],
+}  # fmt: skip
+LENDING_START = """
+record Mark { String text = "m"; Integer n = 0; }
+record Pad { List<String> words = ["a", "bc"]; Mark mark = {}; }
+List<String> called(List<Unit> all) { return [x.name for (Unit x in all)]; }
+List<String> listed(Pad x) { return x.words; }
+Integer alike(List<Unit> all, String name) { return gsSum([x.name == name for (Unit x in all)]); }
+void jot(ref Pad x, String word) { x.words += word; x.mark.text += word; }
+void nest(ref List x) { x[1] = [[x[1]]]; }
+void flatten(ref List x) { x[1] = 0; }
+List<String> words = ["w", "xy"]; List<List<String>> notes = [words, words];
+Pad pad = Pad(words); List<Pad> pads = [pad, Pad()];
+"""
 # Each is forms, a start, the variables to compare, and the most statements.
 LANGUAGES = {
     "plain": (FORMS, START, "a, b, i, f, s, t, xs, ys, grid, m", 6),
@@ -164,6 +190,12 @@ LANGUAGES = {
     ),
 }
 LANGUAGES["taking"] = (TAKING_FORMS, *LANGUAGES["records"][1:3], 6)
+LANGUAGES["lending"] = (
+    LENDING_FORMS,
+    START + RECORD_START + LENDING_START,
+    LANGUAGES["records"][2] + ", t, ys, words, notes, pad, pads",
+    10,
+)
 # What a random program may do and the checker refuses. Such a statement is left out.
 REFUSED = re.compile("overlap|while a ref loop|while the ref|while this statement")
 

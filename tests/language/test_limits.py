@@ -39,6 +39,24 @@ SCRIPTS = [
     ("value_size", lambda n: text_of(n - 3) + 'Map m = {"k": [s]};'),
     ("value_size", lambda n: text_of(n - 2) + 'List l = [0, "abc"]; l[1] = 0; l[0] = s;'),
     ("value_size", lambda n: list_of(n - 1) + "s += 1;"),
+    ("value_size", lambda n: list_of(n - 3) + "List<List> l = [[], s]; l[0] += 1;"),
+    ("value_size", lambda n: text_of(n - 2) + 'List<List<String>> l = [[""]]; l[0][0] = s;'),
+    ("value_size", lambda n: text_of(n - 2) + 'List l = [x for (String x in ["", s])];'),
+    ("value_size", lambda n: text_of(n - 4) + "record R { String t; } R(s);"),
+    (
+        "value_size",
+        lambda n: (
+            list_of(n - 4)
+            + "void add(ref List x) { x += 1; } List<List> l = [[], s]; add(l[0]); add(l[0]);"
+        ),
+    ),
+    (
+        "value_depth",
+        lambda n: (
+            "void wrap(ref List x) { x[0] = [x[0]]; } List<List> l = [[0]];"
+            + times(n - 2, "wrap(l[0]);")
+        ),
+    ),
     ("value_depth", lambda n: "List a = [];" + times(n - 1, "a = [a];")),
     ("value_depth", lambda n: "List a = [[[[0]]]]; a[0] = 0;" + times(n - 1, "a = [a];")),
     ("value_depth", lambda n: f'gsFromJson("{"[" * n}{"]" * n}");'),
@@ -173,6 +191,32 @@ def test_appending_pays_only_for_what_is_added(world, growth):
     assert (
         outcome(world, 'String s = ""; List xs = [1]; Map m = {};' + times(30_000, growth)) is None
     )
+
+
+BIG_ITEM = """
+record P { List<Integer> deck = gsRange(0, 20000); String name = "p"; }
+void mark(ref P p) { p.deck[0]++; }
+void ask(ref P p) { p.deck[0]++; gsGetText(CALLER, "?"); }
+List<String> names(List<P> all) { return [p.name for (P p in all)]; }
+List<P> all = [P(), P()];
+"""
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "mark(all[i % 2]);",
+        "{ Integer n = gsSum([p.deck[0] for (P p in all)]); all[0].deck[1] = n; }",
+        "{ for (Integer card in all[0].deck) break; all[0].deck[1]++; }",
+    ],
+)
+def test_an_item_that_is_lent_or_only_looked_at_is_not_copied(world, turn):
+    assert outcome(world, BIG_ITEM + times(2000, turn)) is None
+
+
+def test_a_waiting_run_shows_a_lent_item_as_it_was_before_the_call(runtime, ada):
+    run = runtime.start(Source(BIG_ITEM + "mark(all[0]); ask(all[0]);"), ada)
+    assert run.variables["all"][0]["deck"][0] == 1
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from gsruntime.language.builtins.builtin import (
 )
 from gsruntime.language.builtins.language import lowered_by_the_checker
 from gsruntime.language.builtins.numbers import numbers_in
-from gsruntime.values.containers import checked_index, fit, item, new_list, new_map
+from gsruntime.values.containers import checked_index, fit, item, made_list, new_list, new_map
 from gsruntime.values.convert import expect, finite, in_range, wrong_type
 from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import ANY, NUMBERS, List, Map, Record, Value, depth_of, size_of
@@ -235,10 +235,10 @@ def values(meter: Meter, map: Map) -> List:
 @group("gsRange", fails=False, typed=lambda _: Type(List, Type(int)))
 def integers(meter: Meter, start: int, end: int) -> List:
     """The Integers from `start` up to but not including `end`."""
-    count = max(end - start, 0)
+    count = end - start if end > start else 0
     meter.check_size(count)
     meter.pay(count)
-    return List(list(range(start, end)), count)
+    return made_list(meter, [*range(start, end)], count, 1)
 
 
 def _list_of_first(given: Sequence[Type]) -> Type | None:
@@ -303,13 +303,12 @@ def sort_by(meter: Meter, items: List, field: FieldName, descending: int = 0) ->
         else _sort_key(meter, each, field)
         for each in items.items
     ]
-    kinds = set(map(type, keys))
-    if kinds == {str}:
+    if not (kinds := {*map(type, keys)}).issubset(NUMBERS):
+        if kinds != {str}:
+            raise Fault("gsSortBy needs a field that holds only numbers or only Strings.")
         meter.pay_items(sum(map(len, keys)) // 2)
-    elif not kinds.issubset(NUMBERS):
-        raise Fault("gsSortBy needs a field that holds only numbers or only Strings.")
-    order = sorted(range(count), key=keys.__getitem__, reverse=bool(descending))
-    return List([*map(items.items.__getitem__, order)], items.size, items.depth)
+    order, values = sorted(range(count), key=keys.__getitem__, reverse=descending != 0), items.items
+    return made_list(meter, [values[at] for at in order], items.size, items.depth)
 
 
 @group("gsInsert", typed=lambda given: given[0] if given[0].item == given[2] else None)

@@ -11,7 +11,7 @@ Integer arithmetic needs checks for overflow, which are kept few and cheap:
 """
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from gsruntime.language.compiler import templates as py
@@ -113,6 +113,8 @@ def _divide(
 SHORT_TEXT = 80
 # An f-string is made before its size is checked, so it may join only a few strings.
 _MOST_JOINED_STRINGS = 6
+# A larger record is paid for by the helper that measures it.
+_MOST_INLINE_FIELDS = 12
 _LITERALS = op.LIST_OF, op.MAP_OF, op.RECORD_OF
 
 
@@ -123,24 +125,53 @@ def is_simple(value: t.Expression) -> bool:
     )
 
 
+def _as_test(node: ast.expr) -> ast.expr:
+    """Drop the step from a truth to 1 or 0, where only the truth is wanted."""
+    match node:
+        case ast.IfExp(test, ast.Constant(1), ast.Constant(0)):
+            return test
+        case ast.IfExp(test, yes, no):
+            tested: ast.expr = py.located(ast.IfExp, node.lineno, test, _as_test(yes), no)
+            return tested
+    return node
+
+
 class ExpressionWriter(Writer):
     def __init__(self, unit: Unit, function_name: str) -> None:
         super().__init__(unit, function_name)
         self.facts = Facts()
         self.short_text = min(SHORT_TEXT, unit.limits.value_size)
+        self.loops = 0
+        # The parameters that the function never changes, and those of them that `is_short` tests.
+        self.steady: set[t.Variable] = set()
+        self.tested_once: dict[t.Variable, str] = {}
 
-    def once(self, value: t.Expression) -> tuple[ast.expr, ast.expr]:
-        """Return code that evaluates the value, and code that reads the same value again later."""
+    def once(self, value: t.Expression, *, is_rare: bool = False) -> tuple[ast.expr, ast.expr]:
+        """Return code that evaluates the value, and code that reads the same value again later.
+
+        `is_rare` says that the usual path reads it only once, so a field is not worth keeping.
+        """
         node = self.value(value)
-        return (
-            (node, node)
-            if isinstance(node, ast.Name | ast.Constant)
-            else self.named(node, value.span)
-        )
+        is_cheap = is_rare and isinstance(value, t.Field) and is_simple(value.operands[0])
+        if is_cheap or isinstance(node, ast.Name | ast.Constant):
+            return node, node
+        return self.named(node, value.span)
 
-    def evaluated(self, values: Sequence[t.Expression]) -> tuple[ast.expr, list[ast.expr]]:
+    def is_short(self, text: t.Expression, node: ast.expr) -> ast.expr:
+        """Test that a String costs nothing to compare. A loop tests a parameter only once."""
+        if self.loops and isinstance(text, t.Load) and text.variable in self.steady:
+            name = self.tested_once.setdefault(text.variable, f"q{len(self.tested_once)}")
+            return py.name(name, self.line(text.span))
+        if isinstance(text, t.Literal):
+            return self.code(str(len(text.value) < SHORT_TEXT), text.span)
+        return self.code(f"len(X) < {SHORT_TEXT}", text.span, X=node)
+
+    def evaluated(
+        self, values: Sequence[t.Expression], rare: Collection[int] = ()
+    ) -> tuple[ast.expr, list[ast.expr]]:
         """An always-true test that evaluates the values in order, and code to read each later."""
-        pairs, span = [self.once(value) for value in values], values[0].span
+        pairs = [self.once(value, is_rare=at in rare) for at, value in enumerate(values)]
+        span = values[0].span
         test = self.code("True", span)
         for first, again in reversed(pairs):
             if first is not again:
@@ -198,7 +229,7 @@ class ExpressionWriter(Writer):
         if isinstance(value, t.IsSet):
             return self.code("X is not None", span, X=self.value(value.operands[0]))
         if not isinstance(value, t.Logic):
-            return self.value(value)
+            return _as_test(self.value(value))
         tests = [self.test(operand) for operand in value.operands]
         if value.symbol == "!":
             return self.code("not X", span, X=tests[0])
@@ -241,10 +272,11 @@ class ExpressionWriter(Writer):
                     template = "not X.items" if symbol == "==" else "not not X.items"
                     return self.code(template, span, X=self.value(whole))
         if str in kinds and (equality or kinds == {str}):
-            (x, a), (evaluated, (b,)) = self.once(left), self.evaluated([right])
-            is_short = f"E and len({'B' if right.kind is str else 'A'}) < {SHORT_TEXT}"
-            template = f"X {symbol} (B if {is_short} else compared(rt, A, B))"
-            return self.code(template, span, X=x, E=evaluated, A=a, B=b)
+            x, a = self.once(left, is_rare=right.kind is str)
+            evaluated, (b,) = self.evaluated([right])
+            is_short = self.is_short(*((right, b) if right.kind is str else (left, a)))
+            template = f"X {symbol} (B if E and S else compared(rt, A, B))"
+            return self.code(template, span, X=x, E=evaluated, S=is_short, A=a, B=b)
         if not kinds.issubset((int, ANY)):
             operands = [self.value(left), self.value(right)]
             return self.code(f"compare(rt, '{symbol}', X)", span, X=operands)
@@ -313,10 +345,10 @@ class ExpressionWriter(Writer):
         if kind is List:
             tests += ["I >= 0"] * (self.facts.bounds(index).low < 0) + ["I < len(C.items)"]
         else:
-            is_short = isinstance(index, t.Literal) and len(index.value) < SHORT_TEXT
-            tests += [f"len(I) < {SHORT_TEXT}"] * (not is_short) + ["I in C.items"]
+            tests += "S", "I in C.items"
         template = f"C.items[I] if {' and '.join(tests)} else item(rt, C, I)"
-        return self.code(template, span, E=evaluated, C=held, I=position)
+        is_short = kind is Map and self.is_short(index, position)
+        return self.code(template, span, E=evaluated, C=held, I=position, S=is_short)
 
     def _text_of_items(self, value: t.Apply, helper: str) -> ast.expr | None:
         """Join parts of unknown type inline, in the usual case that they are text or Integers."""
@@ -367,12 +399,28 @@ class ExpressionWriter(Writer):
         template = f"A if {test} else F(rt, A, R)"
         return self.code(template, span, X=first, A=again, K=kind, L=layout, F=helper, R=rest)
 
+    def _record(self, value: t.Apply) -> ast.expr | None:
+        """Make a record of numbers and Strings, whose size needs no search of its fields."""
+        span, (layout, *fields) = value.span, value.operands
+        kinds = {each.kind for each in fields}
+        if not (0 < len(fields) <= _MOST_INLINE_FIELDS and kinds <= {*NUMBERS, str}):
+            return None
+        assert isinstance(layout, t.Literal)
+        pairs = [self.once(x) if x.kind is str else (self.value(x), None) for x in fields]
+        size = self.constant(layout.value.size + len(fields), span)
+        for _, text in pairs:
+            size = self.code("S + len(X)", span, S=size, X=text) if text else size
+        holes = {"X": [first for first, _ in pairs], "S": size, "L": self.value(layout)}
+        return self.code("made_record(rt, [X], S, 1, L)", span, **holes)
+
     def _apply(self, value: t.Apply) -> ast.expr:
         builtin, span, operands = value.builtin, value.span, value.operands
         if (built := self._built_ahead(value)) is not None:
             made: ast.expr = self.constant(built, span)
             return made
         helper = self.unit.hold(builtin.function)
+        if builtin is op.RECORD_OF and (record := self._record(value)):
+            return record
         if builtin is op.ADD_TO_TEXT and (text := self._text_of_items(value, helper)):
             return text
         if builtin in (op.CONVERT, op.EXACTLY) and not value.type.item:
@@ -380,7 +428,9 @@ class ExpressionWriter(Writer):
         if builtin.inline and (template := builtin.inline.get(tuple(x.kind for x in operands))):
             holes: dict[str, Any] = {"F": helper}
             if "E" in template:
-                holes["E"], values = self.evaluated(operands)
+                usual = template.rpartition(" else F(")[0]
+                rare = [at for at, hole in enumerate("ABC") if usual.count(hole) == 1]
+                holes["E"], values = self.evaluated(operands, rare)
                 return self.code(template, span, **holes, **dict(zip("ABC", values, strict=False)))
             for operand, first, again in zip(operands, "XYZ", "ABC", strict=False):
                 holes[first], holes[again] = (

@@ -13,7 +13,7 @@ from itertools import zip_longest
 from gsruntime.language.builtins.builtin import Effect, Trait
 from gsruntime.language.builtins.chance import DICE
 from gsruntime.language.compiler import templates as py
-from gsruntime.language.compiler.expressions import is_simple
+from gsruntime.language.compiler.expressions import SHORT_TEXT, is_simple
 from gsruntime.language.compiler.ownership import escaping, lent, may_be_container
 from gsruntime.language.compiler.refs import RefWriter
 from gsruntime.language.compiler.unit import TURNS_PAID_AT_ONCE, Unit
@@ -44,6 +44,7 @@ _DEAREST_UNPAID_BRANCH = 6
 _EIGHTHS_OF_A_STEP = {t.Apply: 6, t.Concat: 16, t.Index: 2, t.Compare: 2}
 _PAY = "steps -= N\nif steps < 0: rt.out_of_steps()"
 _ENTER = "nonlocal steps\nd -= 1\nif d < 0: too_deep(rt)"
+_ENTER_LEAF = "nonlocal steps\nif d < 1: too_deep(rt)"
 # CPython 3.11 never specialises `while test:` in a function that is called once.
 _LOOP = "while True:\n if not X: break\n BODY"
 # With a `continue`, the step goes at the top, so that its code is not repeated.
@@ -153,7 +154,6 @@ class StatementWriter(RefWriter):
     ) -> None:
         super().__init__(unit, function_name, body)
         self.link = link
-        self.loops = 0
         self.refs: list[t.Variable] = []
 
     def function(self, function: t.Function) -> ast.stmt:
@@ -166,10 +166,18 @@ class StatementWriter(RefWriter):
         # A frame with many variables is slow to set up.
         setup = (len(function.parameters) + len(function.unset) + len(self.flags)) // 8
         free = int(not setup and len(function.body) < 64 and _is_quick_exit(function.body))
+        self.steady = {*function.parameters} - {*function.unset, *assigned_in(function.body)}
         early, _ = self.block(function.body[:free])
         body, price = self.block(function.body[free:])
-        body = early + self.paid((body, price + free + setup + len(body) // 64), span)
-        start = self.lines(_ENTER, span)
+        price += free + setup + len(body) // 64 + len(self.tested_once) // 2
+        is_leaf = not any(isinstance(each, t.Call) for each in statements_in(function.body))
+        # The call's own step pays for a function that is one small statement.
+        if not (is_leaf and price == len(function.body) == 1):
+            body = self.paid((body, price), span)
+        start = self.lines(_ENTER_LEAF if is_leaf else _ENTER, span)
+        for text, flag in self.tested_once.items():
+            start += self.lines(f"Q = len(X) < {SHORT_TEXT}", span, Q=flag, X=name(text))
+        body = early + body
         start += self.release((each for each in self.flags if each not in self.refs), span)
         for variable in function.unset:
             if variable not in function.parameters:
@@ -368,6 +376,11 @@ class StatementWriter(RefWriter):
         self.loops -= 1
         self.facts = always
         item = self.unit.name(loop.targets[0])
+        match body:
+            case [ast.Assign([ast.Name(named)], ast.Name(given)), _, *_] if given == item:
+                # The first statement only names the item, and the loop itself can do that.
+                if read_in(loop.body).count(loop.targets[0]) == 1:
+                    item, body = named, body[1:]
         code = self.disown(_escaping_into(loop, is_comprehension=bool(gathered)), span)
         if not _runs_to_its_end(loop):
             return code + self.lines(

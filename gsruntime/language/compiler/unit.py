@@ -98,6 +98,7 @@ def namespace() -> dict[str, object]:
         "compared": operators.compared,
         "copy": containers.copy,
         "made_list": containers.made_list,
+        "made_record": containers.made_record,
         "fit": containers.fit,
     }
 

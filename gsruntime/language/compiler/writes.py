@@ -47,7 +47,8 @@ else:
 class Step(NamedTuple):
     """One step of a path, from a container of a known kind to an `item` of it.
 
-    In its templates, H is the container and I is the index `at`. `safe` tests that `read` cannot fail.
+    In its templates, H is the container and I is the index `at`. `safe` has the tests that `read`
+    needs so as not to fail.
     """
 
     holder: type
