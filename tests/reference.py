@@ -163,6 +163,7 @@ BUILTINS = {
     "gsReverse": lambda x: x[::-1],
     "gsKeys": list,
     "gsLast": lambda x: item(x, len(x) - 1),
+    "gsContains": lambda items, item: int(item in items),
     "gsSlice": lambda x, start, end=None: x[max(start, 0) : end and max(end, 0)],
     "gsRepeat": lambda x, count: [copy.deepcopy(x) for _ in range(count)],
     "gsAny": lambda x: int(any(x)),

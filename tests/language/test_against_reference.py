@@ -158,7 +158,7 @@ LENDING_FORMS = RECORD_FORMS | {
     "int": [*RECORD_FORMS["int"][:12], "hurt(<put_unit>)", "push(<put_list>, <int>)", "gsLength(tag(<put_unit>.name))", "gsContains(<put_words>, <put_unit>.name)", "alike(us, <text>)"],
     "put_words": ["words", "notes[<index>]", "pad.words", "pads[<index>].words"],
     "put_pad": ["pad", "pads[<index>]"],
-    "words": ["<put_words>", "called(<units>)", "[x.name for (Unit x in <units>) if (x.hp > <int>)]", "[s + x for (String x in <put_words>)]", "(<put_words> + <text> + <words>)", "listed(<put_pad>)"],
+    "words": ["words", "<put_words>", "called(<units>)", "[x.name for (Unit x in <units>) if (x.hp > <int>)]", "[s + x for (String x in <put_words>)]", "(<put_words> + <text> + <words>)", "listed(<put_pad>)"],
     "statement": [
         *("<put>++;", "<put_unit>.ns[0]++;", "<put_unit> = <unit>;", "<put_list> += <int>;", "<put_list> += <list>;", "seen += <team>;", "seen += [us, rows, ns, pads, notes];", "i = 1 - i;", "if (<int>) { <block> } else { <block> }"),
         *("hurt(us[0]); hurt(us[0]); <block> hurt(us[0]);", "rally(teams[i]); rally(teams[i]); <block>", "hurt(g.all[i]); seen += [inside(g.all[i])]; hurt(g.all[i]);", "rally(teams[0]); v = led(teams[0]); rally(teams[0]);", "hurt(us[i]); give(us[i], us[i].ns); swap(us[0], us[1]); hurt(us[0]);"),
@@ -172,7 +172,7 @@ record Mark { String text = "m"; Integer n = 0; }
 record Pad { List<String> words = ["a", "bc"]; Mark mark = {}; }
 List<String> called(List<Unit> all) { return [x.name for (Unit x in all)]; }
 List<String> listed(Pad x) { return x.words; }
-Integer alike(List<Unit> all, String name) { return gsSum([x.name == name for (Unit x in all)]); }
+Integer alike(List<Unit> all, String name) { return gsLength([1 for (Unit x in all) if (x.name == name)]); }
 void jot(ref Pad x, String word) { x.words += word; x.mark.text += word; }
 void nest(ref List x) { x[1] = [[x[1]]]; }
 void flatten(ref List x) { x[1] = 0; }
