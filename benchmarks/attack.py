@@ -1,20 +1,30 @@
-"""One whole attack through the public API, beside the same rules in plain Python."""
+"""One whole attack through the public API, beside the same rules in plain Python.
 
+The two attacks in memory are also timed against the latest release.
+"""
+
+import os
 import random
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from itertools import cycle
 from pathlib import Path
+from statistics import median
 
-from benchmarks.timing import best_times, duration, table
-from gsruntime import Runtime, World
+from benchmarks.attacker import CALLBACK, HEALTH, STORED, new_attack, repeat
+from benchmarks.timing import best_times, code_at, duration, table
+from gsruntime import World
 from gsruntime.play.recorder import Recorder
 from tests.databases import running_postgres
 
 PYTHON = "Plain Python"
 SQLITE, UNLOGGED = "SQLite, stored and replayed", "SQLite, with no log written"
-HEALTH = 10**9
+ROOT, RELEASE = Path(__file__).resolve().parents[1], "8700448"
+_TURNS = 200
 Sheets = dict[str, dict[str, int]]
 
 
@@ -49,26 +59,34 @@ class _NoLog(Recorder):
 
 
 def _ours(world: World, *, stored: bool, logged: bool = True) -> Callable[[], object]:
-    ada, bram = world.load_sample().characters()
-    world.set(bram, {"Health.Health": HEALTH})
-    runtime, picks = Runtime(world), cycle((0, 0, 0, 1))
+    runtime, attack = new_attack(world, stored=stored)
     if not logged:
         runtime._engine.recorder = _NoLog(runtime._adapter)
-    if not stored:
-        return partial(runtime.start, "combat", ada, npc=lambda asked: asked.options[next(picks)])
-
-    def attack() -> None:
-        run = runtime.start("combat", ada)
-        while prompt := run.prompt:
-            run = runtime.answer(prompt.id, prompt.options[next(picks)], prompt.to or ada)
-        assert run.messages
-
     return attack
 
 
-def _repeat(attack: Callable[[], object], count: int) -> None:
-    for _ in range(count):
-        attack()
+def _against_the_release() -> str:
+    """Each version plays in its own process. They take turns, so that drift hits both alike."""
+    command = [sys.executable, ROOT / "benchmarks/attacker.py"]
+    start = partial(subprocess.Popen, command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def seconds(process: subprocess.Popen[bytes], name: str) -> float:
+        assert process.stdin and process.stdout
+        process.stdin.write(f"{name}\n".encode())
+        process.stdin.flush()
+        return float(process.stdout.readline())
+
+    rows = []
+    with code_at(RELEASE) as release, ExitStack() as stack:
+        processes = [
+            stack.enter_context(start(env=os.environ | {"PYTHONPATH": str(tree)}))
+            for tree in (ROOT, release)
+        ]
+        for name in (CALLBACK, STORED):
+            turns = [[seconds(each, name) for each in processes] for _ in range(_TURNS)]
+            times = (duration(median(each)) for each in zip(*turns, strict=True))
+            rows.append([name, *times, f"{median(new / old for new, old in turns):.2f}"])
+    return table(["Attack", "Processor time", f"At {RELEASE}", f"÷ {RELEASE}"], rows)
 
 
 def report() -> str:
@@ -78,15 +96,15 @@ def report() -> str:
         # Batches of about equal time, so that a noisy machine disturbs each as often.
         attacks = {
             PYTHON: (_python(), 4000),
-            "In memory, answered by a callback": (_ours(World(), stored=False), 200),
-            "In memory, stored and replayed": (_ours(World(), stored=True), 40),
+            CALLBACK: (_ours(World(), stored=False), 200),
+            STORED: (_ours(World(), stored=True), 40),
             UNLOGGED: (_ours(bare, stored=True, logged=False), 4),
             SQLITE: (_ours(sqlite, stored=True), 4),
             "PostgreSQL, stored and replayed": (_ours(server, stored=True), 4),
         }
         with sqlite, bare, server:
-            best = best_times({name: partial(_repeat, *attacks[name]) for name in attacks}, 300)
+            best = best_times({name: partial(repeat, *attacks[name]) for name in attacks}, 300)
     each = {name: best[name] / count for name, (_, count) in attacks.items()}
     rows = ([name, duration(t), f"{t / each[PYTHON]:,.1f}"] for name, t in each.items())
     share = f"The log is {1 - each[UNLOGGED] / each[SQLITE]:.0%} of an attack's time on SQLite."
-    return table(["Attack", "Time", "÷ Python"], rows) + f"\n\n{share}"
+    return table(["Attack", "Time", "÷ Python"], rows) + f"\n\n{share}\n\n{_against_the_release()}"

@@ -17,7 +17,6 @@ from gsruntime.language.builtins import BUILTINS
 from gsruntime.language.builtins.builtin import COMMANDS, Builtin, Command, Effect
 from gsruntime.language.builtins.hosted import HostEffect, HostFunction, gs_types
 from gsruntime.language.ir import tree as t
-from gsruntime.language.ir.walk import returns_a_value
 from gsruntime.language.loading.finder import Loader, Overlay, Script, ScriptFinder
 from gsruntime.language.loading.programs import (
     DECLARED,
@@ -680,8 +679,8 @@ class Runtime:
 
     def usage(self, script: Script, *, confinement: Confinement | None = None) -> Usage:
         """Say whether the script reads ARGS and returns a value. A bad one raises ScriptError."""
-        program = load(self._programs, script, confinement=confinement)[0].program
-        return Usage(program.reads_words, returns_a_value(program.main))
+        loaded = load(self._programs, script, confinement=confinement)[0]
+        return Usage(loaded.program.reads_words, loaded.returns_a_value)
 
     def test(
         self,

@@ -374,7 +374,8 @@ class Engine:
             try:
                 attempt.logged = writes_of(attempt, changes := attempt.view.changes())
                 if not attempt.view.has_moves:
-                    finished("The host's commit", commit(changes))
+                    if (result := commit(changes)) is not None:
+                        finished("The host's commit", result)
                     break
                 moves = rearranging.planned(attempt)
                 attempt.logged = [*rearranging.logged(self.adapter, moves), *attempt.logged]

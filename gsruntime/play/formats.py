@@ -16,6 +16,7 @@ import logging
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 
 from gsruntime.language.builtins.context import Question
@@ -25,7 +26,7 @@ from gsruntime.play.journal import Checkpoint, GroupMember, History, Spent
 from gsruntime.values.errors import NeedsOtherRuntime, UnreadableRun
 from gsruntime.values.kinds import Character
 from gsruntime.values.plain import decoded, encode
-from gsruntime.world.messages import Prompt, dumps, prompt_data, prompt_from
+from gsruntime.world.messages import Prompt, dumps, from_fields, prompt_data, prompt_from
 from gsruntime.world.pending import NEVER, Cause, Payer, is_pending
 from gsruntime.world.stores import RunStore, StoredRun
 
@@ -33,6 +34,7 @@ FORMAT = 2
 _VERSIONS = format1.VERSION, str(FORMAT)
 # Sealed text is as it was written, so there is no need to look for stray text around it.
 _parse = json.JSONDecoder().raw_decode
+_id_of = attrgetter("id")
 _PAYER = re.compile(r'\d+ \S+ \{"payer": ?')
 
 
@@ -70,7 +72,7 @@ def _sealed(
 ) -> StoredRun:
     version, shown = str(FORMAT), dumps(prompt_data(prompt))
     record = f"{version} {_seal(version, row_id, program, shown, body)} {body}"
-    return StoredRun(row_id, prompt.caller.id, to, deadline, program, shown, record)
+    return from_fields(StoredRun, (row_id, prompt.caller.id, to, deadline, program, shown, record))
 
 
 def _unsealed(stored: StoredRun) -> tuple[str, str]:
@@ -123,13 +125,15 @@ def _question(prompt: Prompt, unshown: list[Any]) -> Question:
 
 
 def _write(history: History, question: Question) -> dict[str, Any]:
+    people: Sequence[Any] = question.options if question.kind == "character" else ()
+    offered = [*map(_id_of, people)]
     # The payer comes first, where `payer_of` finds it without parsing the rest.
     body: dict[str, Any] = {"payer": history.payer} if history.payer else {}
     body |= {
-        "inputs": [encode(value) for value in history.inputs],
+        "inputs": [*map(encode, history.inputs)],
         "seed": history.seed,
         "rolls": history.rolls,
-        "offered": [each.id for each in question.options if isinstance(each, Character)],
+        "offered": offered,
         "journal": history.journal,
         "checkpoints": history.checkpoints,
     }

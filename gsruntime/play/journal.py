@@ -136,6 +136,20 @@ def _outline(question: Question) -> list[object]:
     return outline
 
 
+# The output behind each recent digest. A replay compares with it, which is quicker than hashing.
+_outputs: dict[str, object] = {}
+_MOST_OUTPUTS, _LONGEST_OUTPUT = 2_000, 1_000
+
+
+def _digest_of(output: object) -> str:
+    found = digest(text := _as_json(output))[:16]
+    if len(text) <= _LONGEST_OUTPUT:
+        if len(_outputs) >= _MOST_OUTPUTS:
+            _outputs.clear()
+        _outputs[found] = output
+    return found
+
+
 class Journal:
     """Reads a run's journal in a replay, and adds to it afterwards.
 
@@ -173,21 +187,23 @@ class Journal:
         self.left -= 1
         return entry[1]
 
-    def _end_slice(self) -> str:
+    def _end_slice(self) -> object:
+        """Return the output that the slice's digest covers, and start to collect the next one's."""
         sent = [(_outline(x), x.seconds) if type(x) is Question else x for x in self.sent]
-        text = _as_json([sorted(self.writes.items()), sent])
+        output = sorted(self.writes.items()), sent
         self.writes, self.sent = {}, []
-        return digest(text)[:16]
+        return output
 
     def checkpoint(self, spent: Spent) -> None:
-        fields = len(self.entries) - self.left, self._end_slice(), spent
+        fields = len(self.entries) - self.left, _digest_of(self._end_slice()), spent
         self.checkpoints.append(from_fields(Checkpoint, fields))
 
     def check(self, question: Question) -> None:
         """At a replayed prompt, check that the slice that ended here did the same as before."""
         stored, passed = self._history.checkpoints, len(self.checkpoints)
         if passed < len(stored) and stored[passed].entries == len(self.entries) - self.left:
-            if self._end_slice() != stored[passed].digest:
+            output, wanted = self._end_slice(), stored[passed].digest
+            if output != _outputs.get(wanted) and _digest_of(output) != wanted:
                 raise self.mismatch(f"Slice {passed + 1} asks, writes or says something else.")
             self.checkpoints.append(stored[passed])
         if self.left == 1:

@@ -33,6 +33,8 @@ RECORD_BYTES = 256 * 2**10
 # long as the marshalled data.
 _MARSHAL_VERSION = 2
 _MOST_PACKED_BYTES = RECORD_BYTES // 6
+# Reads cost steps by their length, so a slice of few steps cannot have a journal that is too large.
+_STEPS_OF_A_SMALL_JOURNAL = 1_000
 _LONGEST_MESSAGE = 500
 _LONGEST_CUT_VALUE = 20
 
@@ -113,15 +115,6 @@ def failure(problem: Problem) -> Failure:
     return Failure(problem.kind, message, file, problem.line, problem.column, hint)
 
 
-def packed(fields: tuple[Any, ...]) -> bytes | None:
-    """The body of a `PackedEntry`. None if `written` might cut it, or it has a host's own types."""
-    try:
-        data = marshal.dumps(fields, _MARSHAL_VERSION)
-    except ValueError:
-        return None
-    return data if len(data) <= _MOST_PACKED_BYTES else None
-
-
 def written(fields: tuple[Any, ...]) -> str:
     """The text of a `Body`. One that is too large loses its journal, then its largest values."""
     if len(text := dumps(fields)) <= RECORD_BYTES:
@@ -197,9 +190,10 @@ def writes_of(attempt: Slice, changes: Changes) -> list[tuple[Any, ...]]:
     """The fields of each `Write`. Call it in the transaction, before the host's commit."""
     writes = []
     for character, keys in changes.items():
-        own = attempt.view.before[character.id]
+        own = attempt.view.before[character.id].folded
         for key, new in keys.items():
-            if (old := own.value(folded := key.casefold())) != new and folded != TRIGGERS:
+            old = own[folded][1] if (folded := key.casefold()) in own else None
+            if old != new and folded != TRIGGERS:
                 how = "set" if (character.id, folded) in attempt.assigned else "add"
                 default = attempt.view.current_default(folded) if old is None else None
                 writes.append((character.id, character.name, key, old, new, how, default))
@@ -221,32 +215,42 @@ class Recorder:
     def slice(self, attempt: Slice, run: Run) -> Pending | None:
         """Record a slice. A server's internal scripts are skipped, unless they write or wait."""
         loaded, history, error = attempt.loaded, attempt.history, run.error
-        source, replayed = loaded.request.source, attempt.journal.replayed
-        if not (attempt.logged or run.prompt or replayed) and source.internal:
+        journal: Any = attempt.journal.entries
+        if replayed := attempt.journal.replayed:
+            # The answer that a slice starts with is its own.
+            offset, journal, start = replayed - 1, journal[replayed - 1 :], None
+        elif loaded.request.source.internal and not (attempt.logged or run.prompt):
             return None
-        # The answer that a slice starts with is its own.
-        offset = replayed - 1 if replayed else 0
-        journal = attempt.journal.entries[offset:]
-        start = None if replayed else [*map(encode, history.inputs)]
+        else:
+            offset, start = 0, [*map(encode, history.inputs)] if history.inputs else ()
+        if (steps := attempt.budget.steps_of_slice()) > _STEPS_OF_A_SMALL_JOURNAL:
+            if 2 * len(journal) + attempt.budget.journalled_in_slice() >= RECORD_BYTES:
+                journal = None
         fields = (
             "failed" if error else "waiting" if run.prompt else "done",
-            _name(source),
+            _name(loaded.request.source) if loaded.name == "<call>" else _script_name(loaded.name),
             history.caller.id,
             history.caller.name,
-            attempt.budget.steps_of_slice(),
+            steps,
             int(attempt.seconds * 1e6),
             error and failure(error),
             attempt.logged,
             offset,
-            journal
-            if 2 * len(journal) + attempt.budget.journalled_in_slice() < RECORD_BYTES
-            else None,
+            journal,
             start,
         )
-        if self._packs and not error and (body := packed(fields)):
-            return self._add((history.id, self._adapter.now(), loaded.digest, body), loaded.pinned)
-        entry = LogEntry(history.id, self._adapter.now(), loaded.digest, written(fields))
-        return self._add(entry, loaded.pinned)
+        entry: Any = None
+        if self._packs and not error:
+            try:
+                if len(body := marshal.dumps(fields, _MARSHAL_VERSION)) <= _MOST_PACKED_BYTES:
+                    entry = history.id, self._adapter.now(), loaded.digest, body
+            except ValueError:
+                # A host gave a value of its own type, such as a subclass of str.
+                pass
+        entry = entry or LogEntry(history.id, self._adapter.now(), loaded.digest, written(fields))
+        if self.is_hosts:
+            self.store.add(entry, loaded.pinned)
+        return entry, loaded.pinned
 
     def ending(
         self, stored: StoredRun, caller: Character | None, status: Status, error: Problem
@@ -257,12 +261,10 @@ class Recorder:
         return self.note(stored.id, Body(status, script, stored.caller, name, error=failure(error)))
 
     def note(self, run_id: str, body: Body) -> Pending:
-        return self._add(LogEntry(run_id, self._adapter.now(), "", written(body)), "")
-
-    def _add(self, entry: Any, sources: str) -> Pending:
+        entry = LogEntry(run_id, self._adapter.now(), "", written(body))
         if self.is_hosts:
-            self.store.add(entry, sources)
-        return entry, sources
+            self.store.add(entry, "")
+        return entry, ""
 
     def committed(self, pending: Pending | None, error: Problem | None = None) -> None:
         """After the commit: fill the in-memory log, report any error, and call the handlers."""

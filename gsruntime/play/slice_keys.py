@@ -10,7 +10,7 @@ from gsruntime.values.errors import Fault
 from gsruntime.values.kinds import Character
 from gsruntime.values.limits import breach
 from gsruntime.values.text import shorten
-from gsruntime.world.view import Place, WorldView
+from gsruntime.world.view import BONUS_KEYS, Place, WorldView
 
 
 def _verdict_from_journal(character: Character, key: str) -> bool:
@@ -38,17 +38,23 @@ class KeyAccess(Context):
             self.out_of_steps()
 
     def own_key(self, character: Character, key: str) -> str | None:
-        limits, journal, folded = self.limits, self.journal, key.casefold()
+        limits, journal = self.limits, self.journal
         if len(key) > limits.key_length:
             raise breach(limits, "key_length")
+        place = character.id, (folded := key.casefold())
         value: str | None
         if journal.left:
             value = journal.value("key")
         else:
-            view = self.view
-            if view.has_moves:
+            if (view := self.view).has_moves:
                 view.check_present(character)
-            journal.entries.append(["key", value := view.current(character, folded)])
+            if place in view.writes:
+                value = view.writes[place][2]
+            else:
+                _, keys, read = view.sheets.get(character.id) or view.sheet(character)
+                read.add(folded)
+                value = keys.folded[folded][1] if folded in keys.folded else None
+            journal.entries.append(["key", value])
         cost = STEPS_PER_ACCESS
         if value:
             if (size := len(value)) > limits.value_size:
@@ -59,7 +65,7 @@ class KeyAccess(Context):
         steps.cell_contents = left = steps.cell_contents - cost
         if left < 0:
             self.out_of_steps()
-        self._last_seen[character.id, folded] = value
+        self._last_seen[place] = value
         return value
 
     def default_key(self, key: str) -> str | None:
@@ -74,13 +80,15 @@ class KeyAccess(Context):
 
     def may_have_bonuses(self, character: Character) -> bool:
         """Whether effects or groups may apply. That is rare, so only a yes is journalled."""
-        if character.id in self.view.without_bonuses:
+        if character.id in (view := self.view).without_bonuses:
             return False
         if (journal := self.journal).left:
             return journal.next_is("bonuses") and bool(journal.value("bonuses"))
-        if found := self.view.may_have_bonuses(character):
+        if view.has_any(character, BONUS_KEYS):
             journal.entries.append(["bonuses", 1])
-        return found
+            return True
+        view.without_bonuses.add(character.id)
+        return False
 
     def set_key(self, character: Character, key: str, value: str | None) -> None:
         self._write(character, key, value)

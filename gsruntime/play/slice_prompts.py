@@ -77,7 +77,11 @@ class Prompting(Context):
         self.pay(STEPS_PER_ACCESS + count)
         return near, count
 
-    def count_prompt(self, question: Question) -> None:
+    def _note_question(self, question: Question) -> None:
+        """Count a question and pay for it, whether it is live or replayed."""
+        if (history := self.history).asking:
+            hint = "Ask in a trigger on the event itself, or on one that gsFire starts."
+            raise Unjournalled("A before trigger may not ask or wait.", hint)
         limits, budget, steps = self.limits, self.budget, self.steps
         budget.prompts += 1
         if budget.prompts > limits.prompts and not budget.replaying:
@@ -89,18 +93,8 @@ class Prompting(Context):
             self.out_of_steps()
         if (default := question.default) and len(default) > limits.answer_length:
             self.pay_characters(len(default) - limits.answer_length)
-
-    def _note_question(self, question: Question) -> None:
-        """Do what is needed for every question, live or replayed."""
-        history = self.history
-        if history.asking:
-            hint = "Ask in a trigger on the event itself, or on one that gsFire starts."
-            raise Unjournalled("A before trigger may not ask or wait.", hint)
-        self.count_prompt(question)
         if to := question.to:
             self.players[to.id] = to
-        elif question.seconds is not None:
-            self.budget.count_wait(question.seconds)
         if history.seed is not None:
             self._next_stage()
         self.journal.sent.append(question)
@@ -108,13 +102,15 @@ class Prompting(Context):
     def ask(self, question: Question) -> Value:
         self._note_question(question)
         journal, budget, history = self.journal, self.budget, self.history
+        if question.to is None and question.seconds is not None:
+            budget.count_wait(question.seconds)
         if journal.left:
             budget.journalled.append(str(answer := self._past_answer(question)))
             return answer
         answer = self._given_answer(question) if history.words or history.answers else None
         if answer is None:
             prompt = self._prompt(question, budget.prompts, self.adapter.now())
-            if (answer := self._answer_at_once(prompt, question)) is None:
+            if not self._npc or (answer := self._answer_at_once(prompt, question)) is None:
                 self._suspend(prompt, question)
         if isinstance(answer, str):
             journal.entries.append(["answer", answer])

@@ -106,8 +106,11 @@ class TestRun(Slice, TestControls):
                 return each
         raise Unjournalled(f"The fixed pick {quoted(to_text(self, wanted))} cannot come up here.")
 
+    def _next_stage(self) -> None:
+        """A test is never resumed, so it keeps one stream of rolls."""
+
     def ask(self, question: Question) -> Value:
-        self.count_prompt(question)
+        self._note_question(question)
         # Time passes at a prompt, so what was read before it may be read again.
         self.view.look_afresh()
         if self._words and question.to == self.caller:

@@ -137,9 +137,22 @@ def _character_from(data: Any) -> Any:
 
 
 def prompt_data(prompt: Prompt) -> dict[str, Any]:
-    data = dict(zip(Prompt._fields, prompt, strict=False))
-    data["to"], data["caller"] = character_data(prompt.to), character_data(prompt.caller)
-    return data
+    id, kind, to, text, options, default, deadline, run, caller, context, *rest = prompt
+    return {
+        "id": id,
+        "kind": kind,
+        "to": character_data(to),
+        "text": text,
+        "options": options,
+        "default": default,
+        "deadline": deadline,
+        "run": run,
+        "caller": character_data(caller),
+        "context": context,
+        "anyone": rest[0],
+        "bounds": rest[1],
+        "together": rest[2],
+    }
 
 
 def prompt_from(data: dict[str, Any]) -> Prompt:
@@ -159,7 +172,7 @@ def message_data(message: Message) -> dict[str, Any]:
 
 
 def message_from(data: dict[str, Any]) -> Message:
-    people = {name: decoded(data[name]) for name in ("speaker", "to")}
+    people = {name: _character_from(data[name]) for name in ("speaker", "to")}
     prompt = data["prompt"] and prompt_from(data["prompt"])
     fields: dict[str, Any] = data | people | {"prompt": prompt}
     return Message(**fields)

@@ -7,7 +7,7 @@ slice that was played. Neither needs to understand the text that it stores.
 import marshal
 import threading
 from bisect import bisect_left, insort
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from itertools import count
 from math import inf
@@ -186,24 +186,27 @@ class MemoryLog:
     def __init__(self) -> None:
         self._entries: deque[LogEntry | PackedEntry] = deque()
         self._sources: dict[str, str] = {}
-        self._users: dict[str, int] = {}
+        self._users = defaultdict[str, int](int)
         self._size = 0
         self._lock = threading.Lock()
 
     def add(self, entry: LogEntry | PackedEntry, sources: str) -> None:
         _, at, program, body = entry
         with self._lock:
-            entries = self._entries
-            entries.append(entry)
+            self._entries.append(entry)
             self._size += len(body) + ENTRY_OVERHEAD
-            self._users[program] = self._users.get(program, 0) + 1
-            if sources and program not in self._sources:
+            self._users[program] += 1
+            if program not in self._sources and sources:
                 self._sources[program] = sources
                 self._size += len(sources)
-            while len(entries) > 1 and (
-                self._size > MEMORY_BYTES or entries[0][1] < at - KEPT_SECONDS
-            ):
-                self._drop_first()
+            if self._size > MEMORY_BYTES or self._entries[0][1] < at - KEPT_SECONDS:
+                self._make_room(at)
+
+    def _make_room(self, now: float) -> None:
+        """Drop a little more than is needed, so that most additions drop nothing."""
+        entries, most = self._entries, MEMORY_BYTES - MEMORY_BYTES // 64
+        while len(entries) > 1 and (self._size > most or entries[0][1] < now - KEPT_SECONDS):
+            self._drop_first()
 
     def _drop_first(self) -> None:
         _, _, program, body = self._entries.popleft()

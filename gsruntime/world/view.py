@@ -16,13 +16,15 @@ from gsruntime.world.layout import Layout, destroyed
 
 # A character's id and a folded key.
 Place = tuple[str, str]
+# A character, the keys that the host gave for it, and those of them that the slice depends on.
+Sheet = tuple[Character, Keys, set[str]]
 
 
 # The write that holds a character's new place, or None if it is destroyed. It is in capitals, so no
 # folded key equals it.
 MOVED = "PLACE"
 _NO_KEYS = Keys()
-_BONUS_KEYS = EFFECTS, GROUPS
+BONUS_KEYS = EFFECTS, GROUPS
 
 
 class WorldView:
@@ -35,8 +37,8 @@ class WorldView:
         checks_presence: bool = False,
     ) -> None:
         """With `checks_presence`, it is an error to use a character that the host no longer has."""
-        self.adapter, self.caller, self.limits, self.script = adapter, caller, limits, script
-        self.checks_presence = checks_presence
+        self.adapter, self.caller, self.limits = adapter, caller, limits
+        self.script, self.checks_presence = script, checks_presence
         # Whether there is or was a move among the writes. Without one, much work is skipped.
         self.has_moves = False
         # Whether a write may set off a trigger or change an effect's timer. `changes` sets it.
@@ -44,8 +46,7 @@ class WorldView:
         # The ids of those who are known to have no key for effects or groups.
         self.without_bonuses: set[str] = set()
         self.writes: dict[Place, tuple[Character, str, str | None]] = {}
-        # The host's keys for each character, and which of them this slice depends on.
-        self.sheets: dict[str, tuple[Character, Keys, set[str]]] = {}
+        self.sheets: dict[str, Sheet] = {}
         self._defaults: Keys | None = None
         self._steady: dict[tuple[object, ...], tuple[Callable[..., object], object]] = {}
         # Whether anything was read, such as the clock, that may differ if it is read again.
@@ -61,12 +62,14 @@ class WorldView:
         self.spoken: list[tuple[str, Character]] = []
         self.audiences: dict[str, list[Character]] = {}
 
-    def _sheet(self, character: Character) -> tuple[Character, Keys, set[str]]:
+    def sheet(self, character: Character) -> Sheet:
+        """Read a character's keys from the host, and add them to `sheets`."""
         keys = self.adapter.keys(character)
         if not keys.folded and self._is_gone(character):
             raise destroyed(character)
-        self.sheets[character.id] = character, keys, set()
-        return self.sheets[character.id]
+        sheet: Sheet = character, keys, set()
+        self.sheets[character.id] = sheet
+        return sheet
 
     def _is_gone(self, character: Character) -> bool:
         """Call this only for one who has no keys. Anyone else is still in the game."""
@@ -78,7 +81,7 @@ class WorldView:
             if move[2] is None if move else character.id in self.templates:
                 raise destroyed(character)
         if character.id not in self.sheets:
-            self._sheet(character)
+            self.sheet(character)
 
     def layout(self, *, steady: bool = True) -> Layout:
         """Who is where. If `steady`, what is read through it is checked again at the commit."""
@@ -120,7 +123,7 @@ class WorldView:
     def current(self, character: Character, folded: str) -> str | None:
         if self.writes and (write := self.writes.get((character.id, folded))):
             return write[2]
-        _, keys, read = self.sheets.get(character.id) or self._sheet(character)
+        _, keys, read = self.sheets.get(character.id) or self.sheet(character)
         read.add(folded)
         entry = keys.folded.get(folded)
         return entry[1] if entry else None
@@ -132,7 +135,7 @@ class WorldView:
 
     def has_any(self, character: Character, keys: tuple[str, ...]) -> bool:
         """Whether the character has any of these folded keys, counting defaults and writes."""
-        _, own, read = self.sheets.get(character.id) or self._sheet(character)
+        _, own, read = self.sheets.get(character.id) or self.sheet(character)
         read.update(keys)
         if self._defaults is None:
             self._defaults = self.adapter.defaults()
@@ -142,23 +145,16 @@ class WorldView:
                 return True
         return False
 
-    def may_have_bonuses(self, character: Character) -> bool:
-        """Whether the character has a key for effects or groups. A no is remembered."""
-        if self.has_any(character, _BONUS_KEYS):
-            return True
-        self.without_bonuses.add(character.id)
-        return False
-
     def write(self, character: Character, key: str, folded: str, value: str | None) -> int:
         """Hold a write. Return the new size of the character's keys if they grew, or else 0."""
         place = (owner := character.id), folded
-        _, keys, _ = self.sheets.get(owner) or self._sheet(character)
+        _, keys, _ = self.sheets.get(owner) or self.sheet(character)
         if earlier := self.writes.get(place):
             _, key, old = earlier
         else:
             old = entry[1] if (entry := keys.folded.get(folded)) else None
         self.writes[place] = character, key, value
-        if folded in _BONUS_KEYS:
+        if folded in BONUS_KEYS:
             self.without_bonuses.discard(owner)
         more = 0 if value is None else len(value)
         if old is not None:

@@ -98,12 +98,8 @@ def _signature(path: str) -> tuple[int, ...] | None:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
-def _stems(folder: Path) -> list[str]:
-    # A server asks at each command, and Path.glob takes several times as long.
-    try:
-        return [name[:-3] for name in os.listdir(folder) if os.path.normcase(name[-3:]) == ".gs"]
-    except OSError:
-        return []
+def _is_public(name: str) -> bool:
+    return name.isidentifier() and not name.startswith("_") and not name.endswith("_test")
 
 
 class FileStamp:
@@ -170,15 +166,28 @@ class ScriptFinder:
             if not folder.is_dir():
                 raise InputError(f"{shown} is on the script path, but is not a folder.")
         self.folders.append((Path("stdlib"), STDLIB))
+        self._listed: dict[Path, tuple[FileStamp, list[str]]] = {}
         self._kept: dict[str, tuple[Source, list[Stamp]]] = {}
 
     def names(self, *, stdlib: bool = True) -> list[str]:
         """The modules that can be run or imported by name."""
         folders = self.folders if stdlib else self.folders[:-1]
-        stems = {stem for _, folder in folders for stem in _stems(folder)}
-        stems.update(self._hosted.names() if self._hosted else ())
-        public = (stem for stem in stems if stem.isidentifier() and not stem.startswith("_"))
-        return sorted(stem for stem in public if not stem.endswith("_test"))
+        names = set(filter(_is_public, self._hosted.names() if self._hosted else ()))
+        return sorted(names.union(*(self._names_in(folder) for _, folder in folders)))
+
+    def _names_in(self, folder: Path) -> list[str]:
+        """A server asks at each command, so a folder is listed again only after a change."""
+        if (listed := self._listed.get(folder)) and listed[0].holds():
+            return listed[1]
+        is_recent = (stamp := FileStamp(folder)).is_recent()
+        try:
+            stems = [x[:-3] for x in os.listdir(folder) if os.path.normcase(x[-3:]) == ".gs"]
+        except OSError:
+            return []
+        names = [*filter(_is_public, stems)]
+        if not is_recent:
+            self._listed[folder] = stamp, names
+        return names
 
     def current(self, name: str) -> Source:
         """Like `script`, but read the script again only if it has changed."""

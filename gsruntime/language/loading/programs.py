@@ -22,6 +22,7 @@ from gsruntime.language.check.confining import Rights, confined
 from gsruntime.language.check.program import check, too_deep
 from gsruntime.language.compiler.program import Compiled, Variables, evaluate_constants
 from gsruntime.language.compiler.unit import Room
+from gsruntime.language.ir.walk import returns_a_value
 from gsruntime.language.loading.finder import Script, ScriptFinder, Stamp, distinct
 from gsruntime.language.loading.pinning import Links, Noting, Tables, hosted_by, pin, unpin
 from gsruntime.language.loading.rights import FolderRights, Trust
@@ -175,6 +176,10 @@ class LoadedProgram:
     def uses_the_hosts_functions(self) -> bool:
         hosted = hosted_by(self.environment)
         return any(taken & hosted[kind].keys() for kind, taken in self._taken.items())
+
+    @cached_property
+    def returns_a_value(self) -> bool:
+        return returns_a_value(self.program.main)
 
     @cached_property
     def table_digests(self) -> set[str]:

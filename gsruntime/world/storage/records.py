@@ -5,7 +5,7 @@ gives the character who was added under it, or else the oldest one that was spaw
 """
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from itertools import count
 
@@ -21,6 +21,11 @@ _REMOVED = "@removed"
 PRIVATE = "@private:"
 
 
+class _Sheets(dict[str, Keys]):
+    def __missing__(self, owner: str) -> Keys:
+        return _NO_KEYS
+
+
 class MemoryRecords:
     """The characters and keys of a world that lasts only as long as the process."""
 
@@ -32,7 +37,9 @@ class MemoryRecords:
         self._spawned: dict[str, dict[str, Character]] = {}
         self._places: dict[str, str] = {}
         self._present: dict[str, dict[str, Character]] = {}
-        self._keys: dict[str, Keys] = {}
+        self._keys = _Sheets()
+        # An owner's keys. Every run reads some, and this is quicker than a method.
+        self.keys: Callable[[str], Keys] = self._keys.__getitem__
 
     def transaction(self) -> AbstractContextManager[object]:
         return self._lock
@@ -84,13 +91,10 @@ class MemoryRecords:
 
     def near(self, character: Character) -> list[Character]:
         place = self._places.get(character.id)
-        return [] if place is None else list(self._present[place].values())
-
-    def keys(self, owner: str) -> Keys:
-        return self._keys.get(owner, _NO_KEYS)
+        return [] if place is None else [*self._present[place].values()]
 
     def write(self, owner: str, changes: Mapping[str, object]) -> None:
-        self._keys[owner] = self._keys.get(owner, _NO_KEYS).changed(changes)
+        self._keys[owner] = self._keys[owner].changed(changes)
 
 
 Records = MemoryRecords | SqlRecords
