@@ -28,6 +28,7 @@ from gsruntime.world.keys import key_text
 
 # A constant's name, and then the keys that lead to a part of it.
 _Path = tuple[str, ...]
+_DICE_AND_BONUS = re.compile(r"([0-9]*[dD][0-9]+(?:\+[0-9]*[dD][0-9]+)*)([-+][0-9]{1,9})?")
 
 
 def numbers_in(value: Value, path: _Path = ()) -> Iterator[tuple[_Path, int | float]]:
@@ -36,6 +37,14 @@ def numbers_in(value: Value, path: _Path = ()) -> Iterator[tuple[_Path, int | fl
         yield path, value
     for key, part in parts_of(value).items():
         yield from numbers_in(part, (*path, key))
+
+
+def _dice_in(value: Value, path: _Path) -> Iterator[tuple[_Path, str, int]]:
+    """Each text such as `2d6+1` inside a value, as its path, its dice and its bonus."""
+    if type(value) is str and (found := _DICE_AND_BONUS.fullmatch(value.replace(" ", ""))):
+        yield path, found[1], int(found[2] or 0)
+    for key, part in parts_of(value).items():
+        yield from _dice_in(part, (*path, key))
 
 
 def _matches(
@@ -112,6 +121,11 @@ class Constants:
 
     def has(self, pattern: str) -> bool:
         return any(_matches((), self._values, pattern.strip().split("."), []))
+
+    def dice(self, pattern: str) -> list[tuple[_Path, str, int]]:
+        """The texts of plain dice that a pattern names, each as its path, dice and bonus."""
+        matched = _matches((), self._values, pattern.strip().split("."), [])
+        return [each for start, whole in matched for each in _dice_in(whole, start)]
 
     def stats(self, pattern: str) -> dict[_Path, Stat]:
         """The numbers that a pattern names, by their paths."""

@@ -72,11 +72,15 @@ class Game(NamedTuple):
 
 
 class Varied(NamedTuple):
-    """A number that `vary` names, the keys that lead to it, and any range that was given."""
+    """A number that `vary` names, the keys that lead to it, and any range that was given.
+
+    If it has `dice`, such as `2d6`, the number is the bonus that a text adds to those dice.
+    """
 
     stat: Stat
     keys: tuple[str, ...]
     span: TuningRange | None
+    dice: str = ""
 
     def owner(self, units: Collection[str]) -> str | None:
         """The unit that this number belongs to, as `UNITS.Knight.hp` belongs to Knight."""
@@ -84,14 +88,26 @@ class Varied(NamedTuple):
         return next((key for key in self.keys if key in units and not key.isdigit()), None)
 
 
-def varied_in(constants: Constants, vary: str | Sequence[str]) -> list[Varied]:
+def varied_in(
+    constants: Constants, vary: str | Sequence[str], with_dice: bool = False
+) -> list[Varied]:
     """Read patterns such as `UNITS.*.hp=5..80`. If two name one number, the later one holds."""
     found: dict[str, Varied] = {}
     for text in [vary] if isinstance(vary, str) else vary:
         # A unit's name may have an = of its own.
         has_range = "=" in text and not constants.has(text)
         span = TuningRange.read(text, "--vary") if has_range else None
-        for path, stat in constants.stats(span.name if span else text).items():
+        dice = constants.dice(text) if with_dice and not span else []
+        try:
+            stats = constants.stats(span.name if span else text)
+        except InputError:
+            if not dice:
+                raise
+            stats = {}
+        for path, rolled, bonus in dice:
+            stat = Stat(".".join(path), bonus)
+            found[stat.name] = Varied(stat, path[1:], None, rolled)
+        for path, stat in stats.items():
             if span and span.step < 1 and isinstance(stat.value, int):
                 problem = f"{stat.name} is an Integer, so its range takes whole numbers."
                 raise InputError(printable(problem))
@@ -161,8 +177,8 @@ class Setup:
         check_size(prod(map(len, each.values())))
         return Grid.of(each)
 
-    def varied(self, vary: str | Sequence[str], most: int) -> list[Varied]:
-        found = varied_in(Constants(self._load(None, None)), vary)
+    def varied(self, vary: str | Sequence[str], most: int, with_dice: bool = False) -> list[Varied]:
+        found = varied_in(Constants(self._load(None, None)), vary, with_dice)
         if not 0 < len(found) <= most:
             raise InputError(f"This study varies 1 to {most:,} numbers, not {len(found):,}.")
         changed = {

@@ -92,10 +92,11 @@ class Balance:
 
         If `each` has two settings, a unit's numbers are measured on that unit's row. When a unit
         meets itself, both sides get the raise. A range in decimals, such as `CRIT=0.00..1.00`,
-        makes the raise one step of its last decimal place.
+        makes the raise one step of its last decimal place. A text of dice, such as `2d6+1`, has its
+        bonus raised.
         """
         setup = Setup(self._game, script, caller, each, options)
-        grid, varied = setup.grid(), setup.varied(vary, _MOST_WEIGHTS)
+        grid, varied = setup.grid(), setup.varied(vary, _MOST_WEIGHTS, with_dice=True)
         places, cells = grid.places, grid.settings
         variants: list[Settings] = []
         unchanged: dict[int, int] = {}
@@ -110,14 +111,15 @@ class Balance:
                 if unchanged.setdefault(at, len(variants)) == len(variants):
                     variants.append(cells[at])
             start, more = len(variants), type(value)(Decimal(str(value)) + step)
-            variants += (cells[at] | {name: more} for at in field)
+            raised = f"{number.dice}{more:+}" if number.dice else more
+            variants += (cells[at] | {name: raised} for at in field)
             gains.append(
                 minus(mean_of(range(start, len(variants))), mean_of(unchanged[at] for at in field))
             )
         measured = setup.measure(variants, targets=gains)
         weights = [
             Weight(
-                number.stat.name,
+                f"{number.stat.name} bonus" if number.dice else number.stat.name,
                 gain.mean,
                 gain.margin,
                 findings.is_clear(gain, len(gains)),

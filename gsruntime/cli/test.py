@@ -171,7 +171,7 @@ def command(
 
     limits = Limits() if max_steps is None else Limits(steps=max_steps)
     first, beside = fresh(), [Path(world).parent] if world else []
-    folders = [*path, *folders_of_triggers(first, [*beside, Path()])]
+    folders: list[str | Path] = [*path, *folders_of_triggers(first, [*beside, Path()])]
     runtime = Runtime(first, path=folders, limits=limits, privileged=privileged)
     results, reached = [], Coverage()
     for file in _test_files(paths or [Path()]):
@@ -195,4 +195,6 @@ def command(
         if coverage:
             reached.show()
         show(f"{counted(len(results), 'test')}: {len(results) - failed} passed, {failed} failed.")
+        if failed and not world and Path("world.toml").is_file():
+            show("They ran in the sample world. To use your own, add --world world.toml.")
     raise SystemExit(FAILED if failed else 0)

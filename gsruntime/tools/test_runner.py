@@ -168,7 +168,7 @@ class TestRun(Slice, TestControls):
         name, _, detail = event.partition(" ")
         details: dict[str, object] = {"name": name, "data": detail if name == SAY else ""}
         details |= {"key": detail} if name == CHANGE else {}
-        details |= {field: to_python(value) for field, value in fields.items()}
+        details |= {key: to_python(value) for key, value in fields.items()}
         attached = triggers_in(owner, {TRIGGERS: self.own_key(owner, TRIGGERS) or ""})
         heard = [x for x in attached if hears(x, SAY if name == SAY else event, details["data"])]
         if not heard:

@@ -1,6 +1,8 @@
 """One game's rule files, in a study, in best play, under gsr test and in the arena."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -104,3 +106,19 @@ def test_picking_from_an_empty_room_is_refused_in_plain_words():
     ada = (world := World()).add_character("Ada")
     run = Runtime(world).start(Source('gsSelectCharacter(CALLER, "Who?");'), ada)
     assert [(x.text, x.for_staff) for x in run.notices] == [("There is nobody else here.", False)]
+
+
+def test_tests_that_fail_without_the_world_file_say_so():
+    command = [sys.executable, "-m", "gsruntime", "test"]
+    ran = subprocess.run(command, cwd=BARROW, capture_output=True, text=True)
+    assert ran.returncode == 1 and ran.stdout.endswith("add --world world.toml.\n")
+
+
+def test_an_even_aim_keeps_how_hard_the_monsters_are(game):
+    need_module("nicegui", "studio")
+    from gsruntime.studio.panels.balance.asking import Question, _even_aim
+
+    runtime, hero = game
+    each = {"HERO": "_rules.CLASSES", "FOE": "_rules.MONSTERS"}
+    study = runtime.balance.matchups(TRIAL, hero, each=each, choose="default", sample=1024, seed=1)
+    assert _even_aim(study, Question("tune", each, {})) == pytest.approx(0.8, abs=0.02)

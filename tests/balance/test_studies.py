@@ -122,6 +122,15 @@ def test_weights_of_floats_and_variables(balance):
     assert (fine.step, fine.change) == (0.01, pytest.approx(0.1))
 
 
+def test_dice_are_weighed_by_their_bonus(balance):
+    game = Source(
+        'const Map<String> DICE = {"a": "1d4 - 1", "b": "d6", "name": "Ada"};'
+        ' return gsRoll(DICE["a"]) + 2 * gsRoll(DICE["b"]);'
+    )
+    found = [(x.name, x.value, x.change) for x in balance.weights(game, vary="DICE").weights]
+    assert found == [("DICE.b bonus", 0, 2), ("DICE.a bonus", -1, 1)]
+
+
 def test_a_script_compared_with_itself_has_no_change(balance, tmp_path):
     copy = shutil.copytree(ROSTER, tmp_path / "copy") / "duel.gs"
     copy.write_text("// The same rules.\n" + copy.read_text())

@@ -121,11 +121,12 @@ def _even_aim(study: Matchups, question: Question) -> float:
 
     When a table plays itself and one side strikes first, equal units all win more than half of
     their games on that side. Aiming at a half would then distort the numbers and still fail.
+    Heroes who face a table of monsters keep their mean too, so the game stays as hard as it was.
     """
     mean = sum(rank.mean for rank in study.ranking) / len(study.ranking)
     if not study.is_chance:
         return float(f"{mean:.3g}")
-    return round(mean, 2) if question.plays_itself and abs(mean - 0.5) > EVEN_ENOUGH else 0.5
+    return round(mean, 2) if len(question.each) == 2 and abs(mean - 0.5) > EVEN_ENOUGH else 0.5
 
 
 def _read_aim(text: str) -> float:
