@@ -218,7 +218,7 @@ class Guards:
             child.fail(error)
             child.outgoing += refusal_notices(history, error, rules)
             if said:
-                child.outgoing[:] = [item for item in child.outgoing if said.add([item])]
+                child.outgoing[:] = filter(said.add_one, child.outgoing)
         for item in child.outgoing:
             if isinstance(item, Act) and item.name == FIRE and not item.arguments[3:]:
                 # The event's TARGET is the guard's owner, and not the parent's caller.

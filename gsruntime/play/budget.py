@@ -24,13 +24,14 @@ def stored_size(text: str | None) -> int:
 class RunBudget:
     """One run's counts. `steps` is the closure cell that the compiled code counts down."""
 
+    _journal_bytes = _replay_steps = _earlier_steps = _earlier_bytes = 0
+
     def __init__(self, limits: Limits, steps: Any, replaying: bool) -> None:
         self._limits, self._steps, self.replaying = limits, steps, replaying
         self._granted = steps.cell_contents = (
             replay_allowance(limits) if replaying else limits.steps
         )
-        self.messages = self.prompts = self._journal_bytes = self._replay_steps = 0
-        self._earlier_steps = self._earlier_bytes = 0
+        self.messages = self.prompts = 0
         # Journalled texts that are not measured yet. Their size only matters if the run waits.
         self.journalled: list[str | None] = []
         # The keys that the run has written, each with the most bytes that this slice gave it.

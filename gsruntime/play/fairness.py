@@ -145,6 +145,9 @@ class Said:
         is_reply = not self.payer.trigger and notice.to and notice.to.id == self.payer.id
         return bool(is_reply and _lines(notice.text) == 1) or self.add([notice])
 
+    def add_one(self, item: Message | Act) -> bool:
+        return self.add([item])
+
     def add(self, items: Iterable[Message | Act | Prompt]) -> bool:
         """Counts all of the items if there is room for them, and otherwise none."""
         payer, limits = self.payer, self.limits
@@ -200,7 +203,7 @@ def _waiting(runs: RunStore, run_ids: list[str]) -> list[StoredRun]:
 
 def release(runs: RunStore, row: StoredRun) -> None:
     """Call this when a waiting run is removed."""
-    if formats.payer_of(row).trigger:
+    if formats.names_a_payer(row.record) and formats.payer_of(row).trigger:
         pending.remove_receipt(runs, row.id)
 
 

@@ -35,7 +35,7 @@ _VERSIONS = format1.VERSION, str(FORMAT)
 # Sealed text is as it was written, so there is no need to look for stray text around it.
 _parse = json.JSONDecoder().raw_decode
 _id_of = attrgetter("id")
-_PAYER = re.compile(r'\d+ \S+ \{"payer": ?')
+names_a_payer = re.compile(r'\d+ \S+ \{"payer": ?').match
 
 
 def _seal(version: str, *parts: str) -> str:
@@ -61,7 +61,7 @@ def is_member(stored: StoredRun) -> bool:
 
 def payer_of(stored: StoredRun) -> Payer:
     """Whom the run counts against. It is the caller, unless the record names someone else."""
-    if found := _PAYER.match(stored.record):
+    if found := names_a_payer(stored.record):
         with suppress(ValueError, TypeError):
             return Payer(*_parse(stored.record, found.end())[0])
     return Payer(stored.caller)

@@ -226,7 +226,7 @@ class Recorder:
         if (steps := attempt.budget.steps_of_slice()) > _STEPS_OF_A_SMALL_JOURNAL:
             if 2 * len(journal) + attempt.budget.journalled_in_slice() >= RECORD_BYTES:
                 journal = None
-        fields = (
+        fields: tuple[Any, ...] = (
             "failed" if error else "waiting" if run.prompt else "done",
             _name(loaded.request.source) if loaded.name == "<call>" else _script_name(loaded.name),
             history.caller.id,

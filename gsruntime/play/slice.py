@@ -93,7 +93,7 @@ class Slice(KeyAccess, Prompting):
     final: tuple[dict[Place, tuple[Character, str, str | None]], int] | None = None
     # Set once the slice has been cut back to what is final.
     failure: Problem | None = None
-    _trusted_calls = 0
+    _trusted_calls = _rolls = odds_steps = 0
     # How many characters the run spawned before this slice.
     earlier_spawns = 0
 
@@ -117,10 +117,12 @@ class Slice(KeyAccess, Prompting):
         self.players, self.assigned = {caller.id: caller}, set()
         self._npc, self._solve = npc, solve
         self.ask_guards, self.has_asked_guards = ask_guards, False
-        seed = history.luck if history.seed is None else history.seed
-        self._chance = PlayStream.of_seed(history.seed) or Chance(seed)
+        self._chance: Chance | PlayStream
+        if (seed := history.seed) is None:
+            self._chance = Chance(history.luck)
+        else:
+            self._chance = PlayStream.of_seed(seed) or Chance(seed)
         self._last_seen = {}
-        self._rolls = self.odds_steps = self.answers_used = 0
 
     @property
     def replaying(self) -> bool:

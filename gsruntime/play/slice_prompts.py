@@ -57,7 +57,7 @@ class Prompting(Context):
     # Those whom an earlier slice asked.
     earlier_players: tuple[Character, ...] = ()
     # How many of the `words` and `answers` from `start` have been taken.
-    answers_used: int
+    answers_used = 0
     _npc: Answerer | None
 
     def _next_stage(self) -> None:
@@ -170,7 +170,7 @@ class Prompting(Context):
             self.budget.count_wait(question.seconds)
         # A group's questions are stored with the run, and again in a row each.
         size = self.budget.journal_bytes()
-        for shown, asked, _ in [*members] * 2 or [(prompt, question, None)]:
+        for shown, asked, _ in [*members] * 2 or [GroupMember(prompt, question)]:
             size += stored_size(
                 "".join((shown.text, asked.default or "", *shown.options, *asked.keys))
             )
@@ -213,7 +213,7 @@ class Prompting(Context):
             return None
         token = asking.set(self)
         try:
-            given = self._npc(prompt)
+            given: Any = self._npc(prompt)
             if type(given) is CoroutineType:
                 given = finished("npc", given)
         except GSError:

@@ -165,7 +165,7 @@ def prompt_from(data: dict[str, Any]) -> Prompt:
 
 
 def message_data(message: Message) -> dict[str, Any]:
-    data = dict(zip(Message._fields, message, strict=False))
+    data: dict[str, Any] = dict(zip(Message._fields, message, strict=False))
     data["speaker"], data["to"] = character_data(message.speaker), character_data(message.to)
     data["prompt"] = message.prompt and prompt_data(message.prompt)
     return data

@@ -7,6 +7,7 @@ Moves, spawns and destructions are held among the writes, so they are dropped al
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 
 from gsruntime.values.kinds import Character
 from gsruntime.values.limits import Limits
@@ -24,10 +25,20 @@ Sheet = tuple[Character, Keys, set[str]]
 # folded key equals it.
 MOVED = "PLACE"
 _NO_KEYS = Keys()
+_NOTHING: Mapping[str, Keys] = MappingProxyType({})
 BONUS_KEYS = EFFECTS, GROUPS
 
 
 class WorldView:
+    # Whether a write may set off a trigger or change an effect's timer. `changes` sets it.
+    is_watched = False
+    # Whether anything was read, such as the clock, that may differ if it is read again.
+    has_unsteady_reads = False
+    # The keys that each written character had before the commit, by id. `changes` sets it.
+    before: Mapping[str, Keys] = _NOTHING
+    # The keys that `still_holds` has read in the open transaction, by id.
+    _checked: Mapping[str, Keys] = _NOTHING
+
     def __init__(
         self,
         adapter: HostAdapter,
@@ -41,21 +52,13 @@ class WorldView:
         self.script, self.checks_presence = script, checks_presence
         # Whether there is or was a move among the writes. Without one, much work is skipped.
         self.has_moves = False
-        # Whether a write may set off a trigger or change an effect's timer. `changes` sets it.
-        self.is_watched = False
         # The ids of those who are known to have no key for effects or groups.
         self.without_bonuses: set[str] = set()
         self.writes: dict[Place, tuple[Character, str, str | None]] = {}
         self.sheets: dict[str, Sheet] = {}
         self._defaults: Keys | None = None
         self._steady: dict[tuple[object, ...], tuple[Callable[..., object], object]] = {}
-        # Whether anything was read, such as the clock, that may differ if it is read again.
-        self.has_unsteady_reads = False
         self.growth: dict[str, int] = {}
-        # The keys that each written character had before the commit, by id. `changes` fills it.
-        self.before: dict[str, Keys] = {}
-        # The keys that `still_holds` has read in the open transaction, by id.
-        self._checked: dict[str, Keys] = {}
         # The template of each character that the slice has spawned, by id, even if that is undone.
         self.templates: dict[str, str] = {}
         # Speech, as a message's id and its speaker, and who heard each if someone moved afterwards.
@@ -190,6 +193,7 @@ class WorldView:
 
     def still_holds(self) -> bool:
         """Whether all that was read is unchanged. Call it in the host's transaction."""
+        checked: dict[str, Keys]
         self._checked = checked = {}
         for owner, (character, keys, read) in self.sheets.items():
             is_used = read or (self.checks_presence and owner in self.growth)
@@ -205,6 +209,7 @@ class WorldView:
     def changes(self) -> dict[Character, dict[str, str | None]]:
         """The writes, with each key spelled as the host already has it."""
         changes: dict[Character, dict[str, str | None]] = {}
+        before: dict[str, Keys]
         self.before = before = {}
         writes = self.key_writes() if self.has_moves else self.writes
         for (owner, folded), (character, key, value) in writes.items():

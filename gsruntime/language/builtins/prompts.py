@@ -1,7 +1,7 @@
 """Builtins that make a run wait, for one player, for several, or for the clock."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from gsruntime.language.builtins.builtin import BuiltinGroup, Effect, Speech
@@ -42,7 +42,8 @@ def _choice(
     default: str | None,
     seconds: int | None,
 ) -> Question:
-    if not (labels := options.items):
+    labels: Collection[Value] = options.items
+    if not labels:
         raise Fault("There are no options to choose from.")
     run.pay(len(labels) + options.size // 4)
     keys: Sequence[str] = ()
