@@ -32,7 +32,8 @@ def make_app(folder: Folder, workers: Workers, first_script: str = "") -> FastAP
         if not address.file:
             address = evolve(address, file=_first_file(studio, first_script))
         client = ui.context.client
-        ui.dark_mode(studio.is_dark if "gsr_dark" in request.cookies else None)
+        dark_mode = ui.dark_mode(studio.is_dark if "gsr_dark" in request.cookies else None)
+        ui.on("theme", lambda event: dark_mode.set_value(bool(event.args)))
         screen = Screen(studio, address)
         screen.prepare()
 

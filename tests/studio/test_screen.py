@@ -63,6 +63,7 @@ def test_keys_theme_and_a_table_that_leaves_the_script_in_place(studio):
     expect(file(page, "<b>bold.gs")).to_be_visible()
     expect(page.locator("body")).to_have_css("background-color", "rgb(21, 25, 30)")
     page.get_by_label("Light or dark").click()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
     page.reload()
     page.wait_for_selector(".studio[data-ready]")
     expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")

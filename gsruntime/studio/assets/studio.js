@@ -3,7 +3,6 @@ const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 const isDark = () => (localStorage.theme ? localStorage.theme === "dark" : darkScheme.matches);
 
 function applyTheme() {
-  setDark(isDark());
   // The cookie lets the server draw the next page in the right colours from the start.
   document.cookie = `gsr_dark=${Number(isDark())}; SameSite=Strict; max-age=31536000`;
   emitEvent("theme", isDark());
