@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import click
-from attrs import frozen
+from attrs import Factory, frozen
 
 from gsruntime import (
     Distribution,
@@ -82,9 +82,9 @@ class OddsReport:
     plot: Path | None
     title: str
     tells_method: bool
-    page: HtmlFile
+    page: HtmlFile = Factory(lambda: HtmlFile(None))
     # What was asked, for the page.
-    asked: dict[str, str]
+    asked: dict[str, str] = Factory(dict)
     live_games: Callable[[Sequence[Cell]], list[LiveGame]] | None = None
 
     def __attrs_post_init__(self) -> None:
