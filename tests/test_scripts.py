@@ -52,7 +52,8 @@ def test_each_example_plays_with_no_set_up(runtime, ada, clock, script):
 @pytest.mark.parametrize("game", sorted(file.parent.name for file in SCRIPTS.glob("*/*_test.gs")))
 def test_each_game_has_no_warnings_and_passes_its_tests(gsr, game):
     folder = SCRIPTS / game
-    world = ["--world", folder / "realm.toml"] if game == "mud" else []
+    file = {"mud": "realm.toml", "barrow": "world.toml"}.get(game)
+    world = ["--world", folder / file] if file else []
     assert "0 errors, 0 warnings" in gsr("check", *folder.glob("*.gs")).output
     tested = gsr("test", folder, *world)
     assert tested.exit_code == 0, tested.output

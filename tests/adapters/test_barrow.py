@@ -122,3 +122,14 @@ def test_an_even_aim_keeps_how_hard_the_monsters_are(game):
     each = {"HERO": "_rules.CLASSES", "FOE": "_rules.MONSTERS"}
     study = runtime.balance.matchups(TRIAL, hero, each=each, choose="default", sample=1024, seed=1)
     assert _even_aim(study, Question("tune", each, {})) == pytest.approx(0.8, abs=0.02)
+
+
+def test_an_edit_of_the_world_file_that_does_not_take_effect_is_logged(caplog):
+    caplog.set_level("INFO", "gsruntime")
+    world, text = new_world(), (BARROW / "world.toml").read_text()
+    world.load(BARROW / "world.toml")
+    assert not caplog.messages
+    edited = text.replace('"Warden"', '"Thief"').replace("Rope = {}", "Rope = { weight = 2 }")
+    world.load("world.toml", text=edited)
+    default, item = caplog.messages
+    assert "its own value of Class. To change a default" in default and "Rope" in item

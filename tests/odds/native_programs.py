@@ -155,7 +155,7 @@ SPELLED_OUT = {
     "gsTake": ["ns += <int>; seen += gsTake(ns);", "xs += [<any>]; seen += [gsTake(xs, 5)];", 'm["é"] = <any>; seen += [gsTake(m, "é")];'],
 }  # fmt: skip
 # A test's builtins cannot be estimated, and the reference's "records" programs read tables. A play
-# that spawns or destroys is always handed to Python, which has a test of its own.
+# that spawns or destroys has a test of its own.
 CALLABLE = [x for x in BUILTINS.values() if not x.traits & (Trait.ONLY_IN_TESTS | Trait.READS_A_TABLE) and x.name not in ("gsSpawn", "gsDestroy")]  # fmt: skip
 
 

@@ -103,11 +103,17 @@ def test_random_programs_agree():
     check_most_are_native(program_in(name, seed) for seed in seeds for name in LANGUAGES)
 
 
-def test_moves_are_native_and_spawns_are_handed_to_python():
+def test_moves_and_spawns_are_native_and_destructions_are_handed_to_python():
     move = 'gsMove(CALLER, gsPick(["cave", "pit"]));'
     spawn = 'if (1d3 == 1) { Character g = gsSpawn("Goblin", "pit"); if (1d2 == 1) gsDestroy(g); }'
     seen = 'return [gsPlace(CALLER), gsLength(gsInPlace("pit")), gsLength(gsNearby(CALLER))];'
-    for code, outcome in ((move + seen, "native"), (move + spawn + seen, "handed to Python")):
+    fight = (
+        'List all = [gsSpawn("Goblin", gsPick(["cave", "pit"])) for (Integer i in gsRange(0, 1d3))];'
+        ' Character g = gsPick(all); gsSetKV(g, "n", 1d4); gsAddKV(g, "n", 1d2);'
+        ' return [gsGetKV(all[0], "n", "none"), gsPlace(g), "" + g, gsLength(gsInPlace("pit"))];'
+    )
+    cases = {move + seen: "native", fight: "native", move + spawn + seen: "handed to Python"}
+    for code, outcome in cases.items():
         assert outcome_of(code, *prepared(code)) == outcome
 
 

@@ -8,10 +8,11 @@ and for a spawned one, whose label has another world's id. So those have a sheet
 which holds the id that the file's name stands for.
 """
 
+import logging
 from collections.abc import Mapping, Sequence
 
 from gsruntime.values.kinds import WORLD, Character
-from gsruntime.values.text import loosely
+from gsruntime.values.text import listed, loosely, printable
 from gsruntime.world import pending
 from gsruntime.world.catalogue import Catalogue
 from gsruntime.world.file import WorldFile, template_of
@@ -29,6 +30,14 @@ from gsruntime.world.triggers import (
 
 DEFAULTS, CATALOGUE = "@defaults", "@catalogue"
 _FILE = "@file:"
+# An operator who edits one of these in the file expects it to take effect, so the log says how.
+_HOW_TO_CHANGE = {
+    DEFAULTS: "To change a default, use gsr world set defaults.KEY=VALUE.",
+    CATALOGUE: "To replace the catalogue, use gsr world catalogue FILE.",
+    WORLD.id: "To change a key, use gsr world set WORLD.KEY=VALUE.",
+}
+
+log = logging.getLogger("gsruntime")
 
 
 def remember(records: Records, name: str, character: Character) -> None:
@@ -50,6 +59,10 @@ def fill(records: Records, file: WorldFile) -> None:
         present = records.keys(owner)
         if new := {key: keys[key] for key in keys if key not in present}:
             records.write(owner, new)
+        if owner in _HOW_TO_CHANGE:
+            if kept := [key for key in keys if key not in new and present[key] != keys[key]]:
+                names, advice = printable(listed(kept, "and")), _HOW_TO_CHANGE[owner]
+                log.info("The stored world keeps its own value of %s. %s", names, advice)
     for name, triggers in file.triggers.items():
         if name in owners:
             _add_triggers(records, owners[name], triggers)
