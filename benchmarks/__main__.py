@@ -5,7 +5,7 @@ from importlib import import_module
 
 PARTS = (
     "scripts",
-    "encounter",
+    "live",
     "attack",
     "odds",
     "real_odds",

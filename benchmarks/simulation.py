@@ -18,8 +18,8 @@ from lupa.luajit21 import LuaRuntime
 from scipy.stats import chi2_contingency
 
 from benchmarks import simulation_commands
-from benchmarks.encounter import WITH_MAPS, WITH_RECORDS
 from benchmarks.game import Game
+from benchmarks.live import WITH_MAPS, WITH_RECORDS
 from benchmarks.timing import best_times, duration, table
 from benchmarks.workloads.encounter import plain
 from benchmarks.workloads.games import BOARD, GAMES, VARIED
