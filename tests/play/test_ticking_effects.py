@@ -70,7 +70,7 @@ def test_a_crash_in_a_ticks_commit_neither_loses_nor_repeats_it(
 
     runtime.start(apply(6), ada)
     with monkeypatch.context() as patch:
-        patch.setattr("gsruntime.play.engine.writes_of", crash)
+        patch.setattr("gsruntime.play.commit.writes_of", crash)
         assert after(3) == ""
     assert after(9) == "ttE"
 
