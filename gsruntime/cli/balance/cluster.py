@@ -19,7 +19,7 @@ def cluster_executor(address: str | None) -> Iterator[Executor | None]:
         return
     try:
         import distributed
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
     except ImportError:
         raise InputError('--cluster needs Dask: pip install "gsruntime[cluster]"') from None
     connect: Any = distributed.Client
