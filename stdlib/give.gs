@@ -39,7 +39,7 @@ if (_count < 1) gsRefuse("Give at least one.");
 
 String _what = gsJoin(gsSlice(ARGS, _counted, _to), " ");
 List<String> _items = _meant(gsInventoryList(CALLER, _inventory), _what);
-_checkOne(_items, $"You have no {_what}.");
+_checkOne(_items, $"You have no {_what} in your {_inventory}.");
 Integer _held = gsInventoryGet(CALLER, _inventory, _items[0]);
 if (_held < _count) gsRefuse($"You have only {_held}.");
 

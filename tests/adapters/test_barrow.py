@@ -102,6 +102,31 @@ def test_cheating_in_the_arena_does_not_pay(serve, tmp_path):
     assert "secret" not in bram.text
 
 
+def test_gold_is_spent_once_and_a_fight_outlasts_its_connection(serve, tmp_path):
+    folder = shutil.copytree(BARROW, tmp_path / "barrow")
+    (folder / "classes.csv").write_text("Class,Max HP,Damage,Hit %\nWarden,20,6,100%\n")
+    rules = (folder / "_rules.gs").read_text()
+    (folder / "_rules.gs").write_text(rules.replace('"Strike", 30', '"Strike", 2'))
+    (folder / "tip.gs").write_text(
+        'Character friend = gsSelectCharacter(CALLER, "Whom?"); gsAddBalance(CALLER, "gold", -10);'
+        'gsAddBalance(friend, "gold", 10); gsSayAsChar(CALLER, "/me tips.");'
+    )
+    server = serve("--world", folder / "world.toml", scripts=folder)
+    ada, bram = server.register("Ada"), server.register("Bram")
+    ada.ask("say buy", "What will it be")
+    bram.ask("answer Potion", "[Nn]o.* question|[Nn]othing")
+    ada.ask("give 10 gold to bram", "You have no gold in your Bag")
+    ada.ask("tip bram", "Ada tips")
+    ada.ask("answer Potion", "That costs 5 gold")
+    bram.ask("inventory", "20 gold")
+
+    ada.ask("down", "Giant Rat")
+    bram.ask("down", "Giant Rat")
+    ada.ask("hunt rat", "the Giant Rat 12")
+    ada.socket.close()
+    bram.expect("Ada slays the Giant Rat")
+
+
 def test_picking_from_an_empty_room_is_refused_in_plain_words():
     ada = (world := World()).add_character("Ada")
     run = Runtime(world).start(Source('gsSelectCharacter(CALLER, "Who?");'), ada)
