@@ -55,7 +55,7 @@ def shared_output(studio, page, subject):
 def test_it_is_measured_with_a_click_and_tuned_to_an_even_share(studio):
     page = studio.open(file="duel.gs", view="balance")
     panel = page.locator("[data-part=balance]")
-    expect(panel.get_by_role("alert")).to_contain_text("in “Measure”")
+    expect(panel.get_by_role("alert")).to_contain_text("Use “Measure”")
     panel.get_by_role("button", name="Measure mine > 0").click()
     expect(panel).to_contain_text("Compare each unit with that")
     panel.get_by_role("button", name="Tune").click()
