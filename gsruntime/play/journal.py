@@ -20,7 +20,7 @@ from gsruntime.language.builtins.context import Question
 from gsruntime.language.loading.programs import digest
 from gsruntime.values.errors import UnreadableRun
 from gsruntime.values.kinds import Character, Value
-from gsruntime.world.messages import Prompt, from_fields, json_writer
+from gsruntime.world.messages import Prompt, from_fields
 from gsruntime.world.pending import Cause, Payer
 from gsruntime.world.view import Place
 
@@ -123,7 +123,7 @@ class Chance:
         return hashlib.blake2b(f"{self._seed} {self._stage} {self._refills}".encode()).digest()
 
 
-_as_json = json_writer(json.JSONEncoder(ensure_ascii=False))
+_as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def _outline(question: Question) -> list[object]:

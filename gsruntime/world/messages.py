@@ -1,7 +1,6 @@
 """What a script sends out: prompts, messages and events. Also their stored form."""
 
 import json
-from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from gsruntime.values.kinds import Character
@@ -108,19 +107,8 @@ def _spaced(action: str) -> str:
     return action if action.startswith("'") else f" {action.lstrip()}"
 
 
-def json_writer(encoder: json.JSONEncoder) -> Callable[[object], str]:
-    """The same as `encoder.encode`, which builds this C encoder again at each call."""
-    module: Any = json.encoder
-    text = module.encode_basestring_ascii if encoder.ensure_ascii else module.encode_basestring
-    separators = encoder.key_separator, encoder.item_separator
-    write = module.c_make_encoder(
-        None, encoder.default, text, None, *separators, False, False, True
-    )
-    return lambda data: "".join(write(data, 0))
-
-
 # The output is ASCII, because PostgreSQL's text type refuses NUL and lone surrogates.
-dumps = json_writer(json.JSONEncoder(separators=(",", ":")))
+dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def character_data(character: Character | None) -> Any:

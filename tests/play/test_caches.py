@@ -1,6 +1,5 @@
 """What the runtime remembers between calls must never change a result."""
 
-import json
 import os
 from collections import Counter
 
@@ -10,7 +9,6 @@ from gsruntime import Runtime, Source, World
 from gsruntime.language.loading import finder, programs
 from gsruntime.play import formats
 from gsruntime.values.errors import UnreadableRun
-from gsruntime.world.messages import dumps
 
 
 @pytest.fixture
@@ -113,10 +111,3 @@ def test_a_bonus_that_a_run_gains_counts_at_its_next_read(world, ada):
         return [before, gsGetKV(CALLER, "Power")];
     """)
     assert Runtime(world).start(script, ada).value == ["1", "6"]
-
-
-def test_the_prepared_encoder_writes_what_json_does():
-    data = {"a": [1, 2.5, None, True, ("é\0\ud800", float("inf"))], "": {}}
-    assert dumps(data) == json.dumps(data, separators=(",", ":"))
-    with pytest.raises(TypeError):
-        dumps([object()])
