@@ -159,14 +159,14 @@ def _two_cores_ratio(game: Game, plays: int) -> float:
     return median(_seconds(one) / _seconds(two) for _ in range(7))
 
 
-def _aims_table(speeds: Mapping[str, Speed]) -> str:
+def _summary_table(speeds: Mapping[str, Speed]) -> str:
     rows = []
     for kind, games in (("Six board and card games", BOARD), ("Six varied games", VARIED)):
         ratios = {name: speeds[name].ratio for name in games}
         worst = min(ratios, key=ratios.__getitem__)
         rows += [
-            [f"{kind}: geometric mean", f"{geometric_mean(ratios.values()):.3g}", "8"],
-            [f"{kind}: the worst", f"{ratios[worst]:.3g} ({worst})", "2"],
+            [f"{kind}: geometric mean", f"{geometric_mean(ratios.values()):.3g}"],
+            [f"{kind}: the worst", f"{ratios[worst]:.3g} ({worst})"],
         ]
     encounter, plays_a_second = ENCOUNTERS[RECORDS], int(1 / speeds[RECORDS].native)
     two_cores = _two_cores_ratio(encounter, 3 * plays_a_second)
@@ -174,14 +174,14 @@ def _aims_table(speeds: Mapping[str, Speed]) -> str:
     many = 8 * plays_a_second
     peak = simulation_commands.peak_of_estimate(encounter, many)
     rows += [
-        ["The encounter with records", f"{speeds[RECORDS].ratio:.3g}", "12"],
-        ["The encounter with maps", f"{speeds[MAPS].ratio:.3g}", ""],
-        ["The encounter by hand in LuaJIT, with no limits", f"{_luajit_ratio():.3g}", ""],
-        ["The encounter on two cores ÷ one", f"{two_cores:.2f}", "1.8"],
-        ["Compiling the encounter", duration(compiling), "150 ms"],
-        ["Peak memory of the encounter", f"{peak} MB in {many:,} plays", "300 MB"],
+        ["The encounter with records", f"{speeds[RECORDS].ratio:.3g}"],
+        ["The encounter with maps", f"{speeds[MAPS].ratio:.3g}"],
+        ["The encounter by hand in LuaJIT, with no limits", f"{_luajit_ratio():.3g}"],
+        ["The encounter on two cores ÷ one", f"{two_cores:.2f}"],
+        ["Compiling the encounter", duration(compiling)],
+        ["Peak memory of the encounter", f"{peak} MB in {many:,} plays"],
     ]
-    return table(["Measure", "Result", "Aim"], rows)
+    return table(["Measure", "Result"], rows)
 
 
 def report() -> str:
@@ -190,7 +190,7 @@ def report() -> str:
     asked = {name: games[name] for name in (RECORDS, "dominion", "tavern")}
     tables = (
         _games_table(speeds),
-        _aims_table(speeds),
+        _summary_table(speeds),
         simulation_commands.waiting_table(asked),
         simulation_commands.release_table(),
     )

@@ -57,7 +57,7 @@ def _keystrokes(page: Page) -> list[float]:
     return times
 
 
-def _times(browser: Browser, folder: Path, home: Path) -> list[tuple[str, float, list[float]]]:
+def _times(browser: Browser, folder: Path, home: Path) -> list[tuple[str, list[float]]]:
     starts, rows = [], []
     for at in range(STARTS):
         started = time.perf_counter()
@@ -68,16 +68,16 @@ def _times(browser: Browser, folder: Path, home: Path) -> list[tuple[str, float,
             starts.append(time.perf_counter() - started)
             if at == 0:
                 page.wait_for_timeout(2000)
-                rows.append(("A slider to a small exact chart", 0.3, _slides(page, "BONUS", 2)))
-                rows.insert(0, ("A keystroke to its errors", 0.3, _keystrokes(page)))
+                rows.append(("A slider to a small exact chart", _slides(page, "BONUS", 2)))
+                rows.insert(0, ("A keystroke to its errors", _keystrokes(page)))
                 studio.close_pages()
                 page = studio.open(file="encounter/encounter.gs", view="odds", choose="default")
                 times = _slides(page, "GOBLINS", 5)
-                rows.append(("A slider to a first estimate of the encounter", 0.5, times))
+                rows.append(("A slider to a first estimate of the encounter", times))
         finally:
             studio.close_pages()
             studio.stop()
-    return [*rows, ("The command to the first chart", 4, starts)]
+    return [*rows, ("The command to the first chart", starts)]
 
 
 def report() -> str:
@@ -89,8 +89,8 @@ def report() -> str:
         (folder / "small.gs").write_text(SMALL)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         rows = [
-            [name, duration(statistics.median(times)), duration(max(times)), duration(aim)]
-            for name, aim, times in _times(browser, folder, Path(scratch))
+            [name, duration(statistics.median(times)), duration(max(times))]
+            for name, times in _times(browser, folder, Path(scratch))
         ]
         browser.close()
-    return table(["From", "Median", "Worst", "Aim"], rows)
+    return table(["From", "Median", "Worst"], rows)
