@@ -220,11 +220,24 @@ def test_a_waiting_run_shows_a_lent_item_as_it_was_before_the_call(runtime, ada)
 
 
 @pytest.mark.parametrize(
-    "shared", ['String t = s; s += "x";', "List ys = xs; xs[0] = 1;", "s == s + 1;"]
+    "shared",
+    [
+        'String t = s; s += "x";',
+        "List ys = xs; xs[0] = 1;",
+        "s == s + 1;",
+        "List ys = []; ys += xs;",
+        "List ys = xs + 1;",
+    ],
 )
 def test_copies_are_paid_for(world, shared):
     start = text_of(100_000) + list_of(20_000).replace(" s", " xs").replace("(s", "(xs")
     assert "the steps limit" in outcome(world, start + times(1000, f"{{ {shared} }}"))
+
+
+def test_a_loop_that_paid_ahead_stops_at_the_append_that_runs_out(runtime, ada):
+    script = "List xs = gsRepeat(0, 400000);" + times(500, "{ List ys = [];\nys += xs; }")
+    error = runtime.start(Source(script), ada).error
+    assert ("the steps limit" in error.message, error.line) == (True, 2)
 
 
 def test_a_limit_must_be_a_whole_number():

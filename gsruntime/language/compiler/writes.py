@@ -98,7 +98,8 @@ _APPENDS = {
     Record: _Edit(["V.depth < H.depth"], _ADD, "1 + V.size"),
     List: _Edit(
         ["V.depth <= H.depth"],
-        f"steps -= len(V.items) // {ITEMS_PER_STEP}\nH.items += V.items",
+        f"steps -= len(V.items) // {ITEMS_PER_STEP}\nif steps < 0: rt.out_of_steps()\n"
+        "H.items += V.items",
         "V.size",
     ),
 }
