@@ -100,7 +100,7 @@ def test_the_battle_tells_nothing_until_both_have_chosen(runtime, ada, bram):
         ("give Bram 3 pelt", "Bag has 2 Pelt, not 3.", False),
         ("give Bram 2", "Usage: give NAME [COUNT] ITEM", False),
         ("give Bram 0 pelt", "Give at least one.", False),
-        ("give Bram ruby", "You have no ruby in your Bag.", False),
+        ("give Bram ruby", "You have no ruby.", False),
         ("shop buy pot 2 leave", "Coin: 500 → 400", True),
         ("shop buy ruby 1", "Ada has 5g, not 9g.", False),
         ("stats", "| Strength           14 (+2) |", False),

@@ -159,7 +159,8 @@ def searched(world, script, sides, monkeypatch):
                 return prompt.default or options[0]
             return options[take(len(options), prompt)]
 
-        monkeypatch.setattr(Slice, "_number", lambda _, x, y, z=None: x + take(y - x + 1, None))
+        monkeypatch.setattr(Slice, "roll", lambda _, low, high: low + take(high - low + 1, None))
+        monkeypatch.setattr(Slice, "draw", lambda _, count: take(count, None))
         for each in world.characters() if "KV" in script.text or "hurt" in script.text else ():
             world.set(each, KEYS)
         run = runtime.start(script, ada, npc=answer)

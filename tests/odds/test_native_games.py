@@ -29,6 +29,9 @@ def shipped_games():
         # The dungeon is made of triggers, which the native engine leaves to Python.
         if name in MODULES or name.startswith("dungeon/") or name.endswith("_test"):
             continue
+        # The barrow's other scripts need an event, or a player who is in a monster's lair.
+        if name.startswith("barrow/") and name != "barrow/_trial":
+            continue
         world = next(script.parent.glob("*.toml"), None)
         options = {"choose": "random", "world": world} | OPTIONS.get(name, {})
         yield f"scripts/{name}", Game(script, **options)
