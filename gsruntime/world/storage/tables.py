@@ -256,11 +256,12 @@ class SqlRecords:
         if printable(name) != name:
             return None
         # The range uses the index. The prefix is compared too, as some collations ignore spaces.
+        # The || keeps SQLite from walking through the index of the whole world instead.
         start = f"{loosely(name)} "
         found = self._characters(
-            "loose_name > ? AND loose_name < ? AND substr(loose_name, 1, ?) = ?"
-            " ORDER BY loose_name LIMIT 1",
-            *(f"{start}0", f"{start}1", len(start), start),
+            "id = (SELECT id FROM gs_characters WHERE loose_name > ? AND loose_name < ?"
+            " AND substr(loose_name, 1, ?) = ? AND world || '' = ? ORDER BY loose_name LIMIT 1)",
+            *(f"{start}0", f"{start}1", len(start), start, self.world),
         )
         return found[0] if found else None
 
